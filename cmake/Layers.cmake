@@ -1,0 +1,28 @@
+# One set of flags for every target, so that all share one precompiled header.
+# Assertions stay on. -O1 compiles twice as fast as -O2, and the time of a run
+# goes to MLIR, isl and Z3.
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
+                    ${PROJECT_BINARY_DIR})
+add_compile_options(-O1 -fPIC -Wall -Wextra -Wno-unused-parameter
+                    -Wno-missing-field-initializers
+                    "SHELL:-Xclang -fno-pch-timestamp")
+add_link_options(-fuse-ld=lld)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pch.cpp CONTENT "")
+add_library(nform_pch OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)
+target_precompile_headers(nform_pch PRIVATE ${PROJECT_SOURCE_DIR}/cmake/pch.h)
+
+# Compiles every source under FOLDER into TARGET.
+function(nform_add_sources target folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  target_precompile_headers(${target} REUSE_FROM nform_pch)
+endfunction()
+
+# Declares the current folder as the library nform_NAME, on top of BELOW.
+function(nform_add_layer name below)
+  add_library(nform_${name} STATIC ${PROJECT_BINARY_DIR}/pch.cpp)
+  nform_add_sources(nform_${name} ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(nform_${name} PUBLIC ${below})
+endfunction()

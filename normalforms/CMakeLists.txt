@@ -1,0 +1,1 @@
+nform_add_layer(normalforms nform_verify)

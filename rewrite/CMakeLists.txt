@@ -1,0 +1,1 @@
+nform_add_layer(rewrite nform_support)

@@ -1,0 +1,49 @@
+#ifndef NFORM_REWRITE_WORKSPACE_H
+#define NFORM_REWRITE_WORKSPACE_H
+
+#include "support/LLVM.h"
+#include "support/Options.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <memory>
+
+namespace nform {
+
+/// Something worked out about the IR, and kept until the IR changes.
+class Analysis {
+public:
+  virtual ~Analysis() = default;
+  /// The code in `function`, an op that is isolated from above, has changed.
+  virtual void invalidate(Operation *function) = 0;
+};
+
+/// What rules and predicates share during one run: options and analyses.
+class Workspace {
+public:
+  explicit Workspace(Options options) : options(std::move(options)) {}
+
+  /// The one analysis of type `T`, made from the options on first use.
+  template <typename T>
+  T &get() {
+    std::unique_ptr<Analysis> &slot = analyses[TypeID::get<T>()];
+    if (!slot)
+      slot = std::make_unique<T>(options);
+    return static_cast<T &>(*slot);
+  }
+
+  /// The engine calls this after each rewrite.
+  void invalidate(Operation *function) {
+    for (auto &entry : analyses)
+      entry.second->invalidate(function);
+  }
+
+  const Options options;
+
+private:
+  llvm::MapVector<TypeID, std::unique_ptr<Analysis>> analyses;
+};
+
+} // namespace nform
+
+#endif // NFORM_REWRITE_WORKSPACE_H

@@ -1,0 +1,50 @@
+"""Runs clang-tidy on the sources under the given paths, or on all.
+
+Nearly all of clang-tidy's time goes to MLIR's headers, so each folder is checked as one
+generated file that includes its sources. File-local names must be unique in a folder.
+"""
+
+import collections
+import concurrent.futures
+import json
+import os
+import pathlib
+import shlex
+import subprocess
+import sys
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+
+
+def compiler_flags(command: str) -> list[str]:
+    words = shlex.split(command)
+    return words[1 : words.index("-o")]
+
+
+def tidy(folder: pathlib.Path, entries: list[dict[str, str]]) -> str:
+    """The findings in one folder; empty if there are none."""
+    unity = BUILD / "tidy" / ("-".join(folder.relative_to(ROOT).parts) + ".cpp")
+    unity.parent.mkdir(exist_ok=True)
+    unity.write_text("".join(f'#include "{entry["file"]}"\n' for entry in entries))
+    flags = compiler_flags(entries[0]["command"])
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unity)]
+    done = subprocess.run([*command, "--", *flags], cwd=BUILD, capture_output=True, text=True)
+    return done.stdout + done.stderr if done.returncode else ""
+
+
+def main() -> int:
+    wanted = [pathlib.Path(path).resolve() for path in sys.argv[1:]] or [ROOT]
+    folders: dict[pathlib.Path, list[dict[str, str]]] = collections.defaultdict(list)
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        file = pathlib.Path(entry["file"])
+        if not file.is_relative_to(BUILD) and any(map(file.is_relative_to, wanted)):
+            folders[file.parent].append(entry)
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        findings = "".join(pool.map(tidy, folders, folders.values()))
+    print(findings or f"clang-tidy: {len(folders)} folders are clean")
+    return 1 if findings or not folders else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

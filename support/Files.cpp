@@ -1,0 +1,133 @@
+#include "support/Files.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace nform {
+namespace fs = llvm::sys::fs;
+
+std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path) {
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!buffer)
+    throw InputError(path.str(), "cannot read: " + buffer.getError().message());
+  return std::move(*buffer);
+}
+
+/// MLIR's parser recurses on brackets, and would overflow the stack.
+static void checkNesting(const llvm::MemoryBuffer &buffer) {
+  constexpr int limit = 1000;
+  StringRef text = buffer.getBuffer();
+  Position at(buffer.getBufferIdentifier().str(), 1, 0);
+  int depth = 0;
+  bool inString = false, inComment = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    char c = text[i];
+    ++at.column;
+    if (c == '\n') {
+      ++at.line;
+      at.column = 0;
+      inString = inComment = false;
+    } else if (inString) {
+      i += c == '\\';
+      inString = c != '"';
+    } else if (inComment || text.substr(i).starts_with("//")) {
+      inComment = true;
+    } else if (c == '"') {
+      inString = true;
+    } else if (c == '(' || c == '[' || c == '{') {
+      if (++depth > limit)
+        throw InputError(at, formatv("brackets nest deeper than {0}", limit));
+    } else if (c == ')' || c == ']' || c == '}') {
+      --depth;
+    }
+  }
+}
+
+OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                                  MLIRContext &context) {
+  std::string name = buffer->getBufferIdentifier().str();
+  if (StringRef text = buffer->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    buffer = llvm::MemoryBuffer::getMemBufferCopy(text, name);
+  if (!isBytecode(*buffer))
+    checkNesting(*buffer);
+
+  std::optional<Finding> problem;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (!problem && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      problem = Finding::fromDiagnostic(diagnostic);
+    return success();
+  });
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
+  if (auto module = parseSourceFile<ModuleOp>(sources, &context))
+    return module;
+  if (!problem)
+    throw InputError(name, "not valid MLIR");
+  if (problem->position.file.empty())
+    problem->position.file = name;
+  throw InputError(*problem);
+}
+
+OwningOpRef<ModuleOp> readModule(StringRef path, MLIRContext &context) {
+  return parseModule(readFile(path), context);
+}
+
+static std::error_code writeAll(llvm::raw_fd_ostream &os, StringRef contents) {
+  os << contents;
+  os.flush();
+  std::error_code error = os.error();
+  os.clear_error();
+  return error;
+}
+
+/// Writes beside the file, then renames. A link and the mode are kept.
+static std::error_code replaceFile(StringRef path, StringRef contents) {
+  SmallString<128> target, temporary;
+  if (fs::real_path(path, target))
+    target = path;
+  int descriptor = -1;
+  SmallString<128> model = llvm::sys::path::parent_path(target);
+  llvm::sys::path::append(model, ".nform-%%%%%%%%");
+  if (std::error_code error =
+          fs::createUniqueFile(model, descriptor, temporary))
+    return error;
+  if (llvm::ErrorOr<fs::perms> mode = fs::getPermissions(target))
+    (void)fs::setPermissions(descriptor, *mode);
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+  std::error_code error = writeAll(os, contents);
+  if (!error)
+    error = fs::rename(temporary, target);
+  if (error)
+    (void)fs::remove(temporary);
+  return error;
+}
+
+void writeFile(StringRef path, StringRef contents) {
+  std::error_code error;
+  if (path == "-") {
+    error = writeAll(llvm::outs(), contents);
+  } else if (fs::exists(path) && !fs::is_regular_file(path)) {
+    // A device or a pipe must stay what it is.
+    llvm::raw_fd_ostream os(path, error);
+    if (!error)
+      error = writeAll(os, contents);
+  } else {
+    error = replaceFile(path, contents);
+  }
+  if (error)
+    throw InputError(path.str(), "cannot write: " + error.message());
+}
+
+std::string printOp(Operation *op) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  op->print(os);
+  if (!StringRef(text).ends_with("\n"))
+    os << '\n';
+  return text;
+}
+
+} // namespace nform

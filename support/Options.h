@@ -1,0 +1,29 @@
+#ifndef NFORM_SUPPORT_OPTIONS_H
+#define NFORM_SUPPORT_OPTIONS_H
+
+#include "support/Budget.h"
+
+#include <string>
+#include <vector>
+
+namespace nform {
+
+/// What the user grants and allows: the flags that all commands share.
+struct Options {
+  /// A multiply and an add may be fused or split.
+  bool fma = false;
+  /// Float sums and products may be reordered. Whoever sets it sets `fma` too.
+  bool reassociate = false;
+  /// The memref arguments of a public function may overlap.
+  bool mayAlias = false;
+  /// Facts about the arguments, as typed after `--assume`.
+  std::vector<std::string> assumptions;
+
+  Budget budget;
+  /// Threads to use, at least 1.
+  unsigned jobs = 1;
+};
+
+} // namespace nform
+
+#endif // NFORM_SUPPORT_OPTIONS_H

@@ -1,0 +1,49 @@
+#ifndef NFORM_SUPPORT_REPORT_H
+#define NFORM_SUPPORT_REPORT_H
+
+#include "support/Finding.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace nform {
+
+/// How a command ended.
+enum class Outcome {
+  Proved,
+  /// Nothing was found, and no proof was asked for.
+  Passed,
+  Refuted,
+  Unknown,
+  BadInput,
+};
+
+/// The outcome of two checks together: the worse one.
+Outcome combine(Outcome a, Outcome b);
+
+/// `proved`, `passed`, `refuted` or `unknown`. Bad input decides nothing, so it
+/// is `unknown`.
+StringRef verdictName(Outcome outcome);
+
+/// Everything that a command has to say, to be printed in one format.
+struct Report {
+  std::vector<Finding> findings;
+  std::vector<std::string> assumptions;
+  /// Further top-level fields of the JSON form.
+  llvm::json::Object fields;
+
+  void add(Finding finding) { findings.push_back(std::move(finding)); }
+  /// Lists an assumption, once.
+  void assume(const std::string &assumption);
+
+  /// Prints `file:line:column: severity: message` lines.
+  void printText(raw_ostream &os) const;
+  void printJson(raw_ostream &os, Outcome outcome) const;
+  void printSarif(raw_ostream &os, Outcome outcome) const;
+};
+
+/// A JSON string for any bytes: those that are not UTF-8 are replaced.
+llvm::json::Value jsonText(StringRef text);
+
+} // namespace nform
+
+#endif // NFORM_SUPPORT_REPORT_H

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(NFORM_LIT NAMES lit-22 lit REQUIRED)
+
+# One executable for each folder of unit/, which is named after its layer.
+file(GLOB suites LIST_DIRECTORIES true CONFIGURE_DEPENDS
+     RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(suite ${suites})
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite})
+    add_executable(test-${suite})
+    nform_add_sources(test-${suite} ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite})
+    target_link_libraries(test-${suite}
+                          PRIVATE nform_backends GTest::gtest_main rapidcheck)
+    add_test(NAME unit-${suite} COMMAND test-${suite}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(unit-${suite} PROPERTIES
+                         ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 1500)
+  endif()
+endforeach()
+
+add_test(NAME lit COMMAND ${NFORM_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
+         --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR})
+set_tests_properties(lit PROPERTIES TIMEOUT 2400)
+add_test(NAME layers
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)

@@ -1,0 +1,25 @@
+# ruff: noqa: F821 (lit provides `config` and `lit_config`)
+import os
+import pathlib
+import sys
+
+import lit.formats
+
+root = pathlib.Path(__file__).resolve().parents[2]
+build = pathlib.Path(lit_config.params.get("build", root / "build"))
+llvm = lit_config.params.get("llvm", "/usr/lib/llvm-22/bin")
+
+config.name = "nform"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".nf", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(root / "test" / "lit")
+config.test_exec_root = str(build / "test" / "lit")
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
+config.substitutions += [
+    ("%root", str(root)),
+    ("%build", str(build)),
+    ("%python", sys.executable),
+    # `%exits 3 COMMAND` passes when COMMAND exits with exactly that code.
+    ("%exits", f"bash {root / 'test' / 'exits.sh'}"),
+]

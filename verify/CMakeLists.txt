@@ -1,0 +1,1 @@
+nform_add_layer(verify nform_rewrite)
