@@ -1,0 +1,91 @@
+#ifndef NFORM_SCHEDULE_APPLY_H
+#define NFORM_SCHEDULE_APPLY_H
+
+#include "schedule/Contract.h"
+#include "support/Options.h"
+#include "support/Report.h"
+
+#include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace nform {
+
+class Registry;
+
+/// One execution of a transform op that holds no other steps, or of an enabler
+/// that was inserted before one.
+struct Step {
+  /// The op in the schedule as the caller gave it.
+  Operation *op;
+  /// Null if it has none.
+  const Contract *contract;
+  /// The `transform.include` ops through which it was reached, outermost first.
+  ArrayRef<Operation *> callers;
+  /// For an inserted enabler, the form that `op` needs; otherwise empty.
+  StringRef enabler;
+  /// What each operand holds. After the step, consumed operands are empty.
+  ArrayRef<SmallVector<transform::MappedValue>> operands;
+  /// What each result holds, after a step that succeeded.
+  ArrayRef<SmallVector<transform::MappedValue>> results;
+  /// Whether it is declared to edit the payload.
+  bool edits;
+};
+
+/// Watches a schedule run, also inside `include`, `foreach`, `foreach_match`
+/// and `alternatives`. During a call, `payload` is the whole program as the
+/// step sees it: inside `alternatives`, with the copy that is being tried in
+/// place. An observer must not edit it. It may throw an InputError.
+class StepObserver {
+public:
+  virtual ~StepObserver() = default;
+  virtual void beforeStep(const Step &step, ModuleOp payload) {}
+  /// `failure` is null if the step succeeded. A failed step may yet be silenced
+  /// by an op around it. Returns false to end the run.
+  virtual bool afterStep(const Step &step, ModuleOp payload,
+                         const Finding *failure) {
+    return true;
+  }
+};
+
+struct ApplyOptions {
+  /// Runs the script as stock `mlir-opt` would: nothing is inserted.
+  bool strict = false;
+  /// Puts an enabler for `form` before each run of a step, even if `strict`.
+  std::vector<std::pair<Operation *, FormClause>> extraEnablers;
+  /// Values for the schedule's parameters and knobs, as typed after `--param`.
+  std::map<std::string, std::string> parameters;
+  StepObserver *observer = nullptr;
+};
+
+struct ApplyResult {
+  /// `Passed`; `Refuted` if a step failed; `Unknown` if the budget ran out or
+  /// the observer ended the run.
+  Outcome outcome = Outcome::Unknown;
+  /// Why the run failed, and the warnings and remarks of its steps.
+  std::vector<Finding> findings;
+  /// The innermost op of the schedule whose failure ended the run, if any.
+  Operation *failedStep = nullptr;
+  /// A note for each enabler that was inserted or skipped, with the reason.
+  std::vector<Finding> explanation;
+  /// The schedule with its parameters bound and its enablers spelled out.
+  OwningOpRef<ModuleOp> expanded;
+};
+
+/// Runs `@__transform_main` of `schedule`, or its one top-level transform op,
+/// on `payload`. The schedule is not changed, and must not be part of the
+/// payload. After a failure the payload holds what the earlier steps made of
+/// it. Throws an InputError if there is no entry point or a parameter is bad.
+ApplyResult applySchedule(ModuleOp schedule, ModuleOp payload,
+                          const Registry &forms, const ContractTable &contracts,
+                          const Options &options, const ApplyOptions &how = {});
+
+/// Moves the transform ops out of a module that holds both a payload and its
+/// schedule, into a module of their own. Null if there are none.
+OwningOpRef<ModuleOp> takeSchedule(ModuleOp module);
+
+/// Registers the `transform.nform` ops of this layer.
+void registerScheduleOps(DialectRegistry &registry);
+
+} // namespace nform
+
+#endif // NFORM_SCHEDULE_APPLY_H

@@ -1,0 +1,87 @@
+#include "schedule/Contract.h"
+
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
+
+namespace nform {
+
+void ContractTable::add(Contract contract) {
+  std::pair key(contract.kind, contract.name);
+  contracts.insert_or_assign(std::move(key), std::move(contract));
+}
+
+const Contract *ContractTable::find(Contract::Kind kind, StringRef name) const {
+  auto found = contracts.find({kind, name.str()});
+  return found == contracts.end() ? nullptr : &found->second;
+}
+
+std::vector<const Contract *> ContractTable::all() const {
+  std::vector<const Contract *> result;
+  result.reserve(contracts.size());
+  for (const auto &entry : contracts)
+    result.push_back(&entry.second);
+  return result;
+}
+
+template <typename T>
+static void appendMissing(std::vector<T> &to, const std::vector<T> &from) {
+  for (const T &item : from)
+    if (!llvm::is_contained(to, item))
+      to.push_back(item);
+}
+
+/// Pattern sets run to one fixpoint, so what any of them establishes holds.
+static std::optional<Contract> joinPatternSets(const ContractTable &table,
+                                               Operation *step) {
+  Contract all;
+  all.name = step->getName().getStringRef();
+  all.preservesAll = all.isEnabler = true;
+  for (Operation &set : step->getRegion(0).getOps()) {
+    const Contract *one =
+        table.find(Contract::Kind::Op, set.getName().getStringRef());
+    if (!one)
+      return std::nullopt;
+    appendMissing(all.required, one->required);
+    appendMissing(all.established, one->established);
+    appendMissing(all.removed, one->removed);
+    appendMissing(all.introduced, one->introduced);
+    llvm::append_range(all.conditions, one->conditions);
+    if (all.preservesAll)
+      all.preserved = one->preserved;
+    else
+      llvm::erase_if(all.preserved,
+                     [&](StringRef form) { return !one->preserves(form); });
+    all.preservesAll &= one->preservesAll;
+    all.isEnabler &= one->isEnabler;
+  }
+  return all;
+}
+
+std::optional<Contract> ContractTable::of(Operation *step) const {
+  if (isa<transform::ApplyPatternsOp>(step))
+    return joinPatternSets(*this, step);
+
+  StringRef name = step->getName().getStringRef();
+  const Contract *declared = nullptr;
+  if (auto pass = dyn_cast<transform::ApplyRegisteredPassOp>(step))
+    declared = find(Contract::Kind::Pass, pass.getPassName());
+  else if (auto include = dyn_cast<transform::IncludeOp>(step))
+    declared =
+        find(Contract::Kind::Sequence, include.getTarget().getLeafReference());
+  else
+    declared = find(Contract::Kind::Op, name);
+  if (declared)
+    return *declared;
+
+  auto transformOp = dyn_cast<transform::TransformOpInterface>(step);
+  if (!transformOp || isa<CallOpInterface>(step) ||
+      transform::doesModifyPayload(transformOp))
+    return std::nullopt;
+  Contract reader;
+  reader.name = name;
+  reader.preservesAll = true;
+  return reader;
+}
+
+void addOwnContracts(ContractTable &table) {}
+
+} // namespace nform

@@ -1,0 +1,113 @@
+#ifndef NFORM_SCHEDULE_CONTRACT_H
+#define NFORM_SCHEDULE_CONTRACT_H
+
+#include "support/Finding.h"
+
+#include <map>
+
+namespace nform {
+
+/// The code that a clause is about, seen from an op of a handle.
+enum class Extent {
+  /// The op and what it holds.
+  Target,
+  /// The outermost loop around the op, or else the op.
+  Nest,
+  /// The function around the op, or else the op.
+  Function,
+};
+
+/// A form, and the code that is in it.
+struct FormClause {
+  std::string form;
+  /// The position of the handle: an operand in a requirement, and in a promise
+  /// too, unless `onResult` is set.
+  unsigned handle = 0;
+  bool onResult = false;
+  Extent extent = Extent::Target;
+  /// For a requirement: the step works without it, but gives slower code. An
+  /// obstruction to the form does not fail the step.
+  bool preferred = false;
+
+  bool operator==(const FormClause &) const = default;
+};
+
+/// A numeric condition on a step, such as `vector_sizes >= tile`. The language
+/// is described in docs/schedules.md.
+struct Condition {
+  std::string text;
+  /// What goes wrong if it does not hold.
+  std::string reason;
+  Position position;
+};
+
+/// What a transform needs and what it does. Forms are named, not pointed to. An
+/// op name may be `dialect.*`.
+struct Contract {
+  enum class Kind {
+    /// By its full name. Also a pattern set in `transform.apply_patterns`.
+    Op,
+    /// By its name in `transform.apply_registered_pass` or a pipeline.
+    Pass,
+    /// A `transform.named_sequence`, by its symbol.
+    Sequence,
+  };
+  Kind kind = Kind::Op;
+  std::string name;
+  std::string summary;
+  /// Where it is declared.
+  Position position;
+
+  /// In the order in which their enablers are to run.
+  std::vector<FormClause> required;
+  std::vector<FormClause> established;
+  /// Forms that hold afterwards wherever they held before. Any other form is
+  /// lost within `changes` and on the ops around that. Since a known form
+  /// brings those that it implies, to preserve `forall-nest` alone is to weaken
+  /// `perfect-nest` to it.
+  std::vector<std::string> preserved;
+  bool preservesAll = false;
+  /// How far from the ops of its operands the step edits.
+  Extent changes = Extent::Target;
+
+  /// Ops of which none is left in the target.
+  std::vector<std::string> removed;
+  /// Ops that may be new in it.
+  std::vector<std::string> introduced;
+  /// The operands whose handles it consumes.
+  std::vector<unsigned> consumed;
+  std::vector<Condition> conditions;
+
+  /// It only tidies up, and a schedule that nform applies can do without it.
+  bool isEnabler = false;
+
+  bool preserves(StringRef form) const {
+    return preservesAll || llvm::is_contained(preserved, form);
+  }
+};
+
+/// The contracts that are known, by kind and name.
+class ContractTable {
+public:
+  /// Replaces any earlier contract of that kind and name.
+  void add(Contract contract);
+  const Contract *find(Contract::Kind kind, StringRef name) const;
+  std::vector<const Contract *> all() const;
+
+  /// The contract of one step of a schedule: that of its op, pass or included
+  /// sequence, or those of its pattern sets together, with what its attributes
+  /// add (the form of a `transform.nform.normalize`). A step that does not edit
+  /// the payload preserves everything. Nothing if the step has no contract, and
+  /// so breaks every form.
+  std::optional<Contract> of(Operation *step) const;
+
+private:
+  std::map<std::pair<Contract::Kind, std::string>, Contract> contracts;
+};
+
+/// Adds the contracts of the `transform.nform` ops.
+void addOwnContracts(ContractTable &table);
+
+} // namespace nform
+
+#endif // NFORM_SCHEDULE_CONTRACT_H
