@@ -12,6 +12,9 @@
 /// `isl::exception` when the budget runs out; the engine catches it.
 namespace nform {
 
+struct TermRule;
+struct TermPattern;
+
 /// A decidable property, which holds of some IR if it holds at each op.
 struct Predicate {
   std::string name;
@@ -20,6 +23,8 @@ struct Predicate {
   std::vector<std::string> roots;
   /// Says how `op` violates the property, if it does. Never rewrites.
   std::function<std::optional<Finding>(Operation *op, Workspace &)> check;
+  /// What it forbids, if that is a term pattern.
+  std::shared_ptr<const TermPattern> forbidden;
 };
 
 /// What came of trying a rule at an op. Only `applied` changes the IR.
@@ -41,6 +46,8 @@ struct Rule {
   /// The names of the ops to try it at; empty for all.
   std::vector<std::string> roots;
   std::function<RuleResult(Operation *op, RewriterBase &, Workspace &)> apply;
+  /// Its equation, if it is a term rule. The engine indexes these.
+  std::shared_ptr<const TermRule> term;
 };
 
 /// Counts that each rule of a form lowers, in lexicographic order.
@@ -57,9 +64,34 @@ struct Form {
   /// Forms whose predicates and rules this one has too.
   std::vector<const Form *> extends;
   std::vector<const Predicate *> predicates;
-  /// A rule is tried only where no earlier one applies.
+  /// A rule is tried only once no earlier one applies anywhere in the function.
+  /// Term rules that stand together count as one, and are tried op by op.
   std::vector<const Rule *> rules;
   const Measure *measure = nullptr;
+  /// Weaker forms that it neither extends nor shares its predicates with.
+  std::vector<const Form *> weaker;
+  /// Forms whose rules undo what its own rules do.
+  std::vector<const Form *> conflicts;
+
+  /// A kind of violation that the rules are not meant to remove.
+  struct Obstruction {
+    std::string reason;
+    /// Null if only `reason` describes it.
+    std::shared_ptr<const TermPattern> pattern;
+  };
+  std::vector<Obstruction> obstructions;
+  /// It claims that the order of its own rules does not change the result.
+  bool confluent = false;
+  /// Where it is declared.
+  Position position;
+
+  /// The forms that it extends, directly or not, and last itself; each once.
+  std::vector<const Form *> lineage() const;
+  /// Those of its lineage, in order, each once.
+  std::vector<const Predicate *> allPredicates() const;
+  std::vector<const Rule *> allRules() const;
+  /// Whether all IR that is in this form is in `other` too.
+  bool implies(const Form &other) const;
 };
 
 } // namespace nform

@@ -1,0 +1,25 @@
+#include "normalforms/Builtin.h"
+
+#include "rewrite/language/Loader.h"
+
+namespace nform {
+
+Registry makeBuiltinRegistry() {
+  static constexpr SourceText files[] = {
+#include "normalforms/Forms.inc"
+  };
+  Registry registry;
+  registry.extensions.try_emplace("contract");
+  registerFoldForms(registry);
+  registerLoopForms(registry);
+  registerStructuredForms(registry);
+  loadTexts(files, registry);
+  return registry;
+}
+
+const Registry &builtinRegistry() {
+  static const Registry registry = makeBuiltinRegistry();
+  return registry;
+}
+
+} // namespace nform

@@ -1,0 +1,7 @@
+#include "normalforms/Builtin.h"
+
+namespace nform {
+
+void registerFoldForms(Registry &registry) {}
+
+} // namespace nform

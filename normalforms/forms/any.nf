@@ -1,0 +1,5 @@
+version 1
+
+form any {
+  summary "Always holds"
+}

@@ -1,0 +1,7 @@
+#include "normalforms/Builtin.h"
+
+namespace nform {
+
+void registerLoopForms(Registry &registry) {}
+
+} // namespace nform

@@ -1,0 +1,7 @@
+#include "normalforms/Builtin.h"
+
+namespace nform {
+
+void registerStructuredForms(Registry &registry) {}
+
+} // namespace nform

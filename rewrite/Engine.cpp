@@ -1,0 +1,210 @@
+#include "rewrite/Engine.h"
+
+#include "rewrite/Driver.h"
+
+#include <isl/cpp.h>
+
+namespace nform {
+
+StringRef stopReasonName(StopReason reason) {
+  static constexpr StringRef names[] = {"reached",       "obstructed",
+                                        "out-of-budget", "step-limit",
+                                        "rejected",      "bad-input"};
+  return names[static_cast<size_t>(reason)];
+}
+
+static Outcome outcomeOf(StopReason reason) {
+  switch (reason) {
+  case StopReason::Reached:
+    return Outcome::Passed;
+  case StopReason::Obstructed:
+  case StopReason::Rejected:
+    return Outcome::Refuted;
+  case StopReason::BadInput:
+    return Outcome::BadInput;
+  case StopReason::OutOfBudget:
+  case StopReason::StepLimit:
+    break;
+  }
+  return Outcome::Unknown;
+}
+
+Outcome NormalizeResult::outcome() const { return outcomeOf(stop); }
+
+/// Runs `work` on the code at `where`, and says why if it ended early.
+static std::optional<Stopped> guarded(Location where,
+                                      function_ref<void()> work) {
+  auto undecided = [&](const Twine &message) {
+    return Stopped(StopReason::OutOfBudget, Finding::error(where, message));
+  };
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Stopped &stopped) {
+    return stopped;
+  } catch (const InputError &error) {
+    return Stopped(StopReason::BadInput, error.finding);
+  } catch (const isl::exception_quota &) {
+    return undecided("out of solver steps");
+  } catch (const isl::exception_abort &) {
+    return undecided("out of time or memory");
+  } catch (const std::exception &error) {
+    return undecided(Twine("cannot decide: ") + error.what());
+  }
+}
+
+CheckResult check(Operation *root, const Form &form, Workspace &workspace,
+                  size_t limit) {
+  Plan plan(form);
+  std::vector<Plan::Violation> violations;
+  std::optional<Stopped> stopped = guarded(root->getLoc(), [&] {
+    findViolations(opsIn(root), plan, workspace, limit, violations);
+  });
+  CheckResult result{violations.empty() ? Outcome::Passed : Outcome::Refuted};
+  for (Plan::Violation &violation : violations)
+    result.findings.push_back(std::move(violation.finding));
+  if (stopped) {
+    result.outcome = combine(result.outcome, outcomeOf(stopped->reason));
+    result.findings.push_back(std::move(stopped->finding));
+  }
+  return result;
+}
+
+namespace {
+
+/// One call of normalize(). Functions are taken one by one, so the time is
+/// linear in their number.
+class Normalization {
+public:
+  Normalization(const Form &form, Workspace &workspace,
+                const NormalizeOptions &options)
+      : plan(form), workspace(workspace), options(options) {}
+
+  NormalizeResult run(Operation *root) {
+    result.stop = StopReason::Reached;
+    result.roots = {root};
+    rootIsFunction = enclosingFunction(root) == root;
+    std::vector<Operation *> parts;
+    attempt(root, [&] { parts = split(root); });
+    // An obstruction does not end the run, so that all of them are reported.
+    for (Operation *part : parts)
+      if (result.reached() || result.stop == StopReason::Obstructed)
+        attempt(part, [&] { rewrite(part); });
+
+    if (!result.reached()) {
+      for (Trial &trial : trials)
+        exchange(trial);
+      result.roots = {root};
+    } else if (options.listener) {
+      for (Trial &trial : trials)
+        repeatInPlace(trial);
+    }
+    return std::move(result);
+  }
+
+private:
+  /// A function whose own body waits in `spare` while the rules run on a copy.
+  struct Trial {
+    Operation *root;
+    Operation *function;
+    OwningOpRef<Operation *> spare;
+  };
+
+  void attempt(Operation *op, function_ref<void()> work) {
+    std::optional<Stopped> stopped = guarded(op->getLoc(), work);
+    if (!stopped)
+      return;
+    result.stop = stopped->reason;
+    result.findings.push_back(std::move(stopped->finding));
+  }
+
+  bool holdsAt(ArrayRef<Operation *> ops) {
+    std::vector<Plan::Violation> violations;
+    findViolations(ops, plan, workspace, 1, violations);
+    return violations.empty();
+  }
+
+  /// The functions in `root`; or `root` whole, if code outside them needs work.
+  std::vector<Operation *> split(Operation *root) {
+    if (!rootIsFunction)
+      return {root};
+    std::vector<Operation *> functions, others;
+    root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      bool isFunction = isa<FunctionOpInterface>(op);
+      (isFunction ? functions : others).push_back(op);
+      return isFunction ? WalkResult::skip() : WalkResult::advance();
+    });
+    return holdsAt(others) ? functions : std::vector{root};
+  }
+
+  /// Analyses hold pointers into the function, and into those that it holds.
+  void invalidate(Operation *function) {
+    function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op == function || op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+        workspace.invalidate(op);
+      return isa<FunctionOpInterface>(op) ? WalkResult::skip()
+                                          : WalkResult::advance();
+    });
+  }
+
+  void exchange(Trial &trial) {
+    invalidate(trial.function);
+    swapContents(trial.function, *trial.spare);
+  }
+
+  void rewrite(Operation *root) {
+    if (holdsAt(opsIn(root)))
+      return;
+    NormalizeOptions settings = options;
+    if (options.restoreOnFailure) {
+      Operation *function = enclosingFunction(root);
+      IRMapping copies;
+      exchange(trials.emplace_back(root, function, function->clone(copies)));
+      if (root != function)
+        root = copies.lookup(root);
+      settings.listener = nullptr;
+    }
+    Scope scope(root);
+    if (!runRules(scope, plan, workspace, settings, result))
+      result.stop = StopReason::Obstructed;
+    else if (!rootIsFunction)
+      result.roots = scope.roots();
+  }
+
+  void repeatInPlace(Trial &trial) {
+    exchange(trial);
+    Scope scope(trial.root);
+    NormalizeResult ignored;
+    bool reached = false;
+    (void)guarded(trial.root->getLoc(), [&] {
+      reached = runRules(scope, plan, workspace, {options.listener}, ignored);
+    });
+    if (reached) {
+      if (!rootIsFunction)
+        result.roots = scope.roots();
+      return;
+    }
+    // The budget ran out half way. The copy got there, so it takes over.
+    for (Operation *op : opsIn(trial.function))
+      if (op != trial.function)
+        options.listener->notifyOperationErased(op);
+    exchange(trial);
+  }
+
+  Plan plan;
+  Workspace &workspace;
+  const NormalizeOptions &options;
+  NormalizeResult result;
+  bool rootIsFunction = false;
+  std::vector<Trial> trials;
+};
+
+} // namespace
+
+NormalizeResult normalize(Operation *root, const Form &form,
+                          Workspace &workspace,
+                          const NormalizeOptions &options) {
+  return Normalization(form, workspace, options).run(root);
+}
+
+} // namespace nform

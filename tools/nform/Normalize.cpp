@@ -1,0 +1,52 @@
+#include "rewrite/Engine.h"
+#include "support/Files.h"
+#include "tools/nform/Load.h"
+
+namespace nform::cli {
+
+static Outcome runNormalize(Invocation &invocation) {
+  Registry registry = loadRegistry(invocation);
+  const Form &form = registry.forms.get(invocation.required("--form"));
+  OwningOpRef<ModuleOp> module = invocation.readModule(invocation.operands[0]);
+  Workspace workspace(invocation.options);
+  NormalizeResult result =
+      normalize(*module, form, workspace,
+                {.trace = invocation.has("--trace"),
+                 .checkMeasures = invocation.has("--check-measure"),
+                 .restoreOnFailure = false});
+
+  Report &report = invocation.report;
+  for (auto [index, step] : llvm::enumerate(result.trace))
+    report.add(Finding::note(step.location,
+                             formatv("step {0}: '{1}' at {2}", index + 1,
+                                     step.rule->name, step.op)));
+  for (Finding &finding : result.findings)
+    report.add(std::move(finding));
+  report.fields["form"] = form.name;
+  report.fields["steps"] = result.steps;
+  report.fields["stop"] = stopReasonName(result.stop);
+  if (!result.reached())
+    return result.outcome();
+  if (result.steps && failed(mlir::verify(*module))) {
+    report.add(Finding::error({}, "the rules of '" + form.name +
+                                      "' made IR that is not valid"));
+    return Outcome::Refuted;
+  }
+  invocation.emit(printOp(*module));
+  return Outcome::Passed;
+}
+
+static const CommandRegistration normalizeCommand({
+    "normalize",
+    "FILE --form NAME",
+    "Rewrite IR to a form, or name the obstruction",
+    1,
+    1,
+    {{"--form", "NAME", "The form to reach"},
+     {"--trace", "", "Show each step"},
+     {"--check-measure", "", "Check that each step lowers the form's measure"},
+     {"-o", "FILE", "Where to write the IR"}},
+    runNormalize,
+});
+
+} // namespace nform::cli
