@@ -1,0 +1,95 @@
+#include "verify/Verify.h"
+
+#include "support/Files.h"
+#include "tools/nform/Command.h"
+#include "verify/pipeline/Pipeline.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace nform::cli {
+
+/// Saves a by-product of the verdict, and says where. Failing to is reported,
+/// and does not hide the verdict.
+static void saveEvidence(Invocation &invocation, StringRef kind,
+                         const std::string &path, StringRef contents) {
+  if (path.empty() || contents.empty())
+    return;
+  try {
+    writeFile(path, contents);
+    invocation.report.fields[kind] = jsonText(path);
+    invocation.report.add(Finding::note(path, kind + " written"));
+  } catch (const InputError &error) {
+    invocation.report.add(error.finding);
+  }
+}
+
+/// A name for the reproducer that no file has yet.
+static std::string freshReproducerPath() {
+  std::string path = "nform-reproducer.mlir";
+  for (int n = 2; llvm::sys::fs::exists(path); ++n)
+    path = formatv("nform-reproducer-{0}.mlir", n);
+  return path;
+}
+
+static void checkEvidencePaths(const Invocation &invocation) {
+  for (StringRef flag : {"--witness", "--reproducer"}) {
+    std::string path = invocation.value(flag);
+    if (path == "-" && invocation.value("--format", "text") != "text")
+      throw InputError({},
+                       flag + " cannot share standard output with --format");
+    for (const std::string &input : invocation.operands)
+      if (llvm::sys::fs::equivalent(path, input))
+        throw InputError(path, flag + " would overwrite an input");
+    StringRef folder = llvm::sys::path::parent_path(path);
+    if (!folder.empty() && !llvm::sys::fs::is_directory(folder))
+      throw InputError(path, "cannot write: no such directory");
+  }
+}
+
+static Outcome runVerify(Invocation &invocation) {
+  bool hasPipeline = invocation.has("--pipeline");
+  if (invocation.operands.size() != (hasPipeline ? 1 : 2))
+    throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
+                         "FILE --pipeline P");
+  if (invocation.has("--reproducer") && !hasPipeline)
+    throw InputError({}, "--reproducer needs --pipeline");
+  checkEvidencePaths(invocation);
+  OwningOpRef<ModuleOp> before = invocation.readModule(invocation.operands[0]);
+  checkAssumptions(*before, invocation.options);
+
+  PipelineResult result{Outcome::Unknown};
+  if (hasPipeline) {
+    result =
+        verifyPipeline(*before, splitPipeline(invocation.value("--pipeline")),
+                       invocation.options, invocation.report);
+  } else {
+    OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
+    Verdict verdict = verifyModules(*before, *after, invocation.options);
+    verdict.addTo(invocation.report);
+    result.outcome = verdict.outcome();
+    result.witness = verdict.witness();
+  }
+  saveEvidence(invocation, "witness", invocation.value("--witness"),
+               result.witness);
+  saveEvidence(invocation, "reproducer",
+               invocation.value("--reproducer", freshReproducerPath()),
+               result.reproducer);
+  if (result.outcome != Outcome::BadInput)
+    invocation.say(verdictName(result.outcome));
+  return result.outcome;
+}
+
+static const CommandRegistration verifyCommand(
+    {"verify",
+     "(BEFORE AFTER | FILE --pipeline P)",
+     "Prove that AFTER computes what BEFORE does, or give a witness",
+     1,
+     2,
+     {{"--pipeline", "P", "Run this pass pipeline and verify each pass"},
+      {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
+      {"--reproducer", "FILE",
+       "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},
+     runVerify});
+
+} // namespace nform::cli

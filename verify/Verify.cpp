@@ -1,0 +1,222 @@
+#include "verify/Verify.h"
+
+#include "verify/Assumption.h"
+#include "verify/driver/Isolate.h"
+#include "verify/driver/Pairing.h"
+#include "verify/driver/Wire.h"
+#include "verify/prove/Prove.h"
+#include "verify/refute/Refute.h"
+
+#include "llvm/Support/thread.h"
+
+namespace nform {
+namespace {
+/// Which of the quick search, the proof and the thorough search to run.
+enum class Stages { All, Proof, ThoroughSearch };
+
+/// A changed function, and what is known of it so far.
+struct Claim {
+  FunctionPair pair;
+  Verdict verdict;
+  Stages stages = Stages::All;
+  /// The time that it last had, if it used all of it.
+  std::optional<std::chrono::milliseconds> ranOutOf;
+};
+} // namespace
+
+/// The shares of the remaining time. A slow proof must leave time to refute.
+static constexpr double quickSearchShare = 0.15, proofShare = 0.7;
+static constexpr std::chrono::hours noLimit(24 * 365);
+
+static std::string notProved(FunctionPair pair) {
+  return "@" + pair.before.getName().str() + " is not proved";
+}
+
+static Verdict unknownBecause(FunctionPair pair, const Twine &reason) {
+  return Verdict::unknown(pair.before.getLoc(),
+                          notProved(pair) + ": " + reason);
+}
+
+/// The verdict, if it takes no solver.
+static std::optional<Verdict> decideAtSight(FunctionPair pair,
+                                            ChangeDetector &changes) {
+  if (changes.isUnchanged(pair))
+    return VerdictAccess::trivial();
+  if (std::optional<std::string> mismatch = signatureMismatch(pair))
+    return unknownBecause(pair,
+                          "the signatures do not correspond: " + *mismatch);
+  return std::nullopt;
+}
+
+/// Tells `onStage` the budget of each stage that it starts.
+static Verdict runStages(FunctionPair pair, const Options &options,
+                         Stages stages,
+                         function_ref<void(const Budget &)> onStage) {
+  auto withShare = [&](double share) {
+    Options part = options;
+    part.budget = options.budget.share(share);
+    onStage(part.budget);
+    return part;
+  };
+  auto search = [&](ArrayRef<Hint> hints, Effort effort, double share) {
+    return refute(pair.before, pair.after, withShare(share), hints, effort);
+  };
+  if (stages == Stages::All)
+    if (auto witness = search({}, Effort::Quick, quickSearchShare))
+      return Verdict::refuted(*witness);
+  ProofAttempt attempt;
+  if (stages != Stages::ThoroughSearch)
+    attempt = prove(pair.before, pair.after,
+                    withShare(stages == Stages::All ? proofShare : 1));
+  if (!attempt.proved && stages != Stages::Proof)
+    if (auto witness = search(attempt.hints, Effort::Thorough, 1))
+      return Verdict::refuted(*witness);
+  return Verdict::ofAttempt(
+      std::move(attempt),
+      Finding::warning(pair.before.getLoc(), notProved(pair)));
+}
+
+/// Runs the stages on a deep stack, and turns an exception into unknown.
+static Verdict decidePair(
+    FunctionPair pair, const Options &options, Stages stages,
+    function_ref<void(const Budget &)> onStage = [](const Budget &) {}) {
+  constexpr unsigned stackSize = 512U << 20;
+  Verdict verdict = unknownBecause(pair, "internal error");
+  llvm::thread(std::optional(stackSize), [&] {
+    try {
+      verdict = runStages(pair, options, stages, onStage);
+    } catch (const InputError &error) {
+      verdict = unknownBecause(pair, error.what());
+    } catch (const std::bad_alloc &) {
+      verdict = unknownBecause(pair, "out of memory");
+    } catch (const std::exception &error) {
+      verdict = unknownBecause(pair, Twine("internal error: ") + error.what());
+    }
+  }).join();
+  return verdict;
+}
+
+static Verdict decideHere(FunctionPair pair, const Options &options,
+                          Stages stages) {
+  ChangeDetector changes;
+  if (std::optional<Verdict> verdict = decideAtSight(pair, changes))
+    return *verdict;
+  return decidePair(pair, options, stages);
+}
+
+Verdict verifyFunctions(FunctionOpInterface before, FunctionOpInterface after,
+                        const Options &options) {
+  return decideHere({before, after}, options, Stages::All);
+}
+
+Verdict proveFunctions(FunctionOpInterface before, FunctionOpInterface after,
+                       const Options &options) {
+  return decideHere({before, after}, options, Stages::Proof);
+}
+
+/// The options for a claim that shares the time left with `waiting` others.
+static Options fairShare(Options options, size_t waiting) {
+  options.budget = options.budget.share(
+      std::min(1.0, static_cast<double>(options.jobs) / (waiting + 1.0)));
+  return options;
+}
+
+/// Gives each claim a child process, and records what came of it. Returns those
+/// whose child died.
+static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
+                                     const Options &options) {
+  std::vector<ChildResult> results = runIsolated(
+      claims.size(), options.jobs, options.budget,
+      [&](size_t i, const Channel &parent) {
+        Options own = fairShare(options, claims.size() - 1 - i);
+        parent.send(std::to_string(own.budget.timeLeft(noLimit).count()));
+        Budget proofTime = own.budget.share(proofShare);
+        Verdict verdict = decidePair(claims[i]->pair, own, claims[i]->stages,
+                                     Channel::keepTo);
+        parent.send(VerdictAccess::encode(verdict));
+        if (proofTime.pastDeadline())
+          parent.send("late");
+      });
+  std::vector<Claim *> died;
+  for (auto [claim, result] : llvm::zip(claims, results)) {
+    std::optional<Verdict> verdict;
+    if (result.ending == ChildResult::Returned && result.messages.size() > 1)
+      verdict = VerdictAccess::decode(result.messages[1]);
+    if (claim->stages == Stages::ThoroughSearch) {
+      if (verdict && verdict->isRefuted())
+        claim->verdict = *verdict;
+      continue;
+    }
+    claim->verdict = verdict.value_or(
+        unknownBecause(claim->pair, "the check " + result.describe()));
+    claim->ranOutOf.reset();
+    if (!result.messages.empty() &&
+        (result.ending == ChildResult::TimedOut || result.messages.size() > 2))
+      claim->ranOutOf.emplace(std::stoll(result.messages[0]));
+    if (!verdict)
+      died.push_back(claim);
+  }
+  return died;
+}
+
+static void decideInChildren(std::vector<Claim *> claims,
+                             const Options &options) {
+  while (!claims.empty()) {
+    // A proof that took its process down does not end the search for a witness.
+    std::vector<Claim *> died = runRound(claims, options);
+    for (Claim *claim : died)
+      claim->stages = Stages::ThoroughSearch;
+    Options searching = options;
+    if (claims.size() > options.jobs)
+      searching.budget = options.budget.share(1 - proofShare);
+    runRound(died, searching);
+
+    // The time that quick functions left goes to those that ran out of theirs.
+    llvm::erase_if(claims, [](const Claim *claim) {
+      return !claim->ranOutOf || claim->verdict.outcome() != Outcome::Unknown;
+    });
+    if (claims.empty())
+      return;
+    auto time = fairShare(options, claims.size() - 1).budget.timeLeft(noLimit);
+    llvm::erase_if(claims, [&](Claim *claim) {
+      claim->stages = Stages::All;
+      return time <= 2 * *claim->ranOutOf;
+    });
+  }
+}
+
+Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options) {
+  Pairing pairing(before, after);
+  Verdict verdict = VerdictAccess::trivial();
+  for (const Finding &gap : pairing.gaps)
+    verdict.conjoin(Verdict::unknown(gap.position, gap.message));
+
+  ChangeDetector changes;
+  std::deque<Claim> claims;
+  std::vector<Claim *> open;
+  for (FunctionPair pair : pairing.pairs) {
+    std::optional<Verdict> plain = decideAtSight(pair, changes);
+    claims.push_back({pair, plain.value_or(unknownBecause(pair, "not tried"))});
+    if (!plain)
+      open.push_back(&claims.back());
+  }
+  if (!before.getContext()->isMultithreadingEnabled()) {
+    decideInChildren(std::move(open), options);
+  } else {
+    Options serial = options;
+    serial.jobs = 1;
+    for (auto [i, claim] : llvm::enumerate(open))
+      claim->verdict = decidePair(
+          claim->pair, fairShare(serial, open.size() - 1 - i), Stages::All);
+  }
+  for (const Claim &claim : claims)
+    verdict.conjoin(claim.verdict);
+  return verdict;
+}
+
+void checkAssumptions(ModuleOp module, const Options &options) {
+  if (!options.assumptions.empty())
+    throw InputError({}, "--assume is not implemented");
+}
+
+} // namespace nform

@@ -1,0 +1,40 @@
+#ifndef NFORM_VERIFY_VERIFY_H
+#define NFORM_VERIFY_VERIFY_H
+
+#include "support/Options.h"
+#include "verify/Verdict.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+/// Decides whether AFTER computes what BEFORE does. Both sides must be in one
+/// MLIR context, and are left alone. Nothing here needs a deep stack of its
+/// caller, and only `checkAssumptions` throws.
+namespace nform {
+
+/// Throws an InputError if an assumption in `options` is malformed, or applies
+/// to no public function of `module`. Call it once, on the user's input.
+void checkAssumptions(ModuleOp module, const Options &options);
+
+/// Compares each public function of `before`, nested modules included, with the
+/// one of that name in `after`. A missing function, signatures that cannot
+/// correspond, and a module with nothing to compare are unknown.
+///
+/// Each changed function is checked in a child process, `options.jobs` at a
+/// time, so a solver that crashes, or overruns the deadline or the memory
+/// limit, gives unknown. A process whose context has a thread pool cannot fork
+/// safely; there the checks run in turn, and the solvers keep the limits.
+Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options);
+
+/// Compares two functions in this process. Each must be in a symbol table that
+/// holds its callees and globals, if it has any.
+Verdict verifyFunctions(FunctionOpInterface before, FunctionOpInterface after,
+                        const Options &options);
+
+/// The same without the search for a witness, for callers that treat all but a
+/// proof alike. It is never refuted.
+Verdict proveFunctions(FunctionOpInterface before, FunctionOpInterface after,
+                       const Options &options);
+
+} // namespace nform
+
+#endif // NFORM_VERIFY_VERIFY_H

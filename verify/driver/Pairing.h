@@ -1,0 +1,54 @@
+#ifndef NFORM_VERIFY_DRIVER_PAIRING_H
+#define NFORM_VERIFY_DRIVER_PAIRING_H
+
+#include "support/Finding.h"
+
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace nform {
+
+/// The functions that can be called from outside `module`, in source order,
+/// each under a name such as `@inner::@f`. Transform scripts are not among
+/// them, nor are kernels that the module launches itself.
+std::vector<std::pair<std::string, FunctionOpInterface>>
+entryPoints(ModuleOp module);
+
+struct FunctionPair {
+  FunctionOpInterface before, after;
+};
+
+/// What there is to compare in two modules.
+struct Pairing {
+  Pairing(ModuleOp before, ModuleOp after);
+
+  std::vector<FunctionPair> pairs;
+  /// Differences that comparing the pairs would not see. Each rules out a
+  /// proof.
+  std::vector<Finding> gaps;
+};
+
+/// Why no call can be made of both functions, if that is plain from the types.
+std::optional<std::string> signatureMismatch(FunctionPair pair);
+
+/// Whether two ops are the same but for their locations.
+bool isSameOp(Operation *a, Operation *b);
+
+/// Finds functions that are unchanged, with all that they name. The IR must not
+/// change while it lives.
+class ChangeDetector {
+public:
+  bool isUnchanged(FunctionPair pair);
+
+private:
+  using OpPair = std::pair<Operation *, Operation *>;
+  /// The pairs of symbols that two equal ops name, or nothing if they differ.
+  std::optional<SmallVector<OpPair>> compare(OpPair ops);
+
+  SymbolTableCollection symbols;
+  DenseMap<OpPair, std::optional<SmallVector<OpPair>>> compared;
+};
+
+} // namespace nform
+
+#endif // NFORM_VERIFY_DRIVER_PAIRING_H

@@ -1,0 +1,33 @@
+#ifndef NFORM_VERIFY_DRIVER_WIRE_H
+#define NFORM_VERIFY_DRIVER_WIRE_H
+
+#include "verify/Verdict.h"
+
+#include "mlir/IR/OwningOpRef.h"
+
+/// Results as data, to cross from a child process or to lie in a cache.
+namespace nform {
+
+llvm::json::Value toJSON(const Finding &finding);
+bool fromJSON(const llvm::json::Value &value, Finding &finding,
+              llvm::json::Path path);
+
+/// A report and its outcome as text. Decoding appends to `report`.
+std::string encodeReport(const Report &report, Outcome outcome);
+std::optional<Outcome> decodeReport(StringRef text, Report &report);
+
+/// Bytecode, which keeps locations and every bit of a constant.
+std::string encodeModule(ModuleOp module);
+OwningOpRef<ModuleOp> decodeModule(StringRef bytes, MLIRContext &context);
+
+/// The verdicts that no solver makes. For the driver's use only.
+struct VerdictAccess {
+  /// For two programs that are the same, or for no claim at all.
+  static Verdict trivial() { return Verdict(Outcome::Proved); }
+  static std::string encode(const Verdict &verdict);
+  static std::optional<Verdict> decode(StringRef text);
+};
+
+} // namespace nform
+
+#endif // NFORM_VERIFY_DRIVER_WIRE_H

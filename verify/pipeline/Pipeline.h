@@ -1,0 +1,43 @@
+#ifndef NFORM_VERIFY_PIPELINE_PIPELINE_H
+#define NFORM_VERIFY_PIPELINE_PIPELINE_H
+
+#include "support/Options.h"
+#include "support/Report.h"
+
+namespace nform {
+
+/// One pass of a pipeline.
+struct PipelineStep {
+  /// Such as `affine-loop-tile`.
+  std::string name;
+  /// As typed, without the braces.
+  std::string options;
+  /// The ops that it is nested in, outermost first, below the top module.
+  std::vector<std::string> anchors;
+
+  /// A pipeline that runs just this pass on a module.
+  std::string pipeline() const;
+};
+
+/// The passes of a textual pipeline, with or without `builtin.module(...)`
+/// around it. Throws an InputError if MLIR does not accept it.
+std::vector<PipelineStep> splitPipeline(StringRef pipeline);
+
+struct PipelineResult {
+  Outcome outcome;
+  /// For a pass that is wrong, fails, crashes or hangs: its input, in a form
+  /// that `mlir-opt --run-reproducer` runs.
+  std::string reproducer;
+  /// The contents of a witness file, for a pass that is wrong.
+  std::string witness;
+};
+
+/// Runs each pass on `input`, in a child process, and verifies it. Stops at the
+/// first that is wrong, crashes or makes invalid IR (refuted), that reports an
+/// error (bad input), or that overruns the budget (unknown).
+PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
+                              const Options &options, Report &report);
+
+} // namespace nform
+
+#endif // NFORM_VERIFY_PIPELINE_PIPELINE_H
