@@ -14,7 +14,7 @@ class Registry;
 
 /// One execution of a transform op that holds no other steps, or of an enabler
 /// that was inserted before one.
-struct Step {
+struct ScheduleStep {
   /// The op in the schedule as the caller gave it.
   Operation *op;
   /// Null if it has none.
@@ -38,10 +38,10 @@ struct Step {
 class StepObserver {
 public:
   virtual ~StepObserver() = default;
-  virtual void beforeStep(const Step &step, ModuleOp payload) {}
+  virtual void beforeStep(const ScheduleStep &step, ModuleOp payload) {}
   /// `failure` is null if the step succeeded. A failed step may yet be silenced
   /// by an op around it. Returns false to end the run.
-  virtual bool afterStep(const Step &step, ModuleOp payload,
+  virtual bool afterStep(const ScheduleStep &step, ModuleOp payload,
                          const Finding *failure) {
     return true;
   }
