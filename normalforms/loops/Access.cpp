@@ -1,0 +1,105 @@
+#include "normalforms/loops/Access.h"
+
+#include "normalforms/loops/Loop.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace nform {
+
+Access Access::of(Operation *op) {
+  bool isAccess =
+      isa_and_present<affine::AffineLoadOp, affine::AffineStoreOp,
+                      memref::LoadOp, memref::StoreOp,
+                      affine::AffineVectorLoadOp, affine::AffineVectorStoreOp,
+                      vector::LoadOp, vector::StoreOp>(op);
+  return Access(isAccess ? op : nullptr);
+}
+
+bool Access::isVector() const {
+  return value().getType() != getElementTypeOrSelf(memref().getType());
+}
+
+Spelling Access::spelling() const {
+  return isa<affine::AffineDialect>(access->getDialect()) ? Spelling::Affine
+                                                          : Spelling::Scf;
+}
+
+SmallVector<IndexExpr> Access::subscripts() const {
+  ValueRange indices = access->getOperands().drop_front(isStore() ? 2 : 1);
+  if (spelling() == Spelling::Scf)
+    return SmallVector<IndexExpr>(indices.begin(), indices.end());
+  return IndexExpr::of(access->getAttrOfType<AffineMapAttr>("map").getValue(),
+                       indices);
+}
+
+bool Access::isSamePlace(Access other) const {
+  if (memref() != other.memref() ||
+      value().getType() != other.value().getType())
+    return false;
+  return llvm::equal(subscripts(), other.subscripts(),
+                     [](const IndexExpr &a, const IndexExpr &b) {
+                       return a == b || a.expand(nullptr) == b.expand(nullptr);
+                     });
+}
+
+/// Builds a store of `stored`, or else a load that gives a `type`.
+static Operation *createAccess(OpBuilder &builder, Location loc,
+                               Spelling spelling, Value stored, Type type,
+                               Value memref, ArrayRef<IndexExpr> subscripts) {
+  bool isVector = type != getElementTypeOrSelf(memref.getType());
+  if (spelling == Spelling::Affine && AffineForm::accepts(subscripts)) {
+    auto [map, indices] = AffineForm::emit(builder, loc, subscripts);
+    if (stored && isVector)
+      return affine::AffineVectorStoreOp::create(builder, loc, stored, memref,
+                                                 map, indices);
+    if (stored)
+      return affine::AffineStoreOp::create(builder, loc, stored, memref, map,
+                                           indices);
+    if (isVector)
+      return affine::AffineVectorLoadOp::create(
+          builder, loc, cast<VectorType>(type), memref, map, indices);
+    return affine::AffineLoadOp::create(builder, loc, memref, map, indices);
+  }
+  SmallVector<Value> indices;
+  for (const IndexExpr &subscript : subscripts)
+    indices.push_back(emitIndex(builder, loc, subscript, spelling));
+  if (stored && isVector)
+    return vector::StoreOp::create(builder, loc, stored, memref, indices);
+  if (stored)
+    return memref::StoreOp::create(builder, loc, stored, memref, indices);
+  if (isVector)
+    return vector::LoadOp::create(builder, loc, cast<VectorType>(type), memref,
+                                  indices);
+  return memref::LoadOp::create(builder, loc, memref, indices);
+}
+
+void Access::redirect(RewriterBase &rewriter, Value memref,
+                      ArrayRef<IndexExpr> subscripts, Spelling spelling) const {
+  rewriter.setInsertionPoint(access);
+  SmallVector<Value> old = access->getOperands();
+  Operation *replacement = createAccess(rewriter, access->getLoc(), spelling,
+                                        isStore() ? value() : Value(),
+                                        value().getType(), memref, subscripts);
+  replacement->setDiscardableAttrs(access->getDiscardableAttrDictionary());
+  rewriter.replaceOp(access, replacement);
+  eraseIfUnused(rewriter, old);
+}
+
+Value createLoad(OpBuilder &builder, Location loc, Spelling spelling,
+                 Value memref, ArrayRef<IndexExpr> subscripts) {
+  return createAccess(builder, loc, spelling, {},
+                      getElementTypeOrSelf(memref.getType()), memref,
+                      subscripts)
+      ->getResult(0);
+}
+
+Operation *createStore(OpBuilder &builder, Location loc, Spelling spelling,
+                       Value value, Value memref,
+                       ArrayRef<IndexExpr> subscripts) {
+  return createAccess(builder, loc, spelling, value, value.getType(), memref,
+                      subscripts);
+}
+
+} // namespace nform

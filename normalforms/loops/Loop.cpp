@@ -1,0 +1,332 @@
+#include "normalforms/loops/Loop.h"
+
+#include "normalforms/loops/Legalize.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace nform {
+
+using affine::AffineForOp;
+using affine::AffineParallelOp;
+
+LoopRange LoopRange::expand(Operation *scope) const {
+  return {expandBound(lower, Side::Lower, scope),
+          expandBound(upper, Side::Upper, scope), step.expand(scope)};
+}
+
+LoopRange LoopRange::substitute(function_ref<IndexExpr(Value)> replace) const {
+  LoopRange range{lower, upper, step.substitute(replace)};
+  for (IndexExpr &expr : llvm::concat<IndexExpr>(range.lower, range.upper))
+    expr = expr.substitute(replace);
+  return range;
+}
+
+bool LoopRange::anyLeaf(function_ref<bool(Value)> test) const {
+  auto has = [&](const IndexExpr &expr) { return expr.anyLeaf(test); };
+  return llvm::any_of(lower, has) || llvm::any_of(upper, has) || has(step);
+}
+
+Loop Loop::of(Operation *op) {
+  bool isLoop = isa_and_present<AffineForOp, scf::ForOp, AffineParallelOp,
+                                scf::ParallelOp, scf::ForallOp>(op);
+  return Loop(isLoop ? op : nullptr);
+}
+
+Loop Loop::around(Operation *op) {
+  for (op = op->getParentOp();
+       op && !op->hasTrait<OpTrait::IsIsolatedFromAbove>();
+       op = op->getParentOp())
+    if (Loop loop = of(op))
+      return loop;
+  return {};
+}
+
+std::vector<std::string> Loop::opNames() {
+  return {"affine.for", "scf.for", "affine.parallel", "scf.parallel",
+          "scf.forall"};
+}
+
+bool Loop::isParallel() const { return !isa<AffineForOp, scf::ForOp>(loop); }
+
+Spelling Loop::spelling() const {
+  return isa<AffineForOp, AffineParallelOp>(loop) ? Spelling::Affine
+                                                  : Spelling::Scf;
+}
+
+bool Loop::hasSignedRange() const {
+  auto counted = dyn_cast<scf::ForOp>(loop);
+  if (!counted)
+    return true;
+  Type type = inductionVar().getType();
+  return !counted.getUnsignedCmp() &&
+         (type.isIndex() || type.getIntOrFloatBitWidth() <= 64);
+}
+
+unsigned Loop::rank() const {
+  if (auto forall = dyn_cast<scf::ForallOp>(loop))
+    return forall.getRank();
+  return isParallel() ? body()->getNumArguments() : 1;
+}
+
+LoopRange Loop::range(unsigned dim) const {
+  if (auto op = dyn_cast<AffineForOp>(loop))
+    return {IndexExpr::of(op.getLowerBoundMap(), op.getLowerBoundOperands()),
+            IndexExpr::of(op.getUpperBoundMap(), op.getUpperBoundOperands()),
+            op.getStepAsInt()};
+  if (auto op = dyn_cast<AffineParallelOp>(loop))
+    return {
+        IndexExpr::of(op.getLowerBoundMap(dim), op.getLowerBoundsOperands()),
+        IndexExpr::of(op.getUpperBoundMap(dim), op.getUpperBoundsOperands()),
+        op.getSteps()[dim]};
+  auto op = cast<LoopLikeOpInterface>(loop);
+  return {{IndexExpr::of((*op.getLoopLowerBounds())[dim])},
+          {IndexExpr::of((*op.getLoopUpperBounds())[dim])},
+          IndexExpr::of((*op.getLoopSteps())[dim])};
+}
+
+SmallVector<Value> Loop::rangeOperands() const {
+  auto parallel = dyn_cast<scf::ParallelOp>(loop);
+  return loop->getOperands().drop_back(parallel ? parallel.getInitVals().size()
+                                                : carried().size());
+}
+
+static void yieldAffine(OpBuilder &builder, Location loc, Value,
+                        ValueRange carried) {
+  affine::AffineYieldOp::create(builder, loc, carried);
+}
+static void yieldScf(OpBuilder &builder, Location loc, Value,
+                     ValueRange carried) {
+  scf::YieldOp::create(builder, loc, carried);
+}
+
+static bool fitsAffineLoop(const LoopRange &range) {
+  return range.step.asConstant().value_or(0) > 0 &&
+         AffineForm::accepts(range.lower) && AffineForm::accepts(range.upper);
+}
+
+Loop createLoop(OpBuilder &builder, Location loc, Spelling spelling,
+                const LoopRange &range, ValueRange inits) {
+  if (spelling == Spelling::Affine && fitsAffineLoop(range)) {
+    AffineForm lower = AffineForm::emit(builder, loc, range.lower);
+    AffineForm upper = AffineForm::emit(builder, loc, range.upper);
+    return Loop::of(AffineForOp::create(
+        builder, loc, lower.operands, lower.map, upper.operands, upper.map,
+        *range.step.asConstant(), inits, yieldAffine));
+  }
+  Value lower = emitBound(builder, loc, range.lower, Side::Lower, spelling);
+  Value upper = emitBound(builder, loc, range.upper, Side::Upper, spelling);
+  Value step = emitIndex(builder, loc, range.step, spelling);
+  return Loop::of(
+      scf::ForOp::create(builder, loc, lower, upper, step, inits, yieldScf));
+}
+
+Loop createLoopLike(OpBuilder &builder, Loop model, ValueRange inits) {
+  Operation *copy;
+  if (auto op = dyn_cast<AffineForOp>(model.op())) {
+    copy = AffineForOp::create(
+        builder, op.getLoc(), op.getLowerBoundOperands(), op.getLowerBoundMap(),
+        op.getUpperBoundOperands(), op.getUpperBoundMap(), op.getStepAsInt(),
+        inits, yieldAffine);
+  } else {
+    auto counted = cast<scf::ForOp>(model.op());
+    copy =
+        scf::ForOp::create(builder, counted.getLoc(), counted.getLowerBound(),
+                           counted.getUpperBound(), counted.getStep(), inits,
+                           yieldScf, counted.getUnsignedCmp());
+  }
+  copy->setDiscardableAttrs(model->getDiscardableAttrDictionary());
+  return Loop::of(copy);
+}
+
+static void setAffineRanges(OpBuilder &builder, Loop loop,
+                            ArrayRef<LoopRange> ranges) {
+  SmallVector<IndexExpr> lowers, uppers;
+  SmallVector<int32_t> lowerGroups, upperGroups;
+  SmallVector<int64_t> steps;
+  for (const LoopRange &range : ranges) {
+    llvm::append_range(lowers, range.lower);
+    llvm::append_range(uppers, range.upper);
+    lowerGroups.push_back(range.lower.size());
+    upperGroups.push_back(range.upper.size());
+    steps.push_back(*range.step.asConstant());
+  }
+  AffineForm lower = AffineForm::emit(builder, loop->getLoc(), lowers);
+  AffineForm upper = AffineForm::emit(builder, loop->getLoc(), uppers);
+  if (auto op = dyn_cast<AffineForOp>(loop.op())) {
+    op.setLowerBound(lower.operands, lower.map);
+    op.setUpperBound(upper.operands, upper.map);
+    op.setStep(steps.front());
+    return;
+  }
+  auto op = cast<AffineParallelOp>(loop.op());
+  op.setLowerBoundsMap(lower.map);
+  op.setUpperBoundsMap(upper.map);
+  op.setLowerBoundsGroupsAttr(builder.getI32TensorAttr(lowerGroups));
+  op.setUpperBoundsGroupsAttr(builder.getI32TensorAttr(upperGroups));
+  op.setSteps(steps);
+  llvm::append_range(lower.operands, upper.operands);
+  op->setOperands(lower.operands);
+}
+
+static void setScfRanges(OpBuilder &builder, Loop loop,
+                         ArrayRef<LoopRange> ranges) {
+  auto forall = dyn_cast<scf::ForallOp>(loop.op());
+  SmallVector<Value> values[3];
+  SmallVector<int64_t> constants[3];
+  auto add = [&](unsigned part, const Bound &bound, Side side) {
+    auto constant = bound.size() == 1 ? bound[0].asConstant() : std::nullopt;
+    constants[part].push_back(constant.value_or(ShapedType::kDynamic));
+    if (!forall || !constant)
+      values[part].push_back(
+          emitBound(builder, loop->getLoc(), bound, side, Spelling::Scf));
+  };
+  for (const LoopRange &range : ranges) {
+    add(0, range.lower, Side::Lower);
+    add(1, range.upper, Side::Upper);
+    add(2, {range.step}, Side::Upper);
+  }
+  if (!forall) {
+    auto all =
+        llvm::to_vector(llvm::concat<Value>(values[0], values[1], values[2]));
+    loop->setOperands(0, all.size(), all);
+    return;
+  }
+  forall.getDynamicLowerBoundMutable().assign(values[0]);
+  forall.getDynamicUpperBoundMutable().assign(values[1]);
+  forall.getDynamicStepMutable().assign(values[2]);
+  forall.setStaticLowerBound(constants[0]);
+  forall.setStaticUpperBound(constants[1]);
+  forall.setStaticStep(constants[2]);
+}
+
+/// Makes the counter an `index`, behind a cast to the type that it had.
+static void widenCounter(RewriterBase &rewriter, Loop loop) {
+  Value counter = loop.inductionVar();
+  Type narrow = counter.getType();
+  if (narrow.isIndex())
+    return;
+  counter.setType(rewriter.getIndexType());
+  rewriter.setInsertionPointToStart(loop.body());
+  Value cast = emitCast(rewriter, loop->getLoc(), counter, narrow);
+  rewriter.replaceAllUsesExcept(counter, cast, cast.getDefiningOp());
+  eraseIfUnused(rewriter, cast);
+}
+
+Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
+  if (loop.spelling() == Spelling::Affine &&
+      !llvm::all_of(ranges, fitsAffineLoop))
+    return lowerAffineLoop(rewriter, loop, ranges);
+  SmallVector<Value> old = loop.rangeOperands();
+  rewriter.setInsertionPoint(loop.op());
+  rewriter.modifyOpInPlace(loop.op(), [&] {
+    if (loop.spelling() == Spelling::Affine)
+      setAffineRanges(rewriter, loop, ranges);
+    else
+      setScfRanges(rewriter, loop, ranges);
+  });
+  if (!loop.isParallel())
+    widenCounter(rewriter, loop);
+  eraseIfUnused(rewriter, old);
+  return loop;
+}
+
+/// Tests `expr >= 0`, with the negative terms moved to the right.
+static Value emitNonNegative(OpBuilder &builder, Location loc,
+                             const IndexExpr &expr) {
+  IndexExpr left;
+  for (const auto &[atom, coefficient] : expr.terms())
+    if (coefficient > 0)
+      left = left + IndexExpr(atom) * coefficient;
+  Value lhs = emitIndex(builder, loc, left, Spelling::Scf);
+  Value rhs = emitIndex(builder, loc, left - expr, Spelling::Scf);
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge, lhs,
+                               rhs);
+}
+
+Value emitCondition(OpBuilder &builder, Location loc,
+                    ArrayRef<IndexExpr> conditions) {
+  Value all;
+  for (const IndexExpr &condition : conditions) {
+    Value holds = emitNonNegative(builder, loc, condition);
+    all = all ? arith::AndIOp::create(builder, loc, all, holds) : holds;
+  }
+  return all ? all : arith::ConstantIntOp::create(builder, loc, 1, 1);
+}
+
+Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
+                       ArrayRef<IndexExpr> conditions, bool withElse) {
+  if (spelling == Spelling::Scf || conditions.empty() ||
+      !AffineForm::accepts(conditions))
+    return scf::IfOp::create(builder, loc,
+                             emitCondition(builder, loc, conditions), withElse);
+  auto [map, operands] = AffineForm::emit(builder, loc, conditions);
+  auto set =
+      IntegerSet::get(map.getNumDims(), map.getNumSymbols(), map.getResults(),
+                      SmallVector<bool>(conditions.size(), false));
+  return affine::AffineIfOp::create(builder, loc, set, operands, withElse);
+}
+
+void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values) {
+  SetVector<Operation *> pending;
+  auto consider = [&](Value value) {
+    if (Operation *op = value.getDefiningOp())
+      pending.insert(op);
+  };
+  llvm::for_each(values, consider);
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    if (op->getNumRegions() || !isOpTriviallyDead(op))
+      continue;
+    llvm::for_each(op->getOperands(), consider);
+    rewriter.eraseOp(op);
+  }
+}
+
+bool isAnyLoop(Operation *op) { return Loop::of(op) || isa<scf::WhileOp>(op); }
+
+bool hasLoop(Operation *op) {
+  if (!op->getNumRegions())
+    return false;
+  auto visit = [](Operation *inner) {
+    return isAnyLoop(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk<WalkOrder::PreOrder>(visit).wasInterrupted();
+}
+
+SmallVector<Operation *> rangeArithmetic(Block *block, Loop inner) {
+  SetVector<Operation *> found;
+  SmallVector<Value> pending = inner.rangeOperands();
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    if (op && op->getBlock() == block && !op->getNumRegions() &&
+        isMemoryEffectFree(op) &&
+        llvm::all_of(op->getResultTypes(),
+                     [](Type type) { return type.isIntOrIndex(); }) &&
+        found.insert(op))
+      llvm::append_range(pending, op->getOperands());
+  }
+  SmallVector<Operation *> ops = found.takeVector();
+  llvm::sort(ops,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return ops;
+}
+
+Loop onlyInnerLoop(Loop outer) {
+  Block *body = outer.body();
+  Loop inner = Loop::of(body->getTerminator()->getPrevNode());
+  if (!inner)
+    return {};
+  size_t expected = rangeArithmetic(body, inner).size() + 2;
+  return llvm::hasNItems(*body, expected) ? inner : Loop();
+}
+
+SmallVector<Loop> bandOf(Loop outer) {
+  SmallVector<Loop> band;
+  for (Loop loop = outer; loop; loop = onlyInnerLoop(loop))
+    band.push_back(loop);
+  return band;
+}
+
+} // namespace nform
