@@ -25,6 +25,12 @@ struct Encoded {
 /// The meaning of scalar ops, in Z3. An op whose result is not fixed by IEEE
 /// 754 is an uninterpreted function. `nnan` and `ninf` give poison; the other
 /// fast-math flags are ignored, so the caller must account for them.
+///
+/// Z3 has one NaN. The sign and payload that `bitcast` and `copysign` see
+/// follow a value through constants, casts of bits, `negf`, `absf` and
+/// `select`; those of any other NaN are unknown, but the same for the same
+/// expression. Which zero `maxnumf` and `minnumf` pick is unknown too, and
+/// `refines` lets BEFORE pick either where AFTER has no such choice.
 class Encoder {
 public:
   explicit Encoder(z3::context &context) : context(context) {}
@@ -55,7 +61,8 @@ struct Decision {
   std::string reason;
 };
 
-/// Decides whether `claim` holds for all values. Throws nothing.
+/// Decides whether `claim` holds for all values. Throws nothing. A budget with
+/// neither a deadline nor steps gets a limit of several seconds of work.
 Decision decide(const z3::expr &claim, const Budget &budget);
 
 } // namespace nform

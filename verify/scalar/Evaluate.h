@@ -1,20 +1,32 @@
 #ifndef NFORM_VERIFY_SCALAR_EVALUATE_H
 #define NFORM_VERIFY_SCALAR_EVALUATE_H
 
-#include "verify/scalar/ScalarOp.h"
+#include "verify/scalar/Primitive.h"
 
 namespace nform {
 
 /// An integer, index or float value, as its bits.
 struct Scalar {
   Type type;
-  APInt bits;
+  APInt bits = APInt();
   /// Poison, or uninitialized. `bits` then means nothing.
   bool poison = false;
 
   /// From an IntegerAttr or a FloatAttr.
   static Scalar fromAttribute(TypedAttr attribute);
   TypedAttr toAttribute() const;
+
+  static Scalar poisonOf(Type type) {
+    return {type, APInt(bitWidthOf(type), 0), true};
+  }
+  /// The value of a scalar of a float type.
+  APFloat toFloat() const {
+    return {cast<FloatType>(type).getFloatSemantics(), bits};
+  }
+  bool isNaN() const { return isa<FloatType>(type) && toFloat().isNaN(); }
+  /// Whether `after` may stand for this: they are equal, both are NaN, or this
+  /// is poison.
+  bool isRefinedBy(const Scalar &after) const;
 };
 
 struct Evaluated {
@@ -33,6 +45,12 @@ struct Evaluated {
 };
 
 Evaluated evaluate(const ScalarOp &op, ArrayRef<Scalar> operands);
+/// The same, without decoding the op again.
+Evaluated evaluate(const Primitive &op, ArrayRef<Scalar> operands);
+
+/// Values of `type` at which rewrites tend to go wrong: zeros, ones, extremes,
+/// infinities, NaN, ties, the limits of narrower types.
+std::vector<Scalar> edgeValues(Type type);
 
 } // namespace nform
 
