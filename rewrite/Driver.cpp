@@ -1,5 +1,7 @@
 #include "rewrite/Driver.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <bit>
 
 namespace nform {
@@ -23,6 +25,14 @@ void findViolations(ArrayRef<Operation *> ops, Plan &plan, Workspace &workspace,
     watch.poll(op);
     plan.check(op, workspace, violations);
   }
+}
+
+void findViolations(Operation *root, Plan &plan, Workspace &workspace,
+                    size_t limit, std::vector<Plan::Violation> &violations) {
+  llvm::SaveAndRestore scoped(workspace.inScope, {[root](Operation *op) {
+                                return root->isAncestor(op);
+                              }});
+  findViolations(opsIn(root), plan, workspace, limit, violations);
 }
 
 namespace {
@@ -277,6 +287,10 @@ private:
 
 bool runRules(Scope &scope, Plan &plan, Workspace &workspace,
               const NormalizeOptions &options, NormalizeResult &result) {
+  llvm::SaveAndRestore scoped(workspace.inScope, {[&](Operation *op) {
+                                return scope.contains(op) &&
+                                       scope.function()->isAncestor(op);
+                              }});
   return Driver(scope, plan, workspace, options, result).run();
 }
 

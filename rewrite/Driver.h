@@ -29,7 +29,10 @@ private:
   unsigned polls = 0;
 };
 
-/// Appends the violations at `ops`, until there are `limit`, if that is not 0.
+/// Appends the violations in `root`, until there are `limit`, if that is not 0.
+void findViolations(Operation *root, Plan &plan, Workspace &workspace,
+                    size_t limit, std::vector<Plan::Violation> &violations);
+/// The same for each of `ops` alone.
 void findViolations(ArrayRef<Operation *> ops, Plan &plan, Workspace &workspace,
                     size_t limit, std::vector<Plan::Violation> &violations);
 

@@ -58,7 +58,7 @@ CheckResult check(Operation *root, const Form &form, Workspace &workspace,
   Plan plan(form);
   std::vector<Plan::Violation> violations;
   std::optional<Stopped> stopped = guarded(root->getLoc(), [&] {
-    findViolations(opsIn(root), plan, workspace, limit, violations);
+    findViolations(root, plan, workspace, limit, violations);
   });
   CheckResult result{violations.empty() ? Outcome::Passed : Outcome::Refuted};
   for (Plan::Violation &violation : violations)
@@ -118,7 +118,8 @@ private:
     result.findings.push_back(std::move(stopped->finding));
   }
 
-  bool holdsAt(ArrayRef<Operation *> ops) {
+  template <typename Ops>
+  bool holdsAt(const Ops &ops) {
     std::vector<Plan::Violation> violations;
     findViolations(ops, plan, workspace, 1, violations);
     return violations.empty();
@@ -153,7 +154,7 @@ private:
   }
 
   void rewrite(Operation *root) {
-    if (holdsAt(opsIn(root)))
+    if (holdsAt(root))
       return;
     NormalizeOptions settings = options;
     if (options.restoreOnFailure) {

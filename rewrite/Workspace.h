@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <functional>
 #include <memory>
 
 namespace nform {
@@ -39,6 +40,9 @@ public:
   }
 
   const Options options;
+  /// Whether `op` is part of the code that is being checked or normalized,
+  /// which may be less than its function. The engine sets it for each run.
+  std::function<bool(Operation *)> inScope = [](Operation *) { return true; };
 
 private:
   llvm::MapVector<TypeID, std::unique_ptr<Analysis>> analyses;
