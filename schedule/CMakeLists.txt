@@ -1,1 +1,2 @@
 nform_add_layer(schedule nform_normalforms)
+nform_embed_nf(contracts Contracts.inc)

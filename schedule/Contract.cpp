@@ -43,7 +43,10 @@ static std::optional<Contract> joinPatternSets(const ContractTable &table,
     appendMissing(all.required, one->required);
     appendMissing(all.established, one->established);
     appendMissing(all.removed, one->removed);
+    appendMissing(all.kept, one->kept);
     appendMissing(all.introduced, one->introduced);
+    appendMissing(all.approached, one->approached);
+    llvm::append_range(all.introductions, one->introductions);
     llvm::append_range(all.conditions, one->conditions);
     if (all.preservesAll)
       all.preserved = one->preserved;
@@ -54,6 +57,14 @@ static std::optional<Contract> joinPatternSets(const ContractTable &table,
     all.isEnabler &= one->isEnabler;
   }
   return all;
+}
+
+static bool setsOption(Operation *step, StringRef name) {
+  auto pass = dyn_cast<transform::ApplyRegisteredPassOp>(step);
+  Attribute value = pass ? pass.getOptions().get(name) : step->getAttr(name);
+  if (auto text = dyn_cast_or_null<StringAttr>(value))
+    return text != "false" && text != "0";
+  return value && !matchPattern(value, m_Zero());
 }
 
 std::optional<Contract> ContractTable::of(Operation *step) const {
@@ -69,8 +80,14 @@ std::optional<Contract> ContractTable::of(Operation *step) const {
         find(Contract::Kind::Sequence, include.getTarget().getLeafReference());
   else
     declared = find(Contract::Kind::Op, name);
-  if (declared)
-    return *declared;
+  if (declared) {
+    Contract contract = *declared;
+    for (auto *clauses : {&contract.required, &contract.established})
+      llvm::erase_if(*clauses, [&](const FormClause &clause) {
+        return !clause.onlyWith.empty() && !setsOption(step, clause.onlyWith);
+      });
+    return contract;
+  }
 
   auto transformOp = dyn_cast<transform::TransformOpInterface>(step);
   if (!transformOp || isa<CallOpInterface>(step) ||

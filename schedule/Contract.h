@@ -28,6 +28,9 @@ struct FormClause {
   /// For a requirement: the step works without it, but gives slower code. An
   /// obstruction to the form does not fail the step.
   bool preferred = false;
+  /// If not empty, the clause counts only for a step that sets this attribute
+  /// or pass option.
+  std::string onlyWith;
 
   bool operator==(const FormClause &) const = default;
 };
@@ -39,6 +42,25 @@ struct Condition {
   /// What goes wrong if it does not hold.
   std::string reason;
   Position position;
+};
+
+/// Ops that a transform makes, and from what.
+struct Introduction {
+  std::vector<std::string> ops;
+  /// It makes them only where it meets one of these. Empty for always.
+  std::vector<std::string> causes;
+  /// False if it makes them only now and then.
+  bool usual = true;
+};
+
+/// What a result handle holds.
+struct ResultShape {
+  /// The name of its ops, `target` for that of operand 0's, or `any`.
+  std::string op;
+  /// The result whose ops these hold. Several that say so nest in their order.
+  std::optional<unsigned> around;
+  /// The operand whose ops hold these, or are these.
+  std::optional<unsigned> inside;
 };
 
 /// What a transform needs and what it does. Forms are named, not pointed to. An
@@ -72,14 +94,24 @@ struct Contract {
 
   /// Ops of which none is left in the target.
   std::vector<std::string> removed;
+  /// The exceptions to `removed`.
+  std::vector<std::string> kept;
   /// Ops that may be new in it.
   std::vector<std::string> introduced;
+  /// The same ops, with their causes.
+  std::vector<Introduction> introductions;
+  /// By position. The last stands for all further results.
+  std::vector<ResultShape> results;
+  /// The term rules that it is made of, if it is.
+  std::vector<std::string> rules;
   /// The operands whose handles it consumes.
   std::vector<unsigned> consumed;
   std::vector<Condition> conditions;
 
   /// It only tidies up, and a schedule that nform applies can do without it.
   bool isEnabler = false;
+  /// Forms that it works towards, with no promise to get there.
+  std::vector<std::string> approached;
 
   bool preserves(StringRef form) const {
     return preservesAll || llvm::is_contained(preserved, form);

@@ -34,6 +34,17 @@ struct LoweringLevel {
 };
 } // namespace
 
+static std::optional<Finding> findInvalidOp(ModuleOp module) {
+  std::optional<Finding> problem;
+  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
+    if (!problem)
+      problem = Finding::note(found.getLocation(), found.str());
+  });
+  if (succeeded(mlir::verify(module)))
+    return std::nullopt;
+  return problem.value_or(Finding::note({}, "MLIR's verifier fails"));
+}
+
 ProofChain::ProofChain(ModuleOp start, Options options, Checker checker)
     : options(std::move(options)),
       checker(checker ? std::move(checker) : verifyModules),
@@ -49,8 +60,11 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now) {
   if (refuted)
     return false;
   Link &link = links.emplace_back(Link{name.str(), std::move(position)});
-  if (loweredBy)
-    return true;
+  if (!isSameOp(*latest, now))
+    link.invalid = findInvalidOp(now);
+  refuted = link.invalid.has_value();
+  if (refuted || loweredBy)
+    return !refuted;
   if (LoweringLevel(now).isBelow(LoweringLevel(*latest))) {
     loweredBy = links.size() - 1;
     return true;
@@ -80,6 +94,29 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now) {
     bridgesLeft = 3;
   }
   latest = now.clone();
+  return true;
+}
+
+void ProofChain::mark() {
+  if (!hasEnded())
+    marks.emplace_back(links.size(), latest->clone());
+}
+
+bool ProofChain::rewindTo(ModuleOp now) {
+  // A bridge may have made up for a step that comes before the mark.
+  if (refuted || llvm::any_of(links, [](Link &link) { return link.bridged; }))
+    return false;
+  auto found = llvm::find_if(llvm::reverse(marks), [&](auto &entry) {
+    return isSameOp(*entry.second, now);
+  });
+  if (found == marks.rend())
+    return false;
+  links.resize(found->first);
+  marks.erase(found.base(), marks.end());
+  latest = now.clone();
+  loweredBy.reset();
+  if (llvm::all_of(links, [](Link &link) { return link.verdict->isProved(); }))
+    beforeGap = nullptr;
   return true;
 }
 
@@ -113,7 +150,15 @@ Outcome ProofChain::finish(Report &report) const {
       entry["file"] = jsonText(link.position.file);
       entry["line"] = link.position.line;
     }
-    if (link.bridged) {
+    if (link.invalid) {
+      entry["verdict"] = "refuted";
+      outcome = Outcome::Refuted;
+      report.add({Severity::Error,
+                  link.position,
+                  link.name + " makes invalid IR",
+                  {*link.invalid},
+                  "invalid-ir"});
+    } else if (link.bridged) {
       entry["verdict"] = "bridged";
     } else if (link.verdict) {
       entry["verdict"] = verdictName(link.verdict->outcome());
@@ -141,7 +186,7 @@ Outcome ProofChain::finish(Report &report) const {
       end.severity = Severity::Warning;
       end.message += ", and no step was proved";
       end.code = "unknown";
-      outcome = Outcome::Unknown;
+      outcome = combine(outcome, Outcome::Unknown);
     }
     report.add(std::move(end));
     report.fields["proof_ends_at"] = steps[*loweredBy];

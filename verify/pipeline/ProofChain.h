@@ -27,9 +27,14 @@ public:
   /// Takes a snapshot of `start`. `checker` stands in for `verifyModules`.
   ProofChain(ModuleOp start, Options options, Checker checker = nullptr);
 
-  /// Checks the step that made `now`, which must be valid IR. Returns false if
-  /// this or an earlier step is refuted.
+  /// Checks the step that made `now`. Returns false if this or an earlier step
+  /// is refuted. To make invalid IR is to be refuted.
   bool step(const Twine &name, Position position, ModuleOp now);
+
+  /// Remembers the latest IR as a point that the steps may go back to.
+  void mark();
+  /// Forgets the steps since a mark at which the IR was `now`, if there is one.
+  bool rewindTo(ModuleOp now);
 
   /// Whether a step was refuted or lowered too far, so that no more is checked.
   bool hasEnded() const { return refuted || loweredBy; }
@@ -51,6 +56,8 @@ private:
     std::optional<Verdict> verdict;
     /// Whether a proof from an earlier to a later step makes up for this one.
     bool bridged = false;
+    /// What is wrong with the IR that it made, if that is not valid.
+    std::optional<Finding> invalid;
   };
   Verdict check(ModuleOp before, ModuleOp after, double share) const;
   Finding describe(const Link &link) const;
@@ -62,6 +69,8 @@ private:
   OwningOpRef<ModuleOp> beforeGap;
   int bridgesLeft = 0;
   std::vector<Link> links;
+  /// Each with the number of steps before it.
+  std::vector<std::pair<size_t, OwningOpRef<ModuleOp>>> marks;
   std::optional<size_t> loweredBy;
   bool refuted = false;
   std::string witnessFile;

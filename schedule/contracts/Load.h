@@ -1,0 +1,31 @@
+#ifndef NFORM_SCHEDULE_CONTRACTS_LOAD_H
+#define NFORM_SCHEDULE_CONTRACTS_LOAD_H
+
+#include "schedule/Contract.h"
+
+namespace nform {
+struct Registry;
+
+/// The contracts of upstream's transforms and of ours, and those that the files
+/// loaded into `registry` declare, which replace any of the same name. Throws
+/// an InputError for a malformed one, or one that names an unknown form or
+/// rule.
+ContractTable loadContracts(const Registry &registry);
+
+/// Whether `contract` comes with nform.
+bool isBuiltin(const Contract &contract);
+
+/// Whether all the ops that `name` stands for are among those of `patterns`.
+/// Both may be `dialect.*`, and a pattern may be `*`.
+bool namesOp(ArrayRef<std::string> patterns, StringRef name);
+/// Whether some are.
+bool mayNameOp(ArrayRef<std::string> patterns, StringRef name);
+
+/// Whether no op called `name` that a step meets is left by it.
+inline bool removesOp(const Contract &contract, StringRef name) {
+  return namesOp(contract.removed, name) && !namesOp(contract.kept, name);
+}
+
+} // namespace nform
+
+#endif // NFORM_SCHEDULE_CONTRACTS_LOAD_H
