@@ -215,8 +215,15 @@ Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options) {
 }
 
 void checkAssumptions(ModuleOp module, const Options &options) {
-  if (!options.assumptions.empty())
-    throw InputError({}, "--assume is not implemented");
+  for (const std::string &text : options.assumptions) {
+    Assumption assumption = Assumption::parse(text, module.getContext());
+    if (llvm::none_of(entryPoints(module), [&](auto entry) {
+          return assumption.appliesTo(entry.second.getArgumentTypes());
+        }))
+      throw InputError({}, "--assume '" + text +
+                               "' applies to no public function: none has "
+                               "the arguments and dimensions that it names");
+  }
 }
 
 } // namespace nform

@@ -25,7 +25,7 @@ void StepProver::catchUp(ModuleOp payload) {
                payload);
 }
 
-void StepProver::beforeStep(const Step &step, ModuleOp payload) {
+void StepProver::beforeStep(const ScheduleStep &step, ModuleOp payload) {
   if (!step.edits)
     return;
   catchUp(payload);
@@ -36,7 +36,7 @@ void StepProver::beforeStep(const Step &step, ModuleOp payload) {
     chain.mark();
 }
 
-bool StepProver::afterStep(const Step &step, ModuleOp payload,
+bool StepProver::afterStep(const ScheduleStep &step, ModuleOp payload,
                            const Finding *failure) {
   if (!step.edits)
     return true;

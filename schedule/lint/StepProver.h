@@ -16,8 +16,8 @@ public:
              ProofChain::Checker checker = nullptr)
       : chain(payload, options, std::move(checker)) {}
 
-  void beforeStep(const Step &step, ModuleOp payload) override;
-  bool afterStep(const Step &step, ModuleOp payload,
+  void beforeStep(const ScheduleStep &step, ModuleOp payload) override;
+  bool afterStep(const ScheduleStep &step, ModuleOp payload,
                  const Finding *failure) override;
 
   /// Call it after the run. Also proves whatever set `payload` apart from what
