@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t defaultSolverSteps = 60'000'000;
 constexpr std::chrono::seconds defaultSolverTime{60};
 /// The share of each way of solving in the first round, and its growth.
-constexpr uint64_t firstRoundSteps = 150'000, roundGrowth = 8;
+constexpr uint64_t firstRoundSteps = 250'000, roundGrowth = 8;
 
 /// Interrupts a solver when the time or the memory runs out. Z3's own timer
 /// knows nothing of memory, and hangs in a forked process.
@@ -121,11 +121,10 @@ private:
         });
     if (!blastable)
       return {context};
-    z3::tactic blast = tactic("bit-blast") & tactic("simplify") & tactic("sat");
-    return (tactic("simplify") & tactic("propagate-values") &
-            tactic("solve-eqs") & tactic("fpa2bv") & tactic("simplify") &
-            z3::cond(z3::probe(context, "is-qfbv"), blast, tactic("smt")))
-        .mk_solver();
+    // Functions become constraints, so that the SAT solver can take over.
+    z3::tactic toBits = tactic("simplify") & tactic("propagate-values") & tactic("solve-eqs") & tactic("fpa2bv") & tactic("simplify") & tactic("propagate-values") & tactic("ackermannize_bv") & tactic("simplify");
+    z3::tactic blast = tactic("bit-blast") & tactic("aig") & tactic("sat");
+    return (toBits & z3::cond(z3::probe(context, "is-qfbv"), blast, tactic("smt"))).mk_solver();
   }
 
   std::optional<Decision> attempt(Approach &approach, uint64_t steps) {

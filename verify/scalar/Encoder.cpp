@@ -18,7 +18,7 @@ Scalar floatFromInterchange(Type type, APInt bits) {
 /// The value of a numeral that is neither poison nor NaN.
 std::optional<Scalar> knownValue(const Symbolic &symbolic) {
   const z3::expr &value = symbolic.value;
-  if (!symbolic.poison.is_false() || !value.is_numeral())
+  if (!symbolic.poison.is_false() || !isNumber(value))
     return std::nullopt;
   if (value.is_bv())
     return Scalar{symbolic.type, numeralBits(value)};
@@ -102,7 +102,8 @@ bool mentions(const z3::expr &term, const z3::expr &variable) {
 
 bool Encoder::supports(Type type) {
   if (isa<FloatType>(type))
-    return isIeee(type);
+    // Z3's circuits need no more bits of exponent than of significand.
+    return isIeee(type) && !isa<Float8E5M2Type>(type);
   return type.isIntOrIndex() && bitWidthOf(type) > 0;
 }
 

@@ -27,7 +27,10 @@ public:
       : context(context), facts(context) {}
 
   IntegerClaim run(const z3::expr &claim) {
-    for (const z3::expr &term : subterms(claim)) {
+    std::vector<z3::expr> parts = subterms(claim);
+    auto has = [&](Z3_decl_kind kind) { return llvm::any_of(parts, [&](const z3::expr &part) { return isKind(part, kind); }); };
+    mostlyUnsigned = (has(Z3_OP_BUDIV) || has(Z3_OP_BUREM)) && !has(Z3_OP_BSDIV) && !has(Z3_OP_BSREM);
+    for (const z3::expr &term : parts) {
       if (term.is_bv())
         residues.emplace(term.id(), translateBits(term));
       else
@@ -87,11 +90,30 @@ private:
   static Residue opposite(const Residue &a) {
     return {-a.term, -a.highest, -a.lowest};
   }
-  static Residue product(const Residue &a, const Residue &b) {
+  /// Z3 is slow to find by itself that multiples of one factor lie at least
+  /// that factor apart.
+  void relateMultiples(const z3::expr &factor, const z3::expr &count, const z3::expr &multiple) {
+    auto &known = multiples[factor.id()];
+    constexpr size_t mostRelated = 6;
+    if (factor.is_numeral() || count.is_numeral() || known.size() == mostRelated)
+      return;
+    z3::expr size = z3::ite(factor < 0, -factor, factor);
+    for (auto &[otherCount, otherMultiple] : known) {
+      z3::expr steps = count - otherCount;
+      z3::expr gap = z3::ite(factor < 0, otherMultiple - multiple, multiple - otherMultiple);
+      for (int k : {-1, 0, 1})
+        facts.push_back(z3::implies(steps >= k, gap >= k * size) && z3::implies(steps <= k, gap <= k * size));
+    }
+    known.emplace_back(count, multiple);
+  }
+  Residue product(const Residue &a, const Residue &b) {
     auto [lowest, highest] =
         std::minmax({a.lowest * b.lowest, a.lowest * b.highest,
                      a.highest * b.lowest, a.highest * b.highest});
-    return {a.term * b.term, lowest, highest};
+    z3::expr term = a.term * b.term;
+    relateMultiples(a.term, b.term, term);
+    relateMultiples(b.term, a.term, term);
+    return {term, lowest, highest};
   }
   Residue shiftedDown(const Residue &a, unsigned count) {
     Big divisor = powerOfTwo(count);
@@ -116,7 +138,7 @@ private:
                                      std::max(Big(0), a.highest / b.lowest))
                        : isSigned ? between(-half, half)
                                   : between(Big(0), half * 2 - 1);
-    z3::expr rest = a.term - quotient.term * b.term;
+    z3::expr rest = a.term - product(quotient, b).term;
     z3::expr size =
         b.lowest >= 0 ? b.term : z3::ite(b.term < 0, -b.term, b.term);
     facts.push_back(z3::ite(a.term >= 0, 0 <= rest && rest <= a.term,
@@ -162,8 +184,7 @@ private:
       return exactNumber(Big(numeralBits(term)));
     case Z3_OP_BADD:
       return accumulate(sum);
-    case Z3_OP_BMUL:
-      return accumulate(product);
+    case Z3_OP_BMUL: return accumulate([&](const Residue &a, const Residue &b) { return product(a, b); });
     case Z3_OP_BSUB:
       return accumulate([](const Residue &a, const Residue &b) {
         return sum(a, opposite(b));
@@ -226,8 +247,8 @@ private:
                     abs(known->highest) > powerOfTwo(4 * width);
       return isHuge ? reduce(*known, width, true) : *known;
     }
-    Residue unknown =
-        between(-powerOfTwo(width - 1), powerOfTwo(width - 1) - 1);
+    Big lowest = mostlyUnsigned ? Big(0) : -powerOfTwo(width - 1);
+    Residue unknown = between(lowest, lowest + powerOfTwo(width) - 1);
     if (isVariable(term))
       variables.emplace_back(term, unknown.term);
     return unknown;
@@ -240,7 +261,7 @@ private:
     };
     auto equal = [&] {
       return (residue(a).term == residue(b).term) ||
-             valueOf(a, true).term == valueOf(b, true).term;
+             valueOf(a, !mostlyUnsigned).term == valueOf(b, !mostlyUnsigned).term;
     };
     switch (term.decl().decl_kind()) {
     case Z3_OP_EQ:
@@ -285,11 +306,14 @@ private:
 
   z3::context &context;
   z3::expr_vector facts;
+  /// Variables take the range in which they are divided, to save a reduction.
+  bool mostlyUnsigned = false;
   std::unordered_map<unsigned, Residue> residues;
   std::unordered_map<unsigned, z3::expr> others;
   std::map<std::tuple<unsigned, unsigned, bool>, Residue> reduced;
   std::map<std::tuple<unsigned, unsigned, bool>, std::pair<Residue, Residue>>
       divisions;
+  std::unordered_map<unsigned, std::vector<std::pair<z3::expr, z3::expr>>> multiples;
   std::vector<std::pair<z3::expr, z3::expr>> variables;
 };
 

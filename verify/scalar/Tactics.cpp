@@ -10,20 +10,20 @@ z3::expr negated(const z3::expr &x) {
   if (isKind(x, Z3_OP_FPA_NEG))
     return x.arg(0);
   z3::expr result = make(Z3_mk_fpa_neg, x);
-  return x.is_numeral() ? result.simplify() : result;
+  return isNumber(x) ? result.simplify() : result;
 }
 
 /// Takes a negation off `x`, and says whether there was one.
 bool stripSign(z3::expr &x) {
   if (!isKind(x, Z3_OP_FPA_NEG) &&
-      !(x.is_numeral() && isNegativeTerm(x).simplify().is_true()))
+      !(isNumber(x) && isNegativeTerm(x).simplify().is_true()))
     return false;
   x = negated(x);
   return true;
 }
 
 bool isFloatNumber(const z3::expr &x, double value) {
-  return x.is_numeral() && (x == floatLike(x, value)).simplify().is_true();
+  return isNumber(x) && (x == floatLike(x, value)).simplify().is_true();
 }
 
 /// `1 / x`, if both are normal powers of two.
@@ -35,7 +35,7 @@ std::optional<z3::expr> exactInverse(const z3::expr &x) {
         .simplify()
         .is_true();
   };
-  if (!x.is_numeral() || !isPowerOfTwo(x))
+  if (!isNumber(x) || !isPowerOfTwo(x))
     return std::nullopt;
   z3::expr inverse = rounded(Z3_mk_fpa_div, floatLike(x, 1), x).simplify();
   return isPowerOfTwo(inverse) ? std::optional(inverse) : std::nullopt;
@@ -52,7 +52,7 @@ z3::expr orderedSum(z3::expr a, z3::expr b) {
 /// Rounding to nearest is symmetric, so signs move out of a product.
 z3::expr orderedProduct(z3::expr a, z3::expr b) {
   bool negative = stripSign(a) != stripSign(b);
-  if (a.is_numeral() || (!b.is_numeral() && b.id() < a.id()))
+  if (isNumber(a) || (!isNumber(b) && b.id() < a.id()))
     std::swap(a, b);
   z3::expr product = isFloatNumber(b, 1)   ? a
                      : isFloatNumber(b, 2) ? orderedSum(a, a)
@@ -103,7 +103,7 @@ class Sampler {
 public:
   explicit Sampler(ArrayRef<z3::expr> parts) {
     for (const z3::expr &part : parts)
-      if (part.is_numeral())
+      if (isNumber(part))
         numerals.push_back(part);
   }
 
@@ -198,7 +198,7 @@ z3::expr abstractCostlyOps(const z3::expr &claim) {
   z3::expr_vector laws(claim.ctx());
   z3::expr abstract = rebuild(claim, [&](const z3::expr &term) {
     if (!isCostly(term) || (isKind(term, Z3_OP_BMUL) && term.num_args() == 2 &&
-                            term.arg(0).is_numeral()))
+                            isNumber(term.arg(0))))
       return term;
     SmallVector<z3::expr, 3> arguments;
     for (unsigned i = term.is_fpa() ? 1 : 0; i < term.num_args(); ++i)

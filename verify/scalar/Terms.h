@@ -19,6 +19,8 @@ z3::expr make(Function function, const z3::expr &first, const Rest &...rest) {
 inline bool isKind(const z3::expr &term, Z3_decl_kind kind) {
   return term.is_app() && term.decl().decl_kind() == kind;
 }
+/// Unlike `is_numeral`, true of floats too.
+inline bool isNumber(const z3::expr &term) { return Z3_is_numeral_ast(term.ctx(), term); }
 inline unsigned widthOf(const z3::expr &bits) {
   return bits.get_sort().bv_size();
 }
