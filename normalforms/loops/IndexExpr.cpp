@@ -101,6 +101,17 @@ bool IndexExpr::uses(Value value) const {
   return anyLeaf([&](Value leaf) { return leaf == value; });
 }
 
+bool IndexExpr::isTotal() const {
+  return llvm::all_of(summands, [](const Term &term) {
+    if (term.atom.value)
+      return true;
+    const auto &[lhs, rhs] = *term.atom.operands;
+    return lhs.isTotal() && (term.atom.kind == Atom::Kind::Product
+                                 ? rhs.isTotal()
+                                 : rhs.asConstant().value_or(0) > 0);
+  });
+}
+
 uint64_t IndexExpr::magnitude() const {
   uint64_t largest = 0;
   for (const Term &term : summands)

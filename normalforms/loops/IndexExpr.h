@@ -51,6 +51,9 @@ public:
   int64_t coefficientOf(Value value) const;
   bool anyLeaf(function_ref<bool(Value)> test) const;
   bool uses(Value value) const;
+  /// Whether every divisor is a positive constant, so that it is safe to
+  /// compute the expression where the program did not.
+  bool isTotal() const;
   /// The largest absolute value of a coefficient.
   uint64_t magnitude() const;
 

@@ -78,7 +78,6 @@ static Operation *lowerAffineParallel(RewriterBase &rewriter,
 Loop lowerAffineLoop(RewriterBase &rewriter, Loop loop,
                      ArrayRef<LoopRange> ranges) {
   rewriter.setInsertionPoint(loop.op());
-  SmallVector<Value> old = loop.rangeOperands();
   Operation *lowered;
   if (auto parallel = dyn_cast<AffineParallelOp>(loop.op())) {
     lowered = lowerAffineParallel(rewriter, parallel, ranges);
@@ -89,7 +88,6 @@ Loop lowerAffineLoop(RewriterBase &rewriter, Loop loop,
     adoptRegions(rewriter, loop.op(), lowered);
   }
   rewriter.replaceOp(loop.op(), lowered);
-  eraseIfUnused(rewriter, old);
   legalizeAffine(rewriter, lowered);
   return Loop::of(lowered);
 }

@@ -28,6 +28,21 @@ bool LoopRange::anyLeaf(function_ref<bool(Value)> test) const {
   return llvm::any_of(lower, has) || llvm::any_of(upper, has) || has(step);
 }
 
+bool LoopRange::isTotal() const {
+  auto total = [](const IndexExpr &expr) { return expr.isTotal(); };
+  return llvm::all_of(lower, total) && llvm::all_of(upper, total) &&
+         step.asConstant().value_or(0) > 0;
+}
+
+SmallVector<IndexExpr> LoopRange::constraintsOn(Value variable) const {
+  SmallVector<IndexExpr> constraints;
+  for (const IndexExpr &bound : lower)
+    constraints.push_back(IndexExpr(variable) - bound);
+  for (const IndexExpr &bound : upper)
+    constraints.push_back(bound - variable - 1);
+  return constraints;
+}
+
 Loop Loop::of(Operation *op) {
   bool isLoop = isa_and_present<AffineForOp, scf::ForOp, AffineParallelOp,
                                 scf::ParallelOp, scf::ForallOp>(op);
@@ -218,7 +233,6 @@ Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
   if (loop.spelling() == Spelling::Affine &&
       !llvm::all_of(ranges, fitsAffineLoop))
     return lowerAffineLoop(rewriter, loop, ranges);
-  SmallVector<Value> old = loop.rangeOperands();
   rewriter.setInsertionPoint(loop.op());
   rewriter.modifyOpInPlace(loop.op(), [&] {
     if (loop.spelling() == Spelling::Affine)
@@ -228,7 +242,6 @@ Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
   });
   if (!loop.isParallel())
     widenCounter(rewriter, loop);
-  eraseIfUnused(rewriter, old);
   return loop;
 }
 
@@ -295,19 +308,29 @@ bool hasLoop(Operation *op) {
   return op->walk<WalkOrder::PreOrder>(visit).wasInterrupted();
 }
 
-SmallVector<Operation *> rangeArithmetic(Block *block, Loop inner) {
-  SetVector<Operation *> found;
-  SmallVector<Value> pending = inner.rangeOperands();
+static bool isIntegerArithmetic(Operation *op) {
+  return !op->getNumRegions() && isMemoryEffectFree(op) &&
+         llvm::all_of(op->getResultTypes(),
+                      [](Type type) { return type.isIntOrIndex(); });
+}
+
+SmallVector<Operation *> rangeArithmetic(Block *block) {
+  SmallVector<Value> pending;
+  block->walk([&](Operation *op) {
+    if (Loop loop = Loop::of(op))
+      llvm::append_range(pending, loop.rangeOperands());
+  });
+  SmallPtrSet<Operation *, 16> seen;
+  SmallVector<Operation *> ops;
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val().getDefiningOp();
-    if (op && op->getBlock() == block && !op->getNumRegions() &&
-        isMemoryEffectFree(op) &&
-        llvm::all_of(op->getResultTypes(),
-                     [](Type type) { return type.isIntOrIndex(); }) &&
-        found.insert(op))
-      llvm::append_range(pending, op->getOperands());
+    if (!op || !block->findAncestorOpInBlock(*op) || !isIntegerArithmetic(op) ||
+        !seen.insert(op).second)
+      continue;
+    llvm::append_range(pending, op->getOperands());
+    if (op->getBlock() == block)
+      ops.push_back(op);
   }
-  SmallVector<Operation *> ops = found.takeVector();
   llvm::sort(ops,
              [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
   return ops;
@@ -316,10 +339,27 @@ SmallVector<Operation *> rangeArithmetic(Block *block, Loop inner) {
 Loop onlyInnerLoop(Loop outer) {
   Block *body = outer.body();
   Loop inner = Loop::of(body->getTerminator()->getPrevNode());
-  if (!inner)
-    return {};
-  size_t expected = rangeArithmetic(body, inner).size() + 2;
+  if (!inner || inner.op() == &body->front())
+    return inner;
+  size_t expected = rangeArithmetic(body).size() + 2;
   return llvm::hasNItems(*body, expected) ? inner : Loop();
+}
+
+void tidyBand(RewriterBase &rewriter, ArrayRef<Loop> band) {
+  Block *innermost = band.back().body();
+  for (Loop loop : llvm::reverse(band.drop_back())) {
+    SmallVector<Operation *> needed = rangeArithmetic(loop.body());
+    auto ops = llvm::to_vector(
+        llvm::make_pointer_range(loop.body()->without_terminator()));
+    for (Operation *op : llvm::reverse(ops)) {
+      if (Loop::of(op) || llvm::is_contained(needed, op))
+        continue;
+      if (op->use_empty())
+        rewriter.eraseOp(op);
+      else
+        rewriter.moveOpBefore(op, &innermost->front());
+    }
+  }
 }
 
 SmallVector<Loop> bandOf(Loop outer) {

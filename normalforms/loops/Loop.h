@@ -20,6 +20,10 @@ struct LoopRange {
   LoopRange expand(Operation *scope) const;
   LoopRange substitute(function_ref<IndexExpr(Value)> replace) const;
   bool anyLeaf(function_ref<bool(Value)> test) const;
+  /// Whether the range is defined whatever its leaves are.
+  bool isTotal() const;
+  /// Expressions that are all at least 0 where `variable` is within the bounds.
+  SmallVector<IndexExpr> constraintsOn(Value variable) const;
 };
 
 /// One view of `affine.for`, `scf.for`, `affine.parallel`, `scf.parallel` and
@@ -87,10 +91,10 @@ Loop createLoop(OpBuilder &builder, Location loc, Spelling spelling,
 /// `model`, but other carried values. Its body yields what it is given.
 Loop createLoopLike(OpBuilder &builder, Loop model, ValueRange inits);
 
-/// Gives a loop with a signed range other ranges, in place, and erases the
-/// arithmetic that only the old ones needed. A narrow counter becomes an
-/// `index`, and its users get it through a cast. An affine loop that cannot
-/// hold the ranges is replaced by an scf loop. Returns the loop as it is now.
+/// Gives a loop with a signed range other ranges, in place. A narrow counter
+/// becomes an `index`, and its users get it through a cast. An affine loop that
+/// cannot hold the ranges is replaced by an scf loop with the same body block.
+/// Returns the loop as it is now. The old arithmetic is left for eraseIfUnused.
 Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges);
 
 /// Computes, as an `i1`, whether all of `conditions` are at least 0.
@@ -112,15 +116,19 @@ bool isAnyLoop(Operation *op);
 bool hasLoop(Operation *op);
 
 /// The ops of `block` that only compute with integers, without any effect, and
-/// feed the ranges of `inner`.
-SmallVector<Operation *> rangeArithmetic(Block *block, Loop inner);
+/// feed the ranges of the loops in it, at any depth. In source order.
+SmallVector<Operation *> rangeArithmetic(Block *block);
 
 /// The loop that `outer` holds, if it holds nothing else but the arithmetic of
-/// that loop's ranges.
+/// the inner ranges.
 Loop onlyInnerLoop(Loop outer);
 
 /// `outer` and the loops perfectly nested in it, outermost first.
 SmallVector<Loop> bandOf(Loop outer);
+
+/// Moves the ops between the loops of `band` that no range needs any longer
+/// into the innermost body, or erases them if they are unused.
+void tidyBand(RewriterBase &rewriter, ArrayRef<Loop> band);
 
 } // namespace nform
 
