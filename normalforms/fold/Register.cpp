@@ -1,7 +1,139 @@
 #include "normalforms/Builtin.h"
+#include "normalforms/fold/Control.h"
+#include "normalforms/fold/Duplicates.h"
+#include "normalforms/fold/Fold.h"
 
 namespace nform {
+namespace {
 
-void registerFoldForms(Registry &registry) {}
+Finding aboutOp(Operation *op, const Twine &message) {
+  return Finding::error(op->getLoc(),
+                        "'" + op->getName().getStringRef() + "' " + message);
+}
+
+std::optional<Finding> checkFoldable(Operation *op, Workspace &workspace) {
+  if (findProvedFold(op, workspace) ||
+      (isa<scf::IfOp, scf::ForOp>(op) && isDecidedControl(op)))
+    return aboutOp(op, "can be folded");
+  return std::nullopt;
+}
+
+std::optional<Finding> checkDead(Operation *op, Workspace &) {
+  if (isDead(op))
+    return aboutOp(op, "is dead: it has no use and no effect");
+  if (isa<scf::ForOp>(op))
+    if (BitVector idle = idleCarriedValues(op); idle.any())
+      return aboutOp(
+          op, formatv("carries value #{0}, which is dead or never changes",
+                      idle.find_first()));
+  return std::nullopt;
+}
+
+std::optional<Finding> checkDuplicate(Operation *op, Workspace &workspace) {
+  if (Operation *original = workspace.get<Duplicates>().originalOf(op))
+    return aboutOp(op, "repeats an earlier op")
+        .addNote(original->getLoc(), "this op computes the same");
+  return std::nullopt;
+}
+
+RuleResult appliedIf(bool changed) {
+  return changed ? RuleResult::applied() : RuleResult::noMatch();
+}
+
+RuleResult foldOp(Operation *op, RewriterBase &rewriter, Workspace &workspace) {
+  std::optional<Fold> fold = findProvedFold(op, workspace);
+  if (fold)
+    fold->apply(rewriter);
+  return appliedIf(fold.has_value());
+}
+
+RuleResult eraseDeadOp(Operation *op, RewriterBase &rewriter, Workspace &) {
+  if (!isDead(op))
+    return RuleResult::noMatch();
+  rewriter.eraseOp(op);
+  return RuleResult::applied();
+}
+
+RuleResult foldControl(Operation *op, RewriterBase &rewriter, Workspace &) {
+  if (!isDecidedControl(op))
+    return RuleResult::noMatch();
+  inlineDecidedControl(rewriter, op);
+  return RuleResult::applied();
+}
+
+RuleResult dropIdleCarried(Operation *op, RewriterBase &rewriter, Workspace &) {
+  BitVector idle = idleCarriedValues(op);
+  if (idle.any())
+    dropCarriedValues(rewriter, op, idle);
+  return appliedIf(idle.any());
+}
+
+/// A fold in place moves an operand up its chain of definitions, or settles an
+/// attribute or the order of operands for good.
+SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
+  uint64_t computations = 0, constants = 0, carried = 0, depths = 0,
+           unsettled = 0;
+  DenseMap<Operation *, uint64_t> depthOf;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ++(op->hasTrait<OpTrait::ConstantLike>() ? constants : computations);
+    carried += isa<scf::ForOp>(op) ? op->getNumResults() : 0;
+    uint64_t depth = 0;
+    for (Value operand : op->getOperands())
+      depth = std::max(depth, depthOf.lookup(operand.getDefiningOp()) + 1);
+    depths += depthOf[op] = depth;
+  });
+  for (Operation *op : llvm::make_first_range(depthOf))
+    if (std::optional<Fold> fold = findProvedFold(op, workspace))
+      unsettled += fold->isInPlace();
+  return {computations, constants, carried, depths, unsettled};
+}
+
+} // namespace
+
+void registerFoldForms(Registry &registry) {
+  registry.add(Predicate{"no-foldable-op",
+                         "No op has a fold that is proved right",
+                         {},
+                         checkFoldable});
+  registry.add(Predicate{
+      "no-dead-op",
+      "Each op and each value that an scf.for carries has a use or an effect",
+      {},
+      checkDead});
+  registry.add(Predicate{"no-repeated-op",
+                         "No pure op repeats one that dominates it",
+                         {},
+                         checkDuplicate});
+  registry.add(Rule{"erase-dead",
+                    "Erases an op that has no use and no effect",
+                    {},
+                    eraseDeadOp});
+  registry.add(
+      Rule{"fold",
+           "Applies the op's own folder, where the result is proved right",
+           {},
+           foldOp});
+  registry.add(Rule{"fold-control",
+                    "Replaces a branch on a constant, or a loop without trips, "
+                    "by what it runs",
+                    {"scf.if", "scf.for"},
+                    foldControl});
+  registry.add(Rule{"drop-idle-carried",
+                    "Stops carrying a value that is dead or never changes",
+                    {"scf.for"},
+                    dropIdleCarried});
+  registry.add(
+      Rule{"merge-repeated",
+           "Replaces pure ops by the dominating ops that they repeat",
+           {},
+           [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
+             return appliedIf(workspace.get<Duplicates>().mergeFrom(
+                 op, rewriter, workspace));
+           }});
+  registry.add(Measure{"op-count",
+                       "Ops other than constants; constants; carried values; "
+                       "the depth of operands; pending folds in place",
+                       measureFolds});
+}
 
 } // namespace nform

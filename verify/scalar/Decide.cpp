@@ -122,9 +122,14 @@ private:
     if (!blastable)
       return {context};
     // Functions become constraints, so that the SAT solver can take over.
-    z3::tactic toBits = tactic("simplify") & tactic("propagate-values") & tactic("solve-eqs") & tactic("fpa2bv") & tactic("simplify") & tactic("propagate-values") & tactic("ackermannize_bv") & tactic("simplify");
+    z3::tactic toBits = tactic("simplify") & tactic("propagate-values") &
+                        tactic("solve-eqs") & tactic("fpa2bv") &
+                        tactic("simplify") & tactic("propagate-values") &
+                        tactic("ackermannize_bv") & tactic("simplify");
     z3::tactic blast = tactic("bit-blast") & tactic("aig") & tactic("sat");
-    return (toBits & z3::cond(z3::probe(context, "is-qfbv"), blast, tactic("smt"))).mk_solver();
+    return (toBits &
+            z3::cond(z3::probe(context, "is-qfbv"), blast, tactic("smt")))
+        .mk_solver();
   }
 
   std::optional<Decision> attempt(Approach &approach, uint64_t steps) {

@@ -176,9 +176,11 @@ Meaning encodeFloatToInteger(const Primitive &op, const Symbolic &a) {
   APInt below = (isSigned ? -above : APInt::getZero(width + 2)) - 1;
   z3::expr fits = bound(below, APFloat::rmTowardNegative) < a.value &&
                   a.value < bound(above, APFloat::rmTowardPositive);
-  return {make(isSigned ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv,
-               roundingTerm(context, APFloat::rmTowardZero), a.value, width),
-          !fits};
+  // Z3 cannot convert to a single bit.
+  z3::expr value = make(isSigned ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv,
+                        roundingTerm(context, APFloat::rmTowardZero), a.value,
+                        std::max(width, 2U));
+  return {width == 1 ? value.extract(0, 0) : value, !fits};
 }
 
 std::optional<Meaning> encodeBitcast(Type type, const Symbolic &a) {
@@ -266,7 +268,7 @@ std::optional<Meaning> encodeFloatArith(const Primitive &op,
   case AddF:
     return rounded(Z3_mk_fpa_add, a, b);
   case SubF:
-    return rounded(Z3_mk_fpa_sub, a, b);
+    return rounded(Z3_mk_fpa_add, a, make(Z3_mk_fpa_neg, b));
   case MulF:
     return rounded(Z3_mk_fpa_mul, a, b);
   case DivF:

@@ -36,6 +36,17 @@ z3::expr encodeIPowI(const z3::expr &base, const z3::expr &exponent) {
   return z3::ite(exponent < 0, inverse, power);
 }
 
+/// Z3's circuit fails on `bf16`, so short floats take an exact detour.
+z3::expr encodeRounding(const z3::expr &x, llvm::RoundingMode mode) {
+  z3::expr rounding = roundingTerm(x.ctx(), mode);
+  if (x.get_sort().fpa_sbits() >= x.get_sort().fpa_ebits() + 4)
+    return make(Z3_mk_fpa_round_to_integral, rounding, x);
+  z3::expr wide = rounded(Z3_mk_fpa_to_fp_float, x,
+                          floatSort(x.ctx(), APFloat::IEEEsingle()));
+  return rounded(Z3_mk_fpa_to_fp_float, encodeRounding(wide, mode),
+                 x.get_sort());
+}
+
 z3::expr withSign(const z3::expr &magnitude, const z3::expr &negative) {
   return z3::ite(negative, make(Z3_mk_fpa_neg, magnitude), magnitude);
 }
@@ -79,9 +90,7 @@ z3::expr encodePower(const z3::expr &x, const ExponentFacts &y,
 
 z3::expr encodePowF(const z3::expr &x, const z3::expr &y) {
   auto isIntegral = [](const z3::expr &value) {
-    return make(Z3_mk_fpa_round_to_integral,
-                roundingTerm(value.ctx(), APFloat::rmTowardZero),
-                value) == value;
+    return encodeRounding(value, APFloat::rmTowardZero) == value;
   };
   z3::expr one = floatLike(x, 1), nan = floatLike(x, NAN),
            magnitude = make(Z3_mk_fpa_abs, x);
@@ -144,8 +153,7 @@ Meaning encodeMath(const Primitive &op, ArrayRef<Symbolic> operands) {
   case Fma:
     return rounded(Z3_mk_fpa_fma, a, operands[1].value, b);
   case RoundToIntegral:
-    return make(Z3_mk_fpa_round_to_integral, roundingTerm(a.ctx(), op.rounding),
-                a);
+    return encodeRounding(a, op.rounding);
   case ClampF:
     return encodeExtremum(encodeExtremum(a, operands[1].value, false), b, true);
   case IsFinite:

@@ -102,8 +102,8 @@ bool mentions(const z3::expr &term, const z3::expr &variable) {
 
 bool Encoder::supports(Type type) {
   if (isa<FloatType>(type))
-    // Z3's circuits need no more bits of exponent than of significand.
-    return isIeee(type) && !isa<Float8E5M2Type>(type);
+    // Z3's circuits are wrong for floats of 8 bits.
+    return isIeee(type) && bitWidthOf(type) > 8;
   return type.isIntOrIndex() && bitWidthOf(type) > 0;
 }
 

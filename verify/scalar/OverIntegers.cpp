@@ -28,8 +28,12 @@ public:
 
   IntegerClaim run(const z3::expr &claim) {
     std::vector<z3::expr> parts = subterms(claim);
-    auto has = [&](Z3_decl_kind kind) { return llvm::any_of(parts, [&](const z3::expr &part) { return isKind(part, kind); }); };
-    mostlyUnsigned = (has(Z3_OP_BUDIV) || has(Z3_OP_BUREM)) && !has(Z3_OP_BSDIV) && !has(Z3_OP_BSREM);
+    auto has = [&](Z3_decl_kind kind) {
+      return llvm::any_of(
+          parts, [&](const z3::expr &part) { return isKind(part, kind); });
+    };
+    mostlyUnsigned = (has(Z3_OP_BUDIV) || has(Z3_OP_BUREM)) &&
+                     !has(Z3_OP_BSDIV) && !has(Z3_OP_BSREM);
     for (const z3::expr &term : parts) {
       if (term.is_bv())
         residues.emplace(term.id(), translateBits(term));
@@ -92,17 +96,21 @@ private:
   }
   /// Z3 is slow to find by itself that multiples of one factor lie at least
   /// that factor apart.
-  void relateMultiples(const z3::expr &factor, const z3::expr &count, const z3::expr &multiple) {
+  void relateMultiples(const z3::expr &factor, const z3::expr &count,
+                       const z3::expr &multiple) {
     auto &known = multiples[factor.id()];
     constexpr size_t mostRelated = 6;
-    if (factor.is_numeral() || count.is_numeral() || known.size() == mostRelated)
+    if (factor.is_numeral() || count.is_numeral() ||
+        known.size() == mostRelated)
       return;
     z3::expr size = z3::ite(factor < 0, -factor, factor);
     for (auto &[otherCount, otherMultiple] : known) {
       z3::expr steps = count - otherCount;
-      z3::expr gap = z3::ite(factor < 0, otherMultiple - multiple, multiple - otherMultiple);
+      z3::expr gap = z3::ite(factor < 0, otherMultiple - multiple,
+                             multiple - otherMultiple);
       for (int k : {-1, 0, 1})
-        facts.push_back(z3::implies(steps >= k, gap >= k * size) && z3::implies(steps <= k, gap <= k * size));
+        facts.push_back(z3::implies(steps >= k, gap >= k * size) &&
+                        z3::implies(steps <= k, gap <= k * size));
     }
     known.emplace_back(count, multiple);
   }
@@ -184,7 +192,9 @@ private:
       return exactNumber(Big(numeralBits(term)));
     case Z3_OP_BADD:
       return accumulate(sum);
-    case Z3_OP_BMUL: return accumulate([&](const Residue &a, const Residue &b) { return product(a, b); });
+    case Z3_OP_BMUL:
+      return accumulate(
+          [&](const Residue &a, const Residue &b) { return product(a, b); });
     case Z3_OP_BSUB:
       return accumulate([](const Residue &a, const Residue &b) {
         return sum(a, opposite(b));
@@ -261,7 +271,8 @@ private:
     };
     auto equal = [&] {
       return (residue(a).term == residue(b).term) ||
-             valueOf(a, !mostlyUnsigned).term == valueOf(b, !mostlyUnsigned).term;
+             valueOf(a, !mostlyUnsigned).term ==
+                 valueOf(b, !mostlyUnsigned).term;
     };
     switch (term.decl().decl_kind()) {
     case Z3_OP_EQ:
@@ -313,7 +324,8 @@ private:
   std::map<std::tuple<unsigned, unsigned, bool>, Residue> reduced;
   std::map<std::tuple<unsigned, unsigned, bool>, std::pair<Residue, Residue>>
       divisions;
-  std::unordered_map<unsigned, std::vector<std::pair<z3::expr, z3::expr>>> multiples;
+  std::unordered_map<unsigned, std::vector<std::pair<z3::expr, z3::expr>>>
+      multiples;
   std::vector<std::pair<z3::expr, z3::expr>> variables;
 };
 

@@ -20,7 +20,9 @@ inline bool isKind(const z3::expr &term, Z3_decl_kind kind) {
   return term.is_app() && term.decl().decl_kind() == kind;
 }
 /// Unlike `is_numeral`, true of floats too.
-inline bool isNumber(const z3::expr &term) { return Z3_is_numeral_ast(term.ctx(), term); }
+inline bool isNumber(const z3::expr &term) {
+  return Z3_is_numeral_ast(term.ctx(), term);
+}
 inline unsigned widthOf(const z3::expr &bits) {
   return bits.get_sort().bv_size();
 }

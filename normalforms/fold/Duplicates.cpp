@@ -1,0 +1,182 @@
+#include "normalforms/fold/Duplicates.h"
+
+#include "normalforms/fold/Fold.h"
+#include "rewrite/Scope.h"
+#include "verify/scalar/Primitive.h"
+
+#include "mlir/IR/RegionKindInterface.h"
+
+namespace nform {
+namespace {
+
+bool operandsCommute(Operation *op) {
+  return op->getNumOperands() == 2 && op->hasTrait<OpTrait::IsCommutative>() &&
+         isCoveredScalarOp(op->getName());
+}
+
+bool isSameWithRegions(Operation *a, Operation *b) {
+  IRMapping twins;
+  return OperationEquivalence::isEquivalentTo(
+      a, b,
+      [&](Value x, Value y) { return success(twins.lookupOrDefault(x) == y); },
+      [&](Value x, Value y) { twins.map(x, y); },
+      OperationEquivalence::IgnoreLocations);
+}
+
+struct SameComputation : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(Operation *op) {
+    // A sum does not depend on the order of the operands.
+    size_t operands = 0;
+    for (Value operand : op->getOperands())
+      operands += hash_value(operand);
+    return llvm::hash_combine(op->getName(), op->getResult(0).getType(),
+                              op->hashProperties(), operands);
+  }
+  static bool isEqual(Operation *a, Operation *b) {
+    if (a == b)
+      return true;
+    for (Operation *special : {getEmptyKey(), getTombstoneKey()})
+      if (a == special || b == special)
+        return false;
+    if (a->getName() != b->getName())
+      return false;
+    if (a->getNumRegions() > 0)
+      return isSameWithRegions(a, b);
+    return (llvm::equal(a->getOperands(), b->getOperands()) ||
+            (operandsCommute(a) && a->getOperand(0) == b->getOperand(1) &&
+             a->getOperand(1) == b->getOperand(0))) &&
+           a->getResultTypes() == b->getResultTypes() &&
+           a->getRawDictionaryAttrs() == b->getRawDictionaryAttrs() &&
+           a->getName().compareOpProperties(a->getPropertiesStorage(),
+                                            b->getPropertiesStorage()) &&
+           // It names a loop of the op around it.
+           (!isa<linalg::IndexOp>(a) || a->getParentOp() == b->getParentOp());
+  }
+};
+
+bool canRepeat(Operation *op) {
+  // Two buffers of one tensor are two buffers, though `to_buffer` is pure.
+  return op->getNumResults() > 0 && !isa<bufferization::ToBufferOp>(op) &&
+         isMemoryEffectFree(op) && !isPinned(op) &&
+         op->getName().getDialectNamespace() != "transform";
+}
+
+/// Visits the ops of a function so that each comes after those that dominate
+/// it, and knows which of those are pure.
+class AvailableOps {
+public:
+  /// Called first for each op. Returns what to look at in its place, or null.
+  using Prepare = function_ref<Operation *(Operation *)>;
+  /// Called for each op that repeats another. It may erase the former.
+  using Repeat = function_ref<void(Operation *op, Operation *original)>;
+
+  AvailableOps(Prepare prepare, Repeat repeat)
+      : prepare(prepare), repeat(repeat) {}
+
+  void visitRegions(Operation *op) {
+    for (Region &region : op->getRegions()) {
+      if (region.empty() || !mayHaveSSADominance(region))
+        continue;
+      if (region.hasOneBlock())
+        visitBlock(region.front(), {});
+      else
+        visitTree(dominance.getRootNode(&region));
+    }
+  }
+
+  size_t visited = 0;
+
+private:
+  void visitTree(DominanceInfoNode *node) {
+    visitBlock(*node->getBlock(),
+               SmallVector<DominanceInfoNode *>(node->children()));
+  }
+
+  void visitBlock(Block &block, ArrayRef<DominanceInfoNode *> dominated) {
+    size_t outer = added.size();
+    for (Operation &op : llvm::make_early_inc_range(block))
+      visitOp(&op);
+    for (DominanceInfoNode *node : dominated)
+      visitTree(node);
+    if (!block.getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>() ||
+        !block.isEntryBlock() || block.getParentOp()->getNumRegions() > 1)
+      while (added.size() > outer)
+        available.erase(added.pop_back_val());
+  }
+
+  void visitOp(Operation *op) {
+    ++visited;
+    if (!op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      visitRegions(op);
+    op = prepare(op);
+    if (!op || !canRepeat(op))
+      return;
+    auto [entry, isNew] = available.insert(op);
+    if (isNew)
+      added.push_back(op);
+    else
+      repeat(op, *entry);
+  }
+
+  Prepare prepare;
+  Repeat repeat;
+  DominanceInfo dominance;
+  DenseSet<Operation *, SameComputation> available;
+  SmallVector<Operation *> added;
+};
+
+} // namespace
+
+Operation *Duplicates::originalOf(Operation *op) {
+  if (op->hasTrait<OpTrait::IsIsolatedFromAbove>() || !op->getParentOp())
+    return nullptr;
+  Operation *holder = enclosingFunction(op);
+  if (holder != function) {
+    originals.clear();
+    auto keep = [](Operation *same) { return same; };
+    auto record = [&](Operation *copy, Operation *original) {
+      originals[copy] = original;
+    };
+    AvailableOps ops(keep, record);
+    ops.visitRegions(holder);
+    function = holder;
+    callsToNextPass = ops.visited / 2;
+  }
+  return originals.lookup(op);
+}
+
+bool Duplicates::mergeFrom(Operation *op, RewriterBase &rewriter,
+                           Workspace &workspace) {
+  if (!function && callsToNextPass > 0) {
+    --callsToNextPass;
+    return false;
+  }
+  if (!originalOf(op))
+    return false;
+  DenseSet<Operation *> touched;
+  auto touchUsers = [&](Operation *replaced) {
+    touched.insert(replaced->user_begin(), replaced->user_end());
+  };
+  auto foldTouched = [&](Operation *user) -> Operation * {
+    if (!touched.erase(user) || !workspace.inScope(user))
+      return user;
+    std::optional<Fold> fold = findProvedFold(user, workspace);
+    if (!fold || fold->isInPlace())
+      return user;
+    touchUsers(user);
+    Operation *previous = user->getPrevNode(), *next = user->getNextNode();
+    fold->apply(rewriter);
+    return next && next->getPrevNode() != previous ? next->getPrevNode()
+                                                   : nullptr;
+  };
+  auto merge = [&](Operation *copy, Operation *original) {
+    if (!workspace.inScope(copy))
+      return;
+    touchUsers(copy);
+    rewriter.replaceOp(copy, original->getResults());
+  };
+  AvailableOps(foldTouched, merge).visitRegions(function);
+  return true;
+}
+
+} // namespace nform
