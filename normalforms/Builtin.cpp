@@ -1,5 +1,6 @@
 #include "normalforms/Builtin.h"
 
+#include "normalforms/stages/Stages.h"
 #include "rewrite/language/Loader.h"
 
 namespace nform {
@@ -13,6 +14,7 @@ Registry makeBuiltinRegistry() {
   registerFoldForms(registry);
   registerLoopForms(registry);
   registerStructuredForms(registry);
+  registerStageForms(registry);
   loadTexts(files, registry);
   return registry;
 }

@@ -1,0 +1,104 @@
+#include "lowering/Lower.h"
+
+#include "lowering/Plan.h"
+
+#include "mlir/IR/Verifier.h"
+
+namespace nform {
+
+ArrayRef<std::string> stageNames() {
+  static const std::string names[] = {"bufferized", "loops", "llvm"};
+  return names;
+}
+
+StringRef stageName(Stage stage) {
+  return stageNames()[static_cast<size_t>(stage)];
+}
+
+std::optional<Stage> findStage(StringRef form) {
+  const std::string *found = llvm::find(stageNames(), form);
+  if (found == stageNames().end())
+    return std::nullopt;
+  return static_cast<Stage>(found - stageNames().begin());
+}
+
+/// Whether the step's contract lets it add ops of this kind.
+static bool mayIntroduce(const LoweringStep &step, StringRef kind) {
+  std::string dialect = (kind.split('.').first + ".*").str();
+  return llvm::is_contained(step.introduces, kind) ||
+         (llvm::is_contained(step.introduces, dialect) &&
+          removerOf(kind) == removerOf(dialect));
+}
+
+/// Runs a step, and brings the census up to date.
+static LogicalResult runStep(const LoweringStep &step, ModuleOp module,
+                             const LoweringOptions &options, Census &census) {
+  if (failed(step.run(module, options)))
+    return failure();
+  Census before = std::exchange(census, takeCensus(module));
+  for (auto [kind, op] : census) {
+    if (removerOf(kind) == &step)
+      return emitError(op->getLoc())
+             << "cannot lower '" << op->getName() << "'";
+    if (options.checkContracts && !before.contains(kind) &&
+        !mayIntroduce(step, kind))
+      return emitError(op->getLoc())
+             << "the step's contract does not let it introduce " << kind;
+  }
+  return options.checkContracts ? verify(module) : success();
+}
+
+std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
+  LoweringPlan plan = planLowering(module, options);
+  if (plan.obstruction)
+    return plan.obstruction;
+  MLIRContext *context = module.getContext();
+  for (StringRef dialect : {"affine", "arith", "bufferization", "cf", "func",
+                            "linalg", "math", "memref", "scf", "ub", "vector"})
+    context->getOrLoadDialect(dialect);
+
+  std::optional<Finding> error;
+  auto attempt = [&](StringRef what, function_ref<LogicalResult()> action) {
+    ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
+      if (!error && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        error = Finding::fromDiagnostic(diagnostic);
+      return success();
+    });
+    if (succeeded(action())) {
+      error.reset();
+      return true;
+    }
+    if (!error)
+      error = Finding::error(module.getLoc(), "cannot lower the module");
+    error->code = "not-lowered";
+    error->addNote({}, "in the lowering step '" + what + "'");
+    return false;
+  };
+
+  Census census = takeCensus(module);
+  for (Stage stage : {Stage::Bufferized, Stage::Loops, Stage::Llvm}) {
+    const LoweringStep *last = nullptr;
+    for (const LoweringStep *step : plan.steps) {
+      if (step->stage != stage)
+        continue;
+      SmallVector<StringRef> work = workFor(*step, census);
+      if (work.empty())
+        continue;
+      if (options.beforeStep)
+        options.beforeStep(step->name, stage, work);
+      last = step;
+      if (!attempt(last->name,
+                   [&] { return runStep(*last, module, options, census); }))
+        return error;
+    }
+    if (last && !attempt(last->name, [&] { return verify(module); }))
+      return error;
+    if (options.afterStage && (error = options.afterStage(stage)))
+      return error;
+    if (stage == options.stopAt)
+      break;
+  }
+  return std::nullopt;
+}
+
+} // namespace nform

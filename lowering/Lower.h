@@ -1,0 +1,62 @@
+#ifndef NFORM_LOWERING_LOWER_H
+#define NFORM_LOWERING_LOWER_H
+
+#include "support/Finding.h"
+#include "support/Options.h"
+
+#include <functional>
+
+namespace nform {
+
+/// The forms that a lowering passes through, in order.
+enum class Stage { Bufferized, Loops, Llvm };
+
+/// The names of the stages' forms, in order.
+ArrayRef<std::string> stageNames();
+StringRef stageName(Stage stage);
+std::optional<Stage> findStage(StringRef form);
+
+/// Checked code calls this function, which must not return, with three index
+/// values: the number of a RuntimeCheck, and the two values that its message
+/// shows.
+constexpr StringLiteral faultFunction = "nform.fault";
+
+/// Stands before the name of a C library function that the code calls, if the
+/// module has a symbol of that name itself. The back end takes it off.
+constexpr StringLiteral libraryPrefix = "nform.library.";
+
+/// A test that checked code makes at run time.
+struct RuntimeCheck {
+  Position position;
+  /// What is wrong if it fails. The two values are added to it, if `subject`
+  /// says what the first is, as in "index 7, size 7".
+  std::string message;
+  std::string subject;
+};
+
+struct LoweringOptions {
+  /// What may be fused, reordered or taken not to overlap.
+  Options options;
+  Stage stopAt = Stage::Llvm;
+  /// Whether the outermost parallel loops become OpenMP loops.
+  bool threads = true;
+  /// If set, the code tests its subscripts, slices, divisors and assertions,
+  /// and this gets an entry for each test.
+  std::vector<RuntimeCheck> *checks = nullptr;
+  /// Whether to test after each step that it kept its contract.
+  bool checkContracts = false;
+  /// Called for each step that runs, with the kinds of ops that call for it.
+  std::function<void(StringRef step, Stage, ArrayRef<StringRef>)> beforeStep;
+  /// Called after each stage. A finding ends the lowering.
+  std::function<std::optional<Finding>(Stage)> afterStage;
+};
+
+/// Plans the way to `stopAt`, and rewrites the module along it. Returns why it
+/// could not. An op that nothing lowers is found before anything is changed;
+/// after any other failure the module is only fit to be erased.
+[[nodiscard]] std::optional<Finding> lower(ModuleOp module,
+                                           const LoweringOptions &options);
+
+} // namespace nform
+
+#endif // NFORM_LOWERING_LOWER_H

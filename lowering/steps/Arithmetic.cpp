@@ -1,0 +1,141 @@
+// Scalar ops that LLVM has no exact instruction for. Upstream's expansions of
+// them overflow or lose precision.
+
+#include "lowering/steps/Building.h"
+#include "lowering/steps/Steps.h"
+
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace nform::steps {
+
+using Comparison = arith::CmpIPredicate;
+
+/// Corrects the truncated quotient by one. No step can overflow unless the
+/// division does.
+static Value divideRounding(BuilderAt &b, Value x, Value y, bool isSigned,
+                            bool up) {
+  Type type = x.getType();
+  Value zero = b.integer(type, 0);
+  Value quotient = isSigned ? arith::DivSIOp::create(b, x, y).getResult()
+                            : arith::DivUIOp::create(b, x, y).getResult();
+  Value adjust =
+      b.compare(Comparison::ne, arith::MulIOp::create(b, quotient, y), x);
+  if (isSigned)
+    adjust = b.both(adjust, b.compare(up ? Comparison::sge : Comparison::slt,
+                                      arith::XOrIOp::create(b, x, y), zero));
+  Value moved =
+      arith::AddIOp::create(b, quotient, b.integer(type, up ? 1 : -1));
+  return arith::SelectOp::create(b, adjust, moved, quotient);
+}
+
+/// By squaring. A negative power is 0 unless the base is 1 or -1.
+static Value integerPower(BuilderAt &b, Value base, Value exponent) {
+  Type type = base.getType();
+  Value zero = b.integer(type, 0), one = b.integer(type, 1);
+  Value bits = b.index(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+  Value first = b.index(0), step = b.index(1);
+  auto loop =
+      scf::ForOp::create(b, first, bits, step, ValueRange{one, base, exponent});
+  {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(loop.getBody());
+    Value power = loop.getRegionIterArg(0), square = loop.getRegionIterArg(1),
+          rest = loop.getRegionIterArg(2);
+    Value isOdd = b.compare(Comparison::ne, b.both(rest, one), zero);
+    Value factor = arith::SelectOp::create(b, isOdd, square, one);
+    scf::YieldOp::create(b, ValueRange{arith::MulIOp::create(b, power, factor),
+                                       arith::MulIOp::create(b, square, square),
+                                       arith::ShRUIOp::create(b, rest, one)});
+  }
+  Value vanishes = b.compare(Comparison::slt, exponent, zero);
+  for (int64_t unit : {1, -1})
+    vanishes = b.both(vanishes,
+                      b.compare(Comparison::ne, base, b.integer(type, unit)));
+  return arith::SelectOp::create(b, vanishes, zero, loop.getResult(0));
+}
+
+/// Computes `compute` in a float type at least as wide as `working`.
+static Value inWiderFloat(BuilderAt &b, Value x, FloatType working,
+                          function_ref<Value(Value)> compute) {
+  if (x.getType().getIntOrFloatBitWidth() >= working.getWidth())
+    return compute(x);
+  return arith::TruncFOp::create(b, x.getType(),
+                                 compute(arith::ExtFOp::create(b, working, x)));
+}
+
+/// The exponent's parity decides the sign, and may not survive conversion.
+static Value floatPower(BuilderAt &b, Value base, Value exponent) {
+  Value one = b.integer(exponent.getType(), 1);
+  Value isOdd = b.compare(Comparison::eq, b.both(exponent, one), one);
+  return inWiderFloat(b, base, b.getF64Type(), [&](Value x) -> Value {
+    Value size = math::AbsFOp::create(b, x);
+    Value power = math::PowFOp::create(
+        b, size, arith::SIToFPOp::create(b, x.getType(), exponent));
+    return arith::SelectOp::create(
+        b, isOdd, math::CopySignOp::create(b, power, x), power);
+  });
+}
+
+static Value expandScalar(BuilderAt &b, Operation *op, ValueRange operands) {
+  if (isa<math::IPowIOp>(op))
+    return integerPower(b, operands[0], operands[1]);
+  if (isa<math::FPowIOp>(op))
+    return floatPower(b, operands[0], operands[1]);
+  return inWiderFloat(b, operands[0], b.getF32Type(), [&](Value x) {
+    StringRef suffix = x.getType().isF32()   ? "f"
+                       : x.getType().isF64() ? ""
+                                             : "l";
+    return b
+        .callExternal((op->getName().stripDialect() + suffix).str(),
+                      x.getType(), x)
+        .getResult(0);
+  });
+}
+
+static Value expandLanes(BuilderAt &b, Operation *op) {
+  auto type = dyn_cast<VectorType>(op->getResult(0).getType());
+  if (!type)
+    return expandScalar(b, op, op->getOperands());
+  Value result = op->getOperand(0);
+  forEachPosition(type.getShape(), [&](ArrayRef<int64_t> position) {
+    SmallVector<Value> lanes;
+    for (Value operand : op->getOperands())
+      lanes.push_back(vector::ExtractOp::create(b, operand, position));
+    result = vector::InsertOp::create(b, expandScalar(b, op, lanes), result,
+                                      position);
+  });
+  return result;
+}
+
+LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
+  for (Operation *op :
+       collect<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
+               index::CeilDivSOp, index::CeilDivUOp, index::FloorDivSOp>(
+           module)) {
+    BuilderAt b(op);
+    replaceOp(
+        op, divideRounding(b, op->getOperand(0), op->getOperand(1),
+                           !isa<arith::CeilDivUIOp, index::CeilDivUOp>(op),
+                           !isa<arith::FloorDivSIOp, index::FloorDivSOp>(op)));
+  }
+  for (math::ClampFOp clamp : collect<math::ClampFOp>(module)) {
+    BuilderAt b(clamp);
+    Value capped =
+        arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMax());
+    replaceOp(clamp,
+              arith::MaximumFOp::create(b, capped, clamp.getMin()).getResult());
+  }
+  for (Operation *op :
+       collect<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
+               math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp,
+               math::FPowIOp, math::IPowIOp>(module)) {
+    BuilderAt b(op);
+    replaceOp(op, expandLanes(b, op));
+  }
+  return success();
+}
+
+} // namespace nform::steps

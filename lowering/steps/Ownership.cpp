@@ -1,0 +1,176 @@
+#include "lowering/steps/Ownership.h"
+
+#include "lowering/steps/Building.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+namespace nform::steps {
+
+SmallVector<Operation *> usersOfBuffer(Value buffer,
+                                       const BufferViewFlowAnalysis &views) {
+  SmallVector<Operation *> users;
+  for (Value alias : views.resolve(buffer))
+    llvm::append_range(users, alias.getUsers());
+  return users;
+}
+
+bool mayKeepBuffer(Operation *op) {
+  if (auto store = dyn_cast<memref::StoreOp>(op))
+    return isa<BaseMemRefType>(store.getValue().getType());
+  return op->hasTrait<OpTrait::IsTerminator>() ||
+         isa<CallOpInterface, memref::ExtractAlignedPointerAsIndexOp,
+             memref::ReallocOp, UnrealizedConversionCastOp>(op);
+}
+
+void freeAfterLastUse(Value buffer, ArrayRef<Operation *> users) {
+  Block *block = buffer.getParentBlock();
+  Operation *last = buffer.getDefiningOp();
+  for (Operation *user : users)
+    if (Operation *here = block->findAncestorOpInBlock(*user);
+        here && (!last || last->isBeforeInBlock(here)))
+      last = here;
+  OpBuilder builder = OpBuilder::atBlockBegin(block);
+  if (last == &block->back())
+    builder.setInsertionPoint(last);
+  else if (last)
+    builder.setInsertionPointAfter(last);
+  memref::DeallocOp::create(builder, buffer.getLoc(), buffer);
+}
+
+/// The buffer that `value` shows whole, under another type.
+static Value wholeBuffer(Value value) {
+  while (isa_and_nonnull<memref::CastOp, memref::ExpandShapeOp,
+                         memref::CollapseShapeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+/// Makes `operand` a fresh copy of what it was.
+static LogicalResult passCopy(OpOperand &operand) {
+  Value source = operand.get();
+  auto type = dyn_cast<MemRefType>(source.getType());
+  MemRefType dense =
+      type ? MemRefType(MemRefType::Builder(type).setLayout({})) : type;
+  if (!type || !memref::CastOp::areCastCompatible(dense, type))
+    return operand.getOwner()->emitError("cannot copy a buffer of type ")
+           << source.getType();
+  BuilderAt b(operand.getOwner());
+  SmallVector<Value> sizes;
+  for (int64_t i : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(i))
+      sizes.push_back(b.sizeOf(source, i));
+  Value copy =
+      memref::AllocOp::create(b, dense, sizes, b.getI64IntegerAttr(64));
+  memref::CopyOp::create(b, source, copy);
+  operand.set(dense == type ? copy : memref::CastOp::create(b, type, copy));
+  return success();
+}
+
+namespace {
+/// An operand that a loop or branch passes on, and the values it may become.
+struct Flow {
+  OpOperand *operand;
+  SmallVector<Value> targets;
+};
+} // namespace
+
+static std::vector<Flow> findFlows(func::FuncOp function) {
+  RegionBranchSuccessorMapping mapping;
+  function.walk([&](RegionBranchOpInterface op) {
+    op.getSuccessorOperandInputMapping(mapping);
+  });
+  std::vector<Flow> flows;
+  function.walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (isa<BaseMemRefType>(operand.get().getType()) &&
+          mapping.contains(&operand))
+        flows.push_back({&operand, mapping.lookup(&operand)});
+  });
+  return flows;
+}
+
+/// Adds to `owned` the values that receive an owned buffer from a block that
+/// is ending, and those that share a flow with them.
+static void spreadOwnership(ArrayRef<Flow> flows, SetVector<Value> &owned,
+                            const BufferViewFlowAnalysis &views) {
+  auto isOwned = [&](Value value) { return owned.contains(value); };
+  auto outlivesOwner = [&](OpOperand *operand) {
+    Operation *op = operand->getOwner();
+    return op->hasTrait<OpTrait::IsTerminator>() &&
+           llvm::any_of(views.resolveReverse(operand->get()), [&](Value from) {
+             return isOwned(from) &&
+                    from.getParentRegion() == op->getParentRegion();
+           });
+  };
+  for (size_t known = 0; known != owned.size();) {
+    known = owned.size();
+    for (const Flow &flow : flows)
+      if (llvm::any_of(flow.targets, isOwned) || outlivesOwner(flow.operand))
+        owned.insert_range(flow.targets);
+  }
+}
+
+/// Whether all uses of the buffer are over when its block ends. Only in a
+/// function with several blocks may they not be.
+static bool endsWithItsBlock(Value buffer, ArrayRef<Operation *> users) {
+  return buffer.getParentRegion()->hasOneBlock() ||
+         llvm::all_of(users, [&](Operation *user) {
+           Operation *here =
+               buffer.getParentBlock()->findAncestorOpInBlock(*user);
+           return here && !here->hasSuccessors();
+         });
+}
+
+LogicalResult freeOwnedBuffers(func::FuncOp function, SetVector<Value> owned,
+                               const llvm::BitVector &ownedResults) {
+  std::vector<Flow> flows = findFlows(function);
+  spreadOwnership(flows, owned, BufferViewFlowAnalysis(function));
+
+  SmallVector<OpOperand *> handovers;
+  for (const Flow &flow : flows)
+    if (!flow.targets.empty() && owned.contains(flow.targets.front()))
+      handovers.push_back(flow.operand);
+  SmallVector<func::ReturnOp> returns = collect<func::ReturnOp>(function);
+  for (func::ReturnOp end : returns)
+    for (unsigned result : ownedResults.set_bits())
+      handovers.push_back(&end->getOpOperand(result));
+
+  DenseSet<Value> handedOver;
+  for (OpOperand *operand : handovers) {
+    Operation *op = operand->getOwner();
+    Value buffer = wholeBuffer(operand->get());
+    bool mayMove = op->hasTrait<OpTrait::IsTerminator>() &&
+                   owned.contains(buffer) &&
+                   buffer.getParentBlock() == op->getBlock();
+    if (!(mayMove && handedOver.insert(buffer).second) &&
+        failed(passCopy(*operand)))
+      return failure();
+  }
+
+  BufferViewFlowAnalysis views(function);
+  for (Value buffer : owned) {
+    if (handedOver.contains(buffer))
+      continue;
+    SmallVector<Operation *> users = usersOfBuffer(buffer, views);
+    // A memref result that shows the buffer makes it the caller's.
+    if (isa<func::FuncOp>(buffer.getParentRegion()->getParentOp()) &&
+        llvm::any_of(users, llvm::IsaPred<func::ReturnOp>))
+      continue;
+    if (endsWithItsBlock(buffer, users)) {
+      freeAfterLastUse(buffer, users);
+    } else if (buffer.getParentBlock() == &function.front()) {
+      for (func::ReturnOp end : returns) {
+        BuilderAt b(end);
+        memref::DeallocOp::create(b, buffer);
+      }
+    } else {
+      return emitError(buffer.getLoc(),
+                       "cannot free a buffer that lives across "
+                       "unstructured branches; use scf ops");
+    }
+  }
+  return success();
+}
+
+} // namespace nform::steps

@@ -1,0 +1,28 @@
+#ifndef NFORM_LOWERING_STEPS_STEPS_H
+#define NFORM_LOWERING_STEPS_STEPS_H
+
+#include "lowering/Lower.h"
+
+/// The bodies of the steps. Their contracts are in lowering/Step.cpp, and
+/// docs/lowering.md says what each does.
+namespace nform::steps {
+
+using StepBody = LogicalResult(ModuleOp, const LoweringOptions &);
+
+StepBody expandPacks, elementwiseToLinalg, bufferize;
+StepBody expandSoftmax, linalgToLoops;
+StepBody expandBufferOps, placeBuffers, copiesToLoops, hoistStackSlots;
+StepBody expandTransfers, expandReductions, unrollVectors;
+StepBody gpuToLoops, parallelToThreads;
+StepBody checkAccesses, expandArithmetic;
+StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
+
+/// Runs a pass pipeline, given as text.
+LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);
+
+/// Whether `bufferize` can take this op on tensors.
+bool isBufferizable(Operation *op);
+
+} // namespace nform::steps
+
+#endif // NFORM_LOWERING_STEPS_STEPS_H

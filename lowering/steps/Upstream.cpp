@@ -1,0 +1,188 @@
+// The steps that are upstream's patterns. They run with folding switched off:
+// several folders of `arith` and `index` change results, and LLVM folds anyway.
+
+#include "lowering/steps/Building.h"
+#include "lowering/steps/Steps.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace nform::steps {
+
+LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  if (failed(parsePassPipeline(pipeline, passes)))
+    return failure();
+  return passes.run(module);
+}
+
+static LogicalResult rewriteGreedily(ModuleOp module,
+                                     RewritePatternSet patterns) {
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  GreedyRewriteConfig config;
+  config.enableFolding(false)
+      .enableConstantCSE(false)
+      .setUseTopDownTraversal()
+      .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  for (func::FuncOp function : collect<func::FuncOp>(module))
+    if (failed(applyPatternsGreedily(function, frozen, config)))
+      return function.emitError("the patterns did not come to an end");
+  return success();
+}
+
+static LogicalResult convert(ModuleOp module, const ConversionTarget &target,
+                             RewritePatternSet patterns) {
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  return applyPartialConversion(module, target, std::move(patterns), config);
+}
+
+/// Converts the ops of one dialect to any others.
+static LogicalResult convertAway(ModuleOp module, StringRef dialect,
+                                 RewritePatternSet patterns) {
+  ConversionTarget target(*module.getContext());
+  target.addIllegalDialect(dialect);
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return convert(module, target, std::move(patterns));
+}
+
+LogicalResult elementwiseToLinalg(ModuleOp module, const LoweringOptions &) {
+  return runUpstreamPasses(module, "convert-elementwise-to-linalg");
+}
+
+LogicalResult expandBufferOps(ModuleOp module, const LoweringOptions &) {
+  return runUpstreamPasses(module, "expand-realloc,"
+                                   "bufferization-lower-deallocations,"
+                                   "convert-bufferization-to-memref");
+}
+
+LogicalResult lowerComplex(ModuleOp module, const LoweringOptions &) {
+  return runUpstreamPasses(
+      module, "convert-complex-to-standard,convert-complex-to-llvm");
+}
+
+LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
+  RewritePatternSet patterns(module.getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  populateAffineToVectorConversionPatterns(patterns);
+  affine::populateAffineExpandIndexOpsPatterns(patterns);
+  return convertAway(module, "affine", std::move(patterns));
+}
+
+LogicalResult expandViews(ModuleOp module, const LoweringOptions &options) {
+  RewritePatternSet patterns(module.getContext());
+  memref::populateExpandStridedMetadataPatterns(patterns);
+  if (failed(rewriteGreedily(module, std::move(patterns))))
+    return failure();
+  return lowerAffine(module, options);
+}
+
+/// Upstream's patterns count on this fold: they would make a splat of it.
+static LogicalResult dropIdleBroadcast(vector::BroadcastOp op,
+                                       PatternRewriter &rewriter) {
+  if (op.getSourceType() != op.getType())
+    return failure();
+  rewriter.replaceOp(op, op.getSource());
+  return success();
+}
+
+LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
+  RewritePatternSet patterns(module.getContext());
+  patterns.add(dropIdleBroadcast, /*benefit=*/2);
+  vector::populateVectorBitCastLoweringPatterns(patterns);
+  vector::populateVectorBroadcastLoweringPatterns(patterns);
+  vector::populateVectorFromElementsUnrollPatterns(patterns);
+  vector::populateVectorGatherLoweringPatterns(patterns);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
+  vector::populateVectorInterleaveLoweringPatterns(patterns);
+  vector::populateVectorMaskMaterializationPatterns(
+      patterns, /*force32BitVectorIndices=*/false);
+  vector::populateVectorMaskOpLoweringPatterns(patterns);
+  vector::populateVectorRankReducingFMAPattern(patterns);
+  vector::populateVectorScanLoweringPatterns(patterns);
+  vector::populateVectorShapeCastLoweringPatterns(patterns);
+  vector::populateVectorStepLoweringPatterns(patterns);
+  vector::populateVectorToElementsUnrollPatterns(patterns);
+  vector::populateVectorTransposeLoweringPatterns(
+      patterns, vector::VectorTransposeLowering::EltWise);
+  return rewriteGreedily(module, std::move(patterns));
+}
+
+LogicalResult loopsToBranches(ModuleOp module, const LoweringOptions &) {
+  RewritePatternSet patterns(module.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  return convertAway(module, "scf", std::move(patterns));
+}
+
+/// Gives each public function a C interface. One that the module does not call
+/// itself may take it that its arguments do not overlap.
+static void prepareExports(ModuleOp module, const Options &options) {
+  DenseSet<StringAttr> referenced;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (auto uses = SymbolTable::getSymbolUses(&function.getBody()))
+      for (const SymbolTable::SymbolUse &use : *uses)
+        referenced.insert(use.getSymbolRef().getRootReference());
+  UnitAttr unit = UnitAttr::get(module.getContext());
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function.isPublic() || function.isExternal())
+      continue;
+    function->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(), unit);
+    if (options.mayAlias || referenced.contains(function.getSymNameAttr()))
+      continue;
+    for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (isa<MemRefType>(type))
+        function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(), unit);
+  }
+}
+
+LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
+  MLIRContext *context = module.getContext();
+  context->getOrLoadDialect<LLVM::LLVMDialect>();
+  prepareExports(module, options.options);
+
+  LowerToLLVMOptions how(context);
+  // Aligning by hand would hide from LLVM that a new buffer overlaps no other.
+  how.allocLowering = LowerToLLVMOptions::AllocLowering::AlignedAlloc;
+  LLVMTypeConverter types(context, how);
+  // The CPU has one address space.
+  types.addTypeAttributeConversion(
+      [&](BaseMemRefType,
+          Attribute) -> TypeConverter::AttributeConversionResult {
+        return IntegerAttr::get(IntegerType::get(context, 64), 0);
+      });
+  LLVMConversionTarget target(*context);
+  RewritePatternSet patterns(context);
+  for (StringRef name : {"arith", "cf", "func", "index", "math", "memref",
+                         "omp", "ub", "vector"})
+    if (auto *conversion = dyn_cast_or_null<ConvertToLLVMPatternInterface>(
+            context->getLoadedDialect(name)))
+      conversion->populateConvertToLLVMConversionPatterns(target, types,
+                                                          patterns);
+  if (failed(convert(module, target, std::move(patterns))))
+    return failure();
+  reconcileUnrealizedCasts(collect<UnrealizedConversionCastOp>(module));
+
+  // `vector.fma` rounds once, and what upstream makes of it only may.
+  for (auto loose : collect<LLVM::FMulAddOp>(module)) {
+    BuilderAt b(loose);
+    replaceOp(loose,
+              LLVM::FMAOp::create(b, loose.getA(), loose.getB(), loose.getC())
+                  .getResult());
+  }
+  return success();
+}
+
+} // namespace nform::steps

@@ -1,0 +1,20 @@
+version 1
+
+// The lowering planner reaches these forms: see docs/lowering.md.
+
+form bufferized {
+  summary "No tensors"
+  require no-tensors
+  obstruction "an op on tensors that cannot be bufferized"
+}
+
+form loops extends bufferized {
+  summary "No tensors and no linalg"
+  require no-linalg
+}
+
+form llvm extends loops {
+  summary "Only the LLVM dialect"
+  require only-llvm
+  obstruction "an op that nothing lowers"
+}
