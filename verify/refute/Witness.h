@@ -5,6 +5,10 @@
 
 namespace nform {
 
+namespace search {
+class Replay;
+} // namespace search
+
 /// An input that tells two functions apart. Only a replay can construct one.
 class Witness {
 public:
@@ -16,7 +20,7 @@ public:
   const std::string &serialize() const { return file; }
 
 private:
-  friend class Replay;
+  friend class search::Replay;
   Witness(Finding description, std::string file)
       : description(std::move(description)), file(std::move(file)) {}
 

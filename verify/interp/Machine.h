@@ -1,0 +1,242 @@
+#ifndef NFORM_VERIFY_INTERP_MACHINE_H
+#define NFORM_VERIFY_INTERP_MACHINE_H
+
+#include "verify/interp/Program.h"
+
+namespace nform::interp {
+
+class Workgroup;
+
+/// The state of one run, and the services that op handlers share. Whatever ends
+/// the run throws a Stop.
+class Machine {
+public:
+  Machine(Program &program, const Input &input, const Limits &limits,
+          Observer *observer);
+
+  // Registers.
+
+  Datum &operator[](Slot slot) { return thread.registers[slot]; }
+  Datum &operator[](Value value) { return (*this)[program.slot(value)]; }
+  const View &view(Value value) { return *(*this)[value].view; }
+  Datum take(Use use) {
+    return use.isLast ? std::move((*this)[use.slot]) : (*this)[use.slot];
+  }
+  Datum take(OpOperand &operand) { return take(program.use(operand)); }
+  Data take(MutableArrayRef<OpOperand> operands);
+  /// A tensor or vector that nothing else sees, or the memref itself.
+  View own(OpOperand &operand);
+  void define(ValueRange values, Data data);
+
+  /// The value of an integer that decides a branch, bound, size or subscript.
+  [[gnu::always_inline]] int64_t index(const Cell &cell) {
+    if (cell.poison || cell.tag) [[unlikely]]
+      decide(cell);
+    return cell.bits;
+  }
+  [[gnu::always_inline]] int64_t index(Slot slot) {
+    return index((*this)[slot].cell);
+  }
+  int64_t index(Value value) { return index((*this)[value].cell); }
+  Shape indices(ValueRange values);
+  /// `fixed`, with the next of `dynamic` for each dynamic entry.
+  Shape mixed(ArrayRef<int64_t> fixed, ValueRange dynamic);
+  /// `a * b + c`. Affine arithmetic is assumed not to overflow.
+  [[gnu::always_inline]] int64_t multiplyAdd(int64_t a, int64_t b, int64_t c) {
+    if (__builtin_mul_overflow(a, b, &a) || __builtin_add_overflow(a, c, &a))
+      overflowed();
+    return a;
+  }
+
+  // Control.
+
+  void run(const Code &code);
+  /// Runs a block on these arguments and returns what its terminator passes.
+  Data run(const Code &code, Data arguments);
+  /// The same for a region, following its branches.
+  Data run(Region &region, Data arguments = {});
+  /// The same for a region whose stack allocations end with it.
+  Data runScope(Region &region, Data arguments);
+  /// Runs the trips of a parallel loop, and checks them for races.
+  void runParallel(ArrayRef<int64_t> counts,
+                   function_ref<void(ArrayRef<int64_t>)> trip);
+  size_t parallelDepth() const { return parallelLoops.size(); }
+  [[gnu::always_inline]] void charge(uint64_t steps) {
+    execution.steps += steps;
+    if (execution.steps > nextCheck) [[unlikely]]
+      checkLimits();
+  }
+
+  // Scalars.
+
+  Cell apply(const Kernel &kernel, ArrayRef<Cell> operands);
+  /// Runs the op `name`, whose operands and result have one type.
+  Cell apply(StringRef name, Type type, ArrayRef<Cell> operands) {
+    return apply(program.kernel(name, type, type, operands.size()), operands);
+  }
+  const Kernel &
+  combiner(arith::AtomicRMWKind kind, Type type,
+           arith::FastMathFlags flags = arith::FastMathFlags::none);
+  Cell identity(arith::AtomicRMWKind kind, Type type);
+  /// The value of an IntegerAttr, FloatAttr or ElementsAttr.
+  Datum constant(Attribute attribute);
+
+  // Memory.
+
+  View allocate(Buffer::Kind kind, Type element, Layout layout);
+  /// Allocates a value of `type`, given its dynamic sizes.
+  View allocate(Buffer::Kind kind, Type type, ValueRange dynamicSizes = {});
+  /// An uninitialized tensor or vector.
+  View array(Type element, ArrayRef<int64_t> sizes);
+  /// A tensor or vector with the present contents of `view`.
+  View snapshot(const View &view);
+  /// A new memref of `type` with the present contents of `view`.
+  View copyToBuffer(const View &view, Type type);
+  void free(const View &view);
+  View global(Operation *from, SymbolRefAttr name);
+
+  /// The cell of an element. It must be within bounds.
+  int64_t locate(const View &view, ArrayRef<int64_t> indices);
+  [[gnu::always_inline]] int64_t locate(const View &view, const IndexMap &map) {
+    uint64_t cell = view.offset;
+    const int64_t *sizes = view.sizes.data(), *strides = view.strides.data();
+    for (size_t i = 0, rank = map.size(); i < rank; ++i) {
+      uint64_t index = map.evaluate(i, *this);
+      if (index >= uint64_t(sizes[i])) [[unlikely]]
+        return locate(view, map.evaluate(*this));
+      cell += index * strides[i];
+    }
+    return int64_t(cell);
+  }
+  enum class Access { Read, Write, Atomic };
+  [[gnu::always_inline]] Cell &access(Buffer &buffer, int64_t cell,
+                                      Access kind) {
+    if (uint64_t(cell) >= buffer.cells.size() || buffer.freedBy ||
+        (kind != Access::Read && buffer.readOnly) || buffer.born < tripStart)
+      checkAccess(buffer, cell, kind);
+    return buffer.cells[cell];
+  }
+  [[gnu::always_inline]] void write(Buffer &buffer, int64_t cell, Cell value) {
+    value.writer = thread.current->id;
+    access(buffer, cell, Access::Write) = value;
+    ++writes;
+  }
+  Cell load(const View &view, ArrayRef<int64_t> indices) {
+    return access(*view.buffer, locate(view, indices), Access::Read);
+  }
+  void store(const View &view, ArrayRef<int64_t> indices, Cell value) {
+    write(*view.buffer, locate(view, indices), value);
+  }
+  /// The shapes must agree.
+  void copy(const View &from, const View &to);
+  void fill(const View &view, Cell value);
+
+  // Shapes.
+
+  void requireSize(int64_t have, int64_t want);
+  void requireShape(ArrayRef<int64_t> have, ArrayRef<int64_t> want);
+  /// The static sizes of `type` must be those of `view`.
+  void requireType(const View &view, Type type);
+  /// A slice must be within bounds. It shares the buffer.
+  View slice(const View &view, ArrayRef<int64_t> offsets,
+             ArrayRef<int64_t> sizes, ArrayRef<int64_t> steps = {});
+  /// The slice that `op` names, without the dimensions that `type` drops.
+  View slice(const View &view, OffsetSizeAndStrideOpInterface op,
+             const llvm::SmallBitVector &dropped);
+  View collapse(const View &view, ArrayRef<ReassociationIndices> groups);
+  View expand(const View &view, ArrayRef<ReassociationIndices> groups,
+              ArrayRef<int64_t> sizes);
+  /// The contiguous `view` with the sizes that `shape` holds.
+  View reshape(const View &view, const View &shape);
+  Cell dimension(Value shaped, Value index);
+
+  // Ends.
+
+  [[noreturn]] void stop(Stop::Kind kind, const Twine &message,
+                         std::optional<Stop::Mismatch> mismatch = {},
+                         Operation *other = nullptr);
+  [[noreturn]] void undefined(const Twine &message) {
+    stop(Stop::Undefined, message);
+  }
+  [[noreturn]] void unsupported(const Twine &what) {
+    stop(Stop::Unsupported, "no semantics for " + what);
+  }
+
+  /// What each GPU thread has of its own.
+  struct Thread {
+    Datum *registers = nullptr;
+    const Step::Action *current = nullptr;
+    std::vector<Ref<Buffer>> *allocas = nullptr;
+    /// The regions that are being run, and how many the stack has room for.
+    unsigned depth = 0, maxDepth = 300;
+  };
+
+  Program &program;
+  const Input &input;
+  Observer *observer;
+  Execution execution;
+  Thread thread;
+  Workgroup *workgroup = nullptr;
+  /// The mask of the `vector.mask` that is being run.
+  const View *mask = nullptr;
+  /// Whether scalar ops are now steps of a parallel reduction.
+  bool unordered = false;
+  /// The kind of the atomic ops that have run in parallel.
+  std::optional<arith::AtomicRMWKind> atomicKind;
+  /// Counts the changes to memory and the external calls.
+  uint64_t writes = 0;
+  /// The calls that have not returned.
+  std::vector<Operation *> callStack;
+  DenseMap<Operation *, Datum> globals;
+  /// The last address that was given to an allocation.
+  int64_t lastAddress = 0;
+
+private:
+  void decide(const Cell &cell);
+  [[noreturn]] void overflowed();
+  void checkLimits();
+  void checkAccess(Buffer &buffer, int64_t cell, Access kind);
+  bool isConcurrent(Stamp stamp) const;
+
+  const Limits &limits;
+  uint64_t nextCheck = 0;
+
+  /// Time advances with each trip of a parallel loop. What happened between the
+  /// start of a loop and that of its present trip is not ordered with now.
+  struct ParallelLoop {
+    uint32_t start, tripStart;
+  };
+  std::vector<ParallelLoop> parallelLoops;
+  uint32_t now = 0;
+  /// Of the innermost loop, or 0. Younger buffers are private to the trip.
+  uint32_t tripStart = 0;
+};
+
+[[gnu::always_inline]] inline int64_t IndexMap::evaluate(size_t result,
+                                                         Machine &m) const {
+  const Sum &sum = results[result];
+  return sum.only ? m.index(*sum.only) : evaluate(sum, m);
+}
+
+/// Loads and stores of one element, which may be a vector.
+Step compileLoad(Program &program, Value result, Value from, IndexMap indices);
+Step compileStore(Program &program, Value value, Value to, IndexMap indices);
+/// The box of `view` that a vector of `type` covers at `indices`.
+View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
+                  VectorType type);
+/// The trips of a loop from `lower` up to `upper`.
+int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step);
+/// Runs a counted loop whose last operands are the values that it carries.
+void runLoop(Machine &m, Operation *loop, const Code &body, int64_t first,
+             int64_t step, int64_t trips);
+/// Runs the branch of a conditional that was taken, if it has one.
+void runBranch(Machine &m, Operation *conditional, const Code *taken);
+/// The induction variables of a parallel loop on one of its trips.
+Data inductionValues(ArrayRef<int64_t> trip, ArrayRef<int64_t> lower,
+                     ArrayRef<int64_t> steps);
+/// The buffer of a global in workgroup memory, which each block has anew.
+Datum *workgroupGlobal(Machine &m, memref::GlobalOp global);
+
+} // namespace nform::interp
+
+#endif // NFORM_VERIFY_INTERP_MACHINE_H

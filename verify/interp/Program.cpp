@@ -1,0 +1,268 @@
+#include "verify/interp/Machine.h"
+
+namespace nform::interp {
+
+const OpTable &OpTable::get() {
+  static const OpTable table = [] {
+    OpTable all;
+    for (auto add : {addAffineOps, addBufferizationOps, addControlOps,
+                     addGpuOps, addLinalgOps, addMemRefOps, addScalarOps,
+                     addScfOps, addTensorOps, addVectorOps, addVectorMemoryOps})
+      add(all);
+    return all;
+  }();
+  return table;
+}
+
+Program::Program(FunctionOpInterface entry) : entry(entry), functions{entry} {
+  // NOLINTNEXTLINE(modernize-loop-convert): compiling adds callees.
+  for (size_t i = 0; i < functions.size(); ++i)
+    for (Block &block : functions[i]->getRegion(0))
+      code(block);
+}
+
+Slot Program::slot(Value value) {
+  auto [at, isNew] = valueSlots.try_emplace(value, slotCount);
+  slotCount += isNew;
+  return at->second;
+}
+
+std::vector<Slot> Program::slots(ValueRange values) {
+  std::vector<Slot> all;
+  for (Value value : values)
+    all.push_back(slot(value));
+  return all;
+}
+
+Use Program::use(OpOperand &operand) {
+  return {slot(operand.get()), lastUses.contains(&operand)};
+}
+
+Slot Program::scratch(Operation *op, unsigned count) {
+  auto [at, isNew] = scratchSlots.try_emplace(op, slotCount);
+  slotCount += isNew ? count : 0;
+  return at->second;
+}
+
+/// The one use after which nothing reads `value` until it is defined again.
+static OpOperand *lastUseOf(Value value,
+                            const DenseMap<Operation *, unsigned> &positions) {
+  Block *block = value.getParentBlock();
+  OpOperand *last = nullptr;
+  unsigned latest = 0;
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = block->findAncestorOpInBlock(*use.getOwner());
+    if (!user)
+      return nullptr;
+    unsigned position = positions.lookup(user);
+    if (position >= latest)
+      last = position > latest && user == use.getOwner() ? &use : nullptr;
+    latest = std::max(latest, position);
+  }
+  return last;
+}
+
+const Code &Program::code(Block &block) {
+  if (const Code *known = blocks.lookup(&block))
+    return *known;
+  Code &compiled = codes.emplace_back();
+  blocks[&block] = &compiled;
+  compiled.arguments = slots(block.getArguments());
+
+  DenseMap<Operation *, unsigned> positions;
+  SmallVector<Value> values(block.getArguments());
+  for (Operation &op : block) {
+    positions.try_emplace(&op, positions.size() + 1);
+    llvm::append_range(values, op.getResults());
+  }
+  for (Value value : values) {
+    slot(value);
+    if (isa<TensorType, VectorType>(value.getType()))
+      if (OpOperand *last = lastUseOf(value, positions))
+        lastUses.insert(last);
+  }
+
+  for (Operation &op : block) {
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        code(inner);
+    if (op.hasTrait<OpTrait::IsTerminator>()) {
+      compiled.terminator = &op;
+      for (OpOperand &operand : op.getOpOperands())
+        compiled.yields.push_back(use(operand));
+      // One without semantics must still stop the run.
+      if (OpTable::get().handlers.contains(op.getName().getStringRef()))
+        continue;
+    }
+    Step step = compile(&op);
+    step.action->op = &op;
+    if (ops.size() <= UINT16_MAX) {
+      step.action->id = ops.size();
+      ops.push_back(&op);
+    }
+    compiled.steps.push_back(std::move(step));
+  }
+  return compiled;
+}
+
+/// Whether `op` can be run on a value of this type.
+static bool handlesType(Operation *op, Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (tensor && tensor.getEncoding())
+    return false;
+  if (isa<BaseMemRefType>(type))
+    if (auto vector = dyn_cast<VectorType>(getElementTypeOrSelf(type))) {
+      if (vector.getRank() == 0 ||
+          !isa<memref::AllocOp, memref::AllocaOp, memref::DeallocOp,
+               memref::LoadOp, memref::StoreOp, memref::DimOp, memref::CopyOp,
+               memref::CastOp, affine::AffineLoadOp, affine::AffineStoreOp,
+               vector::TypeCastOp, func::CallOp>(op))
+        return false;
+      type = vector;
+    }
+  auto vector = dyn_cast<VectorType>(type);
+  return !(vector && vector.isScalable()) &&
+         isScalarType(getElementTypeOrSelf(type));
+}
+
+static Step unsupportedStep(std::string what) {
+  return [what = std::move(what)](Machine &m) { m.unsupported(what); };
+}
+
+Step Program::compile(Operation *op) {
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (!handlesType(op, type))
+        return unsupportedStep(formatv("'{0}' on {1}", op->getName(), type));
+
+  OpTable::Handler handler =
+      OpTable::get().handlers.lookup(op->getName().getStringRef());
+  if (handler.compile)
+    return handler.compile(op, *this);
+  if (handler.run)
+    return [op, run = handler.run](Machine &m) {
+      m.charge(8);
+      run(op, m);
+    };
+  if (isa<linalg::LinalgOp>(op))
+    return compileStructured(op, *this);
+  if (isCoveredScalarOp(op->getName()))
+    return compileElementwise(op, *this);
+  return unsupportedStep(formatv("'{0}'", op->getName()));
+}
+
+const Kernel &Program::kernel(const ScalarOp &op, ArrayRef<Type> operandTypes) {
+  const Kernel &made = kernels.emplace_back(op, operandTypes);
+  hasFastMath |=
+      made.primitive && made.primitive->fastMath != arith::FastMathFlags::none;
+  return made;
+}
+
+const Kernel &Program::kernel(StringRef name, Type result, Type operand,
+                              unsigned operands, arith::FastMathFlags flags) {
+  if (const Kernel *known =
+          named.lookup({name, result, operand, unsigned(flags)}))
+    return *known;
+  MLIRContext *context = result.getContext();
+  NamedAttrList attributes;
+  if (flags != arith::FastMathFlags::none)
+    attributes.set("fastmath", arith::FastMathFlagsAttr::get(context, flags));
+  OperationName op(name, context);
+  const Kernel &made = kernel({op, attributes.getDictionary(context), result},
+                              SmallVector<Type>(operands, operand));
+  named[{op.getStringRef(), result, operand, unsigned(flags)}] = &made;
+  return made;
+}
+
+Operation *Program::resolve(Operation *from, SymbolRefAttr name) {
+  Operation *symbol = symbols.lookupNearestSymbolFrom(from, name);
+  if (isa_and_nonnull<FunctionOpInterface>(symbol) &&
+      !llvm::is_contained(functions, symbol))
+    functions.push_back(symbol);
+  return symbol;
+}
+
+IndexMap::IndexMap(ArrayRef<AffineExpr> expressions, unsigned dimensions,
+                   ArrayRef<Slot> operands)
+    : operands(operands) {
+  for (AffineExpr expression : expressions) {
+    Sum &sum = results.emplace_back();
+    addTo(sum, expression, dimensions);
+    if (isa<AffineDimExpr, AffineSymbolExpr>(expression))
+      sum.only = sum.terms.front().slot;
+  }
+}
+
+IndexMap::IndexMap(ArrayRef<Slot> operands) : operands(operands) {
+  for (Slot operand : operands)
+    results.push_back({operand});
+}
+
+void IndexMap::addTo(Sum &sum, AffineExpr expression, unsigned dimensions) {
+  int64_t factor = 1;
+  if (expression.getKind() == AffineExprKind::Mul) {
+    auto product = cast<AffineBinaryOpExpr>(expression);
+    if (auto constant = dyn_cast<AffineConstantExpr>(product.getRHS())) {
+      factor = constant.getValue();
+      expression = product.getLHS();
+    }
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+  if (auto dimension = dyn_cast<AffineDimExpr>(expression)) {
+    sum.terms.push_back({factor, operands[dimension.getPosition()]});
+  } else if (auto symbol = dyn_cast<AffineSymbolExpr>(expression)) {
+    sum.terms.push_back({factor, operands[dimensions + symbol.getPosition()]});
+  } else if (!binary) {
+    sum.constant += uint64_t(factor) *
+                    uint64_t(cast<AffineConstantExpr>(expression).getValue());
+  } else if (binary.getKind() == AffineExprKind::Add && factor == 1) {
+    addTo(sum, binary.getLHS(), dimensions);
+    addTo(sum, binary.getRHS(), dimensions);
+  } else {
+    Nonlinear other{factor, binary.getKind(), std::vector<Sum>(2)};
+    addTo(other.sides[0], binary.getLHS(), dimensions);
+    addTo(other.sides[1], binary.getRHS(), dimensions);
+    sum.others.push_back(std::move(other));
+  }
+}
+
+int64_t IndexMap::evaluate(const Sum &sum, Machine &m) {
+  int64_t total = sum.constant;
+  for (const Term &term : sum.terms)
+    total = m.multiplyAdd(term.factor, m.index(term.slot), total);
+  for (const Nonlinear &other : sum.others) {
+    int64_t a = evaluate(other.sides[0], m), b = evaluate(other.sides[1], m);
+    int64_t value = 0;
+    if (other.kind == AffineExprKind::Add)
+      value = m.multiplyAdd(a, 1, b);
+    else if (other.kind == AffineExprKind::Mul)
+      value = m.multiplyAdd(a, b, 0);
+    else if (b < 1)
+      m.undefined("an affine divisor is " + Twine(b));
+    else if (other.kind == AffineExprKind::Mod)
+      value = llvm::mod(a, b);
+    else if (other.kind == AffineExprKind::FloorDiv)
+      value = llvm::divideFloorSigned(a, b);
+    else
+      value = llvm::divideCeilSigned(a, b);
+    total = m.multiplyAdd(other.factor, value, total);
+  }
+  return total;
+}
+
+Shape IndexMap::evaluate(Machine &m) const {
+  Shape values;
+  for (size_t i = 0; i < size(); ++i)
+    values.push_back(evaluate(i, m));
+  return values;
+}
+
+bool IndexMap::readsPoison(Machine &m) const {
+  for (Slot operand : operands)
+    if (m[operand].cell.poison)
+      return true;
+  return false;
+}
+
+} // namespace nform::interp

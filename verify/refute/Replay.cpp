@@ -1,0 +1,254 @@
+#include "verify/refute/Replay.h"
+
+#include "verify/refute/Tolerance.h"
+
+namespace nform::search {
+
+/// What it costs to start a run and to stop one early, in steps.
+static constexpr uint64_t startCost = 300, stopCost = 1000;
+
+Execution Replay::execute(bool isBefore, const Input &input,
+                          Observer *observer) {
+  Limits own = limits;
+  own.steps *= isBefore ? 1 : 4;
+  Execution run =
+      (isBefore ? subject.before : subject.after).run(input, own, observer);
+  work +=
+      run.steps * (observer ? 4 : 1) + startCost + (run.stop ? stopCost : 0);
+  for (const Input::Contents &contents : input.buffers)
+    work += 2 * contents.bits.size();
+  return run;
+}
+
+namespace {
+
+/// Compares the outputs of two runs.
+struct Comparison {
+  std::optional<Difference> ofIdentity(const Output &old,
+                                       const Output &now) const;
+  std::optional<Difference> of(const Output &old, const Output &now) const;
+  std::optional<Difference> ofMoved(const Output &old,
+                                    ArrayRef<Output> candidates) const;
+
+  const Subject &subject;
+  const Tolerance *tolerance;
+  /// The addresses of allocations may be in any 64-bit integer.
+  bool hidesAddresses;
+};
+
+} // namespace
+
+/// The op that gave an element its value.
+static Operation *writerOf(const Interpreter &side, const Output &output,
+                           const Cell &cell) {
+  if (Operation *writer = side.opAt(cell.writer); writer && output.datum.view)
+    return writer;
+  StringRef number = output.name;
+  unsigned position = 0;
+  if (number.consume_front("result ") && !number.getAsInteger(10, position))
+    if (Operation *source = output.op->getOperand(position).getDefiningOp())
+      return source;
+  return output.op;
+}
+
+std::optional<Difference> Comparison::ofIdentity(const Output &old,
+                                                 const Output &now) const {
+  if (old.identity.empty() || now.identity.empty() ||
+      old.identity == now.identity)
+    return std::nullopt;
+  // A constant, or a global that only one side has, is as good as a copy, and
+  // so is an argument that was a tensor.
+  auto isShared = [&](const Output &output) {
+    const Buffer &buffer = *output.datum.view->buffer;
+    if (buffer.global)
+      return llvm::any_of(subject.parameters, [&](const auto &parameter) {
+        return parameter.global == buffer.global.getValue();
+      });
+    return buffer.input >= 0;
+  };
+  if (old.kind == Output::Result &&
+      (old.datum.view->count() == 0 || (!isShared(old) && !isShared(now))))
+    return std::nullopt;
+  return Difference{Difference::Identity, old.name,     now.name, {},
+                    old.identity,         now.identity, old.op,   now.op};
+}
+
+std::optional<Difference> Comparison::of(const Output &old,
+                                         const Output &now) const {
+  if (old.isFreed() || old.type != now.type)
+    return std::nullopt;
+  if (now.isFreed() || old.sizes() != now.sizes())
+    return Difference{Difference::Form,
+                      old.name,
+                      now.name,
+                      {},
+                      old.form(),
+                      now.form(),
+                      old.op,
+                      now.isFreed() ? now.datum.view->buffer->freedBy : now.op};
+  Type type = old.type;
+  std::optional<Difference> found;
+  if (type &&
+      !(hidesAddresses && type.isIntOrIndex() && bitWidthOf(type) == 64))
+    forEachPoint(old.sizes(), [&](ArrayRef<int64_t> at) {
+      const Cell &a = old.at(at), &b = now.at(at);
+      if (found || a.poison || (!b.poison && a.bits == b.bits) ||
+          toScalar(type, a).isRefinedBy(toScalar(type, b)) ||
+          (tolerance && tolerance->mayBeEqual(type, a, b)))
+        return;
+      found = {Difference::Value,
+               old.name,
+               now.name,
+               Shape(at),
+               formatCell(type, a),
+               formatCell(type, b),
+               writerOf(subject.before, old, a),
+               writerOf(subject.after, now, b)};
+    });
+  return found ? found : ofIdentity(old, now);
+}
+
+/// Bufferization may have dropped a result that is an argument, or made it one.
+/// Which is not recorded, so a result differs only if it is none of them.
+std::optional<Difference>
+Comparison::ofMoved(const Output &old, ArrayRef<Output> candidates) const {
+  std::optional<Difference> nearest;
+  Output contents = old;
+  contents.identity.clear();
+  for (const Output &now : candidates) {
+    if (now.type != old.type || !now.datum.view != !old.datum.view ||
+        (now.kind != Output::Result && now.kind != Output::Argument))
+      continue;
+    std::optional<Difference> difference = of(contents, now);
+    if (!difference)
+      return std::nullopt;
+    if (!nearest || difference->aspect > nearest->aspect ||
+        (difference->aspect == nearest->aspect && difference->afterOp))
+      nearest = difference;
+  }
+  return nearest;
+}
+
+/// Visits each output of BEFORE with AFTER's of the same name, or with null if
+/// it is a result that may have moved. It stops when `visit` returns true.
+static void
+forEachOutput(const Subject &subject, ArrayRef<Output> before,
+              ArrayRef<Output> after,
+              function_ref<bool(const Output &, const Output *)> visit) {
+  bool resultsMoved = subject.before.function().getNumResults() !=
+                      subject.after.function().getNumResults();
+  llvm::StringMap<const Output *> named;
+  for (const Output &output : after)
+    named[output.name] = &output;
+  for (const Output &old : before) {
+    bool hasMoved = resultsMoved && old.kind == Output::Result;
+    const Output *now = hasMoved ? nullptr : named.lookup(old.name);
+    if ((now || hasMoved) && visit(old, now))
+      return;
+  }
+}
+
+/// Whether AFTER leaves to a library what BEFORE spelled as an op.
+static bool callsPureLibrary(const Execution &after, Operation *before) {
+  return llvm::any_of(after.calls, [&](const ExternalCall &call) {
+    return !SymbolTable::lookupNearestSymbolFrom(before, call.callee) &&
+           SymbolTable::lookupNearestSymbolFrom(call.op, call.callee)
+               ->hasAttr("llvm.readnone");
+  });
+}
+
+std::optional<Difference> Replay::compare(const Input &input,
+                                          const Execution &before,
+                                          const Execution &after,
+                                          const Tolerance *tolerance) const {
+  if (before.stop || before.dependsOnOrder ||
+      callsPureLibrary(after, subject.before.function()))
+    return std::nullopt;
+  if (const std::optional<Stop> &stop = after.stop) {
+    if (stop->kind != Stop::Undefined)
+      return std::nullopt;
+    return Difference{Difference::Undefined, "",      "",       {},         "",
+                      stop->message,         nullptr, stop->op, stop->other};
+  }
+  Comparison comparison{subject, tolerance, before.tookAddress};
+  std::vector<Output> outputs =
+      outputsOf(subject.after.function(), input, after);
+  std::optional<Difference> found;
+  forEachOutput(subject, outputsOf(subject.before.function(), input, before),
+                outputs, [&](const Output &old, const Output *now) {
+                  found = now ? comparison.of(old, *now)
+                              : comparison.ofMoved(old, outputs);
+                  return found.has_value();
+                });
+  return found;
+}
+
+static Trial trialOf(const Execution &before) {
+  Trial trial{before.stop, before.checks};
+  trial.isTooLong = before.stop && before.stop->kind == Stop::OverLimit;
+  return trial;
+}
+
+static Trial rejected() {
+  return {Stop{Stop::Unclear, nullptr, "the input is ruled out"}};
+}
+
+Trial Replay::probe(const Input &input) {
+  return subject.admits(input) ? trialOf(execute(true, input, nullptr))
+                               : rejected();
+}
+
+Trial Replay::run(const Input &input) {
+  if (!subject.admits(input))
+    return rejected();
+  Execution before = execute(true, input, nullptr);
+  Trial trial = trialOf(before);
+  if (before.stop)
+    return trial;
+  Execution after = execute(false, input, nullptr);
+  trial.isComplete = !after.stop;
+  trial.isTooLong = trialOf(after).isTooLong;
+  trial.difference = compare(input, before, after, nullptr);
+  if (!trial.difference || !(subject.options.fma || before.approximate ||
+                             after.approximate || before.hasFreeOrder))
+    return trial;
+
+  before = after = {};
+  Tolerance tolerance(subject.options);
+  auto confirm = [&] {
+    tolerance.watch(true);
+    Execution first = execute(true, input, &tolerance);
+    tolerance.watch(false);
+    Execution second = execute(false, input, &tolerance);
+    // An op on ranges costs several on numbers.
+    work += 8 * (first.steps + second.steps);
+    return compare(input, first, second, &tolerance);
+  };
+  trial.difference = confirm();
+  if (!trial.difference && tolerance.pinSharedCalls())
+    trial.difference = confirm();
+  return trial;
+}
+
+Replay::Observation Replay::observe(const Input &input, Observer &observer,
+                                    function_ref<void()> between) {
+  Observation seen{execute(true, input, &observer)};
+  if (seen.before.stop)
+    return seen;
+  between();
+  seen.after = execute(false, input, &observer);
+  if (seen.after.stop)
+    return seen;
+  forEachOutput(subject,
+                outputsOf(subject.before.function(), input, seen.before),
+                outputsOf(subject.after.function(), input, seen.after),
+                [&](const Output &old, const Output *now) {
+                  if (now && old.type && old.type == now->type &&
+                      old.sizes() == now->sizes())
+                    seen.outputs.emplace_back(old, *now);
+                  return false;
+                });
+  return seen;
+}
+
+} // namespace nform::search

@@ -1,0 +1,64 @@
+#ifndef NFORM_VERIFY_REFUTE_REPLAY_H
+#define NFORM_VERIFY_REFUTE_REPLAY_H
+
+#include "verify/refute/Outputs.h"
+#include "verify/refute/Subject.h"
+#include "verify/refute/Witness.h"
+
+namespace nform::search {
+
+class Tolerance;
+
+/// What came of running both functions on one input.
+struct Trial {
+  /// Why BEFORE did not reach its end, if it did not.
+  std::optional<Stop> stop;
+  /// `Execution::checks` of BEFORE.
+  uint64_t checks = 0;
+  /// Whether both ran to their ends.
+  bool isComplete = false;
+  /// Whether either side was over a limit.
+  bool isTooLong = false;
+  /// One that no flag, order or math library explains.
+  std::optional<Difference> difference;
+};
+
+/// Runs both functions and compares them as "proved" demands.
+class Replay {
+public:
+  explicit Replay(Subject &subject) : subject(subject) {
+    limits.budget = subject.options.budget;
+  }
+
+  Trial run(const Input &input);
+  /// Runs BEFORE alone.
+  Trial probe(const Input &input);
+
+  /// The outputs of both sides under `observer`, in the pairs that must agree.
+  struct Observation {
+    Execution before, after;
+    std::vector<std::pair<Output, Output>> outputs;
+  };
+  Observation observe(
+      const Input &input, Observer &observer,
+      function_ref<void()> between = [] {});
+
+  /// `difference` must be what a trial of `input` gave.
+  Witness witness(const Input &input, const Difference &difference) const;
+
+  Subject &subject;
+  /// For one run of BEFORE. AFTER may take some more steps.
+  Limits limits;
+  /// The work done so far, in steps of the interpreter.
+  uint64_t work = 0;
+
+private:
+  Execution execute(bool isBefore, const Input &input, Observer *observer);
+  std::optional<Difference> compare(const Input &input, const Execution &before,
+                                    const Execution &after,
+                                    const Tolerance *tolerance) const;
+};
+
+} // namespace nform::search
+
+#endif // NFORM_VERIFY_REFUTE_REPLAY_H

@@ -1,0 +1,272 @@
+#include "verify/refute/Subject.h"
+
+namespace nform::search {
+
+/// Values that feed bounds and subscripts are assumed to be no greater.
+static constexpr int64_t structuralLimit = int64_t(1) << 48;
+
+Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
+                 const Options &options)
+    : before(first), after(second), options(options) {
+  for (const std::string &text : options.assumptions) {
+    Assumption assumption = Assumption::parse(text, first.getContext());
+    if (assumption.appliesTo(first.getArgumentTypes()))
+      assumptions.push_back(std::move(assumption));
+  }
+  addArguments();
+  if (!isComparable)
+    return;
+  addGlobals();
+  findStructural(before);
+  findStructural(after);
+  for (const Assumption &assumption : assumptions)
+    for (Assumption::Quantity quantity : assumption.quantities)
+      parameters[quantity.argument].isStructural |= !quantity.dimension;
+  for (unsigned i = 0; i < argumentCount; ++i) {
+    const Parameter &parameter = parameters[i];
+    if (parameter.isStructural && parameter.type.isIntOrIndex())
+      variables.push_back({i});
+    for (auto [axis, size] : llvm::enumerate(parameter.shape))
+      if (ShapedType::isDynamic(size))
+        variables.push_back({i, axis});
+  }
+  collectConstants();
+}
+
+/// An argument without a rank gets the one that it is cast to.
+static Shape shapeOfArgument(BlockArgument argument) {
+  auto type = cast<ShapedType>(argument.getType());
+  for (Operation *user : argument.getUsers())
+    if (!type.hasRank() && isa<memref::CastOp, tensor::CastOp>(user))
+      type = cast<ShapedType>(user->getResult(0).getType());
+  Shape shape(type.hasRank() ? type.getShape()
+                             : ArrayRef(ShapedType::kDynamic));
+  if (auto vector = dyn_cast<VectorType>(type.getElementType()))
+    llvm::append_range(shape, vector.getShape());
+  return shape;
+}
+
+void Subject::addArguments() {
+  FunctionOpInterface first = before.function(), second = after.function();
+  argumentCount = second.getNumArguments();
+  isComparable = !first.isExternal() && !second.isExternal() &&
+                 first.getNumArguments() <= argumentCount;
+  for (unsigned i = 0; isComparable && i < argumentCount; ++i) {
+    // Bufferization may have turned a result into a further argument.
+    bool isAdded = i >= first.getNumArguments();
+    BlockArgument now = second.getArgument(i);
+    BlockArgument old = isAdded ? now : first.getArgument(i);
+    Parameter &parameter = parameters.emplace_back(Parameter{old.getType()});
+    isComparable = isScalarType(scalarTypeOf(old.getType())) &&
+                   scalarTypeOf(old.getType()) == scalarTypeOf(now.getType());
+    if (!isa<ShapedType>(old.getType()) || !isa<ShapedType>(now.getType())) {
+      isComparable &= old.getType() == now.getType() && !isAdded;
+      continue;
+    }
+    if (!isa<BaseMemRefType>(old.getType()))
+      parameter.type = now.getType();
+    parameter.shape = shapeOfArgument(old);
+    for (auto [size, other] : llvm::zip(parameter.shape, shapeOfArgument(now)))
+      size = ShapedType::isDynamic(size) ? other : size;
+    isComparable &= !isAdded || ShapedType::isStaticShape(parameter.shape);
+    parameter.mayAlias = options.mayAlias && !isAdded &&
+                         isa<BaseMemRefType>(old.getType()) &&
+                         isa<BaseMemRefType>(now.getType()) &&
+                         !first.getArgAttr(i, "llvm.noalias");
+  }
+}
+
+static void forEachOp(const Interpreter &side,
+                      function_ref<void(Operation *)> visit) {
+  for (Operation *function : side.functions())
+    function->walk(visit);
+}
+
+/// Whether the global may hold something else than its initial value.
+static bool mayHaveChanged(memref::GlobalOp global) {
+  bool mayChange =
+      global.isPublic() || global.isExternal() || global.isUninitialized();
+  global->getParentOp()->walk([&](memref::GetGlobalOp use) {
+    mayChange |=
+        use.getName() == global.getSymName() &&
+        !llvm::all_of(use->getUsers(),
+                      llvm::IsaPred<memref::LoadOp, affine::AffineLoadOp>);
+  });
+  return mayChange;
+}
+
+void Subject::addGlobals() {
+  SetVector<StringAttr> named;
+  bool callsExternal = false, typesAgree = true;
+  auto find = [](const Interpreter &side, StringAttr name) {
+    return SymbolTable::lookupNearestSymbolFrom(side.function(), name);
+  };
+  for (const Interpreter *side : {&before, &after})
+    forEachOp(*side, [&](Operation *op) {
+      if (auto use = dyn_cast<memref::GetGlobalOp>(op))
+        named.insert(use.getNameAttr().getAttr());
+      auto function = dyn_cast<func::FuncOp>(op);
+      if (!function || !function.isExternal())
+        return;
+      auto twin = dyn_cast_or_null<func::FuncOp>(
+          find(side == &before ? after : before, function.getSymNameAttr()));
+      callsExternal = true;
+      typesAgree &=
+          twin && twin.getFunctionType() == function.getFunctionType();
+    });
+  externalsMayWrite = callsExternal && typesAgree;
+  for (StringAttr name : named) {
+    auto old = dyn_cast_or_null<memref::GlobalOp>(find(before, name));
+    auto now = dyn_cast_or_null<memref::GlobalOp>(find(after, name));
+    if (old && now && !old.getConstant() && old.getType() == now.getType() &&
+        isScalarType(old.getType().getElementType()) && mayHaveChanged(old))
+      parameters.push_back({old.getType(), Shape(old.getType().getShape()),
+                            name.str(), false, options.mayAlias});
+  }
+}
+
+/// Whether the op takes this integer as a bound, size or subscript.
+static bool isStructuralUse(OpOperand &use) {
+  Operation *op = use.getOwner();
+  Type type = use.get().getType();
+  unsigned number = use.getOperandNumber();
+  if (isa<scf::ForOp>(op))
+    return number < 3;
+  if (isa<vector::GatherOp, vector::ScatterOp, tensor::GatherOp,
+          tensor::ScatterOp, tensor::ReshapeOp, memref::ReshapeOp>(op))
+    return getElementTypeOrSelf(type).isIntOrIndex();
+  if (isa<memref::StoreOp, affine::AffineStoreOp, tensor::InsertOp,
+          vector::InsertOp>(op))
+    return number > 1;
+  return type.isIndex() && !isCoveredScalarOp(op->getName()) &&
+         !op->hasTrait<OpTrait::IsTerminator>() &&
+         !isa<func::CallOp, scf::WhileOp, linalg::LinalgOp, vector::BroadcastOp,
+              tensor::SplatOp, tensor::FromElementsOp, vector::FromElementsOp>(
+             op);
+}
+
+/// Walks back from the structural uses. What goes through memory, a call or a
+/// carried value is followed by its element type alone.
+void Subject::findStructural(const Interpreter &side) {
+  SetVector<Value> reached;
+  DenseMap<Type, SmallVector<Value>> passed;
+  forEachOp(side, [&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (isStructuralUse(use))
+        reached.insert(use.get());
+      else if (!isCoveredScalarOp(op->getName()))
+        passed[scalarTypeOf(use.get().getType())].push_back(use.get());
+    // The condition of a while loop is its bound.
+    if (auto condition = dyn_cast<scf::ConditionOp>(op))
+      reached.insert(condition.getCondition());
+  });
+  Block *entry = &side.function().front();
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Value value = reached[i];
+    Type type = scalarTypeOf(value.getType());
+    Operation *source = value.getDefiningOp();
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!type.isIntOrIndex())
+      continue;
+    if (argument && argument.getOwner() == entry) {
+      parameters[argument.getArgNumber()].isStructural = true;
+      continue;
+    }
+    if (source && isCoveredScalarOp(source->getName())) {
+      reached.insert_range(source->getOperands());
+      continue;
+    }
+    auto loop = dyn_cast_or_null<LoopLikeOpInterface>(
+        argument ? argument.getOwner()->getParentOp() : nullptr);
+    auto counters = loop ? loop.getLoopInductionVars() : std::nullopt;
+    if ((counters && llvm::is_contained(*counters, value)) ||
+        isa_and_nonnull<memref::DimOp, tensor::DimOp, linalg::IndexOp,
+                        affine::AffineApplyOp, affine::AffineMinOp,
+                        affine::AffineMaxOp>(source))
+      continue;
+    reached.insert_range(std::exchange(passed[type], {}));
+    for (Parameter &global :
+         MutableArrayRef(parameters).drop_front(argumentCount))
+      global.isStructural |= scalarTypeOf(global.type) == type;
+  }
+}
+
+void Subject::collectConstants() {
+  constexpr size_t maxConstants = 64;
+  constexpr int64_t maxLandmark = 1 << 20;
+  SetVector<int64_t, std::vector<int64_t>, std::set<int64_t>> numbers, reals;
+  auto addExpression = [&](AffineExpr expression) {
+    expression.walk([&](AffineExpr part) {
+      if (auto constant = dyn_cast<AffineConstantExpr>(part))
+        numbers.insert(constant.getValue());
+    });
+  };
+  auto addAttribute = [&](Attribute attribute) {
+    if (auto splat = dyn_cast<SplatElementsAttr>(attribute))
+      attribute = splat.getSplatValue<Attribute>();
+    if (auto integer = dyn_cast<IntegerAttr>(attribute))
+      numbers.insert(integer.getValue().trySExtValue().value_or(0));
+    else if (auto real = dyn_cast<FloatAttr>(attribute))
+      reals.insert(std::bit_cast<int64_t>(real.getValueAsDouble()));
+    else if (auto array = dyn_cast<DenseI64ArrayAttr>(attribute))
+      numbers.insert_range(array.asArrayRef());
+    else if (auto map = dyn_cast<AffineMapAttr>(attribute))
+      llvm::for_each(map.getValue().getResults(), addExpression);
+    else if (auto set = dyn_cast<IntegerSetAttr>(attribute))
+      llvm::for_each(set.getValue().getConstraints(), addExpression);
+  };
+  for (const Interpreter *side : {&after, &before})
+    forEachOp(*side, [&](Operation *op) {
+      op->getAttrDictionary().walk(addAttribute);
+      for (Type type : op->getResultTypes())
+        if (auto shaped = dyn_cast<ShapedType>(type);
+            shaped && shaped.hasRank())
+          numbers.insert_range(shaped.getShape());
+    });
+  for (const Assumption &assumption : assumptions)
+    for (const Assumption::Constraint &constraint : assumption.constraints)
+      addExpression(constraint.expression);
+
+  std::set<int64_t> marks;
+  for (int64_t number : numbers)
+    if (number > -maxLandmark && number < maxLandmark)
+      marks.insert(std::abs(number));
+  landmarks.assign(marks.begin(), marks.end());
+  integers = numbers.getArrayRef().take_front(maxConstants);
+  for (int64_t bits : reals.getArrayRef().take_front(maxConstants))
+    floats.push_back(std::bit_cast<double>(bits));
+}
+
+const Assumption *
+Subject::violated(function_ref<int64_t(Assumption::Quantity)> valueOf) const {
+  for (const Assumption &assumption : assumptions)
+    if (!assumption.holds(llvm::map_to_vector(assumption.quantities, valueOf)))
+      return &assumption;
+  return nullptr;
+}
+
+bool Subject::admits(const Input &input) const {
+  if (input.misfit(before.function().getArgumentTypes()) ||
+      input.misfit(after.function().getArgumentTypes()))
+    return false;
+  auto isModest = [](int64_t value) {
+    return value >= -structuralLimit && value <= structuralLimit;
+  };
+  for (auto [parameter, argument] : llvm::zip(parameters, input.arguments)) {
+    ArrayRef<int64_t> values(argument.bits);
+    if (argument.buffer >= 0) {
+      values = input.buffers[argument.buffer].bits;
+      if (!parameter.mayAlias && !argument.layout.isInjective())
+        return false;
+    }
+    if (parameter.isStructural && !llvm::all_of(values, isModest))
+      return false;
+  }
+  return !violated([&](Assumption::Quantity quantity) {
+    const Input::Argument &argument = input.arguments[quantity.argument];
+    return quantity.dimension ? argument.layout.sizes[*quantity.dimension]
+                              : argument.bits;
+  });
+}
+
+} // namespace nform::search
