@@ -1,0 +1,63 @@
+#include "verify/facts/FunctionFacts.h"
+
+#include "mlir/Interfaces/CallInterfaces.h"
+
+namespace nform {
+
+struct FactsCache::State {
+  explicit State(const Options &options)
+      : options(options), isl(options.budget) {}
+
+  /// Nothing is assumed about the arguments of a call within the module.
+  bool argumentsMayAlias(Operation *function) {
+    auto symbol = dyn_cast<SymbolOpInterface>(function);
+    if (options.mayAlias || !symbol || !symbol.isPublic())
+      return true;
+    Operation *table = function->getParentOp();
+    if (!table)
+      return false;
+    auto [entry, isNew] = namedSymbols.try_emplace(table);
+    if (isNew)
+      table->walk([&](SymbolUserOpInterface user) {
+        user->getAttrDictionary().walk([&](SymbolRefAttr name) {
+          entry->second.insert(name.getLeafReference());
+        });
+      });
+    return entry->second.contains(symbol.getNameAttr());
+  }
+
+  Options options;
+  poly::Context isl;
+  DenseMap<Operation *, DenseSet<StringAttr>> namedSymbols;
+  DenseMap<Operation *, std::unique_ptr<FunctionFacts>> functions;
+  /// The keys of `functions`, the oldest first.
+  std::deque<Operation *> ages;
+};
+
+FactsCache::FactsCache(const Options &options)
+    : state(std::make_unique<State>(options)) {}
+
+FactsCache::~FactsCache() = default;
+
+Facts &FactsCache::of(Operation *op) {
+  while (!op->hasTrait<OpTrait::IsIsolatedFromAbove>() && op->getParentOp())
+    op = op->getParentOp();
+  if (auto found = state->functions.find(op); found != state->functions.end())
+    return *found->second;
+  // Work goes from function to function, so memory need not grow with them.
+  constexpr size_t kept = 16;
+  if (state->ages.size() == kept)
+    invalidate(state->ages.front());
+  state->isl.resetSteps();
+  auto facts = std::make_unique<FunctionFacts>(state->isl, op, state->options,
+                                               state->argumentsMayAlias(op));
+  state->ages.push_back(op);
+  return *(state->functions[op] = std::move(facts));
+}
+
+void FactsCache::invalidate(Operation *function) {
+  state->functions.erase(function);
+  std::erase(state->ages, function);
+}
+
+} // namespace nform

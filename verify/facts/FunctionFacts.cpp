@@ -1,0 +1,275 @@
+#include "verify/facts/FunctionFacts.h"
+
+#include "verify/semantics/Semantics.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+namespace nform {
+using namespace model;
+
+FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
+                             const Options &options, bool argumentsMayAlias)
+    : parameters(ctx), model(Model::Facts, parameters, options),
+      builder(model, translateOp, function),
+      argumentsMayAlias(argumentsMayAlias) {
+  auto callable = dyn_cast<FunctionOpInterface>(function);
+  try {
+    if (callable && !callable.isExternal())
+      bindArguments(builder, callable, argumentsMayAlias);
+    // An assumption is about the callers outside the module.
+    if (callable && (!argumentsMayAlias || options.mayAlias) &&
+        SymbolTable::getSymbolVisibility(function) ==
+            SymbolTable::Visibility::Public)
+      for (const std::string &text : options.assumptions)
+        if (Assumption fact = Assumption::parse(text, function->getContext());
+            fact.appliesTo(callable.getArgumentTypes()))
+          parameters.assume(fact, callable.getArgumentTypes());
+  } catch (const Unsupported &) { // NOLINT(bugprone-empty-catch)
+    // An argument that is left unbound is taken to be anything.
+  }
+  for (Region &region : function->getRegions()) {
+    if (region.hasOneBlock() && (callable || !region.getNumArguments())) {
+      builder.translate(region.front());
+    } else if (!region.empty()) {
+      builder.noteNotAffine("it has branches");
+      Builder::Nest nest(builder);
+      builder.enterTrips();
+      builder.assumeWorstOf(region);
+    }
+  }
+  for (const Access &access : model.accesses)
+    if (!access.array->isCell())
+      entries.push_back(
+          {{access.op, access.memref, access.kind != Access::Read,
+            poly::truncateDomain(access.elements, depth(access.op)),
+            access.exact},
+           &access});
+}
+
+const Scope *FunctionFacts::scopeOf(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (const Scope *scope = model.scopeOfOp.lookup(op))
+      return scope;
+  return model.root();
+}
+
+isl::set FunctionFacts::possible(const isl::set &set) {
+  return isl::manage(isl_set_drop_unused_params(
+      set.intersect_params(parameters.known()).release()));
+}
+
+isl::set FunctionFacts::instances(Operation *op) {
+  return possible(scopeOf(op)->domain);
+}
+
+std::optional<Finding> FunctionFacts::whyNotAffine(Operation *op) {
+  auto found = model.notAffine.find(op);
+  if (found == model.notAffine.end())
+    return std::nullopt;
+  return Finding::error(op->getLoc(), found->second);
+}
+
+std::optional<isl::pw_aff> FunctionFacts::valueAt(Value value, Operation *at) {
+  if (!value.getType().isIntOrIndex() || !builder.isBound(value))
+    return std::nullopt;
+  std::optional<Integer> integer =
+      model.integers.signedValue(builder.scalar(value), Use::Address);
+  if (!integer)
+    return std::nullopt;
+  return poly::lift(integer->value, depth(at));
+}
+
+std::vector<const MemoryAccess *> FunctionFacts::accesses(Operation *scope) {
+  std::vector<const MemoryAccess *> found;
+  for (const Entry &entry : entries)
+    if (scope->isAncestor(entry.op))
+      found.push_back(&entry);
+  return found;
+}
+
+/// Whether accesses to different arrays may still meet.
+bool FunctionFacts::mayAlias(const Access &a, const Access &b) const {
+  for (OpResult x : a.distinct)
+    for (OpResult y : b.distinct)
+      if (x != y && x.getOwner() == y.getOwner())
+        return false;
+  const Array *first = a.array, *second = b.array;
+  if (first == second)
+    return first->kind == Array::Unknown || first->mayOverlapItself;
+  if (first->kind == Array::Unknown || second->kind == Array::Unknown)
+    return first->escapes || second->escapes;
+  auto isShared = [&](const Array *array) {
+    return array->mayAlias ||
+           (array->kind == Array::Global && argumentsMayAlias);
+  };
+  return isShared(first) && isShared(second) &&
+         (first->kind != Array::Global || second->kind != Array::Global);
+}
+
+std::optional<Dependence>
+FunctionFacts::conflict(const Entry &a, const Entry &b, unsigned shared) {
+  if (!a.isWrite && !b.isWrite)
+    return std::nullopt;
+  bool aliased = mayAlias(*a.access, *b.access);
+  if (!aliased && a.access->array != b.access->array)
+    return std::nullopt;
+  poly::MaybeMap &pairs = meetings[{&a, &b}];
+  if (pairs.is_null())
+    pairs = (aliased ? poly::allPairs(a.elements.domain(), b.elements.domain())
+                     : a.elements.apply_range(b.elements.reverse()))
+                .intersect_params(parameters.known());
+  isl::map instances = poly::equalAt(pairs, 0, shared);
+  if (instances.is_empty())
+    return std::nullopt;
+  return Dependence{&a, &b, instances, a.exact && b.exact && !aliased};
+}
+
+std::vector<Dependence> FunctionFacts::conflicts(Operation *from, Operation *to,
+                                                 unsigned shared) {
+  std::vector<Dependence> found;
+  std::vector<const MemoryAccess *> sinks = accesses(to);
+  for (const MemoryAccess *source : accesses(from))
+    for (const MemoryAccess *sink : sinks)
+      if (std::optional<Dependence> pair =
+              conflict(static_cast<const Entry &>(*source),
+                       static_cast<const Entry &>(*sink), shared))
+        found.push_back(*pair);
+  return found;
+}
+
+std::vector<Dependence>
+FunctionFacts::dependences(Operation *from, Operation *to, unsigned shared) {
+  std::vector<Dependence> found;
+  for (Dependence &pair : conflicts(from, to, shared)) {
+    const Access *source = static_cast<const Entry *>(pair.source)->access;
+    const Access *sink = static_cast<const Entry *>(pair.sink)->access;
+    unsigned common = commonDepth(scopeOf(source->op), scopeOf(sink->op));
+    // The accesses of an op and of its body interleave.
+    bool inOrder =
+        source->op != sink->op &&
+        (source->tick < sink->tick || source->op->isAncestor(sink->op) ||
+         sink->op->isAncestor(source->op));
+    pair.instances = poly::lexicographic(pair.instances, common, inOrder);
+    if (!pair.instances.is_empty())
+      found.push_back(pair);
+  }
+  return found;
+}
+
+std::optional<Dependence> FunctionFacts::carriedBy(Operation *loop) {
+  unsigned outside = depth(loop), count = 1;
+  if (auto loopLike = dyn_cast<LoopLikeOpInterface>(loop))
+    if (auto variables = loopLike.getLoopInductionVars())
+      count = variables->size();
+  std::optional<Dependence> inexact;
+  for (Dependence &pair : conflicts(loop, loop, outside)) {
+    unsigned common =
+        commonDepth(scopeOf(pair.source->op), scopeOf(pair.sink->op));
+    if (common >= outside + count)
+      pair.instances =
+          poly::lexicographic(pair.instances, outside + count, false);
+    if (pair.instances.is_empty())
+      continue;
+    if (pair.exact)
+      return pair;
+    if (!inexact)
+      inexact = pair;
+  }
+  return inexact;
+}
+
+std::optional<Finding> FunctionFacts::maySkip(Operation *op,
+                                              Operation *before) {
+  const Scope *inner = scopeOf(op), *outer = scopeOf(before);
+  for (const Scope *at = inner; at && at != outer; at = at->parent)
+    if (at->approximates)
+      return Finding::note(op->getLoc(), "whether this runs depends on data");
+  isl::set skipped = parameters.possiblePart(
+      outer->domain.subtract(poly::truncate(inner->domain, outer->depth())));
+  if (skipped.is_empty())
+    return std::nullopt;
+  return Finding::note(op->getLoc(),
+                       describe(before, skipped) + ", this never runs");
+}
+
+std::optional<Finding> FunctionFacts::mayBeOutOfBounds(Operation *op) {
+  for (const Hazard &hazard : model.hazards) {
+    if (hazard.op != op || !hazard.isBoundsCheck)
+      continue;
+    std::optional<isl::set> outside = model.instancesOf(hazard);
+    if (!outside)
+      return Finding::note(op->getLoc(),
+                           "a subscript or a size is not quasi-affine");
+    if (isl::set part = parameters.possiblePart(*outside); !part.is_empty())
+      return Finding::note(op->getLoc(),
+                           describe(op, poly::truncate(part, depth(op))) +
+                               ", this is out of bounds");
+  }
+  if (model.withoutSemantics.contains(op) && !accesses(op).empty())
+    return Finding::note(op->getLoc(), "what this accesses is not known");
+  return std::nullopt;
+}
+
+bool FunctionFacts::isInBoundsAt(Operation *load, Operation *before) {
+  const Scope *target = scopeOf(before), *own = scopeOf(load);
+  if (model.withoutSemantics.contains(load))
+    return false;
+  for (const Hazard &hazard : model.hazards) {
+    if (hazard.op != load)
+      continue;
+    std::optional<Truth> fails =
+        hazard.condition && hazard.scope == own
+            ? model.integers.truth(hazard.condition, Use::Address)
+            : std::nullopt;
+    if (!fails)
+      return false;
+    isl::set where = uniteOptional(fails->holds, fails->poison, own->depth());
+    if (parameters.isRelevant(
+            poly::truncate(where, target->depth()).intersect(target->domain)))
+      return false;
+  }
+  return true;
+}
+
+SmallVector<Access> FunctionFacts::footprint(Value memref) {
+  ViewRef view = builder.view(memref);
+  size_t first = model.accesses.size();
+  Operation *place = memref.getDefiningOp();
+  builder.scope = scopeOf(place ? place : &memref.getParentBlock()->front());
+  {
+    Builder::Nest nest(builder);
+    builder.locate(view, builder.enterLanes(view->sizes),
+                   [&](Array *array, ArrayRef<Term *> at) {
+                     builder.record(Access::Read, array, at);
+                   });
+  }
+  return {model.accesses.begin() + first, model.accesses.end()};
+}
+
+std::optional<Finding> FunctionFacts::mayOverlap(Value a, Value b) {
+  SmallVector<Access> first = footprint(a), second = footprint(b);
+  for (const Access &x : first) {
+    for (const Access &y : second) {
+      if (mayAlias(x, y))
+        return Finding::note(b.getLoc(), "nothing rules out that " +
+                                             x.array->name + " overlaps " +
+                                             y.array->name);
+      if (x.array != y.array)
+        continue;
+      unsigned shared = commonDepth(x.scope, y.scope);
+      isl::map pairs = poly::equalAt(
+          x.elements.apply_range(y.elements.reverse()), 0, shared);
+      isl::set elements =
+          parameters.possiblePart(pairs.domain().apply(x.elements));
+      if (elements.is_empty())
+        continue;
+      poly::Sample sample = example(elements);
+      return Finding::note(b.getLoc(),
+                           withSizes(sample) + "both hold " +
+                               elementName(*x.array, sample.coordinates));
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace nform

@@ -1,0 +1,62 @@
+#include "verify/model/Algebra.h"
+
+#include "verify/scalar/Primitive.h"
+
+namespace nform::model {
+
+TypedAttr neutralElement(StringRef name, Type type) {
+  if (!name.consume_front("arith."))
+    return nullptr;
+  if (auto floatType = dyn_cast<FloatType>(type)) {
+    const llvm::fltSemantics &format = floatType.getFloatSemantics();
+    if (!APFloat::isIEEELikeFP(format) || !APFloat::semanticsHasInf(format))
+      return nullptr;
+    if (name == "addf")
+      return FloatAttr::get(type, APFloat::getZero(format, /*Negative=*/true));
+    if (name == "mulf")
+      return FloatAttr::get(type, APFloat::getOne(format));
+    if (name == "maximumf" || name == "minimumf")
+      return FloatAttr::get(type, APFloat::getInf(format, name == "maximumf"));
+    if (name == "maxnumf" || name == "minnumf")
+      return FloatAttr::get(type, APFloat::getQNaN(format));
+    return nullptr;
+  }
+  if (!type.isIntOrIndex() || !bitWidthOf(type))
+    return nullptr;
+  unsigned width = bitWidthOf(type);
+  if (name == "addi" || name == "ori" || name == "xori" || name == "maxui")
+    return IntegerAttr::get(type, APInt::getZero(width));
+  if (name == "muli")
+    return IntegerAttr::get(type, APInt(width, 1));
+  if (name == "andi" || name == "minui")
+    return IntegerAttr::get(type, APInt::getAllOnes(width));
+  if (name == "maxsi")
+    return IntegerAttr::get(type, APInt::getSignedMinValue(width));
+  if (name == "minsi")
+    return IntegerAttr::get(type, APInt::getSignedMaxValue(width));
+  return nullptr;
+}
+
+bool isExactlyAssociative(StringRef name) {
+  return name.consume_front("arith.") &&
+         llvm::is_contained({"addi", "muli", "andi", "ori", "xori", "minsi",
+                             "maxsi", "minui", "maxui", "minimumf", "maximumf"},
+                            name);
+}
+
+bool isFloatSumOrProduct(StringRef name) {
+  return name == "arith.addf" || name == "arith.mulf";
+}
+
+arith::FastMathFlags fastMathOf(const ScalarOp &op) {
+  auto flags = op.attributes.getAs<arith::FastMathFlagsAttr>("fastmath");
+  return flags ? flags.getValue() : arith::FastMathFlags::none;
+}
+
+arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op) {
+  auto flags =
+      op.attributes.getAs<arith::IntegerOverflowFlagsAttr>("overflowFlags");
+  return flags ? flags.getValue() : arith::IntegerOverflowFlags::none;
+}
+
+} // namespace nform::model

@@ -1,0 +1,25 @@
+#ifndef NFORM_VERIFY_MODEL_ALGEBRA_H
+#define NFORM_VERIFY_MODEL_ALGEBRA_H
+
+#include "verify/scalar/ScalarOp.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+/// The laws of the `arith` ops that reductions are made of, by op name.
+namespace nform::model {
+
+/// The `e` for which `x op e` is exactly `x`; null if `name` does not reduce.
+TypedAttr neutralElement(StringRef name, Type type);
+
+/// Whether any order of a reduction gives the same bits, flags aside.
+bool isExactlyAssociative(StringRef name);
+
+/// Whether `--reassociate` is about this op.
+bool isFloatSumOrProduct(StringRef name);
+
+arith::FastMathFlags fastMathOf(const ScalarOp &op);
+arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_ALGEBRA_H

@@ -1,0 +1,246 @@
+#ifndef NFORM_VERIFY_MODEL_BUILDER_H
+#define NFORM_VERIFY_MODEL_BUILDER_H
+
+#include "verify/model/Model.h"
+#include "verify/model/View.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace nform::model {
+
+class Builder;
+/// Gives an op its meaning, and binds its results. False if it has none.
+using Translator = bool (*)(Builder &, Operation *);
+
+/// The vocabulary in which the semantics of ops are written. Terms are made in
+/// the current scope; accesses happen in the order of the calls.
+///
+/// What the model cannot express throws Unsupported. A model for facts never
+/// lets that out of `translate`: it assumes the worst of the op instead.
+class Builder {
+public:
+  Builder(Model &model, Translator translator, Operation *function);
+
+  [[noreturn]] void unsupported(const Twine &reason) const;
+
+  // Ops and values (Builder.cpp).
+
+  void translate(Operation *op);
+  /// Translates a block but for its terminator, whose operands it returns.
+  Bindings translate(Block &block, ArrayRef<Binding> arguments = {});
+  bool isBound(Value value) const { return bindings.contains(value); }
+  Binding get(Value value);
+  Bindings get(ValueRange values);
+  Shaped shaped(Value value) { return std::get<Shaped>(get(value)); }
+  ViewRef view(Value value) { return std::get<ViewRef>(get(value)); }
+  Term *scalar(OpFoldResult value);
+  Terms scalars(ValueRange values);
+  Terms scalars(ArrayRef<OpFoldResult> values);
+  Terms sizesOf(Value value);
+  /// The sizes of a type, with `dynamic` for those it leaves open.
+  Terms sizesOf(ShapedType type, ArrayRef<Term *> dynamic = {});
+  Shaped asValue(Term *term) const { return {term, scope->depth(), {}}; }
+  void bind(Value value, Binding binding);
+  void bind(Value value, Term *term) { bind(value, asValue(term)); }
+  void bind(ValueRange values, ArrayRef<Binding> bindings);
+  /// The value of an argument of the function under study.
+  Binding argument(unsigned position, Type type, bool mayAlias);
+
+  // Scalars (Scalars.cpp).
+
+  Term *make(Term::Kind kind, Type type, ArrayRef<Term *> operands = {});
+  Term *constant(TypedAttr value);
+  Term *index(int64_t value);
+  Term *boolean(bool value);
+  Term *poison(Type type);
+  Term *affine(const isl::pw_aff &value, Type type);
+  Term *input(const std::string &name, Type type, unsigned rank);
+  Term *opaque(const Twine &name, Type type, ArrayRef<Term *> operands);
+  /// An op of the program. Adds no hazard.
+  Term *compute(ScalarOp op, ArrayRef<Term *> operands);
+  Term *compute(StringRef name, Type type, ArrayRef<Term *> operands,
+                ArrayRef<NamedAttribute> attributes = {});
+  Term *compare(arith::CmpIPredicate predicate, Term *x, Term *y);
+  Term *select(Term *condition, Term *x, Term *y);
+  /// An affine expression, in wrapping arithmetic, with its hazards.
+  Term *evaluate(AffineExpr expr, ArrayRef<Term *> dims,
+                 ArrayRef<Term *> symbols = {});
+  Terms evaluate(AffineMap map, ArrayRef<Term *> operands);
+  Term *divisorOf(Term *value);
+  Term *wrappingMod(Term *x, Term *divisor);
+
+  /// The model's own address arithmetic, which does not wrap.
+  Term *add(Term *x, Term *y);
+  Term *subtract(Term *x, Term *y);
+  Term *multiply(Term *x, Term *y);
+  Term *floorDiv(Term *x, Term *y);
+  Term *mod(Term *x, Term *y);
+  Term *less(Term *x, Term *y);
+  Term *equal(Term *x, Term *y);
+  /// `0 <= x < size`.
+  Term *within(Term *x, Term *size);
+  Term *both(Term *x, Term *y);
+  Term *either(Term *x, Term *y);
+  Term *negate(Term *x);
+
+  /// The program is undefined where `condition` is true or poison.
+  Hazard *undefinedIf(Term *condition, const Twine &what,
+                      Term *anchor = nullptr);
+  void requireEqual(Term *x, Term *y, const Twine &what);
+  void requireEqual(ArrayRef<Term *> x, ArrayRef<Term *> y, const Twine &what);
+  void requireInBounds(ArrayRef<Term *> indices, ArrayRef<Term *> sizes);
+  /// Whether two integers are equal on every input that matters.
+  bool areEqual(Term *x, Term *y);
+  /// A bound or subscript in the current scope, if it is quasi-affine.
+  std::optional<isl::pw_aff> address(Term *term, bool isSigned = true);
+
+  // Loops and branches (Control.cpp).
+
+  /// Restores the scope when it ends, which closes the loops entered since.
+  class Nest {
+  public:
+    explicit Nest(Builder &builder) : builder(builder), outer(builder.scope) {}
+    Nest(const Nest &) = delete;
+    ~Nest();
+
+  private:
+    Builder &builder;
+    const Scope *outer;
+  };
+
+  struct Range {
+    Term *lower, *upper, *step;
+    bool isUnsigned = false;
+  };
+  /// Enters a loop, and returns the value of its variable.
+  Term *enterLoop(Range range, Dim::Kind kind, Value variable = {});
+  /// Enters a loop with no upper bound, and returns its count of trips.
+  Term *enterTrips(Dim::Kind kind = Dim::Sequential, Value variable = {});
+  /// The same, up to a limit that is above the trip count of every loop.
+  Term *enterLongLoop(Dim::Kind kind = Dim::Sequential, Value variable = {});
+  /// Enters a loop from 0 for each size, and returns their variables.
+  Terms enterLanes(ArrayRef<Term *> sizes);
+  void enterSubset(const isl::set &instances, bool exact = true);
+
+  struct Condition {
+    Term *term;
+    /// Null if it depends on data.
+    poly::MaybeSet holds;
+  };
+  /// Prepares to branch on an i1, which must not be poison.
+  Condition decide(Term *condition);
+  void enterBranch(const Condition &condition, bool taken);
+  /// `x` where the condition holds, `y` elsewhere.
+  Term *merge(const Condition &condition, Term *x, Term *y);
+  Binding merge(const Condition &condition, const Binding &x, const Binding &y);
+  Bindings branch(Term *condition, function_ref<Bindings()> taken,
+                  function_ref<Bindings()> otherwise);
+  /// Runs `body` where `condition` holds.
+  void when(Term *condition, function_ref<void()> body);
+  Term *choose(Term *condition, function_ref<Term *()> taken,
+               function_ref<Term *()> otherwise);
+
+  // Tensors and vectors (Elements.cpp).
+
+  using ElementFn = function_ref<Term *(ArrayRef<Term *>)>;
+  Shaped generate(ArrayRef<Term *> sizes, ElementFn element);
+  Shaped splat(Term *element, ArrayRef<Term *> sizes);
+  Shaped constant(ElementsAttr elements);
+  /// The element whose row-major position is `i` is `elements[i]`.
+  Shaped fromElements(ArrayRef<Term *> elements, ArrayRef<int64_t> shape);
+  /// An element. The caller sees to it that the indices are within bounds.
+  Term *read(const Shaped &value, ArrayRef<Term *> indices);
+  /// An element of a tensor, a vector or a memref.
+  Term *read(const Binding &value, ArrayRef<Term *> indices);
+  /// A whole array as one value.
+  Term *snapshot(ArrayRef<Term *> sizes, ElementFn element);
+
+  // Memory (Memory.cpp).
+
+  Array *allocate(Array::Kind kind, const Twine &name, Shaped initial);
+  ViewRef viewOf(Array *array, BaseMemRefType type);
+  ViewRef window(ViewRef parent, BaseMemRefType type, Terms sizes,
+                 View::Mapping toParent);
+  Term *load(Array *array, ArrayRef<Term *> indices);
+  void store(Array *array, ArrayRef<Term *> indices, Term *value);
+  /// These two add the hazard of being out of bounds.
+  Term *load(const ViewRef &view, ArrayRef<Term *> indices);
+  void store(const ViewRef &view, ArrayRef<Term *> indices, Term *value);
+  void free(const ViewRef &view);
+  Shaped contents(Array *array);
+  Shaped contents(const ViewRef &view);
+  void overwrite(const ViewRef &view, const Shaped &value);
+  /// Calls `visit` with the array and the indices that `indices` name. In a
+  /// model for facts, an index that is not known is null.
+  void locate(const ViewRef &view, ArrayRef<Term *> indices,
+              function_ref<void(Array *, ArrayRef<Term *>)> visit);
+  /// Adds an access. A null or non-affine index stands for any.
+  Access &record(Access::Kind kind, Array *array, ArrayRef<Term *> indices,
+                 Term *value = nullptr);
+  /// An array of which the function has just one, made when first named.
+  Array *&namedArray(const Twine &name) { return namedArrays[name.str()]; }
+  Array *world();
+  unsigned nextTick() { return ticks++; }
+
+  // Ops without semantics, in a model for facts (Conservative.cpp).
+
+  Binding unknown(Type type);
+  void assumeWorst(Operation *op);
+  /// Takes each op of the region to run or not, in the order of the text.
+  void assumeWorstOf(Region &region);
+  void escape(const Binding &binding);
+  void noteNotAffine(const Twine &reason);
+
+  Model &model;
+  const Scope *scope;
+  /// The op being translated.
+  Operation *op;
+  /// The functions being translated, the innermost last.
+  SmallVector<Operation *> callStack;
+  std::map<std::string, Array *> namedArrays;
+  /// The variables of ops whose bodies ask for them, as `linalg.index` does.
+  DenseMap<Operation *, Terms> implicitVariables;
+
+  /// What a `vector.mask` puts on the op in it. That op must take it.
+  struct Mask {
+    Shaped lanes;
+    std::optional<Shaped> passthru;
+  };
+  std::optional<Mask> mask;
+
+private:
+  /// A counter that was split in two: `high * radix + low`.
+  struct Digits {
+    Term *high, *radix, *low;
+  };
+  Term *ideal(StringRef name, Type type, ArrayRef<Term *> operands,
+              ArrayRef<NamedAttribute> attributes = {});
+  Term *simplifyDivision(const ScalarOp &op, ArrayRef<Term *> operands);
+  void noteLandmark(Term *term);
+  Term *enterDim(Dim::Kind kind, Value variable, Type type);
+  Term *enterProductLoop(Term *count, Dim::Kind kind);
+  Term *enterIrregularLoop(Range range, Dim::Kind kind, Value variable);
+  bool constrain(isl::set &domain, const isl::pw_aff &value, Term *bound,
+                 bool isUpper, bool isSigned);
+  /// The element at indices of which some are not affine.
+  Term *gather(ArrayRef<Term *> indices, ArrayRef<Term *> sizes, ElementFn at);
+  bool areAffine(ArrayRef<Term *> indices);
+  void scatter(Array *array, ArrayRef<Term *> indices, Term *value);
+  void disturbAliases(Array *array, ArrayRef<Term *> indices, Term *value);
+  void touch(Access::Kind kind, Value memref);
+  Array *anyMemory();
+
+  Translator translator;
+  DenseMap<Value, Binding> bindings;
+  DenseMap<Attribute, Term *> constants;
+  DenseMap<Term *, Digits> digits;
+  /// The view being accessed, and the `distinct_objects` results on the way.
+  ViewRef accessedView;
+  SmallVector<OpResult, 1> distinctPath;
+  unsigned ticks = 0;
+  size_t translatedOps = 0;
+};
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_BUILDER_H

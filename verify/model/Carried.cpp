@@ -1,0 +1,164 @@
+#include "verify/model/Carried.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace nform::model {
+
+Carried::Carried(Builder &builder, Binding initial, Type type, bool isInvariant)
+    : builder(builder), initial(std::move(initial)), type(type) {
+  if (isInvariant)
+    return;
+  isUnknown = builder.model.isForFacts();
+  if (isUnknown)
+    builder.escape(this->initial);
+  else if (const auto *value = std::get_if<Shaped>(&this->initial))
+    cell = builder.allocate(Array::Cell, "a carried value", *value);
+}
+
+Binding Carried::current() {
+  if (!cell)
+    return isUnknown ? builder.unknown(type) : initial;
+  Shaped value = builder.contents(cell);
+  received = value.element;
+  return value;
+}
+
+Binding Carried::result() {
+  if (!cell)
+    return isUnknown ? builder.unknown(type) : initial;
+  return builder.contents(cell);
+}
+
+/// The instances at which `next` may not be the very element that was received.
+/// Storing only those keeps an element from being copied from trip to trip.
+isl::set Carried::changedPart(Term *next) {
+  Model &model = builder.model;
+  const isl::set &domain = builder.scope->domain;
+  isl::set changed = isl::set::empty(domain.space());
+  bool anyKept = false;
+  SmallPtrSet<Term *, 8> path;
+  auto follow = [&](auto &self, Term *term, const isl::map &reach) -> void {
+    if (reach.is_empty())
+      return;
+    if (term == received) {
+      anyKept = true;
+      changed = changed.unite(
+          reach.subtract(poly::mapTo(domain, received->depth)).domain());
+    } else if (term->kind == Term::Copy && term->id > received->id &&
+               model.canResolve(term) && path.insert(term).second) {
+      for (const Source &source : model.sourcesOf(term))
+        self(self, source.term, reach.apply_range(source.instances).coalesce());
+      path.erase(term);
+    } else {
+      changed = changed.unite(reach.domain());
+    }
+  };
+  follow(follow, next, poly::mapTo(domain, next->depth));
+  return anyKept ? changed.coalesce() : domain;
+}
+
+void Carried::update(const Binding &next) {
+  if (isUnknown)
+    return builder.escape(next);
+  if (const auto *view = std::get_if<ViewRef>(&next)) {
+    if (*view != std::get<ViewRef>(initial))
+      builder.unsupported("the loop carries a memref that changes");
+    return;
+  }
+  if (!cell)
+    return;
+  const auto &value = std::get<Shaped>(next);
+  for (auto [old, size] : llvm::zip(cell->sizes(), value.sizes))
+    if (!builder.areEqual(old, size))
+      builder.unsupported("the loop carries a tensor whose size changes");
+  Builder::Nest nest(builder);
+  Terms at = builder.enterLanes(cell->sizes());
+  Term *element = builder.read(value, at);
+  if (received && received->depth == builder.scope->depth())
+    builder.enterSubset(changedPart(element));
+  builder.store(cell, at, element);
+}
+
+std::optional<int64_t> constantOffset(Value next, Value start) {
+  int64_t offset = 0;
+  while (next != start) {
+    Operation *op = next.getDefiningOp();
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op) ||
+        !next.getType().isIntOrIndex())
+      return std::nullopt;
+    bool isAdd = isa<arith::AddIOp>(op);
+    unsigned side = isAdd && getConstantIntValue(op->getOperand(0)) ? 0 : 1;
+    std::optional<int64_t> step = getConstantIntValue(op->getOperand(side));
+    if (!step || !llvm::isInt<32>(*step))
+      return std::nullopt;
+    offset += isAdd ? *step : -*step;
+    next = op->getOperand(1 - side);
+  }
+  return offset;
+}
+
+/// Whether a chain of additions from `start` to `next` can give poison.
+static bool hasOverflowFlags(Value next, Value start) {
+  auto op = next.getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
+  return next != start && op &&
+         (op.hasNoSignedWrap() || op.hasNoUnsignedWrap() ||
+          llvm::any_of(op->getOperands(), [&](Value operand) {
+            return hasOverflowFlags(operand, start);
+          }));
+}
+
+Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
+                       ValueRange inits) {
+  ValueRange arguments = body.getArguments().drop_front();
+  ValueRange yields = body.getTerminator()->getOperands();
+  // An index that grows by a constant may be a subscript, so it needs a
+  // formula.
+  SmallVector<int64_t> growth;
+  SmallVector<Carried> carried;
+  Type index = b.index(0)->type;
+  bool countable = range.lower->type.isIndex() && !range.isUnsigned &&
+                   range.step->asInteger() > 0;
+  for (auto [init, argument, next] :
+       llvm::zip_equal(inits, arguments, yields)) {
+    bool counts = countable && init.getType().isIndex() &&
+                  !hasOverflowFlags(next, argument);
+    growth.push_back(counts ? constantOffset(next, argument).value_or(0) : 0);
+    carried.emplace_back(b, b.get(init), init.getType(),
+                         next == argument || growth.back());
+  }
+  auto afterTrips = [&](unsigned i, Term *trips) {
+    return b.asValue(b.compute(
+        "arith.addi", index,
+        {b.scalar(inits[i]),
+         b.compute("arith.muli", index, {trips, b.index(growth[i])})}));
+  };
+  {
+    Builder::Nest nest(b);
+    Term *variable = b.enterLoop(range, Dim::Sequential, body.getArgument(0));
+    Bindings values{b.asValue(variable)};
+    for (auto [i, value] : llvm::enumerate(carried))
+      values.push_back(
+          growth[i]
+              ? afterTrips(i, b.floorDiv(b.subtract(variable, range.lower),
+                                         range.step))
+              : value.current());
+    Bindings next = b.translate(body, values);
+    for (auto [value, binding] : llvm::zip(carried, next))
+      value.update(binding);
+  }
+  Bindings results;
+  for (auto [i, value] : llvm::enumerate(carried)) {
+    if (!growth[i]) {
+      results.push_back(value.result());
+      continue;
+    }
+    Term *span = b.subtract(b.subtract(range.upper, range.lower), b.index(1));
+    results.push_back(
+        afterTrips(i, b.select(b.less(range.lower, range.upper),
+                               b.add(b.floorDiv(span, range.step), b.index(1)),
+                               b.index(0))));
+  }
+  return results;
+}
+
+} // namespace nform::model

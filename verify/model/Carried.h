@@ -1,0 +1,45 @@
+#ifndef NFORM_VERIFY_MODEL_CARRIED_H
+#define NFORM_VERIFY_MODEL_CARRIED_H
+
+#include "verify/model/Builder.h"
+
+namespace nform::model {
+
+/// A value that one trip of a loop hands to the next. It lives in a cell.
+class Carried {
+public:
+  /// Made before the loop. `isInvariant` says that each trip plainly hands on
+  /// what it was given.
+  Carried(Builder &builder, Binding initial, Type type, bool isInvariant);
+
+  /// The value at the start of a trip.
+  Binding current();
+  /// Sets the value at the end of a trip.
+  void update(const Binding &next);
+  /// The value after the loop.
+  Binding result();
+
+private:
+  isl::set changedPart(Term *next);
+
+  Builder &builder;
+  Binding initial;
+  Type type;
+  Array *cell = nullptr;
+  /// The element that `current` gave.
+  Term *received = nullptr;
+  /// For facts: nothing is known of the value.
+  bool isUnknown = false;
+};
+
+/// `c`, if `next` is `start` plus constants that come to `c`.
+std::optional<int64_t> constantOffset(Value next, Value start);
+
+/// Translates a sequential loop with carried values. The block's arguments are
+/// the variable and those values, and its terminator gives the next ones.
+Bindings translateLoop(Builder &builder, Builder::Range range, Block &body,
+                       ValueRange inits);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_CARRIED_H

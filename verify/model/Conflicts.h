@@ -1,0 +1,20 @@
+#ifndef NFORM_VERIFY_MODEL_CONFLICTS_H
+#define NFORM_VERIFY_MODEL_CONFLICTS_H
+
+#include "verify/model/Model.h"
+
+namespace nform::model {
+
+/// The pairs of instances of two accesses to one array that meet in an element.
+isl::map sameElement(const Access &a, const Access &b);
+
+/// Those `pairs` in which `a` comes first when all loops run in order.
+isl::map inProgramOrder(const Access &a, const Access &b,
+                        const isl::map &pairs);
+
+/// Adds the hazards that take two accesses: races, and use after free.
+void addConflictHazards(Model &model);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_CONFLICTS_H

@@ -1,0 +1,148 @@
+// The Builder's tensors and vectors.
+
+#include "verify/model/Builder.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA256.h"
+
+namespace nform::model {
+
+Shaped Builder::generate(ArrayRef<Term *> sizes, ElementFn element) {
+  unsigned depth = scope->depth();
+  Nest nest(*this);
+  return {element(enterLanes(sizes)), depth, Terms(sizes)};
+}
+
+Shaped Builder::splat(Term *element, ArrayRef<Term *> sizes) {
+  return {element, scope->depth(), Terms(sizes)};
+}
+
+Shaped Builder::fromElements(ArrayRef<Term *> elements,
+                             ArrayRef<int64_t> shape) {
+  Terms sizes =
+      llvm::map_to_vector<4>(shape, [&](int64_t size) { return index(size); });
+  if (llvm::all_equal(elements))
+    return splat(elements.front(), sizes);
+  return generate(sizes, [&](ArrayRef<Term *> at) {
+    llvm::MapVector<Term *, poly::MaybeSet> places;
+    SmallVector<int64_t> strides = computeStrides(shape);
+    for (auto [position, element] : llvm::enumerate(elements)) {
+      isl::set place = scope->domain;
+      for (auto [lane, i] : llvm::zip(at, delinearize(position, strides)))
+        place = place.intersect(poly::zeros(
+            poly::lift(lane->affine, scope->depth()).add_constant(-i)));
+      poly::MaybeSet &known = places[element];
+      known = known.is_null() ? place : known.unite(place);
+    }
+    Term *term = make(Term::Copy, elements.front()->type);
+    for (auto &[element, place] : places)
+      term->sources.push_back({element, poly::mapTo(place, element->depth)});
+    return term;
+  });
+}
+
+Shaped Builder::constant(ElementsAttr elements) {
+  ShapedType type = elements.getShapedType();
+  Type elementType = type.getElementType();
+  Terms sizes = sizesOf(type);
+  if (elements.empty())
+    return splat(poison(elementType), sizes);
+  auto values = elements.tryGetValues<Attribute>();
+  if (!values || !elementType.isIntOrIndexOrFloat())
+    unsupported("the elements of a constant cannot be read");
+  auto dense = dyn_cast<DenseElementsAttr>(elements);
+  if (dense && dense.isSplat())
+    return splat(constant(dense.getSplatValue<TypedAttr>()), sizes);
+
+  // A small table is its elements, so that masks and indices in it are affine.
+  constexpr int64_t smallTable = 64, largestSparse = 1 << 20;
+  if (elements.size() <= smallTable) {
+    Terms terms;
+    for (Attribute value : *values)
+      terms.push_back(constant(cast<TypedAttr>(value)));
+    return fromElements(terms, type.getShape());
+  }
+  if (!dense && elements.size() > largestSparse)
+    unsupported("a constant that is not dense is too large");
+  if (!dense)
+    dense = DenseElementsAttr::get(type, llvm::to_vector(*values));
+  ArrayRef<char> bytes = dense.getRawData();
+  std::string digest = llvm::toHex(llvm::SHA256::hash(
+      llvm::arrayRefFromStringRef({bytes.data(), bytes.size()})));
+  Term *table = input(
+      formatv("the constant {0} {1}",
+              RankedTensorType::get(type.getShape(), elementType), digest),
+      elementType, sizes.size());
+  table->table = dense;
+  return {table, 0, sizes};
+}
+
+bool Builder::areAffine(ArrayRef<Term *> indices) {
+  return llvm::all_of(indices, [&](Term *i) {
+    return i && model.integers.signedValue(i, Use::Address);
+  });
+}
+
+Term *Builder::snapshot(ArrayRef<Term *> sizes, ElementFn element) {
+  Shaped value = generate(sizes, [&](ArrayRef<Term *> at) {
+    // The element must have every dimension, even if it ignores some.
+    Term *source = element(at), *full = make(Term::Copy, source->type);
+    full->sources.push_back(
+        {source, poly::mapTo(scope->domain, source->depth)});
+    return full;
+  });
+  Terms operands{value.element};
+  llvm::append_range(operands, sizes);
+  return make(Term::Snapshot, NoneType::get(op->getContext()), operands);
+}
+
+Term *Builder::gather(ArrayRef<Term *> indices, ArrayRef<Term *> sizes,
+                      ElementFn at) {
+  SmallVector<unsigned> irregular;
+  Terms extents, operands{nullptr};
+  for (auto [d, i] : llvm::enumerate(indices)) {
+    if (areAffine(i))
+      continue;
+    irregular.push_back(d);
+    extents.push_back(sizes[d]);
+    operands.push_back(i);
+  }
+  operands[0] = snapshot(extents, [&](ArrayRef<Term *> lanes) {
+    Terms regular(indices);
+    for (auto [d, lane] : llvm::zip(irregular, lanes))
+      regular[d] = lane;
+    return at(regular);
+  });
+  return opaque("element", operands[0]->operands[0]->type, operands);
+}
+
+Term *Builder::read(const Shaped &value, ArrayRef<Term *> indices) {
+  Term *element = value.element;
+  if (indices.size() != value.sizes.size())
+    unsupported("the indices do not match the rank");
+  if (element->depth <= value.depth)
+    return element;
+  if (!areAffine(indices)) {
+    if (!model.isForFacts())
+      return gather(indices, value.sizes,
+                    [&](ArrayRef<Term *> at) { return read(value, at); });
+    noteNotAffine("a subscript is not quasi-affine");
+    return make(Term::Unknown, element->type);
+  }
+  SmallVector<isl::pw_aff> where;
+  for (Term *i : indices.take_front(element->depth - value.depth))
+    where.push_back(*address(i));
+  Term *term = make(Term::Copy, element->type);
+  term->sources.push_back(
+      {element, poly::mapTo(scope->domain, value.depth, where)});
+  return term;
+}
+
+Term *Builder::read(const Binding &value, ArrayRef<Term *> indices) {
+  if (const auto *view = std::get_if<ViewRef>(&value))
+    return load(*view, indices);
+  return read(std::get<Shaped>(value), indices);
+}
+
+} // namespace nform::model

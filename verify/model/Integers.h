@@ -1,0 +1,85 @@
+#ifndef NFORM_VERIFY_MODEL_INTEGERS_H
+#define NFORM_VERIFY_MODEL_INTEGERS_H
+
+#include "verify/model/Term.h"
+
+#include <map>
+
+namespace nform::model {
+
+class Model;
+
+/// An integer term as a quasi-affine function of its instances.
+struct Integer {
+  /// Equal to the term modulo 2^width, on the term's domain.
+  isl::pw_aff value;
+  /// The instances that are poison; null if there are none.
+  poly::MaybeSet poison;
+  /// Whether `value` is the signed value itself.
+  bool isSigned = false;
+};
+
+/// An i1 term as the set of its instances that are true.
+struct Truth {
+  isl::set holds;
+  /// Null if no instance is poison.
+  poly::MaybeSet poison;
+};
+
+/// What an integer is wanted for.
+enum class Use {
+  /// A bound or a subscript. The original program is taken not to overflow on
+  /// it, and the inputs that feed it to be small.
+  Address,
+  /// The exact value, however awkward.
+  Exact,
+  /// The exact value, if it is simple. Z3 is better at the rest.
+  Data,
+};
+
+/// Turns integer terms into isl functions, where they are quasi-affine.
+class Integers {
+public:
+  explicit Integers(Model &model) : model(model) {}
+
+  std::optional<Integer> residue(Term *term, Use use);
+  std::optional<Integer> signedValue(Term *term, Use use);
+  std::optional<Integer> unsignedValue(Term *term, Use use);
+  std::optional<Truth> truth(Term *term, Use use);
+
+  /// A load cannot be followed until its loops are translated. Call this then.
+  void forgetFailures();
+
+private:
+  using Key = std::pair<Term *, Use>;
+
+  std::optional<Integer> leaf(Term *term, Use use);
+  std::optional<Integer> copy(Term *term, Use use);
+  std::optional<Integer> compute(Term *term, Use use);
+  std::optional<Integer> ring(Term *term, Use use);
+  std::optional<Integer> division(Term *term, Use use);
+  std::optional<Integer> conversion(Term *term, Use use);
+  std::optional<Integer> opaque(Term *term, Use use);
+  std::optional<Truth> comparison(Term *term, Use use);
+  std::optional<Truth> logic(Term *term, Use use);
+
+  /// An operand's value at the instances of `user`.
+  std::optional<Integer> operand(Term *user, unsigned position, Use use,
+                                 bool isSigned);
+  /// Brings a residue into the 2^width numbers from `low`.
+  std::optional<Integer> wrap(Term *term, Integer integer, const isl::val &low,
+                              Use use);
+  Integer parameter(const isl::pw_aff &value, Term *term, Use use);
+
+  Model &model;
+  std::map<Key, std::optional<Integer>> residues, signedValues;
+  std::map<Key, std::optional<Truth>> truths;
+};
+
+/// The union of two sets of instances, either of which may be null for none.
+poly::MaybeSet uniteOptional(const isl::set &a, const isl::set &b,
+                             unsigned dims);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_INTEGERS_H

@@ -1,0 +1,226 @@
+// The Builder's arrays, views and accesses.
+
+#include "verify/model/Builder.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nform::model {
+
+Array *Builder::allocate(Array::Kind kind, const Twine &name, Shaped initial) {
+  return &model.arrays.emplace_back(
+      Array{kind, name.str(), scope, std::move(initial)});
+}
+
+Array *Builder::world() {
+  Array *&array = namedArray("the external calls");
+  if (!array) {
+    llvm::SaveAndRestore outermost(scope, model.root());
+    array = allocate(
+        Array::World, "the external calls",
+        asValue(input("the world", NoneType::get(op->getContext()), 0)));
+  }
+  return array;
+}
+
+ViewRef Builder::viewOf(Array *array, BaseMemRefType type) {
+  return std::make_shared<View>(
+      View{type, Terms(array->sizes()), scope, array});
+}
+
+ViewRef Builder::window(ViewRef parent, BaseMemRefType type, Terms sizes,
+                        View::Mapping toParent) {
+  return std::make_shared<View>(View{type, std::move(sizes), scope, nullptr,
+                                     std::move(parent), std::move(toParent)});
+}
+
+Access &Builder::record(Access::Kind kind, Array *array,
+                        ArrayRef<Term *> indices, Term *value) {
+  isl::map elements = poly::mapTo(scope->domain, array->scope->depth());
+  bool exact = scope->exact && !scope->guard;
+  for (Term *i : indices) {
+    if (std::optional<isl::pw_aff> where = i ? address(i) : std::nullopt) {
+      elements = poly::concatenate(elements, where->as_map());
+      continue;
+    }
+    if (i)
+      noteNotAffine("a subscript is not quasi-affine");
+    elements = poly::liftRange(elements, elements.range_tuple_dim() + 1);
+    exact = false;
+  }
+  const auto *operand = llvm::find_if(op->getOpOperands(), [&](OpOperand &use) {
+    auto found = bindings.find(use.get());
+    const auto *view = found == bindings.end()
+                           ? nullptr
+                           : std::get_if<ViewRef>(&found->second);
+    return view && *view == accessedView;
+  });
+  Access &access = model.accesses.emplace_back(
+      Access{kind, array, scope, nextTick(), elements.coalesce(), value, op,
+             operand == op->getOpOperands().end() ? Value() : operand->get(),
+             distinctPath, exact});
+  array->accesses.push_back(&access);
+  return access;
+}
+
+Term *Builder::load(Array *array, ArrayRef<Term *> indices) {
+  if (!model.isForFacts() && !areAffine(indices))
+    return gather(indices, array->sizes(), [&](ArrayRef<Term *> at) {
+      Term *element = load(array, at);
+      model.accesses.back().exact = false;
+      return element;
+    });
+  Term *term = make(Term::Copy, array->initial.element->type);
+  term->pendingRead = &record(Access::Read, array, indices);
+  return term;
+}
+
+/// A store at indices that are not affine updates every element it might hit.
+void Builder::scatter(Array *array, ArrayRef<Term *> indices, Term *value) {
+  size_t first = model.accesses.size();
+  Nest nest(*this);
+  Terms regular(indices);
+  Term *isTarget = boolean(true);
+  for (auto [i, size] : llvm::zip(regular, array->sizes())) {
+    if (areAffine(i))
+      continue;
+    Term *lane = enterLanes(size).front();
+    isTarget = both(isTarget, compare(arith::CmpIPredicate::eq, lane, i));
+    i = lane;
+  }
+  store(array, regular,
+        compute("arith.select", value->type,
+                {isTarget, value, load(array, regular)}));
+  for (Access &access : llvm::drop_begin(model.accesses, first))
+    access.exact = false;
+}
+
+/// However two arrays overlap, a store to one changes each element of the other
+/// by a fixed function of the two positions and the two values.
+void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
+                             Term *value) {
+  for (Array *other : llvm::make_second_range(namedArrays)) {
+    if (!other || !other->mayAlias ||
+        (other == array
+             ? !array->mayOverlapItself
+             : other->kind == Array::Global && array->kind == Array::Global))
+      continue;
+    Nest nest(*this);
+    Terms at = enterLanes(other->sizes());
+    Term *old = load(other, at);
+    model.accesses.back().exact = false;
+    Terms operands{old, value};
+    llvm::append_range(operands, indices);
+    llvm::append_range(operands, at);
+    Term *updated = opaque("overlap of " + array->name + " with " + other->name,
+                           old->type, operands);
+    if (scope->guard)
+      updated =
+          compute("arith.select", old->type, {scope->guard, updated, old});
+    record(Access::Write, other, at, updated).exact = false;
+  }
+}
+
+void Builder::store(Array *array, ArrayRef<Term *> indices, Term *value) {
+  if (model.isForFacts()) {
+    record(Access::Write, array, indices, value);
+    return;
+  }
+  if (array->readOnly && array->kind != Array::Global)
+    unsupported("a buffer that stands for a tensor is written");
+  if (array->readOnly)
+    undefinedIf(boolean(true), "a write to a constant");
+  if (!areAffine(indices))
+    return scatter(array, indices, value);
+  Term *stored = value;
+  if (scope->guard != array->scope->guard)
+    stored = compute("arith.select", value->type,
+                     {scope->guard, value, load(array, indices)});
+  if (array->mayAlias)
+    disturbAliases(array, indices, value);
+  record(Access::Write, array, indices, stored);
+}
+
+void Builder::locate(const ViewRef &view, ArrayRef<Term *> indices,
+                     function_ref<void(Array *, ArrayRef<Term *>)> visit) {
+  llvm::SaveAndRestore named(accessedView, accessedView ? accessedView : view);
+  llvm::SaveAndRestore path(distinctPath);
+  if (view->distinct)
+    distinctPath.push_back(view->distinct);
+  if (view->array)
+    return visit(view->array, indices);
+  if (view->condition) {
+    when(view->condition, [&] { locate(view->parent, indices, visit); });
+    when(negate(view->condition),
+         [&] { locate(view->otherwise, indices, visit); });
+    return;
+  }
+  bool isKnown = view->toParent && !llvm::is_contained(indices, nullptr);
+  if (!isKnown && !llvm::is_contained(indices, nullptr))
+    noteNotAffine("it goes through a view that is not quasi-affine");
+  locate(view->parent,
+         isKnown ? view->toParent(indices)
+                 : Terms(view->parent->sizes.size(), nullptr),
+         visit);
+}
+
+Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
+  requireInBounds(indices, view->sizes);
+  // Through a choice of views, the value comes back by way of a cell.
+  Array *result = nullptr;
+  if (SmallVector<Array *> arrays = view->arrays(); arrays.size() > 1)
+    result = allocate(Array::Cell, "",
+                      asValue(poison(arrays.front()->initial.element->type)));
+  Term *value = nullptr;
+  locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    value = load(array, at);
+    if (result)
+      store(result, {}, value);
+  });
+  return result ? load(result, {}) : value;
+}
+
+void Builder::store(const ViewRef &view, ArrayRef<Term *> indices,
+                    Term *value) {
+  requireInBounds(indices, view->sizes);
+  locate(view, indices,
+         [&](Array *array, ArrayRef<Term *> at) { store(array, at, value); });
+}
+
+void Builder::free(const ViewRef &view) {
+  if (view->condition) {
+    when(view->condition, [&] { free(view->parent); });
+    when(negate(view->condition), [&] { free(view->otherwise); });
+    return;
+  }
+  if (view->isWholeBuffer)
+    return free(view->parent);
+  Array *array = view->array;
+  if (!array)
+    unsupported("a view is freed in place of its buffer");
+  if (array->kind == Array::Stack || array->kind == Array::Global)
+    undefinedIf(boolean(true), "a free of memory that is not on the heap");
+  if (array->mayAlias && !model.isForFacts())
+    unsupported("an argument that may alias others is freed");
+  llvm::SaveAndRestore named(accessedView, view);
+  record(Access::Free, array, Terms(array->sizes().size(), nullptr)).exact =
+      scope->exact && !scope->guard;
+}
+
+Shaped Builder::contents(Array *array) {
+  return generate(array->sizes(),
+                  [&](ArrayRef<Term *> at) { return load(array, at); });
+}
+
+Shaped Builder::contents(const ViewRef &view) {
+  return generate(view->sizes,
+                  [&](ArrayRef<Term *> at) { return load(view, at); });
+}
+
+void Builder::overwrite(const ViewRef &view, const Shaped &value) {
+  requireEqual(view->sizes, value.sizes, "shapes that disagree");
+  Nest nest(*this);
+  Terms at = enterLanes(view->sizes);
+  store(view, at, read(value, at));
+}
+
+} // namespace nform::model

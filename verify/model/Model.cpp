@@ -1,0 +1,74 @@
+#include "verify/model/Model.h"
+
+namespace nform::model {
+
+Model::Model(Role role, Parameters &parameters, const Options &options)
+    : role(role), parameters(parameters), options(options), integers(*this) {
+  scopes.push_back({nullptr, {}, poly::universe(ctx(), 0)});
+}
+
+bool Model::mayHappen(const isl::set &instances) {
+  // A transform moves code, so a fact may not rest on what else is undefined.
+  if (isForFacts())
+    return !parameters.possiblePart(instances).is_empty();
+  return parameters.isRelevant(instances);
+}
+
+Term *Model::makeTerm(Term::Kind kind, Type type, Location loc,
+                      const Scope *scope) {
+  terms.push_back({kind, unsigned(terms.size()), type, loc, scope,
+                   scope->domain, scope->depth()});
+  terms.back().structural = kind == Term::Affine || kind == Term::Copy;
+  return &terms.back();
+}
+
+std::optional<isl::set> Model::instancesOf(const Hazard &hazard) {
+  if (!hazard.condition)
+    return hazard.where;
+  std::optional<Truth> truth = integers.truth(
+      hazard.condition, hazard.condition->ideal ? Use::Address : Use::Data);
+  if (!truth)
+    return std::nullopt;
+  return uniteOptional(truth->holds, truth->poison, hazard.scope->depth())
+      .intersect(hazard.scope->domain);
+}
+
+void Model::addHazard(Hazard hazard) {
+  hazard.certain &= hazard.scope->exact;
+  hazards.push_back(std::move(hazard));
+  const Hazard &added = hazards.back();
+  if (isOriginal() && added.certain && !added.scope->guard)
+    parameters.exclude([this, &added] {
+      std::optional<isl::set> instances =
+          added.certain ? instancesOf(added) : std::nullopt;
+      return instances ? *instances : isl::set();
+    });
+}
+
+bool Model::splitSelect(Term *select) {
+  Term *condition = select->operands[0];
+  std::optional<Truth> truth;
+  if (!condition->structural || !(truth = integers.truth(condition, Use::Data)))
+    return false;
+  isl::set rest = select->domain;
+  std::vector<Source> sources;
+  auto take = [&](const isl::set &where, Term *source) {
+    isl::set part = rest.intersect(poly::lift(where, select->depth));
+    if (!part.is_empty())
+      sources.push_back({source, poly::mapTo(part, source->depth)});
+    rest = rest.subtract(poly::lift(where, select->depth));
+  };
+  if (!truth->poison.is_null())
+    take(truth->poison,
+         makeTerm(Term::Poison, select->type, select->loc, root()));
+  take(truth->holds, select->operands[1]);
+  take(poly::universe(ctx(), 0), select->operands[2]);
+  select->becomeCopy(std::move(sources));
+  return true;
+}
+
+unsigned commonDepth(const Scope *a, const Scope *b) {
+  return llvm::mismatch(a->dims, b->dims).first - a->dims.begin();
+}
+
+} // namespace nform::model

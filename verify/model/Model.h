@@ -1,0 +1,83 @@
+#ifndef NFORM_VERIFY_MODEL_MODEL_H
+#define NFORM_VERIFY_MODEL_MODEL_H
+
+#include "support/Options.h"
+#include "verify/model/Integers.h"
+#include "verify/model/Parameters.h"
+
+#include <deque>
+
+namespace nform::model {
+
+/// One function as terms, accesses and hazards. A Builder fills it.
+class Model {
+public:
+  enum Role {
+    /// The original of a proof. Inputs on which it is undefined are ruled out.
+    Before,
+    /// The result of a transform. It must be shown to be defined.
+    After,
+    /// Read for its facts. What has no exact model gets a safe one.
+    Facts,
+  };
+
+  Model(Role role, Parameters &parameters, const Options &options);
+  Model(const Model &) = delete;
+
+  isl::ctx ctx() const { return parameters.ctx; }
+  bool isForFacts() const { return role == Facts; }
+  bool isOriginal() const { return role != After; }
+  const Scope *root() const { return &scopes.front(); }
+  /// Whether some of `instances` can occur on an input that matters.
+  bool mayHappen(const isl::set &instances);
+
+  Term *makeTerm(Term::Kind kind, Type type, Location loc, const Scope *scope);
+  void addHazard(Hazard hazard);
+  /// The instances at which the hazard's condition holds, if that is affine.
+  std::optional<isl::set> instancesOf(const Hazard &hazard);
+
+  /// Turns a select into a Copy, if counters and sizes decide it.
+  bool splitSelect(Term *select);
+  /// Whether all the writes that a Copy might see are known yet.
+  bool canResolve(const Term *copy) const;
+  /// The sources of a Copy. For a load, those are the last writes before it.
+  const std::vector<Source> &sourcesOf(Term *copy);
+
+  const Role role;
+  Parameters &parameters;
+  const Options &options;
+  Integers integers;
+
+  std::deque<Dim> dims;
+  std::deque<Scope> scopes;
+  std::deque<Term> terms;
+  std::deque<Array> arrays;
+  std::deque<Access> accesses;
+  std::deque<Hazard> hazards;
+
+  struct Barrier {
+    const Scope *scope;
+    unsigned tick;
+  };
+  std::vector<Barrier> barriers;
+
+  /// Subscripts and counters that are not plain affine functions, which an
+  /// affine hull would forget.
+  struct Landmark {
+    const Scope *scope;
+    isl::pw_aff value;
+  };
+  std::vector<Landmark> landmarks;
+
+  /// For facts: where each op stands, and why it is not affine.
+  DenseMap<Operation *, const Scope *> scopeOfOp;
+  DenseMap<Operation *, std::string> notAffine;
+  DenseSet<Operation *> withoutSemantics;
+};
+
+/// The number of leading dimensions that are the same loops in both scopes.
+unsigned commonDepth(const Scope *a, const Scope *b);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_MODEL_MODEL_H

@@ -1,0 +1,207 @@
+#include "verify/model/Parameters.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nform::model {
+
+constexpr unsigned addressBits = 48;
+
+Parameters::Parameters(isl::ctx ctx)
+    : ctx(ctx), knownFacts(poly::noParameters(ctx)), ranges(knownFacts) {}
+
+void Parameters::bound(const isl::pw_aff &value, const isl::val &low,
+                       const isl::val &high) {
+  ranges = ranges.intersect(
+      poly::nonNegative(value.add_constant(low.neg()))
+          .intersect(poly::nonNegative(value.neg().add_constant(high)))
+          .params());
+}
+
+Parameters::Entry &Parameters::declare(const std::string &name, Type type) {
+  auto [found, isNew] = entries.try_emplace(name);
+  Entry &entry = found->second;
+  if (!isNew)
+    return entry;
+  entry.value = poly::parameter(ctx, name, 0);
+  entry.type = type;
+  if (!type) {
+    bound(entry.value, isl::val(ctx, 0), poly::powerOfTwo(ctx, addressBits));
+    restrictTo(poly::nonNegative(entry.value));
+    return entry;
+  }
+  isl::val half = poly::powerOfTwo(ctx, bitWidthOf(type) - 1);
+  bound(entry.value, half.neg(), half.sub(1));
+  return entry;
+}
+
+isl::pw_aff Parameters::size(unsigned argument, unsigned dimension) {
+  Entry &entry = declare(formatv("dim(arg{0}, {1})", argument, dimension), {});
+  entry.quantity = {argument, dimension};
+  return entry.value;
+}
+
+isl::pw_aff Parameters::scalar(unsigned argument, Type type) {
+  Entry &entry = declare(formatv("arg{0}", argument), type);
+  entry.quantity = {argument, std::nullopt};
+  return entry.value;
+}
+
+isl::pw_aff Parameters::opaque(const std::string &function,
+                               ArrayRef<isl::pw_aff> operands, Type type) {
+  bool isProduct = function == "arith.muli";
+  for (const Entry &entry : llvm::make_second_range(entries)) {
+    if (entry.function != function || entry.type != type)
+      continue;
+    if (llvm::equal(entry.operands, operands, poly::equal) ||
+        (isProduct &&
+         llvm::equal(llvm::reverse(entry.operands), operands, poly::equal)))
+      return entry.value;
+  }
+  std::string name = function;
+  for (unsigned suffix = 2; entries.contains(name); ++suffix)
+    name = formatv("{0} #{1}", function, suffix);
+  Entry &entry = declare(name, type);
+  entry.function = function;
+  entry.operands.assign(operands.begin(), operands.end());
+  return entry.value;
+}
+
+void Parameters::assumeSmall(const isl::pw_aff &parameter) {
+  for (Entry &entry : llvm::make_second_range(entries)) {
+    if (entry.value.get() != parameter.get() ||
+        std::exchange(entry.small, true))
+      continue;
+    isl::val limit = poly::powerOfTwo(ctx, addressBits);
+    bound(parameter, limit.neg(), limit);
+  }
+}
+
+static isl::pw_aff toPwAff(AffineExpr expr, ArrayRef<isl::pw_aff> symbols,
+                           isl::ctx ctx) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return poly::constant(isl::val(ctx, constant.getValue()), 0);
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return symbols[symbol.getPosition()];
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  isl::pw_aff x = toPwAff(binary.getLHS(), symbols, ctx),
+              y = toPwAff(binary.getRHS(), symbols, ctx);
+  switch (expr.getKind()) {
+  case AffineExprKind::Add:
+    return x.add(y);
+  case AffineExprKind::Mul:
+    return x.mul(y);
+  case AffineExprKind::Mod:
+    return x.sub(x.div(y).floor().mul(y));
+  case AffineExprKind::FloorDiv:
+    return x.div(y).floor();
+  default:
+    return x.div(y).ceil();
+  }
+}
+
+void Parameters::assume(const Assumption &fact, TypeRange arguments) {
+  SmallVector<isl::pw_aff> symbols;
+  for (auto [argument, dimension] : fact.quantities) {
+    Type type = arguments[argument];
+    if (!dimension)
+      symbols.push_back(scalar(argument, type));
+    else if (auto shaped = cast<ShapedType>(type);
+             shaped.isDynamicDim(*dimension))
+      symbols.push_back(size(argument, *dimension));
+    else
+      symbols.push_back(
+          poly::constant(isl::val(ctx, shaped.getDimSize(*dimension)), 0));
+  }
+  for (auto [expression, relation] : fact.constraints) {
+    isl::pw_aff value = toPwAff(expression, symbols, ctx);
+    if (relation == Assumption::Constraint::NonNegative)
+      restrictTo(poly::nonNegative(value));
+    else if (relation == Assumption::Constraint::Zero)
+      restrictTo(poly::zeros(value));
+    else
+      restrictTo(poly::zeros(value).complement());
+  }
+  noteAssumption(fact.text);
+}
+
+void Parameters::restrictTo(const isl::set &values) {
+  knownFacts = knownFacts.intersect(values.params()).coalesce();
+}
+
+void Parameters::exclude(std::function<isl::set()> instances) {
+  pending.push_back(std::move(instances));
+}
+
+isl::set Parameters::possiblePart(const isl::set &instances) const {
+  return instances.intersect_params(knownFacts).intersect_params(ranges);
+}
+
+const isl::set *Parameters::exclusionOf(const isl::set &point) {
+  for (const isl::set &values : excluded)
+    if (!values.is_disjoint(point))
+      return &values;
+  // An exclusion may rest on earlier ones, but never on itself.
+  if (evaluating)
+    return nullptr;
+  llvm::SaveAndRestore busy(evaluating, true);
+  while (!pending.empty()) {
+    std::function<isl::set()> next = std::move(pending.front());
+    pending.pop_front();
+    isl::set instances = next();
+    if (instances.is_null() || instances.is_empty())
+      continue;
+    excluded.push_back(instances.params().coalesce());
+    if (!excluded.back().is_disjoint(point))
+      return &excluded.back();
+  }
+  return nullptr;
+}
+
+isl::set Parameters::relevantPart(const isl::set &instances) {
+  if (instances.is_empty())
+    return instances;
+  // Subtracting every exclusion could take exponential time, so only those
+  // that hold a sample are subtracted.
+  isl::set rest = possiblePart(instances).params();
+  while (!rest.is_empty()) {
+    const isl::set *exclusion = exclusionOf(isl::set(rest.sample_point()));
+    if (!exclusion)
+      break;
+    rest = possiblePart(rest.subtract(*exclusion)).coalesce();
+  }
+  return instances.intersect_params(rest);
+}
+
+Hint Parameters::toHint(const poly::Sample &sample) const {
+  Hint hint;
+  for (const auto &[name, value] : sample.parameters) {
+    const Entry &entry = entries.at(name);
+    if (!entry.quantity)
+      continue;
+    auto [argument, dimension] = *entry.quantity;
+    if (dimension)
+      hint.sizes[{argument, *dimension}] =
+          poly::toBits(value, 64).getSExtValue();
+    else
+      hint.scalars[argument] = {entry.type,
+                                poly::toBits(value, bitWidthOf(entry.type))};
+  }
+  return hint;
+}
+
+std::string Parameters::describe(const poly::Sample &sample) {
+  std::vector<std::string> parts;
+  for (const auto &[name, value] : sample.parameters)
+    parts.push_back(name + " = " +
+                    llvm::toString(poly::toBits(value, 128), 10, true));
+  llvm::sort(parts);
+  return llvm::join(parts, ", ");
+}
+
+void Parameters::noteAssumption(const std::string &text) {
+  if (!llvm::is_contained(assumptions, text))
+    assumptions.push_back(text);
+}
+
+} // namespace nform::model

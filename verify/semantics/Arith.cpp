@@ -1,0 +1,126 @@
+// arith, math, index and ub, on scalars, vectors and tensors.
+
+#include "verify/semantics/Semantics.h"
+
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace nform::model {
+using Predicate = arith::CmpIPredicate;
+
+/// One spelling for each op: `index.add` is `arith.addi`.
+static ScalarOp canonicalOp(OpResult result) {
+  ScalarOp op = ScalarOp::of(result);
+  MLIRContext *context = result.getContext();
+  if (op.is("vector.fma"))
+    op.name = OperationName("math.fma", context);
+  if (op.name.getDialectNamespace() != "index")
+    return op;
+  StringRef verb = op.name.stripDialect();
+  std::string name = verb == "casts"   ? "index_cast"
+                     : verb == "castu" ? "index_castui"
+                                       : verb.str() + "i";
+  op.name = OperationName("arith." + name, context);
+  if (auto compare = dyn_cast<index::CmpOp>(result.getOwner())) {
+    Predicate predicate = *arith::symbolizeCmpIPredicate(
+        index::stringifyIndexCmpPredicate(compare.getPred()));
+    op.attributes = DictionaryAttr::get(
+        context, NamedAttribute("predicate", arith::CmpIPredicateAttr::get(
+                                                 context, predicate)));
+  }
+  return op;
+}
+
+static void addDivisionHazards(Builder &b, Term *division) {
+  Term *x = division->operands[0], *y = division->operands[1];
+  unsigned width = bitWidthOf(y->type);
+  auto is = [&](Term *term, const APInt &value) {
+    if (term->kind == Term::Constant)
+      return b.boolean(term->constant.bits == value);
+    return b.compare(Predicate::eq, term,
+                     b.constant(IntegerAttr::get(term->type, value)));
+  };
+  b.undefinedIf(is(y, APInt::getZero(width)), "a division by zero", division);
+  if (!division->op->name.getStringRef().ends_with("si"))
+    return;
+  Term *byMinusOne = is(y, APInt::getAllOnes(width));
+  if (byMinusOne->asInteger() != 0)
+    b.undefinedIf(b.select(byMinusOne, is(x, APInt::getSignedMinValue(width)),
+                           b.boolean(false)),
+                  "a division that overflows", division);
+}
+
+static Term *computeElement(Builder &b, const ScalarOp &op,
+                            ArrayRef<Term *> operands) {
+  if (op.is("arith.select"))
+    return b.select(operands[0], operands[1], operands[2]);
+  size_t next = b.model.terms.size();
+  Term *term = b.compute(op, operands);
+  if (term->id >= next && canBeUndefined(op))
+    addDivisionHazards(b, term);
+  return term;
+}
+
+static void translateElementwise(Builder &b, Operation *op) {
+  if (isa<BaseMemRefType>(op->getResult(0).getType())) {
+    auto select = cast<arith::SelectOp>(op);
+    return b.bind(select, b.merge(b.decide(b.scalar(select.getCondition())),
+                                  b.get(select.getTrueValue()),
+                                  b.get(select.getFalseValue())));
+  }
+  std::optional<Terms> sizes;
+  for (Value operand : op->getOperands()) {
+    if (!isa<ShapedType>(operand.getType()))
+      continue;
+    if (sizes)
+      b.requireEqual(*sizes, b.sizesOf(operand), "shapes that disagree");
+    else
+      sizes = b.sizesOf(operand);
+  }
+  for (OpResult result : op->getResults()) {
+    ScalarOp scalarOp = canonicalOp(result);
+    b.bind(result,
+           b.generate(sizes.value_or(Terms()), [&](ArrayRef<Term *> at) {
+             Terms operands;
+             for (Value operand : op->getOperands())
+               operands.push_back(isa<ShapedType>(operand.getType())
+                                      ? b.read(b.shaped(operand), at)
+                                      : b.scalar(operand));
+             return computeElement(b, scalarOp, operands);
+           }));
+  }
+}
+
+static void translateConstant(Builder &b, Operation *op) {
+  Attribute value = op->getAttr("value");
+  if (auto elements = dyn_cast<ElementsAttr>(value);
+      elements && !isa<MemRefType>(elements.getType()))
+    b.bind(op->getResult(0), b.constant(elements));
+  else
+    b.bind(op->getResult(0), b.constant(cast<TypedAttr>(value)));
+}
+
+static void translatePoison(Builder &b, Operation *op) {
+  Type type = op->getResult(0).getType();
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (isa<BaseMemRefType>(type) || (shaped && !shaped.hasStaticShape()))
+    b.unsupported("poison of this type has no semantics");
+  b.bind(op->getResult(0), b.splat(b.poison(getElementTypeOrSelf(type)),
+                                   shaped ? b.sizesOf(shaped) : Terms()));
+}
+
+void addArithSemantics(SemanticsTable &table) {
+  for (const auto &name : coveredScalarOps())
+    table.handlers[name] = translateElementwise;
+  table.handlers["vector.fma"] = translateElementwise;
+  for (StringRef name :
+       {"arith.constant", "index.constant", "index.bool.constant"})
+    table.handlers[name] = translateConstant;
+  for (StringRef name : {"ub.poison", "llvm.mlir.undef", "llvm.mlir.poison"})
+    table.handlers[name] = translatePoison;
+  table.add<index::SizeOfOp>(
+      [](Builder &b, index::SizeOfOp op) { b.bind(op, b.index(64)); });
+}
+
+} // namespace nform::model

@@ -1,0 +1,83 @@
+#include "verify/semantics/Memory.h"
+#include "verify/semantics/Shapes.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+
+namespace nform::model {
+using namespace bufferization;
+
+static MemRefType rankedMemRef(Builder &b, Type type) {
+  auto ranked = dyn_cast<MemRefType>(type);
+  if (!ranked)
+    b.unsupported("a value is not a ranked memref");
+  return ranked;
+}
+
+static Shaped contentsOf(Builder &b, Value memref) {
+  rankedMemRef(b, memref.getType());
+  return b.contents(b.view(memref));
+}
+
+static void translateToBuffer(Builder &b, ToBufferOp op) {
+  MemRefType type = rankedMemRef(b, op.getType());
+  if (b.model.isForFacts())
+    b.unsupported("the buffer of a tensor may be that of any other");
+  Array *array = b.allocate(Array::Heap, "the buffer of a tensor",
+                            b.shaped(op.getTensor()));
+  array->readOnly = true;
+  b.bind(op, b.viewOf(array, type));
+}
+
+static void translateMaterialize(Builder &b, MaterializeInDestinationOp op) {
+  Shaped value = b.shaped(op.getSource());
+  if (!op.getResult())
+    return b.overwrite(b.view(op.getDest()), value);
+  b.requireEqual(value.sizes, b.sizesOf(op.getDest()), "shapes that disagree");
+  b.bind(op.getResult(), value);
+}
+
+/// Frees each buffer whose flag is up, but for those that are retained.
+static void translateDealloc(Builder &b, DeallocOp op) {
+  auto arrayOf = [&](Value memref) {
+    SmallVector<Array *> arrays = b.view(memref)->arrays();
+    if (arrays.size() != 1 || arrays[0]->mayAlias || b.model.isForFacts())
+      b.unsupported("it is not known which buffers are the same");
+    return arrays[0];
+  };
+  llvm::MapVector<Array *, Term *> owned;
+  for (auto [memref, flag] : llvm::zip(op.getMemrefs(), op.getConditions())) {
+    Term *&any = owned[arrayOf(memref)];
+    any = any ? b.either(any, b.scalar(flag)) : b.scalar(flag);
+  }
+  SmallPtrSet<Array *, 4> retained;
+  for (auto [memref, result] : llvm::zip(op.getRetained(), op.getResults())) {
+    retained.insert(arrayOf(memref));
+    Term *flag = owned.lookup(arrayOf(memref));
+    b.bind(result, flag ? flag : b.boolean(false));
+  }
+  for (auto &entry : owned)
+    if (!retained.contains(entry.first))
+      b.when(entry.second, [&] { b.free(b.viewOf(entry.first, nullptr)); });
+}
+
+void addBufferizationSemantics(SemanticsTable &table) {
+  table.add(translateToBuffer);
+  table.add(translateMaterialize);
+  table.add(translateDealloc);
+  table.add<ToTensorOp>([](Builder &b, ToTensorOp op) {
+    b.bind(op, contentsOf(b, op.getBuffer()));
+  });
+  table.add<CloneOp>([](Builder &b, CloneOp op) {
+    Array *array =
+        b.allocate(Array::Heap, "a clone", contentsOf(b, op.getInput()));
+    b.bind(op, b.viewOf(array, rankedMemRef(b, op.getType())));
+  });
+  table.add<AllocTensorOp>([](Builder &b, AllocTensorOp op) {
+    if (op.getCopy())
+      return b.bind(op, b.get(op.getCopy()));
+    b.bind(op, b.splat(b.poison(op.getType().getElementType()),
+                       newSizes(b, op.getType(), op.getDynamicSizes())));
+  });
+}
+
+} // namespace nform::model

@@ -1,0 +1,202 @@
+// Calls, and branches that form no cycle.
+
+#include "verify/semantics/Memory.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Dominance.h"
+
+namespace nform::model {
+namespace {
+
+/// Follows both sides of each branch to the block where they meet again.
+class BranchWalker {
+public:
+  explicit BranchWalker(Builder &b) : b(b) {}
+
+  /// Runs from `block` to `end`, and gives the arguments of that. With no end,
+  /// gives what the region returns.
+  Bindings run(Block *block, Bindings arguments, Block *end) {
+    if (block == end)
+      return arguments;
+    if (!path.insert(block).second)
+      b.unsupported("its branches form a loop");
+    Bindings operands = b.translate(*block, arguments);
+    Operation *terminator = block->getTerminator();
+    Bindings result;
+    if (terminator->hasTrait<OpTrait::ReturnLike>()) {
+      result = operands;
+    } else if (auto jump = dyn_cast<cf::BranchOp>(terminator)) {
+      result = run(jump.getDest(), operands, end);
+    } else if (isa<cf::CondBranchOp, cf::SwitchOp>(terminator)) {
+      Block *join = terminator->getSuccessor(0);
+      for (Block *successor : terminator->getSuccessors())
+        join = join ? postDominance.findNearestCommonDominator(join, successor)
+                    : nullptr;
+      result = choose(terminator, 0, join);
+      if (join)
+        result = run(join, result, end);
+    } else {
+      b.unsupported("'" + terminator->getName().getStringRef() +
+                    "' has no semantics");
+    }
+    path.erase(block);
+    return result;
+  }
+
+private:
+  /// Takes the first successor whose test holds, from test `next` on.
+  Bindings choose(Operation *terminator, unsigned next, Block *join) {
+    auto follow = [&](unsigned successor) {
+      return run(terminator->getSuccessor(successor),
+                 b.get(cast<BranchOpInterface>(terminator)
+                           .getSuccessorOperands(successor)
+                           .getForwardedOperands()),
+                 join);
+    };
+    Term *flag = b.scalar(terminator->getOperand(0));
+    auto cases = dyn_cast<cf::SwitchOp>(terminator);
+    if (!cases)
+      return b.branch(
+          flag, [&] { return follow(0); }, [&] { return follow(1); });
+    if (next + 1 == terminator->getNumSuccessors())
+      return follow(0);
+    Term *value = b.constant(IntegerAttr::get(
+        flag->type, cases.getCaseValues()->getValues<APInt>()[next]));
+    return b.branch(
+        b.compare(arith::CmpIPredicate::eq, flag, value),
+        [&] { return follow(next + 1); },
+        [&] { return choose(terminator, next + 1, join); });
+  }
+
+  Builder &b;
+  PostDominanceInfo postDominance;
+  DenseSet<Block *> path;
+};
+
+} // namespace
+
+Bindings translateRegion(Builder &b, Region &region,
+                         ArrayRef<Binding> arguments) {
+  if (b.model.isForFacts() && !region.hasOneBlock())
+    b.unsupported("it has several blocks");
+  return BranchWalker(b).run(&region.front(), Bindings(arguments), nullptr);
+}
+
+/// An external call is an unknown function of the calls before it, of its
+/// arguments and of the memory that it can reach, all of which it may write.
+static void callExternal(Builder &b, func::CallOp op) {
+  b.model.parameters.noteAssumption("external functions return, and use only "
+                                    "their arguments and the globals");
+  declareGlobals(b, b.callStack.front());
+  SmallVector<std::pair<std::string, ViewRef>> reachable;
+  Terms operands{b.load(b.world(), {})};
+  auto pass = [&](const Binding &value, ArrayRef<Term *> sizes) {
+    operands.push_back(b.snapshot(
+        sizes, [&](ArrayRef<Term *> at) { return b.read(value, at); }));
+  };
+  for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
+    if (isa<BaseMemRefType>(operand.getType()))
+      reachable.emplace_back(std::to_string(i), b.view(operand));
+    if (isa<ShapedType>(operand.getType()))
+      pass(b.get(operand), b.sizesOf(operand));
+    else
+      operands.push_back(b.scalar(operand));
+  }
+  std::string name =
+      formatv("the call of @{0} : {1}", op.getCallee(), op.getCalleeType());
+  for (auto &[global, array] : b.namedArrays) {
+    if (!array || array->kind != Array::Global || array->readOnly)
+      continue;
+    name += " " + global;
+    reachable.emplace_back(global, b.viewOf(array, nullptr));
+    pass(reachable.back().second, array->sizes());
+  }
+  SmallPtrSet<Array *, 4> seen;
+  for (const ViewRef &view : llvm::make_second_range(reachable))
+    for (Array *array : view->arrays())
+      if (!seen.insert(array).second)
+        b.unsupported("an external call reaches one buffer in two ways");
+
+  Term *call = b.opaque(name, operands.front()->type, operands);
+  size_t firstWrite = b.model.accesses.size();
+  b.store(b.world(), {}, call);
+  auto outcome = [&](const Twine &what, Type type, ArrayRef<Term *> sizes) {
+    return b.generate(sizes, [&](ArrayRef<Term *> at) {
+      Terms inputs{call};
+      llvm::append_range(inputs, at);
+      return b.opaque(what, type, inputs);
+    });
+  };
+  for (auto &[what, view] : reachable)
+    if (Array *array = view->arrays().front(); !array->readOnly)
+      b.overwrite(view, outcome("the memory " + what,
+                                array->initial.element->type, view->sizes));
+    else if (!view->array && view->arrays().size() > 1)
+      b.unsupported("an external call gets a choice of buffers");
+  // The callee need not touch any of it.
+  for (Access &access : llvm::drop_begin(b.model.accesses, firstWrite))
+    access.exact = false;
+  for (OpResult result : op.getResults()) {
+    auto shaped = dyn_cast<ShapedType>(result.getType());
+    if (shaped && (isa<BaseMemRefType>(shaped) || !shaped.hasStaticShape()))
+      b.unsupported("an external call gives a memref or a dynamic shape");
+    b.bind(result, outcome("result " + Twine(result.getResultNumber()),
+                           getElementTypeOrSelf(result),
+                           shaped ? b.sizesOf(shaped) : Terms()));
+  }
+}
+
+static void translateCall(Builder &b, func::CallOp op) {
+  if (b.model.isForFacts())
+    b.unsupported("facts do not look into calls");
+  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+      op, op.getCalleeAttr());
+  if (!callee)
+    b.unsupported("the callee is not declared");
+  if (callee.isExternal())
+    return callExternal(b, op);
+  if (llvm::is_contained(b.callStack, callee))
+    b.unsupported("the call is recursive");
+  if (!b.model.isOriginal()) {
+    // A promise about the callee's arguments must hold at this call.
+    for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
+      if (!callee.getArgAttr(i, "llvm.noalias") ||
+          !isa<BaseMemRefType>(operand.getType()))
+        continue;
+      for (auto [j, other] : llvm::enumerate(op.getOperands()))
+        if (i != j && isa<BaseMemRefType>(other.getType()))
+          for (Array *array : b.view(operand)->arrays())
+            if (array->mayAlias ||
+                llvm::is_contained(b.view(other)->arrays(), array))
+              b.unsupported(
+                  "an argument marked 'llvm.noalias' may alias another");
+    }
+  }
+  size_t firstArray = b.model.arrays.size();
+  b.callStack.push_back(callee);
+  Bindings results =
+      translateRegion(b, callee.getBody(), b.get(op.getOperands()));
+  b.callStack.pop_back();
+  requireOutlivesFrame(b, results, firstArray);
+  b.bind(op.getResults(), results);
+}
+
+static void translateAssert(Builder &b, cf::AssertOp op) {
+  Term *holds = b.scalar(op.getArg());
+  b.undefinedIf(b.negate(holds), "a failed assertion", holds);
+  if (b.model.role != Model::Before)
+    return;
+  b.model.parameters.noteAssumption("the assertion \"" + op.getMsg().str() +
+                                    "\"");
+  if (b.scope == b.model.root())
+    if (std::optional<Truth> truth = b.model.integers.truth(holds, Use::Exact))
+      b.model.parameters.restrictTo(truth->holds);
+}
+
+void addFuncSemantics(SemanticsTable &table) {
+  table.add(translateCall);
+  table.add(translateAssert);
+}
+
+} // namespace nform::model

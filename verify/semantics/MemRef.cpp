@@ -1,0 +1,127 @@
+// memref ops that make, read, write or free memory.
+
+#include "verify/semantics/Memory.h"
+#include "verify/semantics/Shapes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nform::model {
+using namespace memref;
+
+template <typename OpType>
+static void translateAlloc(Builder &b, OpType op) {
+  Terms sizes = newSizes(b, op.getType(), op.getDynamicSizes());
+  const Scope *block = workgroupScope(b, op.getType());
+  if (block && (!op.getType().hasStaticShape() ||
+                b.scope->dims.back()->kind != Dim::Thread))
+    b.unsupported("workgroup memory is dynamic, or is allocated in a loop");
+  llvm::SaveAndRestore owner(b.scope, block ? block : b.scope);
+  b.bind(op,
+         newBuffer(b,
+                   std::is_same_v<OpType, AllocOp> ? Array::Heap : Array::Stack,
+                   op.getType(), sizes));
+}
+
+static Array *arrayOf(Builder &b, GlobalOp global) {
+  std::string name = "@" + global.getName().str();
+  if (Array *known = b.namedArray(name))
+    return known;
+  llvm::SaveAndRestore outermost(b.scope, b.model.root());
+  Terms sizes = b.sizesOf(global.getType());
+  auto elements = dyn_cast_or_null<ElementsAttr>(global.getInitialValueAttr());
+  // Earlier calls may have left anything in a global that can be written.
+  Type element = getElementTypeOrSelf(global.getType().getElementType());
+  Array *array =
+      b.allocate(Array::Global, name,
+                 global.getConstant() && elements && !b.model.isForFacts()
+                     ? b.constant(elements)
+                     : Shaped{b.input(name, element, sizes.size()), 0, sizes});
+  array->readOnly = global.getConstant();
+  array->mayAlias = b.model.options.mayAlias && !array->readOnly;
+  array->escapes = true;
+  return b.namedArray(name) = array;
+}
+
+void declareGlobals(Builder &b, Operation *function) {
+  if (Operation *table = function->getParentOp())
+    for (GlobalOp global : table->getRegion(0).getOps<GlobalOp>())
+      if (!global.getConstant())
+        arrayOf(b, global);
+}
+
+static void translateGetGlobal(Builder &b, GetGlobalOp op) {
+  auto global =
+      SymbolTable::lookupNearestSymbolFrom<GlobalOp>(op, op.getNameAttr());
+  if (!global)
+    b.unsupported("the global is not defined");
+  const Scope *block = workgroupScope(b, op.getType());
+  if (!block)
+    return b.bind(op, b.viewOf(arrayOf(b, global), op.getType()));
+  Array *&array = b.namedArray(
+      formatv("@{0} of block {1}", op.getName(), (const void *)block));
+  llvm::SaveAndRestore owner(b.scope, block);
+  if (!array)
+    array = newBuffer(b, Array::Stack, op.getType(), b.sizesOf(op.getType()))
+                ->array;
+  b.bind(op, b.viewOf(array, op.getType()));
+}
+
+static void translateCopy(Builder &b, CopyOp op) {
+  ViewRef source = b.view(op.getSource()), target = b.view(op.getTarget());
+  (void)b.sizesOf(op.getSource());
+  (void)b.sizesOf(op.getTarget());
+  size_t first = b.model.accesses.size();
+  Shaped value = b.contents(source);
+  size_t middle = b.model.accesses.size();
+  b.overwrite(target, value);
+  if (b.model.isForFacts())
+    return;
+  // What a copy between views that overlap in part does is not specified.
+  for (size_t r = first; r < middle; ++r) {
+    for (size_t w = middle; w < b.model.accesses.size(); ++w) {
+      const Access &read = b.model.accesses[r], &write = b.model.accesses[w];
+      if (write.kind != Access::Write || read.array != write.array ||
+          read.array->isCell() || source == target)
+        continue;
+      isl::map same =
+          poly::equalAt(read.elements.apply_range(write.elements.reverse()), 0,
+                        b.scope->depth());
+      unsigned depth = std::min(read.scope->depth(), write.scope->depth());
+      if (b.model.mayHappen(
+              same.subtract(poly::equalAt(same, 0, depth)).domain()))
+        b.unsupported("the source and the target of a copy may overlap");
+    }
+  }
+}
+
+static void translateAllocaScope(Builder &b, AllocaScopeOp op) {
+  size_t firstArray = b.model.arrays.size();
+  Bindings results = b.translate(op.getBodyRegion().front());
+  requireOutlivesFrame(b, results, firstArray);
+  b.bind(op.getResults(), results);
+}
+
+void addMemRefSemantics(SemanticsTable &table) {
+  table.add(translateAlloc<AllocOp>);
+  table.add(translateAlloc<AllocaOp>);
+  table.add(translateGetGlobal);
+  table.add(translateCopy);
+  table.add(translateAllocaScope);
+  table.ignore<PrefetchOp>();
+  table.add<DeallocOp>(
+      [](Builder &b, DeallocOp op) { b.free(b.view(op.getMemref())); });
+  table.add<LoadOp>([](Builder &b, LoadOp op) {
+    if (isa<BaseMemRefType>(op.getType()))
+      b.unsupported("a memref is stored in memory");
+    loadValue(b, op, op.getMemref(), b.scalars(op.getIndices()));
+  });
+  table.add<StoreOp>([](Builder &b, StoreOp op) {
+    storeValue(b, op.getValue(), op.getMemref(), b.scalars(op.getIndices()));
+  });
+  table.add<DimOp>([](Builder &b, DimOp op) {
+    bindDimension(b, op, op.getSource(), op.getIndex());
+  });
+}
+
+} // namespace nform::model

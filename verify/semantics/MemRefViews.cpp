@@ -1,0 +1,239 @@
+// memref ops that name the same memory in another way.
+
+#include "verify/semantics/Memory.h"
+#include "verify/semantics/Shapes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace nform::model {
+using namespace memref;
+
+/// The offset, then the strides, as far as a type states them.
+static SmallVector<int64_t> layoutOf(BaseMemRefType type) {
+  auto ranked = dyn_cast_or_null<MemRefType>(type);
+  SmallVector<int64_t> layout;
+  int64_t offset = 0;
+  if (!ranked || failed(ranked.getStridesAndOffset(layout, offset)))
+    return {};
+  layout.insert(layout.begin(), offset);
+  return layout;
+}
+
+/// Whether the view is sure to have the layout that `type` states.
+static bool hasLayout(const ViewRef &view, MemRefType type) {
+  if (view->condition)
+    return hasLayout(view->parent, type) && hasLayout(view->otherwise, type);
+  auto known = dyn_cast_or_null<MemRefType>(view->type);
+  if (known && known.getLayout() == type.getLayout())
+    return true;
+  SmallVector<int64_t> have = layoutOf(known), want = layoutOf(type);
+  if (have.empty() || have.size() != want.size() ||
+      (type.getLayout().isIdentity() &&
+       llvm::any_of(want, ShapedType::isDynamic)))
+    return false;
+  return llvm::all_of_zip(have, want, [](int64_t a, int64_t b) {
+    return a == b || ShapedType::isDynamic(b);
+  });
+}
+
+static void translateCast(Builder &b, CastOp op) {
+  castSizes(b, op.getSource(), op.getType());
+  ViewRef view = b.view(op.getSource());
+  if (!b.model.isOriginal() && !hasLayout(view, cast<MemRefType>(op.getType())))
+    b.unsupported("a cast claims a layout that its source may not have");
+  b.bind(op, view);
+}
+
+static void translateSubView(Builder &b, SubViewOp op) {
+  Slice slice(b, op, op.getDroppedDims(), b.sizesOf(op.getSource()));
+  reindex(b, op, op.getSource(), slice.shape(),
+          [&b, slice](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
+}
+
+/// Whether the dimensions of each group are sure to follow on in memory.
+static bool areContiguous(BaseMemRefType known,
+                          ArrayRef<ReassociationIndices> groups) {
+  SmallVector<int64_t> layout = layoutOf(known);
+  if (layout.empty())
+    return false;
+  if (cast<MemRefType>(known).getLayout().isIdentity())
+    return true;
+  for (const ReassociationIndices &group : groups) {
+    std::optional<int64_t> expected;
+    for (int64_t d : llvm::reverse(group)) {
+      int64_t size = known.getShape()[d], stride = layout[d + 1];
+      if (size == 1)
+        continue;
+      if (expected && (ShapedType::isDynamic(stride) || stride != *expected))
+        return false;
+      expected = ShapedType::isDynamic(size) || ShapedType::isDynamic(stride)
+                     ? ShapedType::kDynamic
+                     : size * stride;
+    }
+  }
+  return true;
+}
+
+static void translateCollapse(Builder &b, CollapseShapeOp op) {
+  auto groups = op.getReassociationIndices();
+  if (!b.model.isOriginal() && !areContiguous(op.getSrcType(), groups) &&
+      !areContiguous(b.view(op.getSrc())->type, groups))
+    b.unsupported("the dimensions that are collapsed may not be contiguous");
+  collapseShape(b, op, op.getSrc(), groups);
+}
+
+static void translateTranspose(Builder &b, TransposeOp op) {
+  AffineMap permutation = op.getPermutation();
+  Terms sizes = b.sizesOf(op.getIn());
+  sizes.resize(permutation.getNumDims());
+  reindex(b, op, op.getIn(), b.evaluate(permutation, sizes),
+          [&b, permutation](ArrayRef<Term *> at) {
+            return b.evaluate(inversePermutation(permutation), at);
+          });
+}
+
+/// The whole buffer under a view. Only a row-major one has known addresses.
+static ViewRef rowMajorBuffer(Builder &b, ViewRef view) {
+  while (!view->array && !view->condition)
+    view = view->parent;
+  auto type = dyn_cast_or_null<MemRefType>(view->type);
+  if (!view->array || !type || !type.getLayout().isIdentity() ||
+      isa<VectorType>(type.getElementType()) ||
+      view->array->kind == Array::Unknown)
+    b.unsupported("the layout of the underlying buffer is not known");
+  return view;
+}
+
+static void translateMetadata(Builder &b, ExtractStridedMetadataOp op) {
+  ViewRef view = b.view(op.getSource()), buffer = rowMajorBuffer(b, view);
+  auto addressOf = [&](ArrayRef<Term *> indices) {
+    Term *position = b.index(0);
+    b.locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+      if (llvm::is_contained(at, nullptr))
+        b.unsupported("the view is not known");
+      for (auto [i, size] : llvm::zip(at, array->sizes()))
+        position = b.add(b.multiply(position, size), i);
+    });
+    return position;
+  };
+  SmallVector<int64_t> stated = layoutOf(op.getSource().getType());
+  Terms origin(view->sizes.size(), b.index(0));
+  Term *offset = addressOf(origin);
+  b.bind(op.getOffset(), offset);
+  for (auto [d, size, stride] :
+       llvm::enumerate(op.getSizes(), op.getStrides())) {
+    b.bind(size, view->sizes[d]);
+    if (!stated.empty() && ShapedType::isStatic(stated[d + 1])) {
+      b.bind(stride, b.index(stated[d + 1]));
+      continue;
+    }
+    Terms next = origin;
+    next[d] = b.index(1);
+    b.bind(stride, b.subtract(addressOf(next), offset));
+  }
+  View base{cast<MemRefType>(op.getBaseBuffer().getType()), {}, b.scope};
+  base.parent = buffer;
+  base.toParent = [&b, buffer](ArrayRef<Term *>) {
+    Terms first(buffer->sizes.size(), b.index(0));
+    b.requireInBounds(first, buffer->sizes);
+    return first;
+  };
+  base.isWholeBuffer = true;
+  b.bind(op.getBaseBuffer(), std::make_shared<View>(std::move(base)));
+}
+
+static void translateReinterpretCast(Builder &b, ReinterpretCastOp op) {
+  ViewRef buffer = rowMajorBuffer(b, b.view(op.getSource()));
+  Term *offset = b.scalar(op.getMixedOffsets().front());
+  Terms sizes = b.scalars(op.getMixedSizes());
+  Terms strides = b.scalars(op.getMixedStrides());
+  for (Term *size : sizes)
+    b.undefinedIf(b.less(size, b.index(0)), "a negative size", size);
+  SmallVector<int64_t> stated = layoutOf(op.getType());
+  for (auto [given, claimed] : llvm::zip(concatenate(offset, strides), stated))
+    if (ShapedType::isStatic(claimed))
+      b.requireEqual(given, b.index(claimed), "a cast to the wrong layout");
+  for (auto [given, claimed] : llvm::zip(sizes, op.getType().getShape()))
+    if (ShapedType::isStatic(claimed))
+      b.requireEqual(given, b.index(claimed), "a cast to the wrong size");
+  b.bind(op,
+         b.window(buffer, op.getType(), sizes, [=, &b](ArrayRef<Term *> at) {
+           Term *position = offset;
+           for (auto [i, stride] : llvm::zip(at, strides))
+             position = b.add(position, b.multiply(i, stride));
+           b.requireInBounds(position, productOf(b, buffer->sizes));
+           return delinearize(b, position, buffer->sizes);
+         }));
+}
+
+/// Bytes that are seen through one view alone are a buffer of that view's type.
+static void translateByteView(Builder &b, ViewOp op) {
+  Value bytes = op.getSource();
+  Type element = op.getType().getElementType();
+  if (b.model.isForFacts() || !element.isIntOrFloat() ||
+      !isa_and_present<AllocOp, AllocaOp>(bytes.getDefiningOp()) ||
+      bytes.getParentBlock() != op->getBlock() ||
+      !llvm::all_of(bytes.getUsers(), [&](Operation *user) {
+        return user == op ||
+               (isa<DeallocOp>(user) && user->getBlock() == op->getBlock() &&
+                op->isBeforeInBlock(user));
+      }))
+    b.unsupported("the bytes under a 'memref.view' have other uses");
+  ViewRef source = b.view(bytes);
+  Terms sizes = newSizes(b, op.getType(), op.getSizes());
+  Term *start = b.scalar(op.getByteShift());
+  Term *length = b.multiply(
+      productOf(b, sizes),
+      b.index(llvm::PowerOf2Ceil(llvm::divideCeil(bitWidthOf(element), 8))));
+  b.undefinedIf(b.either(b.less(start, b.index(0)),
+                         b.less(source->sizes[0], b.add(start, length))),
+                "a view out of bounds");
+  ViewRef typed = newBuffer(b, source->array->kind, op.getType(), sizes);
+  b.bind(op, typed);
+  b.bind(bytes, typed);
+}
+
+static void translateDistinct(Builder &b, DistinctObjectsOp op) {
+  SmallPtrSet<Array *, 4> seen;
+  for (auto [operand, result] : llvm::zip(op.getOperands(), op.getResults())) {
+    ViewRef view = b.view(operand);
+    for (Array *array : view->arrays())
+      if (!b.model.isOriginal() &&
+          (array->mayAlias || !seen.insert(array).second))
+        b.unsupported("memrefs that are declared distinct may overlap");
+    View marked{view->type, view->sizes,
+                b.scope,    nullptr,
+                view,       [](ArrayRef<Term *> at) { return Terms(at); },
+                true};
+    marked.distinct = result;
+    b.bind(result, std::make_shared<View>(std::move(marked)));
+  }
+}
+
+void addMemRefViewSemantics(SemanticsTable &table) {
+  table.add(translateCast);
+  table.add(translateSubView);
+  table.add(translateCollapse);
+  table.add(translateTranspose);
+  table.add(translateMetadata);
+  table.add(translateReinterpretCast);
+  table.add(translateByteView);
+  table.add(translateDistinct);
+  table.add<ExpandShapeOp>([](Builder &b, ExpandShapeOp op) {
+    expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
+                op.getMixedOutputShape());
+  });
+  auto same = [](Builder &b, Operation *op) {
+    b.bind(op->getResult(0), b.get(op->getOperand(0)));
+  };
+  table.add<MemorySpaceCastOp>(same);
+  table.add<vector::TypeCastOp>(same);
+  table.add<AssumeAlignmentOp>([same](Builder &b, AssumeAlignmentOp op) {
+    if (!b.model.isOriginal())
+      b.model.parameters.noteAssumption("'memref.assume_alignment' is right");
+    same(b, op);
+  });
+}
+
+} // namespace nform::model

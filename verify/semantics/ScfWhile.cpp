@@ -1,0 +1,172 @@
+#include "verify/model/Carried.h"
+#include "verify/semantics/Semantics.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace nform::model {
+using scf::WhileOp;
+
+/// By how much each trip raises the argument, if by a constant.
+static std::optional<int64_t> growthOf(WhileOp op, BlockArgument argument) {
+  Value next = op.getYieldOp().getOperand(argument.getArgNumber());
+  for (auto [passed, received] :
+       llvm::zip(op.getConditionOp().getArgs(), op.getAfterArguments())) {
+    std::optional<int64_t> before = constantOffset(passed, argument),
+                           after = constantOffset(next, received);
+    if (before && after)
+      return *before + *after;
+  }
+  return std::nullopt;
+}
+
+namespace {
+/// The arguments of a while loop that grow by a constant on each trip.
+struct Counters {
+  Counters(Builder &b, WhileOp op) : b(b), op(op) {
+    for (auto [argument, init] :
+         llvm::zip(op.getBeforeArguments(), op.getInits()))
+      if (std::optional<int64_t> growth = growthOf(op, argument))
+        if (std::optional<isl::pw_aff> start = argument.getType().isIntOrIndex()
+                                                   ? b.address(b.scalar(init))
+                                                   : std::nullopt)
+          all.insert({argument, {*start, *growth}});
+  }
+
+  /// Binds them for a trip, and gives the instances at which none has wrapped.
+  isl::set bind(Term *trip) {
+    isl::set inRange = b.scope->domain;
+    for (auto [argument, counter] : all) {
+      isl::pw_aff value = poly::lift(counter.first, trip->depth)
+                              .add(trip->affine.scale(counter.second));
+      // Room is left for the arithmetic of the condition.
+      Type type = argument.getType();
+      isl::val limit =
+          poly::powerOfTwo(b.model.ctx(), std::min(bitWidthOf(type) - 1, 60U));
+      inRange = inRange.intersect(poly::nonNegative(value.add_constant(limit)))
+                    .intersect(poly::nonNegative(
+                        value.neg().add_constant(limit.sub(1))));
+      b.bind(argument, b.affine(value, type));
+    }
+    return inRange;
+  }
+
+  /// Translates the ops that compute `value` from the counters, if those do.
+  bool translateSlice(Value value) {
+    if (all.contains(value) || value.getParentBlock() != op.getBeforeBody())
+      return true;
+    Operation *definition = value.getDefiningOp();
+    if (!definition || definition->getNumRegions() || !isPure(definition) ||
+        !llvm::all_of(definition->getOperands(),
+                      [&](Value operand) { return translateSlice(operand); }))
+      return false;
+    if (translated.insert(definition).second)
+      b.translate(definition);
+    return true;
+  }
+
+  /// The instances at which the condition is tested, if the counters decide it.
+  isl::set testedInstances() {
+    isl::set outer = b.scope->domain;
+    Builder::Nest nest(b);
+    // The scope is not exact: it goes on after the loop has ended.
+    Term *trip = b.enterTrips();
+    b.enterSubset(bind(trip), /*exact=*/false);
+    bind(trip);
+    Value condition = op.getConditionOp().getCondition();
+    if (!translateSlice(condition))
+      return {};
+    markBounds(b.scalar(condition));
+    std::optional<Truth> truth =
+        b.model.integers.truth(b.scalar(condition), Use::Exact);
+    if (!truth)
+      return {};
+    isl::set goesOn = poly::lift(truth->holds, b.scope->depth());
+    if (!truth->poison.is_null())
+      goesOn = goesOn.subtract(poly::lift(truth->poison, b.scope->depth()));
+    isl::map last =
+        poly::toPairs(b.scope->domain.subtract(goesOn), outer.tuple_dim())
+            .lexmin();
+    // It must end, and its counters be in range from the first trip.
+    isl::map trips = last.apply_range(
+        isl::map(b.model.ctx(), "{ [last] -> [t] : 0 <= t <= last }"));
+    isl::set tested = poly::toPoints(trips);
+    if (b.model.mayHappen(outer.subtract(last.domain())) ||
+        b.model.mayHappen(tested.subtract(b.scope->domain)))
+      return {};
+    return tested.coalesce();
+  }
+
+  /// What a counter is compared with is a loop bound.
+  void markBounds(Term *condition) {
+    if (condition->is("arith.cmpi"))
+      for (Term *operand : condition->operands)
+        if (operand->depth < b.scope->depth() && !all.empty())
+          b.model.integers.signedValue(operand, Use::Address);
+  }
+
+  Builder &b;
+  WhileOp op;
+  llvm::MapVector<Value, std::pair<isl::pw_aff, int64_t>> all;
+  DenseSet<Operation *> translated;
+};
+} // namespace
+
+/// A loop that counters do not end runs long, for as long as a flag stays up.
+static void translateWhile(Builder &b, WhileOp op) {
+  if (b.model.isForFacts())
+    b.unsupported("a while loop has no induction variable");
+  Counters counters(b, op);
+  isl::set tested = counters.testedInstances();
+  if (tested.is_null())
+    counters.all.clear();
+
+  SmallVector<Carried> carried, results;
+  for (auto [argument, init] :
+       llvm::zip(op.getBeforeArguments(), op.getInits()))
+    carried.emplace_back(b, b.get(init), init.getType(),
+                         counters.all.contains(argument));
+  for (Type type : op.getResultTypes()) {
+    if (isa<ShapedType>(type))
+      b.unsupported("a while loop gives a shaped result");
+    results.emplace_back(b, b.asValue(b.poison(type)), type, false);
+  }
+  Array *running = b.allocate(Array::Cell, "", b.asValue(b.boolean(true)));
+  {
+    Builder::Nest nest(b);
+    if (tested.is_null()) {
+      b.enterLongLoop();
+      b.enterBranch({b.load(running, {}), {}}, true);
+    } else {
+      Term *trip = b.enterTrips();
+      b.enterSubset(tested);
+      counters.bind(trip);
+    }
+    for (auto [argument, value] : llvm::zip(op.getBeforeArguments(), carried))
+      if (!counters.all.contains(argument))
+        b.bind(argument, value.current());
+    Bindings passed = b.translate(*op.getBeforeBody());
+    Term *condition = std::get<Shaped>(passed.front()).element;
+    passed.erase(passed.begin());
+    Builder::Condition decided = b.decide(condition);
+    if (tested.is_null())
+      b.store(running, {}, condition);
+    {
+      Builder::Nest ending(b);
+      b.enterBranch(decided, false);
+      for (auto [result, value] : llvm::zip(results, passed))
+        result.update(value);
+    }
+    b.enterBranch(decided, true);
+    Bindings next = b.translate(*op.getAfterBody(), passed);
+    for (auto [value, binding] : llvm::zip(carried, next))
+      value.update(binding);
+  }
+  if (tested.is_null())
+    b.undefinedIf(b.load(running, {}), "a loop that does not end");
+  for (auto [result, value] : llvm::zip(op.getResults(), results))
+    b.bind(result, value.result());
+}
+
+void addScfWhileSemantics(SemanticsTable &table) { table.add(translateWhile); }
+
+} // namespace nform::model

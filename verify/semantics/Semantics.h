@@ -1,0 +1,69 @@
+#ifndef NFORM_VERIFY_SEMANTICS_SEMANTICS_H
+#define NFORM_VERIFY_SEMANTICS_SEMANTICS_H
+
+#include "verify/model/Builder.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+/// What each op means in the model, a file for each dialect. No meaning goes
+/// through an upstream lowering or folder: those are among the things on trial.
+namespace nform::model {
+
+/// The Translator for all ops with semantics.
+bool translateOp(Builder &builder, Operation *op);
+
+/// The names of those ops, sorted. linalg's named ops are those of `context`.
+std::vector<std::string> modelledOps(MLIRContext &context);
+
+/// Binds the arguments of the function under study.
+Bindings bindArguments(Builder &builder, FunctionOpInterface function,
+                       bool mayAlias);
+
+/// Translates a region whose branches form no cycle, and gives what it returns.
+Bindings translateRegion(Builder &builder, Region &region,
+                         ArrayRef<Binding> arguments);
+
+/// Gives an array to each global beside `function` that can be written.
+void declareGlobals(Builder &builder, Operation *function);
+
+class SemanticsTable {
+public:
+  template <typename OpType, typename Fn>
+  void add(Fn meaning) {
+    handlers[OpType::getOperationName()] =
+        [meaning](Builder &b, Operation *op) { meaning(b, cast<OpType>(op)); };
+  }
+  template <typename OpType>
+  void add(void (*meaning)(Builder &, OpType)) {
+    add<OpType, decltype(meaning)>(meaning);
+  }
+  /// For ops that do nothing.
+  template <typename... OpTypes>
+  void ignore() {
+    (add<OpTypes>([](Builder &, OpTypes) {}), ...);
+  }
+
+  llvm::StringMap<std::function<void(Builder &, Operation *)>> handlers;
+};
+
+void addAffineSemantics(SemanticsTable &table);
+void addArithSemantics(SemanticsTable &table);
+void addBufferizationSemantics(SemanticsTable &table);
+void addFuncSemantics(SemanticsTable &table);
+void addGpuSemantics(SemanticsTable &table);
+void addLinalgSemantics(SemanticsTable &table);
+void addMemRefSemantics(SemanticsTable &table);
+void addMemRefViewSemantics(SemanticsTable &table);
+void addScfSemantics(SemanticsTable &table);
+void addScfWhileSemantics(SemanticsTable &table);
+void addTensorSemantics(SemanticsTable &table);
+void addVectorMemorySemantics(SemanticsTable &table);
+void addVectorReductionSemantics(SemanticsTable &table);
+void addVectorShapeSemantics(SemanticsTable &table);
+
+/// Any op that implements linalg's structured interface.
+void translateStructured(Builder &builder, Operation *op);
+
+} // namespace nform::model
+
+#endif // NFORM_VERIFY_SEMANTICS_SEMANTICS_H

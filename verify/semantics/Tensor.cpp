@@ -1,0 +1,171 @@
+#include "verify/semantics/Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace nform::model {
+using namespace tensor;
+
+/// What the region of a `generate` or a `pad` yields at these indices.
+static Term *yieldAt(Builder &b, Region &region, ArrayRef<Term *> indices) {
+  Bindings arguments;
+  for (Term *i : indices)
+    arguments.push_back(b.asValue(i));
+  return std::get<Shaped>(b.translate(region.front(), arguments).front())
+      .element;
+}
+
+static void translatePad(Builder &b, PadOp op) {
+  Shaped source = b.shaped(op.getSource());
+  Terms low = b.scalars(op.getMixedLowPad()), sizes;
+  Terms high = b.scalars(op.getMixedHighPad());
+  for (auto [size, before, after, stated] :
+       llvm::zip(source.sizes, low, high, op.getResultType().getShape())) {
+    b.undefinedIf(
+        b.either(b.less(before, b.index(0)), b.less(after, b.index(0))),
+        "a negative padding");
+    sizes.push_back(b.add(b.add(size, before), after));
+    if (ShapedType::isDynamic(stated))
+      continue;
+    b.requireEqual(sizes.back(), b.index(stated),
+                   "a padding to the wrong size");
+    sizes.back() = b.index(stated);
+  }
+  b.bind(op, b.generate(sizes, [&](ArrayRef<Term *> at) {
+    Term *inside = b.boolean(true);
+    Terms original;
+    for (auto [i, before, size] : llvm::zip(at, low, source.sizes)) {
+      original.push_back(b.subtract(i, before));
+      inside = b.both(inside, b.within(original.back(), size));
+    }
+    return b.choose(
+        inside, [&] { return b.read(source, original); },
+        [&] { return yieldAt(b, op.getRegion(), at); });
+  }));
+}
+
+static void translateConcat(Builder &b, ConcatOp op) {
+  Shaped whole = b.shaped(op.getInputs().front());
+  unsigned axis = op.getDim();
+  for (Value input : op.getInputs().drop_front()) {
+    Shaped first = whole, second = b.shaped(input);
+    Terms sizes = first.sizes;
+    for (auto [d, size] : llvm::enumerate(second.sizes))
+      if (d != axis)
+        b.requireEqual(sizes[d], size, "shapes that disagree");
+    sizes[axis] = b.add(first.sizes[axis], second.sizes[axis]);
+    whole = b.generate(sizes, [&](ArrayRef<Term *> at) {
+      Terms shifted(at);
+      shifted[axis] = b.subtract(at[axis], first.sizes[axis]);
+      return b.choose(
+          b.less(at[axis], first.sizes[axis]),
+          [&] { return b.read(first, at); },
+          [&] { return b.read(second, shifted); });
+    });
+  }
+  b.bind(op, whole);
+  castSizes(b, op, op.getType());
+}
+
+static void translateReshape(Builder &b, ReshapeOp op) {
+  Shaped shape = b.shaped(op.getShape());
+  Terms from = b.sizesOf(op.getSource()), sizes;
+  auto type = dyn_cast<RankedTensorType>(op.getType());
+  if (!type)
+    b.unsupported("a value has no rank");
+  for (int64_t d = 0; d < type.getRank(); ++d) {
+    Term *size = b.read(shape, b.index(d));
+    if (!size->type.isIndex())
+      size = b.compute("arith.index_cast", b.index(0)->type, size);
+    b.undefinedIf(b.less(size, b.index(0)), "a negative size");
+    if (!type.isDynamicDim(d))
+      b.requireEqual(size, b.index(type.getDimSize(d)),
+                     "a reshape to the wrong size");
+    sizes.push_back(type.isDynamicDim(d) ? size : b.index(type.getDimSize(d)));
+  }
+  b.requireEqual(productOf(b, from), productOf(b, sizes),
+                 "a reshape to the wrong size");
+  reindex(b, op, op.getSource(), sizes, [&](ArrayRef<Term *> at) {
+    return reshapeIndices(b, at, sizes, from);
+  });
+}
+
+static void translateInsertElement(Builder &b, InsertOp op) {
+  Shaped whole = b.shaped(op.getDest());
+  Terms indices = b.scalars(op.getIndices());
+  b.requireInBounds(indices, whole.sizes);
+  b.bind(op, b.generate(whole.sizes, [&](ArrayRef<Term *> at) {
+    Term *isTarget = b.boolean(true);
+    for (auto [lane, i] : llvm::zip(at, indices))
+      isTarget = b.both(isTarget, b.equal(lane, i));
+    return b.choose(
+        isTarget, [&] { return b.scalar(op.getScalar()); },
+        [&] { return b.read(whole, at); });
+  }));
+}
+
+static void translateExtractSlice(Builder &b, ExtractSliceOp op) {
+  Slice slice(b, op, op.getDroppedDims(), b.sizesOf(op.getSource()));
+  reindex(b, op, op.getSource(), slice.shape(),
+          [&](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
+}
+
+static void translateInsertSlice(Builder &b, InsertSliceOp op) {
+  Shaped whole = b.shaped(op.getDest());
+  Slice slice(b, op, op.getDroppedDims(), whole.sizes);
+  b.bind(op, slice.insert(b, b.shaped(op.getSource()), whole));
+}
+
+void addTensorSemantics(SemanticsTable &table) {
+  table.add(translatePad);
+  table.add(translateConcat);
+  table.add(translateReshape);
+  table.add(translateInsertElement);
+  table.add(translateExtractSlice);
+  table.add(translateInsertSlice);
+  table.add<EmptyOp>([](Builder &b, EmptyOp op) {
+    b.bind(op, b.splat(b.poison(op.getType().getElementType()),
+                       newSizes(b, op.getType(), op.getDynamicSizes())));
+  });
+  table.add<SplatOp>([](Builder &b, SplatOp op) {
+    b.bind(op, b.splat(b.scalar(op.getInput()),
+                       newSizes(b, op.getType(), op.getDynamicSizes())));
+  });
+  table.add<GenerateOp>([](Builder &b, GenerateOp op) {
+    b.bind(op, b.generate(newSizes(b, op.getType(), op.getDynamicExtents()),
+                          [&](ArrayRef<Term *> at) {
+                            return yieldAt(b, op.getBody(), at);
+                          }));
+  });
+  table.add<FromElementsOp>([](Builder &b, FromElementsOp op) {
+    Terms elements = b.scalars(op.getElements());
+    if (elements.empty())
+      elements.push_back(b.poison(op.getType().getElementType()));
+    b.bind(op, b.fromElements(elements, op.getType().getShape()));
+  });
+  table.add<ExtractOp>([](Builder &b, ExtractOp op) {
+    Terms indices = b.scalars(op.getIndices());
+    b.requireInBounds(indices, b.sizesOf(op.getTensor()));
+    b.bind(op, b.read(b.shaped(op.getTensor()), indices));
+  });
+  table.add<DimOp>([](Builder &b, DimOp op) {
+    bindDimension(b, op, op.getSource(), op.getIndex());
+  });
+  table.add<RankOp>([](Builder &b, RankOp op) {
+    b.bind(op, b.index(b.sizesOf(op.getTensor()).size()));
+  });
+  table.add<CastOp>([](Builder &b, CastOp op) {
+    Shaped value = b.shaped(op.getSource());
+    value.sizes = castSizes(b, op.getSource(), op.getType());
+    b.bind(op, value);
+  });
+  table.add<CollapseShapeOp>([](Builder &b, CollapseShapeOp op) {
+    collapseShape(b, op, op.getSrc(), op.getReassociationIndices());
+  });
+  table.add<ExpandShapeOp>([](Builder &b, ExpandShapeOp op) {
+    expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
+                op.getMixedOutputShape());
+  });
+}
+
+} // namespace nform::model

@@ -1,0 +1,230 @@
+// vector ops that move lanes about.
+
+#include "verify/semantics/Shapes.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace nform::model {
+using namespace vector;
+
+static Terms lanesOf(Builder &b, Value value) {
+  auto type = dyn_cast<VectorType>(value.getType());
+  return type ? b.sizesOf(type) : Terms();
+}
+
+static void rearrange(Builder &b, Operation *op,
+                      const View::Mapping &toSource) {
+  reindex(b, op->getResult(0), op->getOperand(0), lanesOf(b, op->getResult(0)),
+          toSource);
+}
+
+static Terms numbers(Builder &b, ArrayAttr values) {
+  return llvm::map_to_vector<4>(values,
+                                [&](Attribute a) { return b.scalar(a); });
+}
+
+static void translateBroadcast(Builder &b, BroadcastOp op) {
+  Terms from = lanesOf(b, op.getSource());
+  rearrange(b, op, [&](ArrayRef<Term *> at) {
+    Terms indices(at.take_back(from.size()));
+    for (auto [i, size] : llvm::zip(indices, from))
+      if (size->asInteger() == 1)
+        i = b.index(0);
+    return indices;
+  });
+}
+
+/// Whether a position is within a vector. If it is not, the result is poison at
+/// best, and that is all that BEFORE is taken to promise.
+static Term *checkPosition(Builder &b, ArrayRef<Term *> position,
+                           ArrayRef<Term *> sizes) {
+  Term *valid = b.boolean(true);
+  for (auto [i, size] : llvm::zip(position, sizes)) {
+    valid = b.both(valid, b.within(i, size));
+    if (!b.model.isOriginal() && i->asInteger() != -1)
+      b.requireInBounds(i, size);
+  }
+  return valid;
+}
+
+static void translateExtractLanes(Builder &b, ExtractOp op) {
+  Shaped source = b.shaped(op.getSource());
+  Terms position = b.scalars(op.getMixedPosition());
+  Term *valid = checkPosition(b, position, source.sizes);
+  Terms rest(ArrayRef(source.sizes).drop_front(position.size()));
+  b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
+    return b.choose(
+        valid,
+        [&] {
+          return b.read(source,
+                        concatenate(position, at.take_back(rest.size())));
+        },
+        [&] { return b.poison(source.element->type); });
+  }));
+}
+
+static void translateInsertLanes(Builder &b, InsertOp op) {
+  Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
+  Terms position = b.scalars(op.getMixedPosition());
+  Term *valid = checkPosition(b, position, whole.sizes);
+  b.bind(op, b.generate(whole.sizes, [&](ArrayRef<Term *> at) {
+    Term *isTarget = b.boolean(true);
+    for (auto [lane, i] : llvm::zip(at, position))
+      isTarget = b.both(isTarget, b.equal(lane, i));
+    auto element = [&] {
+      return b.choose(
+          isTarget,
+          [&] { return b.read(part, at.take_back(part.sizes.size())); },
+          [&] { return b.read(whole, at); });
+    };
+    return b.choose(valid, element,
+                    [&] { return b.poison(whole.element->type); });
+  }));
+}
+
+static void translateExtractStrided(Builder &b, ExtractStridedSliceOp op) {
+  Terms offsets = numbers(b, op.getOffsets()),
+        strides = numbers(b, op.getStrides());
+  rearrange(b, op, [&](ArrayRef<Term *> at) {
+    Terms indices(at);
+    for (auto [i, offset, stride] : llvm::zip(indices, offsets, strides))
+      i = b.add(offset, b.multiply(i, stride));
+    return indices;
+  });
+}
+
+static void translateInsertStrided(Builder &b, InsertStridedSliceOp op) {
+  Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
+  Terms ones(whole.sizes.size() - part.sizes.size(), b.index(1));
+  llvm::SmallBitVector dropped(whole.sizes.size());
+  dropped.set(0, ones.size());
+  Slice slice(numbers(b, op.getOffsets()), concatenate(ones, part.sizes),
+              concatenate(ones, numbers(b, op.getStrides())), dropped);
+  b.bind(op, slice.insert(b, part, whole));
+}
+
+static void translateShuffle(Builder &b, ShuffleOp op) {
+  Shaped first = b.shaped(op.getV1()), second = b.shaped(op.getV2());
+  int64_t split = first.sizes.empty() ? 1 : *first.sizes[0]->asInteger();
+  // Lanes that come from one operand at one distance are one piece.
+  std::map<std::pair<bool, int64_t>, SmallVector<int64_t>> pieces;
+  for (auto [lane, from] : llvm::enumerate(op.getMask()))
+    if (from >= 0)
+      pieces[{from >= split,
+              (from >= split ? from - split : from) - int64_t(lane)}]
+          .push_back(lane);
+  b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
+    Term *result = b.poison(first.element->type);
+    for (const auto &[key, lanes] : pieces) {
+      Term *here = b.boolean(false);
+      for (int64_t lane : lanes)
+        here = b.either(here, b.equal(at[0], b.index(lane)));
+      const Shaped &source = key.first ? second : first;
+      Terms indices(at.take_front(source.sizes.size()));
+      if (!indices.empty())
+        indices[0] = b.add(at[0], b.index(key.second));
+      result = b.choose(
+          here, [&] { return b.read(source, indices); },
+          [&] { return result; });
+    }
+    return result;
+  }));
+}
+
+static void translateInterleave(Builder &b, InterleaveOp op) {
+  Shaped even = b.shaped(op.getLhs()), odd = b.shaped(op.getRhs());
+  b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
+    Terms indices(at.take_front(even.sizes.size()));
+    if (!indices.empty())
+      indices.back() = b.floorDiv(at.back(), b.index(2));
+    return b.choose(
+        b.equal(b.mod(at.back(), b.index(2)), b.index(0)),
+        [&] { return b.read(even, indices); },
+        [&] { return b.read(odd, indices); });
+  }));
+}
+
+static void translateDeinterleave(Builder &b, DeinterleaveOp op) {
+  for (OpResult result : op.getResults())
+    reindex(b, result, op.getSource(), lanesOf(b, result),
+            [&](ArrayRef<Term *> at) {
+              Terms indices(at);
+              indices.back() = b.add(b.multiply(at.back(), b.index(2)),
+                                     b.index(result.getResultNumber()));
+              return indices;
+            });
+}
+
+static void bindMask(Builder &b, Value result, ArrayRef<Term *> bounds) {
+  b.bind(result, b.generate(lanesOf(b, result), [&](ArrayRef<Term *> at) {
+    Term *set = at.empty() ? b.less(b.index(0), bounds[0]) : b.boolean(true);
+    for (auto [lane, bound] : llvm::zip(at, bounds))
+      set = b.both(set, b.less(lane, bound));
+    return set;
+  }));
+}
+
+static void translateBitCast(Builder &b, BitCastOp op) {
+  Type element = op.getResultVectorType().getElementType();
+  if (op.getSourceVectorType().getShape() !=
+      op.getResultVectorType().getShape())
+    b.unsupported("a bit cast changes the width of the elements");
+  Shaped source = b.shaped(op.getSource());
+  b.bind(op, b.generate(source.sizes, [&](ArrayRef<Term *> at) {
+    return b.compute("arith.bitcast", element, b.read(source, at));
+  }));
+}
+
+void addVectorShapeSemantics(SemanticsTable &table) {
+  table.add(translateBroadcast);
+  table.add(translateExtractLanes);
+  table.add(translateInsertLanes);
+  table.add(translateExtractStrided);
+  table.add(translateInsertStrided);
+  table.add(translateShuffle);
+  table.add(translateInterleave);
+  table.add(translateDeinterleave);
+  table.add(translateBitCast);
+  table.add<ShapeCastOp>([](Builder &b, ShapeCastOp op) {
+    rearrange(b, op, [&](ArrayRef<Term *> at) {
+      return reshapeIndices(b, at, lanesOf(b, op), lanesOf(b, op.getSource()));
+    });
+  });
+  table.add<TransposeOp>([](Builder &b, TransposeOp op) {
+    rearrange(b, op, [&](ArrayRef<Term *> at) {
+      Terms indices(at.size());
+      for (auto [i, d] : llvm::zip(at, op.getPermutation()))
+        indices[d] = i;
+      return indices;
+    });
+  });
+  table.add<StepOp>([](Builder &b, StepOp op) {
+    b.bind(op, b.generate(lanesOf(b, op),
+                          [](ArrayRef<Term *> at) { return at[0]; }));
+  });
+  table.add<CreateMaskOp>([](Builder &b, CreateMaskOp op) {
+    bindMask(b, op, b.scalars(op.getOperands()));
+  });
+  table.add<ConstantMaskOp>([](Builder &b, ConstantMaskOp op) {
+    bindMask(b, op, llvm::map_to_vector(op.getMaskDimSizes(), [&](int64_t n) {
+               return b.index(n);
+             }));
+  });
+  table.add<FromElementsOp>([](Builder &b, FromElementsOp op) {
+    b.bind(op, b.fromElements(b.scalars(op.getElements()),
+                              op.getType().getShape()));
+  });
+  table.add<ToElementsOp>([](Builder &b, ToElementsOp op) {
+    Shaped source = b.shaped(op.getSource());
+    ArrayRef<int64_t> shape = op.getSource().getType().getShape();
+    for (auto [position, result] : llvm::enumerate(op.getResults()))
+      b.bind(
+          result,
+          b.read(source, llvm::map_to_vector(
+                             mlir::delinearize(position, computeStrides(shape)),
+                             [&](int64_t i) { return b.index(i); })));
+  });
+}
+
+} // namespace nform::model
