@@ -23,21 +23,36 @@ bool isSameWithRegions(Operation *a, Operation *b) {
       OperationEquivalence::IgnoreLocations);
 }
 
-struct SameComputation : llvm::DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
+/// An op with its hash, which saves a trip to memory for each probe.
+struct HashedOp {
+  Operation *op;
+  unsigned hash = 0;
+};
+
+struct SameComputation {
+  static HashedOp getEmptyKey() {
+    return {DenseMapInfo<Operation *>::getEmptyKey()};
+  }
+  static HashedOp getTombstoneKey() {
+    return {DenseMapInfo<Operation *>::getTombstoneKey()};
+  }
+  static unsigned getHashValue(HashedOp key) { return key.hash; }
+  static bool isEqual(HashedOp a, HashedOp b) {
+    return a.op == b.op ||
+           (a.hash == b.hash && a.hash != 0 && areSame(a.op, b.op));
+  }
+
+  static HashedOp keyOf(Operation *op) {
     // A sum does not depend on the order of the operands.
     size_t operands = 0;
     for (Value operand : op->getOperands())
       operands += hash_value(operand);
-    return llvm::hash_combine(op->getName(), op->getResult(0).getType(),
-                              op->hashProperties(), operands);
+    unsigned hash =
+        llvm::hash_combine(op->getName(), op->getResult(0).getType(),
+                           op->hashProperties(), operands);
+    return {op, std::max(hash, 1U)};
   }
-  static bool isEqual(Operation *a, Operation *b) {
-    if (a == b)
-      return true;
-    for (Operation *special : {getEmptyKey(), getTombstoneKey()})
-      if (a == special || b == special)
-        return false;
+  static bool areSame(Operation *a, Operation *b) {
     if (a->getName() != b->getName())
       return false;
     if (a->getNumRegions() > 0)
@@ -111,18 +126,18 @@ private:
     op = prepare(op);
     if (!op || !canRepeat(op))
       return;
-    auto [entry, isNew] = available.insert(op);
+    auto [entry, isNew] = available.insert(SameComputation::keyOf(op));
     if (isNew)
-      added.push_back(op);
+      added.push_back(*entry);
     else
-      repeat(op, *entry);
+      repeat(op, entry->op);
   }
 
   Prepare prepare;
   Repeat repeat;
   DominanceInfo dominance;
-  DenseSet<Operation *, SameComputation> available;
-  SmallVector<Operation *> added;
+  DenseSet<HashedOp, SameComputation> available;
+  SmallVector<HashedOp> added;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "normalforms/fold/Place.h"
 #include "normalforms/fold/Validate.h"
 #include "normalforms/loops/IndexExpr.h"
 
@@ -109,6 +110,47 @@ bool splatsConstant(const Fold &fold) {
          result.getSplatValue<Attribute>() == source;
 }
 
+/// A read of what was just written there, or a write of what is there already.
+bool forwardsPlace(const Fold &fold) {
+  std::optional<Place> place = Place::of(fold.op);
+  auto replacement = dyn_cast<Value>(fold.replacements[0]);
+  if (!place || !replacement || !isa<TensorType>(place->base().getType()))
+    return false;
+  if (place->coversBase() &&
+      replacement == (place->isWrite ? place->value() : place->base()))
+    return true;
+  std::optional<Place> other = Place::of(
+      (place->isWrite ? place->value() : place->base()).getDefiningOp());
+  if (!other || other->isWrite == place->isWrite || !other->isPlain() ||
+      !place->isPlain() || !place->isSameAs(*other))
+    return false;
+  return place->isWrite
+             ? replacement == place->base() && other->base() == place->base()
+             : replacement == other->value();
+}
+
+/// Whether the transfer only gains `in_bounds` flags that constants bear out.
+bool learnsStaticBounds(VectorTransferOpInterface before,
+                        VectorTransferOpInterface after) {
+  if (!llvm::equal(before->getOperands(), after->getOperands()) ||
+      before.getPermutationMap() != after.getPermutationMap() ||
+      before.getVectorType().isScalable())
+    return false;
+  for (auto [lane, expr] :
+       llvm::enumerate(before.getPermutationMap().getResults())) {
+    auto dim = dyn_cast<AffineDimExpr>(expr);
+    if (!dim || before.isDimInBounds(lane) || !after.isDimInBounds(lane))
+      continue;
+    if (!fitsStatically(before.getShapedType().getDimSize(dim.getPosition()),
+                        before.getIndices()[dim.getPosition()],
+                        before.getVectorType().getDimSize(lane), 1))
+      return false;
+  }
+  return llvm::all_of(
+      llvm::zip(before.getInBoundsValues(), after.getInBoundsValues()),
+      [](auto flags) { return !std::get<0>(flags) || std::get<1>(flags); });
+}
+
 } // namespace
 
 bool isEvidentFold(const Fold &fold) {
@@ -120,8 +162,14 @@ bool isEvidentFold(const Fold &fold) {
       return keepsAffineRange(loop, cast<affine::AffineForOp>(changed));
     if (auto branch = dyn_cast<affine::AffineIfOp>(op))
       return keepsAffineCondition(branch, cast<affine::AffineIfOp>(changed));
+    if (auto transfer = dyn_cast<VectorTransferOpInterface>(op))
+      if (learnsStaticBounds(transfer,
+                             cast<VectorTransferOpInterface>(changed)))
+        return true;
     return onlySkipsCasts(op, changed);
   }
+  if (forwardsPlace(fold))
+    return true;
   if (isa<tensor::DimOp, memref::DimOp>(op))
     return readsStaticSize(fold);
   // With the same type on both sides, these have nothing to do.

@@ -1,49 +1,11 @@
 #include "normalforms/fold/Fold.h"
+#include "normalforms/fold/OpSnapshot.h"
 #include "normalforms/fold/Validate.h"
 
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 
 namespace nform {
 namespace {
-
-/// All that a folder may change in place.
-class OpSnapshot {
-public:
-  explicit OpSnapshot(Operation *op)
-      : op(op), operands(op->getOperands()),
-        attributes(op->getRawDictionaryAttrs()),
-        properties(llvm::divideCeil(op->getPropertiesStorageSize(),
-                                    sizeof(std::max_align_t))) {
-    if (!properties.empty())
-      op->getName().initOpProperties(properties.data(),
-                                     op->getPropertiesStorage());
-  }
-  ~OpSnapshot() {
-    if (!properties.empty())
-      op->getName().destroyOpProperties(properties.data());
-  }
-  OpSnapshot(const OpSnapshot &) = delete;
-
-  bool hasSameAttributes() {
-    return attributes == op->getRawDictionaryAttrs() &&
-           (properties.empty() ||
-            op->getName().compareOpProperties(properties.data(),
-                                              op->getPropertiesStorage()));
-  }
-  bool hasSameOperands() { return llvm::equal(operands, op->getOperands()); }
-  void restore() {
-    op->setOperands(operands);
-    op->setDiscardableAttrs(attributes);
-    if (!properties.empty())
-      op->copyProperties(properties.data());
-  }
-
-private:
-  Operation *op;
-  SmallVector<Value, 4> operands;
-  DictionaryAttr attributes;
-  SmallVector<std::max_align_t, 4> properties;
-};
 
 /// The dialects whose ops have a meaning to prove a fold against. The folder of
 /// `scf.if` moves regions, which could not be undone.

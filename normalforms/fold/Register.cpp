@@ -2,13 +2,24 @@
 #include "normalforms/fold/Control.h"
 #include "normalforms/fold/Duplicates.h"
 #include "normalforms/fold/Fold.h"
+#include "normalforms/fold/Place.h"
+#include "normalforms/fold/Rules.h"
 
 namespace nform {
 namespace {
 
-Finding aboutOp(Operation *op, const Twine &message) {
-  return Finding::error(op->getLoc(),
-                        "'" + op->getName().getStringRef() + "' " + message);
+/// The write to a tensor that nothing sees before `op` writes the same place.
+Operation *overwrittenBy(Operation *op) {
+  if (!isa<vector::TransferWriteOp, tensor::InsertSliceOp, tensor::InsertOp>(
+          op) ||
+      op->getNumResults() == 0 || isPinned(op))
+    return nullptr;
+  Place place = *Place::of(op);
+  std::optional<Place> earlier = Place::of(place.base().getDefiningOp());
+  return earlier && earlier->isWrite && place.base().hasOneUse() &&
+                 place.isPlain() && place.isSameAs(*earlier)
+             ? earlier->op
+             : nullptr;
 }
 
 std::optional<Finding> checkFoldable(Operation *op, Workspace &workspace) {
@@ -21,6 +32,9 @@ std::optional<Finding> checkFoldable(Operation *op, Workspace &workspace) {
 std::optional<Finding> checkDead(Operation *op, Workspace &) {
   if (isDead(op))
     return aboutOp(op, "is dead: it has no use and no effect");
+  if (Operation *earlier = overwrittenBy(op))
+    return aboutOp(earlier, "is dead: all that it writes is overwritten")
+        .addNote(op->getLoc(), "by this op");
   if (isa<scf::ForOp>(op))
     if (BitVector idle = idleCarriedValues(op); idle.any())
       return aboutOp(
@@ -36,10 +50,6 @@ std::optional<Finding> checkDuplicate(Operation *op, Workspace &workspace) {
   return std::nullopt;
 }
 
-RuleResult appliedIf(bool changed) {
-  return changed ? RuleResult::applied() : RuleResult::noMatch();
-}
-
 RuleResult foldOp(Operation *op, RewriterBase &rewriter, Workspace &workspace) {
   std::optional<Fold> fold = findProvedFold(op, workspace);
   if (fold)
@@ -52,6 +62,14 @@ RuleResult eraseDeadOp(Operation *op, RewriterBase &rewriter, Workspace &) {
     return RuleResult::noMatch();
   rewriter.eraseOp(op);
   return RuleResult::applied();
+}
+
+RuleResult eraseOverwritten(Operation *op, RewriterBase &rewriter,
+                            Workspace &) {
+  Operation *earlier = overwrittenBy(op);
+  if (earlier)
+    rewriter.replaceOp(earlier, Place::of(earlier)->base());
+  return appliedIf(earlier);
 }
 
 RuleResult foldControl(Operation *op, RewriterBase &rewriter, Workspace &) {
@@ -113,6 +131,11 @@ void registerFoldForms(Registry &registry) {
            "Applies the op's own folder, where the result is proved right",
            {},
            foldOp});
+  registry.add(
+      Rule{"erase-overwritten",
+           "Erases a write to a tensor that the next write overwrites",
+           {"vector.transfer_write", "tensor.insert_slice", "tensor.insert"},
+           eraseOverwritten});
   registry.add(Rule{"fold-control",
                     "Replaces a branch on a constant, or a loop without trips, "
                     "by what it runs",

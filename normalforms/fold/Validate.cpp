@@ -1,7 +1,6 @@
 #include "normalforms/fold/Validate.h"
 
-#include "rewrite/Driver.h"
-#include "verify/Verify.h"
+#include "normalforms/fold/Outlined.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -10,7 +9,6 @@ namespace {
 
 /// How far above an op a folder is expected to look.
 constexpr unsigned deepestExcerpt = 4;
-constexpr std::chrono::seconds longestFoldProof{20};
 constexpr uint64_t scalarFoldSteps = 5'000'000;
 
 /// How much context an excerpt takes.
@@ -170,43 +168,6 @@ private:
   llvm::SmallDenseMap<Value, size_t, 16> numbers;
 };
 
-/// The excerpt as a function of its inputs, in a module of its own.
-OwningOpRef<ModuleOp> outlineExcerpt(const Excerpt &excerpt, bool folded) {
-  const Fold &fold = excerpt.fold;
-  Location loc = fold.op->getLoc();
-  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  OpBuilder builder = OpBuilder::atBlockBegin(module->getBody());
-  ValueRange inputs = excerpt.inputs.getArrayRef();
-  auto function = func::FuncOp::create(
-      builder, loc, "fold",
-      builder.getFunctionType(inputs.getTypes(), fold.op->getResultTypes()));
-  builder.setInsertionPointToStart(function.addEntryBlock());
-  IRMapping copies;
-  copies.map(inputs, function.getArguments());
-  for (Operation *op : excerpt.ops.getArrayRef().drop_back())
-    builder.clone(*op, copies);
-
-  SmallVector<Value> results;
-  if (folded && !fold.isInPlace()) {
-    results = fold.materialize(builder);
-    if (results.empty())
-      return nullptr;
-  } else {
-    Operation *copy = builder.clone(*fold.op, copies);
-    if (folded)
-      fold.changeInPlace(copy);
-    for (OpOperand &operand : copy->getOpOperands())
-      operand.set(copies.lookupOrDefault(operand.get()));
-    results = copy->getResults();
-  }
-  for (Value &result : results)
-    result = copies.lookupOrDefault(result);
-  func::ReturnOp::create(builder, loc, results);
-  // An op may need a parent or a symbol that was left behind.
-  ScopedDiagnosticHandler silence(loc.getContext(), [](Diagnostic &) {});
-  return succeeded(mlir::verify(*module)) ? std::move(module) : nullptr;
-}
-
 bool canMaterialize(const Fold &fold) {
   if (llvm::all_of(fold.replacements, [&](OpFoldResult replacement) {
         return isa<Value>(replacement) ||
@@ -221,13 +182,6 @@ bool canMaterialize(const Fold &fold) {
 }
 
 } // namespace
-
-FoldValidator::FoldValidator(const Options &given) {
-  // The proof must hold whatever the excerpt's buffers are views of, and a fold
-  // has no business with the liberties that the user granted.
-  options.mayAlias = true;
-  options.budget = given.budget;
-}
 
 bool FoldValidator::proves(const Fold &fold) {
   if (fold.isInPlace() && !fold.changed)
@@ -262,36 +216,35 @@ bool FoldValidator::provesExcerpt(const Excerpt &excerpt) {
   if (isScalarwise(excerpt.fold.op)) {
     if (!solverContext)
       solverContext = std::make_unique<z3::context>();
-    Budget budget = options.budget;
-    budget.steps = scalarFoldSteps;
+    Budget limited = budget;
+    limited.steps = scalarFoldSteps;
     proved = canMaterialize(excerpt.fold) &&
-             proveScalarFold(excerpt, *solverContext, budget);
+             proveScalarFold(excerpt, *solverContext, limited);
   } else {
     proved = provesOutlined(excerpt);
   }
-  if (!proved && options.budget.exhausted())
-    throw Stopped(StopReason::OutOfBudget,
-                  Finding::error(excerpt.fold.op->getLoc(),
-                                 "out of time or memory while proving a fold"));
+  if (!proved)
+    stopIfExhausted(budget, excerpt.fold.op);
   return answers[key.bytes] = proved;
 }
 
 bool FoldValidator::provesOutlined(const Excerpt &excerpt) {
-  excerpt.fold.op->getContext()->getOrLoadDialect<func::FuncDialect>();
-  OwningOpRef<ModuleOp> before = outlineExcerpt(excerpt, false),
-                        after = outlineExcerpt(excerpt, true);
-  if (!before || !after)
-    return false;
-  Options limited = options;
-  // Whether an op can be folded must not depend on `--budget`.
-  limited.budget.steps = 0;
-  limited.budget.deadline =
-      Budget::Clock::now() + options.budget.timeLeft(longestFoldProof);
-  auto functionOf = [](ModuleOp module) {
-    return cast<FunctionOpInterface>(module.getBody()->front());
-  };
-  return proveFunctions(functionOf(*before), functionOf(*after), limited)
-      .isProved();
+  const Fold &fold = excerpt.fold;
+  Outlined after(excerpt.ops.getArrayRef(), excerpt.inputs.getArrayRef());
+  Operation *copy = after.last();
+  if (fold.isInPlace()) {
+    fold.changeInPlace(copy);
+  } else {
+    OpBuilder builder(copy);
+    SmallVector<Value> results = fold.materialize(builder);
+    if (results.empty())
+      return false;
+    IRRewriter(builder).replaceOp(copy, results);
+  }
+  for (Operation &op : after.body())
+    for (OpOperand &operand : op.getOpOperands())
+      operand.set(after.copies.lookupOrDefault(operand.get()));
+  return after.isProvedSameAsOriginal(budget);
 }
 
 } // namespace nform

@@ -32,7 +32,7 @@ bool isEvidentFold(const Fold &fold);
 /// Proves folds, and remembers the answer for each shape of excerpt.
 class FoldValidator : public Analysis {
 public:
-  explicit FoldValidator(const Options &options);
+  explicit FoldValidator(const Options &options) : budget(options.budget) {}
   void invalidate(Operation *) override {}
 
   /// Throws if the budget runs out, since "not proved" would then be a guess.
@@ -42,7 +42,7 @@ private:
   bool provesExcerpt(const Excerpt &excerpt);
   bool provesOutlined(const Excerpt &excerpt);
 
-  Options options;
+  Budget budget;
   std::unique_ptr<z3::context> solverContext;
   llvm::StringMap<bool> answers;
 };

@@ -1,0 +1,311 @@
+#include "normalforms/fold/Control.h"
+#include "normalforms/fold/Place.h"
+#include "normalforms/structured/Structured.h"
+#include "verify/facts/Facts.h"
+
+namespace nform {
+namespace {
+
+/// A place that a loop reads and writes back on every trip.
+struct Accumulator {
+  Loop loop;
+  /// For a place in a tensor, the position of that tensor among the carried.
+  std::optional<unsigned> tensor;
+  /// The first access that every trip makes.
+  Place read;
+  /// All accesses to the place, in order.
+  SmallVector<Place, 2> accesses;
+  /// The ops in the loop that compute where the first read and last write are.
+  SmallVector<Operation *> addressing;
+
+  const Place &lastWrite() const {
+    return *llvm::find_if(llvm::reverse(accesses),
+                          [](const Place &place) { return place.isWrite; });
+  }
+};
+
+/// Whether both are one buffer, or equal views of one.
+bool isSameBase(const Place &a, const Place &b) {
+  return isa<TensorType>(a.base().getType()) || isSameView(a.base(), b.base());
+}
+
+/// The accumulator that starts at `places[first]`, if one does. `places` are in
+/// order, and all in memory or all in one carried tensor.
+std::optional<Accumulator> accumulatorAt(Loop loop,
+                                         std::optional<unsigned> tensor,
+                                         ArrayRef<Place> places, size_t first) {
+  const Place &read = places[first];
+  auto isOwn = [&](const Place &place) {
+    return place.op->getBlock() == loop.body();
+  };
+  if (read.isWrite || !isOwn(read))
+    return std::nullopt;
+  Accumulator found{loop, tensor, read};
+  for (auto [position, place] : llvm::enumerate(places)) {
+    if (!read.isSameAs(place) || !isSameBase(read, place) ||
+        (place.isWrite && !isOwn(place)))
+      continue;
+    if (position < first && isOwn(place))
+      return std::nullopt;
+    found.accesses.push_back(place);
+  }
+  if (llvm::none_of(found.accesses,
+                    [](const Place &place) { return place.isWrite; }))
+    return std::nullopt;
+  SmallVector<Value> address(read.op->getOperands().drop_front(tensor ? 1 : 0));
+  llvm::append_range(
+      address, found.lastWrite().op->getOperands().drop_front(tensor ? 2 : 1));
+  std::optional<SmallVector<Operation *>> addressing =
+      invariantProducers(loop, address);
+  if (!addressing)
+    return std::nullopt;
+  found.addressing = std::move(*addressing);
+  return found;
+}
+
+/// The places that a trip reads and writes in a carried tensor, in order.
+struct TensorChain {
+  SmallVector<Place> places;
+  /// An op that uses the tensor in some other way, if there is one.
+  Operation *stranger = nullptr;
+};
+
+TensorChain chainOf(Loop loop, unsigned index) {
+  TensorChain chain;
+  SmallVector<Value> versions{loop.yielded()[index]};
+  while (versions.back() != loop.carried()[index]) {
+    Operation *op = versions.back().getDefiningOp();
+    std::optional<Place> write = Place::of(op);
+    if (!write || !write->isWrite || op->getBlock() != loop.body())
+      return chain;
+    versions.push_back(write->base());
+  }
+  OpOperand *yield = &loop.body()->getTerminator()->getOpOperand(index);
+  for (size_t age = versions.size(); age-- > 0;) {
+    Operation *next = age > 0 ? versions[age - 1].getDefiningOp() : nullptr;
+    size_t begin = chain.places.size();
+    for (OpOperand &use : versions[age].getUses()) {
+      Operation *user = use.getOwner();
+      std::optional<Place> place = Place::of(user);
+      if (place && !place->isWrite)
+        chain.places.push_back(*place);
+      else if (&use != yield && !isa<tensor::DimOp>(user) &&
+               (user != next || use.getOperandNumber() != 1))
+        chain.stranger = user;
+    }
+    llvm::sort(
+        chain.places.begin() + begin, chain.places.end(),
+        [&](const Place &a, const Place &b) {
+          return loop.body()->findAncestorOpInBlock(*a.op)->isBeforeInBlock(
+              loop.body()->findAncestorOpInBlock(*b.op));
+        });
+    if (next)
+      chain.places.push_back(*Place::of(next));
+  }
+  return chain;
+}
+
+bool isAmong(Operation *op, const Accumulator &found) {
+  return llvm::any_of(found.accesses,
+                      [&](const Place &place) { return place.op == op; });
+}
+
+std::optional<Finding> whyTensorStays(const Accumulator &found,
+                                      const TensorChain &chain) {
+  if (chain.stranger)
+    return aboutOp(chain.stranger, "needs the whole tensor on each trip");
+  for (const Place &place : chain.places)
+    if (!isAmong(place.op, found) && !place.isDisjointFrom(found.read))
+      return aboutOp(place.op, "may touch some of the same elements");
+  return std::nullopt;
+}
+
+std::optional<Finding> whyMemoryStays(const Accumulator &found,
+                                      Workspace &workspace) {
+  Operation *loop = found.loop.op();
+  if (Operation *barrier = barrierIn(loop))
+    return aboutOp(barrier, "lets other threads use the place between trips");
+  Facts &facts = workspace.get<FactsCache>().of(loop);
+  for (const Dependence &conflict :
+       facts.conflicts(found.lastWrite().op, loop, facts.depth(loop)))
+    for (Operation *op : {conflict.source->op, conflict.sink->op})
+      if (!isAmong(op, found)) {
+        Finding why = aboutOp(op, "may touch the same memory in the loop");
+        why.notes = facts.explain(conflict);
+        return why;
+      }
+  return std::nullopt;
+}
+
+/// Puts the loop under a test that it runs at all.
+void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop) {
+  Location loc = loop->getLoc();
+  LoopRange range = loop.range();
+  SmallVector<IndexExpr> conditions;
+  for (const IndexExpr &lower : range.lower)
+    for (const IndexExpr &upper : range.upper)
+      conditions.push_back(upper - lower - 1);
+  rewriter.setInsertionPoint(loop.op());
+  if (loop->getNumResults() == 0) {
+    Operation *guard = createGuard(rewriter, loc, loop.spelling(), conditions);
+    rewriter.moveOpBefore(loop.op(),
+                          guard->getRegion(0).front().getTerminator());
+    return;
+  }
+  loc.getContext()->getOrLoadDialect<scf::SCFDialect>();
+  auto yielding = [&](ValueRange values) {
+    return [=](OpBuilder &builder, Location at) {
+      scf::YieldOp::create(builder, at, values);
+    };
+  };
+  auto guard =
+      scf::IfOp::create(rewriter, loc, emitCondition(rewriter, loc, conditions),
+                        yielding(loop->getResults()), yielding(loop.inits()));
+  rewriter.replaceOpUsesWithIf(
+      loop.op(), guard.getResults(),
+      [&](OpOperand &use) { return use.getOwner() != guard.thenYield(); });
+  rewriter.moveOpBefore(loop.op(), guard.thenYield());
+}
+
+void promoteAccumulator(RewriterBase &rewriter, const Accumulator &found) {
+  Loop loop = found.loop;
+  const Place &read = found.read, &write = found.lastWrite();
+  rewriter.setInsertionPoint(loop.op());
+  IRMapping outside;
+  for (Operation *op : found.addressing)
+    rewriter.clone(*op, outside);
+  if (found.tensor)
+    outside.map(read.base(), loop.inits()[*found.tensor]);
+  Value first = rewriter.clone(*read.op, outside)->getResult(0);
+  auto last = [&](OpBuilder &, Location, ArrayRef<BlockArgument>) {
+    return SmallVector<Value>{write.value()};
+  };
+  loop = Loop::of(
+      *cast<LoopLikeOpInterface>(loop.op()).replaceWithAdditionalYields(
+          rewriter, first, false, last));
+
+  rewriter.setInsertionPointAfter(loop.op());
+  Operation *store = write.op->clone(outside);
+  store->setOperand(0, loop->getResults().back());
+  if (found.tensor)
+    store->setOperand(1, loop->getResult(*found.tensor));
+  rewriter.insert(store);
+  if (found.tensor)
+    rewriter.replaceAllUsesExcept(loop->getResult(*found.tensor),
+                                  store->getResult(0), store);
+
+  Value current = loop.carried().back();
+  SmallVector<Value> addresses;
+  for (const Place &place : found.accesses) {
+    llvm::copy_if(place.op->getOperands(), std::back_inserter(addresses),
+                  [&](Value operand) {
+                    return llvm::is_contained(found.addressing,
+                                              operand.getDefiningOp());
+                  });
+    if (!place.isWrite) {
+      rewriter.replaceAllUsesWith(place.value(), current);
+      continue;
+    }
+    current = place.value();
+    if (found.tensor)
+      rewriter.replaceAllUsesWith(place.op->getResult(0), place.base());
+  }
+  for (const Place &place : found.accesses)
+    rewriter.eraseOp(place.op);
+  eraseDeadProducers(rewriter, addresses);
+
+  if (found.tensor && isa<scf::ForOp>(loop.op()) &&
+      loop.yielded()[*found.tensor] == loop.carried()[*found.tensor]) {
+    BitVector dropped(loop->getNumResults());
+    dropCarriedValues(rewriter, loop.op(), dropped.set(*found.tensor));
+  }
+}
+
+/// Why reading and writing the place could be wrong when the loop has no trip.
+std::optional<Finding> whyGuarded(const Accumulator &found,
+                                  Workspace &workspace) {
+  const Place &read = found.read;
+  auto isConstant = [](Operation *op) {
+    return op->hasTrait<OpTrait::ConstantLike>();
+  };
+  if (found.tensor && read.fitsBase() &&
+      llvm::all_of(found.addressing, isConstant))
+    return std::nullopt;
+  return workspace.get<FactsCache>().of(read.op).maySkip(read.op,
+                                                         found.loop.op());
+}
+
+Repair repairOf(Accumulator found, std::optional<Finding> obstruction,
+                Workspace &workspace) {
+  Operation *read = found.read.op;
+  Repair repair{
+      aboutOp(read, "reads a place that its loop writes back on every trip")
+          .addNote(found.lastWrite().op->getLoc(), "it is written here"),
+      nullptr, std::move(obstruction)};
+  for (const Place &place : found.accesses)
+    if (!place.isPlain())
+      repair.obstruction =
+          aboutOp(place.op, "is masked or may run out of bounds, so some lanes "
+                            "do not keep their values");
+  if (repair.obstruction)
+    return repair;
+  std::optional<Finding> noTrips = whyGuarded(found, workspace);
+  if (noTrips && !found.loop.hasSignedRange())
+    repair.obstruction = aboutOp(found.loop.op(), "may run no trip")
+                             .addNote(noTrips->position, noTrips->message);
+  repair.apply = [found = std::move(found),
+                  guard = noTrips.has_value()](RewriterBase &rewriter) {
+    if (guard)
+      guardAgainstNoTrips(rewriter, found.loop);
+    promoteAccumulator(rewriter, found);
+  };
+  return repair;
+}
+
+/// Prefers an accumulator that can be promoted to one that cannot.
+std::optional<Repair> findAccumulator(Operation *op, Workspace &workspace) {
+  Loop loop = Loop::of(op);
+  std::optional<Repair> best;
+  auto search = [&](std::optional<unsigned> tensor, const TensorChain &chain) {
+    for (size_t first = 0;
+         first < chain.places.size() && (!best || best->obstruction); ++first)
+      if (std::optional<Accumulator> found =
+              accumulatorAt(loop, tensor, chain.places, first))
+        best = repairOf(*found,
+                        tensor ? whyTensorStays(*found, chain)
+                               : whyMemoryStays(*found, workspace),
+                        workspace);
+  };
+  for (auto [index, carried] : llvm::enumerate(loop.carried()))
+    if (isa<RankedTensorType>(carried.getType()))
+      search(index, chainOf(loop, index));
+  TensorChain memory;
+  loop.body()->walk([&](Operation *inner) {
+    if (std::optional<Place> place = Place::of(inner);
+        place && isa<MemRefType>(place->base().getType()))
+      memory.places.push_back(*place);
+  });
+  search(std::nullopt, memory);
+  return best;
+}
+
+uint64_t loopsAroundAccess(Operation *op) {
+  return Place::of(op) ? loopDepthOf(op) : 0;
+}
+
+} // namespace
+
+void registerInRegisters(Registry &registry) {
+  addRepair(registry,
+            {"no-accumulator-in-memory",
+             "No loop reads and writes back one invariant element or slice on "
+             "every trip",
+             "promote-accumulator",
+             "Carries such a place as a value, read before the loop and "
+             "written after it"},
+            {"scf.for", "affine.for"}, findAccumulator);
+  addCount(registry, "access-depth",
+           "The number of loops around each read and write", loopsAroundAccess);
+}
+
+} // namespace nform
