@@ -1,6 +1,8 @@
 #include "normalforms/Builtin.h"
 
 #include "normalforms/stages/Stages.h"
+#include "normalforms/Basic.h"
+#include "normalforms/Upstream.h"
 #include "rewrite/language/Loader.h"
 
 namespace nform {
@@ -11,6 +13,9 @@ Registry makeBuiltinRegistry() {
   };
   Registry registry;
   registry.extensions.try_emplace("contract");
+  registry.extensions.try_emplace("example");
+  registerBasicRecords(registry);
+  registerUpstreamRules(registry);
   registerFoldForms(registry);
   registerLoopForms(registry);
   registerStructuredForms(registry);

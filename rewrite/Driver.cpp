@@ -169,7 +169,7 @@ private:
       auto [tier, op] = *next;
       watch.poll(op);
       rules.clear();
-      plan.candidates(tier, op, rules);
+      plan.tiers[tier].lookup(op, rules);
       for (const Rule *rule : rules)
         if (tryRule(*rule, op))
           break;

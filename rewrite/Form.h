@@ -25,6 +25,8 @@ struct Predicate {
   std::function<std::optional<Finding>(Operation *op, Workspace &)> check;
   /// What it forbids, if that is a term pattern.
   std::shared_ptr<const TermPattern> forbidden;
+  /// It holds just where no rule of its form applies.
+  bool isIrreducibility = false;
 };
 
 /// What came of trying a rule at an op. Only `applied` changes the IR.
@@ -48,7 +50,25 @@ struct Rule {
   std::function<RuleResult(Operation *op, RewriterBase &, Workspace &)> apply;
   /// Its equation, if it is a term rule. The engine indexes these.
   std::shared_ptr<const TermRule> term;
+  /// Whether `apply` would change the IR. Null if the rule cannot say.
+  std::function<bool(Operation *op, Workspace &)> wouldApply;
+  /// Where it is declared, if in a file.
+  Position position;
+  /// Each use is proved before it is made, and skipped if that fails.
+  bool isValidated = false;
+  /// Its author vouches for it, and claims no proof.
+  bool isTrusted = false;
+  /// It replaces each elementwise op on constants by its value, where that is
+  /// exact, defined and not poison. Certificates count on that.
+  bool evaluatesConstants = false;
 };
+
+/// Whether `op` is among the roots of a predicate or a rule.
+template <typename Record>
+bool looksAt(const Record &record, Operation *op) {
+  return record.roots.empty() ||
+         llvm::is_contained(record.roots, op->getName().getStringRef());
+}
 
 /// Counts that each rule of a form lowers, in lexicographic order.
 struct Measure {

@@ -2,18 +2,16 @@
 
 namespace nform {
 
-template <typename Record>
-static bool looksAt(const Record *record, Operation *op) {
-  return record->roots.empty() ||
-         llvm::is_contained(record->roots, op->getName().getStringRef());
-}
-
 Plan::Plan(const Form &form) : form(form), predicates(form.allPredicates()) {
+  bool afterEquation = false;
   for (const Rule *rule : form.allRules()) {
+    bool isEquation = rule->term || rule->evaluatesConstants;
     // A TierSet has only so many bits: the last tier takes what is left.
-    if (tiers.size() < std::numeric_limits<TierSet>::digits)
+    if (!(isEquation && afterEquation) &&
+        tiers.size() < std::numeric_limits<TierSet>::digits)
       tiers.emplace_back();
-    tiers.back().rules.push_back(rule);
+    tiers.back().add(rule);
+    afterEquation = isEquation;
   }
 }
 
@@ -23,11 +21,11 @@ const Plan::Entry &Plan::entryFor(Operation *op) {
   if (!isNew)
     return entry;
   for (const Predicate *predicate : predicates)
-    if (looksAt(predicate, op))
+    if (looksAt(*predicate, op))
       entry.predicates.push_back(predicate);
   for (auto [index, tier] : llvm::enumerate(tiers))
-    for (const Rule *rule : tier.rules)
-      entry.tiers |= TierSet(looksAt(rule, op)) << index;
+    if (tier.hasRulesFor(op->getName().getStringRef()))
+      entry.tiers |= TierSet(1) << index;
   return entry;
 }
 
@@ -42,13 +40,6 @@ void Plan::check(Operation *op, Workspace &workspace,
       finding->code = predicate->name;
     violations.push_back({op, std::move(*finding)});
   }
-}
-
-void Plan::candidates(unsigned tier, Operation *op,
-                      SmallVectorImpl<const Rule *> &rules) {
-  for (const Rule *rule : tiers[tier].rules)
-    if (looksAt(rule, op))
-      rules.push_back(rule);
 }
 
 const Measure *Plan::measureOf(const Rule *rule) const {

@@ -1,17 +1,13 @@
 #ifndef NFORM_REWRITE_PLAN_H
 #define NFORM_REWRITE_PLAN_H
 
-#include "rewrite/Form.h"
+#include "rewrite/term/RuleIndex.h"
 
 namespace nform {
 
 /// A form, arranged so that an op finds its predicates and rules at once.
 class Plan {
 public:
-  /// Rules of one priority.
-  struct Tier {
-    std::vector<const Rule *> rules;
-  };
   /// A set of tiers, the first in the lowest bit.
   using TierSet = uint64_t;
   struct Violation {
@@ -25,14 +21,12 @@ public:
   void check(Operation *op, Workspace &workspace,
              std::vector<Violation> &violations);
   TierSet tiersAt(Operation *op) { return entryFor(op).tiers; }
-  /// The rules of `tier` that may apply at `op`, in order.
-  void candidates(unsigned tier, Operation *op,
-                  SmallVectorImpl<const Rule *> &rules);
   /// The measure of the form that lists `rule`, or null.
   const Measure *measureOf(const Rule *rule) const;
 
   const Form &form;
-  std::vector<Tier> tiers;
+  /// The rules of each priority, the highest first.
+  std::deque<RuleIndex> tiers;
 
 private:
   struct Entry {

@@ -62,8 +62,11 @@ private:
 /// A family of rules that take a text, as in `use pass "cse"`.
 struct RuleFamily {
   std::string name;
-  /// Throws an InputError if `argument` names no rule of the family.
-  std::function<Rule(StringRef argument)> make;
+  /// Makes the rule for `argument`, with the given name. Throws an InputError
+  /// if there is none. The context may be null.
+  std::function<Rule(const std::string &name, StringRef argument,
+                     MLIRContext *)>
+      make;
 };
 
 /// Everything that a `.nf` file can name, and all that such files declared.
@@ -82,6 +85,10 @@ struct Registry {
   NameTable<Measure> measures{"measure"};
   NameTable<Form> forms{"form"};
   NameTable<RuleFamily> families{"kind of rule"};
+
+  /// Makes a rule prove each of its uses. The loader passes it each rule that
+  /// is neither an elementwise equation nor trusted.
+  std::function<Rule(Rule)> validated;
 
   /// Declarations that a higher layer reads, by keyword. Once a keyword has an
   /// entry, each `KEYWORD ... { ... }` in a loaded file adds a lexer to it that

@@ -78,22 +78,31 @@ StringRef Lexer::parseIdentifier(const Twine &what) {
   return advance(wordLength("."));
 }
 
+/// The length of what is left of a string after its first quote; 0 if it does
+/// not end on its line.
+static size_t stringLength(StringRef text) {
+  for (size_t i = 0; i < text.size() && text[i] != '\n'; ++i) {
+    if (text[i] == '"')
+      return i + 1;
+    i += text[i] == '\\' && !text.substr(i + 1).starts_with("\n");
+  }
+  return 0;
+}
+
 std::string Lexer::parseString(const Twine &what) {
   if (peek() != '"')
     expected(what + " in double quotes");
-  StringRef text = rest();
+  size_t length = stringLength(rest().drop_front());
+  if (!length)
+    fail("this string does not end on its line");
   std::string value;
-  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
-    if (text[i] == '"') {
-      advance(i + 1);
-      return value;
-    }
-    if (text.substr(i).starts_with("\\\"") ||
-        text.substr(i).starts_with("\\\\"))
-      ++i;
-    value += text[i];
+  StringRef text = advance(length + 1).drop_front().drop_back();
+  for (; !text.empty(); text = text.drop_front()) {
+    if (text.starts_with("\\\"") || text.starts_with("\\\\"))
+      text = text.drop_front();
+    value += text.front();
   }
-  fail("this string does not end on its line");
+  return value;
 }
 
 StringRef Lexer::parseNumber() {
@@ -150,6 +159,18 @@ StringRef Lexer::skipBrackets(char open, char close) {
   opened.back().fail("this '" + Twine(open) + "' is never closed");
 }
 
+void Lexer::skipUntil(StringRef stops) {
+  while (!atEnd() && !stops.contains(peek())) {
+    size_t bracket = StringRef("([{<").find(peek());
+    if (bracket != StringRef::npos)
+      skipBrackets(peek(), ")]}>"[bracket]);
+    else if (peek() == '"')
+      parseString("a string");
+    else
+      advance(1);
+  }
+}
+
 Position Lexer::position() const {
   auto next = llvm::upper_bound(source->lineStarts, offset);
   return Position(source->name, next - source->lineStarts.begin(),
@@ -159,8 +180,11 @@ Position Lexer::position() const {
 std::string Lexer::textUpTo(const Lexer &later) const {
   std::string text;
   for (Lexer reader = *this; reader.offset < later.offset;) {
-    size_t next = reader.offset + 1;
-    text += reader.advance(1);
+    size_t length = 1;
+    if (reader.peek() == '"')
+      length += stringLength(reader.rest().drop_front());
+    size_t next = reader.offset + length;
+    text += reader.advance(length);
     if (reader.offset > next && reader.offset < later.offset)
       text += ' ';
   }
@@ -182,16 +206,17 @@ void Lexer::fail(const Twine &message) const {
                               std::string(before, ' ') + "^");
 }
 
-void Lexer::expected(const Twine &what) const {
+void Lexer::expected(const Twine &what) const { expectedOneOf(what, {}); }
+
+void Lexer::expectedOneOf(const Twine &what,
+                          ArrayRef<std::string> keywords) const {
+  StringRef word = rest().take_front(std::min<size_t>(wordLength(".-"), 40));
   std::string found = "the end of the file";
   if (llvm::isPrint(peek()))
-    found =
-        "'" +
-        rest().take_front(std::clamp<size_t>(wordLength(".-"), 1, 40)).str() +
-        "'";
+    found = ("'" + (word.empty() ? rest().take_front() : word) + "'").str();
   else if (!atEnd())
     found = "the byte 0x" + llvm::toHex(rest().take_front());
-  fail("expected " + what + ", found " + found);
+  fail("expected " + what + ", found " + found + suggestName(word, keywords));
 }
 
 } // namespace nform

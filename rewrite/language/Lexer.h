@@ -52,6 +52,9 @@ public:
   /// Returns the text between the two.
   StringRef skipBrackets(char open, char close);
 
+  /// Reads up to the next of the characters `stops` that is in no brackets.
+  void skipUntil(StringRef stops);
+
   Position position() const;
   /// The text from here to `later`, with one space for each gap between tokens.
   std::string textUpTo(const Lexer &later) const;
@@ -59,6 +62,9 @@ public:
   [[noreturn]] void fail(const Twine &message) const;
   /// Fails with "expected WHAT, found ...".
   [[noreturn]] void expected(const Twine &what) const;
+  /// The same, and suggests the keyword that is nearest to what is there.
+  [[noreturn]] void expectedOneOf(const Twine &what,
+                                  ArrayRef<std::string> keywords) const;
 
 private:
   struct Source;

@@ -1,105 +1,120 @@
 #include "rewrite/language/Loader.h"
 
+#include "rewrite/language/FormParser.h"
+#include "rewrite/language/Pdl.h"
 #include "support/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace nform {
 namespace {
 
 class Loader {
 public:
-  explicit Loader(Registry &registry) : registry(registry) {}
+  Loader(Registry &registry, MLIRContext *context)
+      : parser(registry, context, [this](Lexer &at) { return import(at); }),
+        registry(registry), context(context) {}
 
-  void parseFile(Lexer lexer) {
-    lexer.expect("version");
-    if (Lexer at = lexer; lexer.parseInteger() != 1)
-      at.fail("this nform reads version 1 of the language");
+  void parse(Lexer lexer) {
+    constexpr int64_t version = 1;
+    if (lexer.consume("version"))
+      if (Lexer at = lexer; lexer.parseInteger() != version)
+        at.fail(
+            formatv("this nform reads version {0} of the language", version));
     while (!lexer.atEnd()) {
-      if (lexer.consume("form")) {
-        parseForm(lexer);
-        continue;
-      }
-      auto extension = llvm::find_if(registry.extensions, [&](auto &entry) {
-        return lexer.consume(entry.first);
-      });
-      if (extension == registry.extensions.end())
-        lexer.expected("a declaration");
-      extension->second.push_back(lexer);
-      lexer.skipBrackets('{', '}');
+      if (lexer.consume("import"))
+        import(lexer);
+      else if (!parser.parseForm(lexer) && !parser.parseRule(lexer))
+        parseExtension(lexer);
     }
   }
 
-  Declared finish() {
-    for (auto &resolve : references)
-      resolve();
-    return declared;
+  /// Returns the rules of a file of patterns.
+  std::vector<const Rule *> load(const std::string &path) {
+    auto [entry, isNew] = loaded.try_emplace(identify(path));
+    if (!isNew)
+      return entry->second;
+    if (isPatternFile(path)) {
+      for (Rule &rule : readPatternFile(path, *context))
+        entry->second.push_back(parser.declare(std::move(rule)));
+      return entry->second;
+    }
+    importers.push_back(path);
+    parse(Lexer(path, readFile(path)->getBuffer()));
+    importers.pop_back();
+    return {};
   }
+
+  FormParser parser;
 
 private:
-  template <typename T>
-  void parseReferences(Lexer &lexer, const NameTable<T> &table,
-                       std::vector<const T *> &into) {
-    lexer.parseList([&] {
-      Lexer at = lexer;
-      StringRef name = lexer.parseName("a name");
-      references.emplace_back([at, name, &table, &into] {
-        if (!table.find(name))
-          at.fail(table.unknown(name));
-        into.push_back(table.find(name));
-      });
-    });
+  static std::string identify(const std::string &path) {
+    SmallString<128> real;
+    return llvm::sys::fs::real_path(path, real) ? path : real.str().str();
   }
 
-  void parseForm(Lexer &lexer) {
-    Position position = lexer.position();
-    Form &form = registry.forms.add(
-        {lexer.parseName("the name of a form").str()}, position);
-    form.position = position;
-    declared.forms.push_back(&form);
-    if (lexer.consume("extends"))
-      parseReferences(lexer, registry.forms, form.extends);
-    lexer.expect("{");
-    while (!lexer.consume("}")) {
-      if (lexer.consume("summary"))
-        form.summary = lexer.parseString("a summary");
-      else if (lexer.consume("require"))
-        parseReferences(lexer, registry.predicates, form.predicates);
-      else if (lexer.consume("use"))
-        parseReferences(lexer, registry.rules, form.rules);
-      else if (lexer.consume("implies"))
-        parseReferences(lexer, registry.forms, form.weaker);
-      else if (lexer.consume("conflicts"))
-        parseReferences(lexer, registry.forms, form.conflicts);
-      else if (lexer.consume("obstruction"))
-        form.obstructions.push_back({lexer.parseString("a reason")});
-      else if (lexer.consume("measure"))
-        form.measure = &registry.measures.get(
-            lexer.parseName("the name of a measure"), position);
-      else
-        lexer.expected("a clause or '}'");
+  std::vector<const Rule *> import(Lexer &lexer) {
+    Lexer at = lexer;
+    std::string path = lexer.parseString("the name of a file");
+    if (importers.empty())
+      at.fail("only a file can import another");
+    if (!llvm::sys::path::is_absolute(path)) {
+      SmallString<128> beside = llvm::sys::path::parent_path(importers.back());
+      llvm::sys::path::append(beside, path);
+      path = beside == "-" ? "./-" : beside.str();
     }
+    // A device or a pipe could block, or never end.
+    if (!llvm::sys::fs::is_regular_file(path))
+      at.fail("there is no file '" + path + "'");
+    auto first = llvm::find_if(importers, [&](const std::string &importer) {
+      return identify(importer) == identify(path);
+    });
+    if (first != importers.end())
+      at.fail("files import each other in a cycle: " +
+              llvm::join(first, importers.end(), " -> ") + " -> " + path);
+    if (importers.size() == Lexer::maxNesting)
+      at.fail(formatv("imports nest deeper than {0}", Lexer::maxNesting));
+    return load(path);
+  }
+
+  void parseExtension(Lexer &lexer) {
+    std::vector<std::string> keywords = {"form", "rule", "import", "trusted"};
+    for (auto &[keyword, declarations] : registry.extensions) {
+      if (lexer.consume(keyword)) {
+        declarations.push_back(lexer);
+        lexer.skipBrackets('{', '}');
+        return;
+      }
+      keywords.push_back(keyword);
+    }
+    lexer.expectedOneOf("a declaration", keywords);
   }
 
   Registry &registry;
-  Declared declared;
-  std::vector<std::function<void()>> references;
+  MLIRContext *context;
+  /// The files that are being read, outermost first.
+  std::vector<std::string> importers;
+  std::map<std::string, std::vector<const Rule *>> loaded;
 };
 
 } // namespace
 
-void loadTexts(ArrayRef<SourceText> texts, Registry &registry,
-               MLIRContext *context) {
-  Loader loader(registry);
+Declared loadTexts(ArrayRef<SourceText> texts, Registry &registry,
+                   MLIRContext *context) {
+  Loader loader(registry, context);
   for (const SourceText &source : texts)
-    loader.parseFile(Lexer(source.name.str(), source.text));
-  loader.finish();
+    loader.parse(Lexer(source.name.str(), source.text));
+  return loader.parser.finish();
 }
 
 Declared loadFiles(ArrayRef<std::string> paths, Registry &registry,
                    MLIRContext &context) {
-  Loader loader(registry);
+  Loader loader(registry, &context);
   for (const std::string &path : paths)
-    loader.parseFile(Lexer(path, readFile(path)->getBuffer()));
-  return loader.finish();
+    loader.load(path);
+  return loader.parser.finish();
 }
 
 } // namespace nform

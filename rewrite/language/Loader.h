@@ -13,18 +13,20 @@ struct SourceText {
   StringRef text;
 };
 
-/// Loads the texts as one: each may use the names that the others declare.
-/// Given a context, it checks the ops, attributes and types that they name.
-void loadTexts(ArrayRef<SourceText> texts, Registry &registry,
-               MLIRContext *context = nullptr);
-
 /// What a set of files declared, in order, with all that they import.
 struct Declared {
   std::vector<const Form *> forms;
   std::vector<const Rule *> rules;
 };
 
-/// The same for files, and for what they import. Each is read once.
+/// Loads the texts as one: each may use the names that the others declare.
+/// Without a context, the ops, attributes and types that they name are not
+/// checked.
+Declared loadTexts(ArrayRef<SourceText> texts, Registry &registry,
+                   MLIRContext *context = nullptr);
+
+/// The same for files, and for what they import. Each is read once. A file of
+/// PDL or PDLL declares a rule for each of its patterns.
 Declared loadFiles(ArrayRef<std::string> paths, Registry &registry,
                    MLIRContext &context);
 

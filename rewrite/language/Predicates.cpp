@@ -1,0 +1,164 @@
+#include "rewrite/language/Predicates.h"
+
+#include "rewrite/language/TermParser.h"
+#include "rewrite/term/Match.h"
+#include "rewrite/term/RuleIndex.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform {
+
+bool OpSet::isWildcardAt(Lexer lexer) {
+  if (lexer.at("*") || lexer.at("loop"))
+    return true;
+  lexer.parseName("an op or a pattern");
+  return lexer.at(".*");
+}
+
+void OpSet::parseMember(Lexer &lexer, MLIRContext *context) {
+  Lexer at = lexer;
+  std::string name = lexer.consume("*") ? "*" : lexer.parseName("an op").str();
+  if (lexer.consume(".*")) {
+    checkDialectName(at, name, context);
+    name += ".*";
+  } else if (name != "*" && name != "loop") {
+    checkOpName(at, name, context);
+  }
+  members.push_back(name);
+}
+
+OpSet OpSet::parse(Lexer &lexer, MLIRContext *context) {
+  OpSet set;
+  lexer.parseList([&] { set.parseMember(lexer, context); });
+  return set;
+}
+
+bool OpSet::contains(Operation *op) const {
+  StringRef name = op->getName().getStringRef();
+  return llvm::any_of(members, [&](StringRef member) {
+    if (member == "loop")
+      return isa<LoopLikeOpInterface>(op);
+    return member.consume_back("*") ? name.starts_with(member) : name == member;
+  });
+}
+
+std::string OpSet::text() const { return llvm::join(members, ", "); }
+
+bool Site::Nesting::holdsAt(Operation *op) const {
+  if (kind == Holding)
+    return op
+        ->walk([&](Operation *inner) {
+          return inner != op && ops.contains(inner) ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+        })
+        .wasInterrupted();
+  int64_t around = 0;
+  while ((op = op->getParentOp()))
+    around += ops.contains(op);
+  return (around >= count) == (kind == Inside);
+}
+
+Site Site::parse(Lexer &lexer, MLIRContext *context) {
+  Lexer start = lexer;
+  Site site;
+  if (OpSet::isWildcardAt(lexer))
+    site.ops.parseMember(lexer, context);
+  else
+    site.pattern = parsePattern(lexer, context);
+  while (true) {
+    Nesting nesting{Nesting::Inside, 1};
+    if (lexer.consume("outside"))
+      nesting.kind = Nesting::Outside;
+    else if (lexer.consume("holding"))
+      nesting.kind = Nesting::Holding;
+    else if (!lexer.consume("inside"))
+      break;
+    if (nesting.kind == Nesting::Inside && llvm::isDigit(lexer.peek()))
+      nesting.count = lexer.parseInteger();
+    nesting.ops = OpSet::parse(lexer, context);
+    site.nestings.push_back(std::move(nesting));
+  }
+  site.text = start.textUpTo(lexer);
+  return site;
+}
+
+bool Site::selects(Operation *op, Workspace &workspace) const {
+  return (pattern ? matches(*pattern, op, workspace) : ops.contains(op)) &&
+         llvm::all_of(nestings, [&](const Nesting &nesting) {
+           return nesting.holdsAt(op);
+         });
+}
+
+std::vector<std::string> Site::roots() const {
+  if (!pattern)
+    return {};
+  return {pattern->root.name};
+}
+
+Predicate Site::forbid() const {
+  auto check = [*this](Operation *op,
+                       Workspace &workspace) -> std::optional<Finding> {
+    if (!selects(op, workspace))
+      return std::nullopt;
+    return Finding::error(op->getLoc(),
+                          formatv("'{0}' is forbidden here, by 'forbid {1}'",
+                                  op->getName(), text));
+  };
+  return {"", "forbid " + text, roots(), check,
+          nestings.empty() ? pattern : nullptr};
+}
+
+Predicate Site::narrow(const Predicate &predicate) const {
+  auto check = [*this,
+                &predicate](Operation *op,
+                            Workspace &workspace) -> std::optional<Finding> {
+    if (!looksAt(predicate, op) || !selects(op, workspace))
+      return std::nullopt;
+    return predicate.check(op, workspace);
+  };
+  return {"", "require " + predicate.name + " at " + text, roots(), check};
+}
+
+Predicate allowOnly(OpSet ops) {
+  auto check = [ops](Operation *op, Workspace &) -> std::optional<Finding> {
+    if (isa<ModuleOp, FunctionOpInterface>(op) ||
+        op->hasTrait<OpTrait::IsTerminator>() || ops.contains(op))
+      return std::nullopt;
+    return Finding::error(op->getLoc(),
+                          formatv("'{0}' is not among the allowed ops: {1}",
+                                  op->getName(), ops.text()));
+  };
+  return {"", "allow " + ops.text(), {}, check};
+}
+
+Predicate noRuleApplies(ArrayRef<const Rule *> rules) {
+  auto index = std::make_shared<RuleIndex>();
+  std::set<std::string> roots;
+  bool anywhere = false;
+  for (const Rule *rule : rules) {
+    index->add(rule);
+    roots.insert(rule->roots.begin(), rule->roots.end());
+    anywhere |= rule->roots.empty();
+  }
+  if (anywhere)
+    roots.clear();
+  auto check = [index](Operation *op,
+                       Workspace &workspace) -> std::optional<Finding> {
+    SmallVector<const Rule *> candidates;
+    index->lookup(op, candidates);
+    for (const Rule *rule : candidates)
+      if (rule->wouldApply(op, workspace))
+        return Finding::error(op->getLoc(), "rule '" + rule->name +
+                                                "' applies: " + rule->summary);
+    return std::nullopt;
+  };
+  return {.summary = "None of the form's own rules applies",
+          .roots = {roots.begin(), roots.end()},
+          .check = check,
+          .isIrreducibility = true};
+}
+
+} // namespace nform

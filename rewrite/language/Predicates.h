@@ -1,0 +1,66 @@
+#ifndef NFORM_REWRITE_LANGUAGE_PREDICATES_H
+#define NFORM_REWRITE_LANGUAGE_PREDICATES_H
+
+#include "rewrite/Form.h"
+#include "rewrite/language/Lexer.h"
+
+/// The predicates that a `.nf` file can spell. Each looks at one op, a bounded
+/// tree of its operands and the ops around or in it, so each is decidable. The
+/// caller names them.
+namespace nform {
+
+/// Ops by name: `scf.for`, `arith.*`, `loop` for any loop, `*` for all.
+class OpSet {
+public:
+  /// Whether such a name is next, and is not also the start of a pattern.
+  static bool isWildcardAt(Lexer lexer);
+  /// Reads one name.
+  void parseMember(Lexer &lexer, MLIRContext *context);
+  /// Reads names with commas between them.
+  static OpSet parse(Lexer &lexer, MLIRContext *context);
+
+  bool contains(Operation *op) const;
+  std::string text() const;
+
+private:
+  std::vector<std::string> members;
+};
+
+/// Selects ops: by a pattern or a name, and by what is around or in them.
+class Site {
+public:
+  static Site parse(Lexer &lexer, MLIRContext *context);
+
+  /// Violated by each op that is selected.
+  Predicate forbid() const;
+  /// `predicate`, at only the ops that are selected.
+  Predicate narrow(const Predicate &predicate) const;
+
+private:
+  struct Nesting {
+    enum Kind { Inside, Outside, Holding };
+    Kind kind;
+    /// How many of the ops must be around.
+    int64_t count;
+    OpSet ops;
+    bool holdsAt(Operation *op) const;
+  };
+  bool selects(Operation *op, Workspace &workspace) const;
+  std::vector<std::string> roots() const;
+
+  /// If null, `ops` selects.
+  std::shared_ptr<const TermPattern> pattern;
+  OpSet ops;
+  std::vector<Nesting> nestings;
+  std::string text;
+};
+
+/// Violated by each op outside the set, bar modules, functions and terminators.
+Predicate allowOnly(OpSet ops);
+
+/// Violated where one of the rules applies. Each must have `wouldApply`.
+Predicate noRuleApplies(ArrayRef<const Rule *> rules);
+
+} // namespace nform
+
+#endif // NFORM_REWRITE_LANGUAGE_PREDICATES_H

@@ -1,0 +1,360 @@
+#include "rewrite/language/TermParser.h"
+
+#include "rewrite/language/ExprParser.h"
+#include "rewrite/language/Typing.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace nform {
+
+void checkDialectName(const Lexer &at, StringRef name, MLIRContext *context) {
+  if (!context || context->getOrLoadDialect(name))
+    return;
+  std::vector<StringRef> known = context->getAvailableDialects();
+  at.fail(
+      "unknown dialect '" + name + "'" +
+      suggestName(name, SmallVector<std::string>(known.begin(), known.end())));
+}
+
+void checkOpName(const Lexer &at, StringRef name, MLIRContext *context) {
+  StringRef dialect = name.split('.').first;
+  if (dialect == name)
+    at.fail("expected an op, such as 'arith.addi', found '" + name + "'");
+  checkDialectName(at, dialect, context);
+  if (!context || context->isOperationRegistered(name))
+    return;
+  SmallVector<std::string> known;
+  for (OperationName op : context->getRegisteredOperationsByDialect(dialect))
+    known.push_back(op.getStringRef().str());
+  at.fail("unknown op '" + name + "'" + suggestName(name, known));
+}
+
+/// The kind of a type that there is no context to parse.
+static unsigned guessKinds(StringRef type) {
+  if (type == "i1" || type == "index")
+    return type == "i1" ? BoolKind : IndexKind;
+  if (type.contains('<') || type.starts_with("!"))
+    return AllKinds;
+  return type.starts_with("i") ? WideKind : FloatKind;
+}
+
+static bool canSwapOperands(const Term &term) {
+  if (!term.signature || term.operands.size() != 2)
+    return false;
+  return term.signature->commutative || !term.predicate.empty();
+}
+
+static std::vector<Term> variantsOf(const Term &term) {
+  std::vector<Term> variants = {term};
+  for (auto [position, operand] : llvm::enumerate(term.operands)) {
+    std::vector<Term> earlier = std::exchange(variants, {});
+    for (const Term &choice : variantsOf(operand))
+      for (const Term &variant : earlier)
+        variants.emplace_back(variant).operands[position] = choice;
+  }
+  if (canSwapOperands(term))
+    for (size_t i = 0, count = variants.size(); i < count; ++i) {
+      Term swapped = variants[i];
+      std::swap(swapped.operands[0], swapped.operands[1]);
+      swapped.predicate = mirrorPredicate(swapped.predicate);
+      variants.push_back(std::move(swapped));
+    }
+  return variants;
+}
+
+namespace {
+
+class TermParser {
+public:
+  /// `rule` is null, or `pattern` itself.
+  TermParser(Lexer &lexer, MLIRContext *context, TermPattern &pattern,
+             TermRule *rule)
+      : lexer(lexer), context(context), pattern(pattern), rule(rule),
+        typing(pattern) {}
+
+  void parse() {
+    Lexer start = lexer;
+    pattern.position = start.position();
+    pattern.root = parseTerm();
+    if (pattern.root.kind != Term::Op)
+      start.fail("a pattern starts with an op, such as 'arith.addi'");
+    if (rule) {
+      lexer.expect("=>");
+      inResult = true;
+      Lexer at = lexer;
+      rule->result = parseTerm();
+      typing.unify(pattern.root.typeClass, rule->result.typeClass, at);
+      for (auto &[value, typeClass, where] : newConstants)
+        typing.typeValue(*value, typeClass, where);
+    }
+    if (lexer.consume("if")) {
+      Lexer at = lexer;
+      pattern.guard = parseExpr(lexer, pattern);
+      typing.typeInteger(*pattern.guard, at);
+    }
+    pattern.text = start.textUpTo(lexer);
+    typing.finish(rule ? &rule->result : nullptr);
+    if (rule)
+      checkResultTypes();
+    pattern.variants = variantsOf(pattern.root);
+  }
+
+private:
+  /// Matching tries each order of these, so their number is bounded.
+  static constexpr unsigned maxSwappable = 8;
+  static constexpr unsigned maxTerms = 256;
+
+  Term parseTerm(unsigned depth = 0) {
+    if (depth == Lexer::maxNesting)
+      lexer.fail(formatv("terms nest deeper than {0}", Lexer::maxNesting));
+    if (++terms > maxTerms)
+      lexer.fail(formatv("a rule has at most {0} terms", maxTerms));
+    if (inResult)
+      resultPlaces.push_back(lexer);
+    Lexer at = lexer, ahead = lexer;
+    if (llvm::isDigit(lexer.peek()) || lexer.at("-"))
+      lexer.fail("a constant is written with 'const', as in 'const 1'");
+    StringRef word = ahead.parseIdentifier("a term");
+    Term term;
+    if (word == "const") {
+      lexer = ahead;
+      term = inResult ? parseNewConstant() : parseConstantPattern();
+    } else if (word.contains('.') || ahead.at("(")) {
+      term = parseOp(depth);
+    } else {
+      term = inResult ? variableAt(parseBoundVariable(lexer, pattern))
+                      : bind(lexer.parseIdentifier("a term"), false, at);
+    }
+    if (lexer.consume(":"))
+      typing.unify(term.typeClass, parseAnnotation(), at);
+    return term;
+  }
+
+  Term variableAt(unsigned slot) {
+    return {Term::Variable, pattern.variables[slot].typeClass, slot};
+  }
+
+  Term bind(StringRef name, bool isConstant, const Lexer &at) {
+    auto &variables = pattern.variables;
+    size_t slot = llvm::find_if(variables,
+                                [&](const TermPattern::Variable &known) {
+                                  return known.name == name && name != "_";
+                                }) -
+                  variables.begin();
+    if (slot == variables.size())
+      variables.push_back(
+          {name.str(), isConstant,
+           typing.fresh({isConstant ? ScalarKinds : AllKinds})});
+    if (variables[slot].isConstant != isConstant)
+      at.fail("'" + name + "' is used both with 'const' and without");
+    Term term = variableAt(slot);
+    term.kind = isConstant ? Term::Constant : Term::Variable;
+    return term;
+  }
+
+  Term parseConstantPattern() {
+    Lexer at = lexer;
+    if (!llvm::isDigit(lexer.peek()) && !lexer.at("-"))
+      return bind(lexer.parseIdentifier("a name or a number"), true, at);
+    auto value = std::make_shared<Expr>(parseLiteral(lexer));
+    TypeKinds kinds = value->kind == Expr::Real ? FloatKind : IntegerKinds;
+    return {Term::Constant, typing.fresh({kinds}), 0, value};
+  }
+
+  Term parseNewConstant() {
+    Lexer at = lexer;
+    auto value = std::make_shared<Expr>(parseExpr(lexer, pattern));
+    // Such a constant may be an integer or a float, so it cannot be converted.
+    if (value->kind == Expr::Constant &&
+        typing.describe(variableAt(value->slot).typeClass).kinds == ScalarKinds)
+      return variableAt(value->slot);
+    Term term{Term::Constant, typing.fresh(), 0, value};
+    newConstants.emplace_back(value, term.typeClass, at);
+    return term;
+  }
+
+  Term parseOp(unsigned depth) {
+    Lexer at = lexer;
+    Term op{.kind = Term::Op,
+            .typeClass = typing.fresh(),
+            .name = lexer.parseIdentifier("an op").str()};
+    checkOpName(at, op.name, context);
+    if (rule && op.name == "arith.constant")
+      at.fail("a constant is written with 'const', as in 'const 1'");
+    op.signature = signatureOf(op.name);
+    if (lexer.consume("<")) {
+      lexer.parseList([&] { parseModifier(op); });
+      lexer.expect(">");
+    }
+    if (lexer.consume("{")) {
+      lexer.parseList([&] { op.attributes.push_back(parseAttribute()); });
+      lexer.expect("}");
+    }
+    parseOperands(op, depth);
+    pattern.elementwise &= op.signature && op.attributes.empty();
+    if (op.signature)
+      applySignature(op, at);
+    if (!inResult && canSwapOperands(op) && ++swappable > maxSwappable)
+      at.fail(formatv("a pattern has at most {0} commutative ops and "
+                      "comparisons",
+                      maxSwappable));
+    return op;
+  }
+
+  void parseOperands(Term &op, unsigned depth) {
+    op.isOpen = !rule && !lexer.at("(");
+    if (op.isOpen)
+      return;
+    lexer.expect("(");
+    if (!lexer.at(")"))
+      do {
+        op.isOpen = !rule && lexer.consume("...");
+        if (!op.isOpen)
+          op.operands.push_back(parseTerm(depth + 1));
+      } while (!op.isOpen && lexer.consume(","));
+    lexer.expect(")");
+  }
+
+  void applySignature(Term &op, const Lexer &at) {
+    const Signature &signature = *op.signature;
+    while (op.isOpen && op.operands.size() < signature.arity)
+      op.operands.push_back(bind("_", false, at));
+    op.isOpen = false;
+    if (op.operands.size() != signature.arity)
+      at.fail(formatv("'{0}' takes {1} operands, not {2}", op.name,
+                      signature.arity, op.operands.size()));
+    if (rule && op.predicate.empty() && !signature.predicates.empty())
+      at.fail(formatv("'{0}' needs a predicate, as in '{0}<{1}>'", op.name,
+                      signature.predicates[1]));
+    typing.typeOp(op, at);
+  }
+
+  /// A predicate or a flag.
+  void parseModifier(Term &op) {
+    Lexer at = lexer;
+    StringRef name = lexer.parseIdentifier("a predicate or a flag");
+    if (!op.signature)
+      at.fail("write the attributes of '" + op.name + "' as {name = value}");
+    ArrayRef<StringRef> predicates = op.signature->predicates;
+    const StringRef *predicate = llvm::find(predicates, name);
+    if (predicate != predicates.end() && op.predicate.empty()) {
+      op.predicate = *predicate;
+    } else if (parseFlag(name) & op.signature->flags) {
+      op.flags |= parseFlag(name);
+    } else {
+      SmallVector<StringRef> choices = flagNames(op.signature->flags);
+      if (op.predicate.empty())
+        llvm::append_range(choices, predicates);
+      at.fail(formatv("'{0}' cannot have '{1}' here; it can have: {2}", op.name,
+                      name,
+                      choices.empty() ? "nothing" : llvm::join(choices, ", ")));
+    }
+  }
+
+  /// Has MLIR check the text from `start` to here, and returns it.
+  template <typename Parse>
+  std::string checkedText(const Lexer &start, Parse parse) {
+    std::string text = start.textUpTo(lexer), problem = "it is empty";
+    if (!context)
+      return text;
+    ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
+      problem = diagnostic.str();
+      return success();
+    });
+    if (text.empty() || !parse(text))
+      start.fail("MLIR cannot read this: " + problem);
+    return text;
+  }
+
+  Term::Attribute parseAttribute() {
+    std::string name = lexer.parseIdentifier("the name of an attribute").str();
+    if (!lexer.consume("="))
+      return {name, "unit"};
+    Lexer start = lexer;
+    if (!lexer.consume("$")) {
+      lexer.skipUntil(",}");
+      return {name, checkedText(start, [&](StringRef text) {
+                return mlir::parseAttribute(text, context);
+              })};
+    }
+    std::string variable = "$" + lexer.parseIdentifier("a name").str();
+    if (attributeVariables.insert(variable).second && inResult)
+      start.fail("the variable '" + variable + "' is not bound by the pattern");
+    return {name, variable};
+  }
+
+  /// Returns the class that the annotation stands for.
+  unsigned parseAnnotation() {
+    Lexer start = lexer;
+    bool isDialectType = lexer.consume("!");
+    StringRef word = lexer.parseIdentifier("a type");
+    if (word == "int" || word == "float")
+      return typing.fresh({word == "int" ? IntegerKinds : FloatKind});
+    if (llvm::isUpper(word.front()) && !isDialectType)
+      return typeVariables.try_emplace(word, typing.fresh()).first->second;
+    if (lexer.at("<"))
+      lexer.skipBrackets('<', '>');
+
+    Type type;
+    std::string text = checkedText(start, [&](StringRef spelled) {
+      return type = parseType(spelled, context);
+    });
+    unsigned kinds =
+        type ? kindOf(getElementTypeOrSelf(type)) : guessKinds(text);
+    pattern.elementwise &= text == word && kinds != OtherKind;
+    return typing.fresh({kinds, text});
+  }
+
+  /// Each new constant needs a type, and so does each new elementwise op.
+  void checkResultTypes() {
+    SmallVector<bool> isKnown;
+    for (const TypeClass &type : pattern.classes)
+      isKnown.push_back(!type.onlyType().empty());
+    pattern.root.walk(
+        [&](const Term &term) { isKnown[term.typeClass] = true; });
+    const Lexer *place = resultPlaces.data();
+    std::optional<Lexer> untyped;
+    rule->result.walk([&](const Term &term) {
+      bool isInferred = term.kind == Term::Op && !pattern.elementwise;
+      if (!isKnown[term.typeClass] && !isInferred && !untyped)
+        untyped = *place;
+      ++place;
+    });
+    if (untyped)
+      untyped->fail("the type of this term is not known: add one, as in "
+                    "': i32', or name one of the pattern, as in ': T'");
+  }
+
+  Lexer &lexer;
+  MLIRContext *context;
+  TermPattern &pattern;
+  TermRule *rule;
+  Typing typing;
+  bool inResult = false;
+  unsigned terms = 0, swappable = 0;
+  llvm::StringMap<unsigned> typeVariables;
+  llvm::StringSet<> attributeVariables;
+  /// Where each term of the result starts, in the order of Term::walk.
+  std::vector<Lexer> resultPlaces;
+  std::vector<std::tuple<std::shared_ptr<Expr>, unsigned, Lexer>> newConstants;
+};
+
+} // namespace
+
+std::shared_ptr<const TermPattern> parsePattern(Lexer &lexer,
+                                                MLIRContext *context) {
+  auto pattern = std::make_shared<TermPattern>();
+  TermParser(lexer, context, *pattern, nullptr).parse();
+  return pattern;
+}
+
+std::shared_ptr<const TermRule> parseEquation(Lexer &lexer,
+                                              MLIRContext *context) {
+  auto rule = std::make_shared<TermRule>();
+  TermParser(lexer, context, *rule, rule.get()).parse();
+  return rule;
+}
+
+} // namespace nform

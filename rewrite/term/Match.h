@@ -1,0 +1,24 @@
+#ifndef NFORM_REWRITE_TERM_MATCH_H
+#define NFORM_REWRITE_TERM_MATCH_H
+
+#include "rewrite/Form.h"
+#include "rewrite/term/Term.h"
+
+/// Term patterns and rules, at work on IR.
+namespace nform {
+
+/// The integer or float that `value` is, or that each of its elements is. Null
+/// if it is no such constant.
+TypedAttr scalarConstantOf(Value value);
+
+/// Whether the pattern and its guard hold at `op`, in any order of commutative
+/// operands.
+bool matches(const TermPattern &pattern, Operation *op, Workspace &workspace);
+
+/// The record that applies `term`. It matches only ops that have one result and
+/// no effect on memory, and erases those of them that it leaves unused.
+Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term);
+
+} // namespace nform
+
+#endif // NFORM_REWRITE_TERM_MATCH_H

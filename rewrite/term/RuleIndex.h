@@ -1,0 +1,56 @@
+#ifndef NFORM_REWRITE_TERM_RULEINDEX_H
+#define NFORM_REWRITE_TERM_RULEINDEX_H
+
+#include "rewrite/Form.h"
+
+#include <deque>
+
+namespace nform {
+
+struct Term;
+
+/// Finds the rules that may apply at an op, in time that does not grow with the
+/// number of those that do not. It is a discrimination tree over op names,
+/// predicates and integer literals; guards, types and flags are left to the
+/// rule.
+class RuleIndex {
+public:
+  RuleIndex() = default;
+  RuleIndex(const RuleIndex &) = delete;
+  RuleIndex(RuleIndex &&) = default;
+
+  void add(const Rule *rule);
+  /// Appends them in the order in which they were added.
+  void lookup(Operation *op, SmallVectorImpl<const Rule *> &found) const;
+  /// Whether any rule is for ops of this name.
+  bool hasRulesFor(StringRef opName) const;
+
+private:
+  /// The patterns that agree on their symbols so far, read root first.
+  struct Node {
+    struct OpEdge {
+      StringRef predicate;
+      size_t arity;
+      Node *next;
+    };
+    llvm::StringMap<SmallVector<OpEdge, 1>> ops;
+    std::unordered_map<uint64_t, Node *> literals;
+    Node *anyConstant = nullptr;
+    Node *anything = nullptr;
+    /// Those that end here.
+    SmallVector<unsigned, 1> rules;
+  };
+  struct Search;
+
+  Node *insert(Node *node, const Term &term);
+
+  std::vector<const Rule *> rules;
+  /// The first is the root of the tree.
+  std::deque<Node> nodes = std::deque<Node>(1);
+  /// Rules that are not terms, by the name of their root; "" is for any op.
+  llvm::StringMap<SmallVector<unsigned, 1>> opaque;
+};
+
+} // namespace nform
+
+#endif // NFORM_REWRITE_TERM_RULEINDEX_H
