@@ -12,6 +12,10 @@ Registry makeBuiltinRegistry();
 /// The same, made once and shared.
 const Registry &builtinRegistry();
 
+bool isBuiltin(const Form &form);
+/// The name of the built-in file that has this text, or nothing.
+StringRef builtinFileWithText(StringRef text);
+
 /// Each folder adds what it writes in C++. The files in forms/ are loaded next.
 void registerFoldForms(Registry &registry);
 void registerLoopForms(Registry &registry);

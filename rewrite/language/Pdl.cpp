@@ -191,11 +191,11 @@ std::vector<Rule> readPatternFile(StringRef path, MLIRContext &context) {
   OwningOpRef<ModuleOp> module = path.ends_with(".pdll")
                                      ? translatePdll(path, context)
                                      : readModule(path, context);
-  std::vector<pdl::PatternOp> patterns;
+  std::multimap<unsigned, pdl::PatternOp, std::greater<>> patterns;
   Operation *native = nullptr;
   module->walk([&](Operation *op) {
     if (auto pattern = dyn_cast<pdl::PatternOp>(op))
-      patterns.push_back(pattern);
+      patterns.emplace(pattern.getBenefit(), pattern);
     auto rewrite = dyn_cast<pdl::RewriteOp>(op);
     if (isa<pdl::ApplyNativeConstraintOp, pdl::ApplyNativeRewriteOp>(op) ||
         (rewrite && rewrite.getName()))
@@ -206,12 +206,9 @@ std::vector<Rule> readPatternFile(StringRef path, MLIRContext &context) {
                      "this pattern calls native code, which nform cannot load");
   if (patterns.empty())
     throw InputError(path.str(), "this file holds no PDL pattern");
-  llvm::stable_sort(patterns, [](pdl::PatternOp a, pdl::PatternOp b) {
-    return a.getBenefit() > b.getBenefit();
-  });
 
   std::vector<Rule> rules;
-  for (pdl::PatternOp pattern : patterns) {
+  for (pdl::PatternOp pattern : llvm::make_second_range(patterns)) {
     std::string name = pattern.getSymName().value_or("").str();
     if (name.empty())
       name = formatv("{0}-{1}", llvm::sys::path::stem(path), rules.size() + 1);

@@ -74,6 +74,9 @@ std::vector<std::string> opsWithSignatures();
 StringRef predicateOf(Operation *op);
 /// The predicate that gives the same result once the operands are swapped.
 StringRef mirrorPredicate(StringRef predicate);
+inline bool isGreaterPredicate(StringRef predicate) {
+  return predicate.contains('g');
+}
 
 /// The attributes that give the op named so this predicate and these flags.
 DictionaryAttr spellAttributes(MLIRContext *context, StringRef opName,

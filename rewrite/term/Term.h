@@ -49,7 +49,7 @@ struct Expr {
   Kind kind = Integer;
   std::vector<Expr> operands;
   /// Signed, and no wider than it needs to be.
-  APInt integer;
+  APInt integer = APInt();
   /// The text of a Real, sign included.
   std::string real;
   unsigned slot = 0;

@@ -1,0 +1,370 @@
+#include "normalforms/certify/Certifier.h"
+
+#include "normalforms/Builtin.h"
+#include "normalforms/certify/Examples.h"
+#include "normalforms/certify/Proofs.h"
+#include "rewrite/Engine.h"
+#include "rewrite/language/TermParser.h"
+
+namespace nform::certify {
+
+Outcome Certificate::outcome() const {
+  Outcome all = Outcome::Proved;
+  for (const auto &[property, verdict] : verdicts)
+    all = combine(all, verdict.outcome());
+  return all;
+}
+
+Certifier::Certifier(const Registry &registry, MLIRContext &context,
+                     Options options, ArrayRef<Type> types)
+    : registry(registry), options(std::move(options)) {
+  // The first that fails is shown, and small numbers are easy to check.
+  Builder b(&context);
+  SmallVector<Type> standard = {
+      b.getI8Type(),  b.getI16Type(),   b.getI32Type(),
+      b.getI64Type(), b.getIndexType(), b.getI1Type(),
+      b.getF32Type(), b.getF64Type(),   b.getF16Type()};
+  algebra = std::make_unique<Algebra>(
+      context, types.empty() ? ArrayRef(standard) : types,
+      this->options.budget);
+}
+
+Certifier::~Certifier() = default;
+
+void Certifier::addExample(OwningOpRef<ModuleOp> example) {
+  examples.push_back(std::move(example));
+}
+
+static bool isElementwise(const Rule *rule) {
+  return rule->term && rule->term->elementwise;
+}
+
+/// Whether the symbolic proofs know all that the rule does.
+static bool isModelled(const Rule *rule) {
+  return rule->term || rule->evaluatesConstants;
+}
+
+/// The soundness of those of the rules that need no examples.
+static Judgement proveEachSound(Algebra &algebra,
+                                ArrayRef<const Rule *> rules) {
+  Judgement verdict(Judgement::Proved);
+  size_t proved = 0;
+  for (const Rule *rule : rules) {
+    if (rule->isTrusted) {
+      verdict.conjoin(
+          {Judgement::NotClaimed, "'" + rule->name + "' is trusted"});
+    } else if (isElementwise(rule)) {
+      Judgement one = proveSound(algebra, *rule);
+      proved += one.status == Judgement::Proved;
+      verdict.conjoin(one);
+    }
+  }
+  if (proved)
+    verdict.details.insert(verdict.details.begin(),
+                           counted(proved, "term rule") + " proved by Z3");
+  return verdict;
+}
+
+class Certifier::FormCheck {
+public:
+  FormCheck(Certifier &certifier, const Form &form)
+      : certifier(certifier), algebra(*certifier.algebra), form(form),
+        all(form.allRules()), system(all) {
+    for (const Rule *rule : form.rules)
+      if (!isElementwise(rule) && !rule->isTrusted && !rule->evaluatesConstants)
+        unproved.push_back(rule);
+    hasStructural = !llvm::all_of(all, isModelled);
+    // A form with no rule of its own is about how the inherited ones combine.
+    isStructural = form.rules.empty() ? hasStructural
+                                      : !llvm::all_of(form.rules, isModelled);
+  }
+
+  Certificate run() {
+    Judgement sound = judgeSound(), terminating = judgeTerminating();
+    Judgement confluent = judgeConfluent(terminating);
+    Judgement covering = judgeCovering();
+    return {form.name,
+            {{"sound", sound},
+             {"terminating", terminating},
+             {"confluent", confluent},
+             {"covering", covering}}};
+  }
+
+private:
+  const TestResults &tested() {
+    if (results)
+      return *results;
+    if (!std::exchange(certifier.hasDeclaredExamples, true))
+      for (auto &example : parseExamples(certifier.registry, algebra.context))
+        certifier.addExample(std::move(example));
+    auto examples = llvm::map_to_vector(
+        certifier.examples, [](auto &example) { return example.get(); });
+    return results.emplace(
+        testOnExamples(form, unproved, examples, certifier.options));
+  }
+
+  NormalizeResult normalizeTerm(ModuleOp module) {
+    Workspace workspace(certifier.options);
+    return normalize(module, form, workspace, {.restoreOnFailure = false});
+  }
+
+  Judgement judgeSound() {
+    Judgement verdict = proveEachSound(algebra, form.rules);
+    if (form.rules.empty() && !llvm::all_of(all, isElementwise))
+      return {Judgement::Tested, "it has only inherited rules"};
+    if (unproved.empty())
+      return verdict;
+    for (const Rule *rule : unproved)
+      verdict.conjoin(
+          tested().uses.contains(rule)
+              ? Judgement(Judgement::Tested,
+                          rule->isValidated
+                              ? "structural rules are validated at each use"
+                              : "structural rules are validated at each use "
+                                "by --verify")
+              : Judgement::undecided(
+                    rule->position.file.empty() ? form.position
+                                                : rule->position,
+                    "rule '" + rule->name +
+                        "' can only be tested, and applies in no example: add "
+                        "an 'example { ... }'"));
+    verdict.conjoin(tested().sound);
+    return verdict;
+  }
+
+  Judgement judgeTerminating() {
+    Judgement verdict = proveTerminating(algebra, system);
+    if (verdict.status == Judgement::Refuted)
+      return verdict;
+    // A declared measure stands in for an ordering that was not found.
+    if (verdict.status == Judgement::Undecided && form.measure &&
+        llvm::all_of(form.rules,
+                     [&](auto *rule) { return tested().uses.contains(rule); }))
+      return tested().terminating;
+    if (isStructural)
+      verdict.conjoin(tested().terminating);
+    if (hasStructural)
+      for (const Rule *rule : form.rules)
+        if (isElementwise(rule) && verdict.status != Judgement::Refuted)
+          verdict.conjoin(runOnOwnPattern(*rule));
+    return verdict;
+  }
+
+  /// A structural rule may undo what a term rule does.
+  Judgement runOnOwnPattern(const Rule &rule) {
+    for (const Instance &instance : algebra.instances(*rule.term, "c")) {
+      const Decision &applies =
+          algebra.refute(algebra.resultOf(rule, instance).condition);
+      if (!applies.counterexample)
+        continue;
+      TreeWitness witness(algebra, *applies.counterexample);
+      OwningOpRef<ModuleOp> module = witness.materialize(instance.tree);
+      if (!module || normalizeTerm(*module).stop != StopReason::StepLimit)
+        break;
+      return Judgement::refuted(Finding::error(
+          rule.position,
+          "the rules loop: " + witness.atType(instance.tree) +
+              "a structural rule keeps undoing what is done to " +
+              witness.show(instance.tree)));
+    }
+    return {Judgement::Proved, "tested together with the structural rules"};
+  }
+
+  Judgement judgeConfluent(const Judgement &terminating) {
+    if (!form.confluent)
+      return {Judgement::NotClaimed};
+    if (isStructural)
+      return Judgement::undecided(
+          form.position, "confluence can be shown only for term rules");
+    if (terminating.status > Judgement::Tested)
+      return Judgement::undecided(
+          form.position,
+          "confluence is not decided, since termination is not shown");
+    // The built-in forms are certified when nform is tested.
+    std::vector<const Rule *> settled;
+    for (const Form *base : form.lineage())
+      if (base != &form && base->confluent && isBuiltin(*base) &&
+          base->allRules().size() > settled.size())
+        settled = base->allRules();
+    auto replay = [&](ModuleOp module) {
+      return normalizeTerm(module).reached();
+    };
+    Judgement verdict = joinCriticalPairs(
+        algebra, system, settled, hasStructural ? Replay(replay) : nullptr);
+    verdict.status = std::max(verdict.status, terminating.status);
+    return verdict;
+  }
+
+  Judgement judgeCovering() {
+    Judgement verdict(Judgement::Proved);
+    auto replay = [&](ModuleOp module) {
+      return normalizeTerm(module).reached();
+    };
+    bool needsTests =
+        !form.weaker.empty() || (form.rules.empty() && hasStructural);
+    size_t covered = 0;
+    for (const Predicate *predicate : form.predicates) {
+      if (predicate->isIrreducibility) {
+        verdict.details.emplace_back("the form holds where no rule applies");
+        needsTests |= !llvm::all_of(form.rules, [](const Rule *rule) {
+          return isElementwise(rule) || rule->evaluatesConstants;
+        });
+      } else if (const TermPattern *pattern = predicate->forbidden.get()) {
+        Judgement one =
+            proveCovered(algebra, system, *pattern, form.obstructions,
+                         mayRewrite(*pattern) ? Replay(replay) : nullptr);
+        covered += one.status == Judgement::Proved;
+        needsTests |= one.status == Judgement::Tested;
+        verdict.conjoin(one);
+      } else {
+        needsTests = true;
+        verdict.conjoin(judgeOpaque(*predicate));
+      }
+    }
+    if (covered)
+      verdict.details.push_back(counted(covered, "forbidden pattern") +
+                                " covered");
+    if (needsTests && verdict.status != Judgement::Refuted)
+      verdict.conjoin(tested().covering);
+    for (const Rule *rule : form.rules)
+      if (rule->term)
+        if (auto shadow = findShadow(
+                algebra, *rule,
+                ArrayRef(all).take_until([&](auto *r) { return r == rule; })))
+          verdict.findings.push_back(*shadow);
+    return verdict;
+  }
+
+  /// Whether a structural rule may remove a match of the pattern. Where that
+  /// cannot be tried, an inherited one is not given the benefit of the doubt.
+  bool mayRewrite(const TermPattern &pattern) const {
+    return pattern.elementwise ? hasStructural
+                               : !llvm::all_of(form.rules, isModelled);
+  }
+
+  /// A test says nothing about a predicate that no example violates.
+  Judgement judgeOpaque(const Predicate &predicate) {
+    (void)tested();
+    Form alone{.predicates = {&predicate}};
+    for (auto &example : certifier.examples) {
+      Workspace workspace(certifier.options);
+      if (check(*example, alone, workspace, 1).outcome == Outcome::Refuted)
+        return {Judgement::Tested};
+    }
+    if (llvm::any_of(form.obstructions, [](auto &o) { return !o.pattern; }))
+      return {Judgement::Tested};
+    return Judgement::undecided(
+        form.position, "whether the rules reach '" + predicate.summary +
+                           "' can only be tested, and no example violates it: "
+                           "add an 'example { ... }'");
+  }
+
+  Certifier &certifier;
+  Algebra &algebra;
+  const Form &form;
+  std::vector<const Rule *> all;
+  RuleSystem system;
+  /// Its own rules whose soundness can only be tested.
+  std::vector<const Rule *> unproved;
+  bool hasStructural = false, isStructural = false;
+  std::optional<TestResults> results;
+};
+
+Certificate Certifier::certify(const Form &form) {
+  return FormCheck(*this, form).run();
+}
+
+std::optional<Finding> Certifier::findLoop(const Form &a, const Form &b) {
+  Form together{.extends = {&a, &b}};
+  return certify::findLoop(*algebra, RuleSystem(together.allRules()));
+}
+
+/// The patterns of which the form allows no match.
+static std::vector<const TermPattern *>
+forbiddenBy(const Form &owner, const Predicate &predicate) {
+  if (predicate.forbidden)
+    return {predicate.forbidden.get()};
+  std::vector<const TermPattern *> patterns;
+  if (predicate.isIrreducibility && llvm::all_of(owner.rules, isElementwise))
+    for (const Rule *rule : owner.rules)
+      patterns.push_back(rule->term.get());
+  return patterns;
+}
+
+Judgement Certifier::keeps(const RuleTransform &transform, const Form &form,
+                           bool holdsBefore) {
+  RuleSystem system(transform.rules);
+  std::vector<const TermPattern *> absent, patterns;
+  Judgement verdict(Judgement::Proved);
+  for (const Form *part : form.lineage())
+    for (const Predicate *predicate : part->predicates) {
+      std::vector<const TermPattern *> some = forbiddenBy(*part, *predicate);
+      llvm::append_range(patterns, some);
+      // A rule whose result has no value does not apply, though it matches.
+      if (predicate->forbidden)
+        llvm::append_range(absent, some);
+      if (some.empty() && verdict.status == Judgement::Proved)
+        verdict = Judgement::undecided(
+            transform.position, "'" + form.name + "' has the predicate '" +
+                                    predicate->name +
+                                    "', which is no pattern: it is checked on "
+                                    "each payload instead");
+    }
+  for (const TermPattern *pattern : patterns) {
+    Judgement one = proveCovered(*algebra, system, *pattern, {}, nullptr);
+    if (one.status != Judgement::Proved && holdsBefore)
+      one = proveNeverMade(*algebra, system, *pattern, absent);
+    if (!pattern->elementwise)
+      one.conjoin({Judgement::Tested, "attributes and shapes are left out"});
+    verdict.conjoin(one);
+  }
+  if (verdict.status == Judgement::Proved)
+    verdict.details.push_back(counted(patterns.size(), "forbidden pattern"));
+  return verdict;
+}
+
+Certificate Certifier::certify(const RuleTransform &transform) {
+  Certificate certificate{transform.name};
+  auto &verdicts = certificate.verdicts;
+  if (transform.rules.empty() ||
+      !llvm::all_of(transform.rules, isElementwise)) {
+    verdicts.emplace_back(
+        "promises",
+        Judgement::undecided(
+            transform.position,
+            "'" + transform.name +
+                "' is not made of elementwise term rules, so nothing is proved "
+                "for all payloads; 'lint --payload' checks it on each one"));
+    return certificate;
+  }
+  RuleSystem system(transform.rules);
+  verdicts.emplace_back("sound", proveEachSound(*algebra, transform.rules));
+  verdicts.emplace_back("terminating", proveTerminating(*algebra, system));
+  for (const Form *form : transform.established)
+    verdicts.emplace_back(
+        "establishes " + form->name,
+        keeps(transform, *form,
+              llvm::any_of(transform.required, [&](const Form *required) {
+                return required->implies(*form);
+              })));
+  for (const Form *form : transform.preserved)
+    verdicts.emplace_back("preserves " + form->name,
+                          keeps(transform, *form, true));
+  for (const std::string &name : transform.removed) {
+    Lexer lexer(transform.position.file, name);
+    Judgement verdict = Judgement::undecided(
+        transform.position, "'" + name + "' is not one elementwise op");
+    if (signatureOf(name))
+      verdict = proveCovered(*algebra, system, *parsePattern(lexer, nullptr),
+                             {}, nullptr);
+    for (Finding &finding : verdict.findings) {
+      finding.position = transform.position;
+      for (Finding &note : finding.notes)
+        note.position = transform.position;
+    }
+    verdicts.emplace_back("removes " + name, verdict);
+  }
+  return certificate;
+}
+
+} // namespace nform::certify

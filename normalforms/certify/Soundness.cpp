@@ -1,0 +1,240 @@
+#include "normalforms/certify/Proofs.h"
+
+#include "verify/scalar/Terms.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform::certify {
+namespace {
+
+/// The flags that let an op give another value than IEEE 754 does. The encoder
+/// leaves them out.
+unsigned libertyFlags() {
+  return FastMathFlags & ~parseFlag("nnan") & ~parseFlag("ninf");
+}
+
+/// One rule at one choice of types.
+class Obligation {
+public:
+  Obligation(Algebra &algebra, const Rule &rule, const Instance &instance)
+      : algebra(algebra), rule(rule), instance(instance),
+        result(algebra.resultOf(rule, instance)) {
+    for (auto [slot, tree] : llvm::enumerate(instance.slots)) {
+      Symbolic input = algebra.symbolicOf(
+          tree->value ? *tree
+                      : *algebra.constant(tree->type, "x" + Twine(slot)));
+      if (!tree->value)
+        input.poison = algebra.solverContext.bool_const(
+            ("poison" + Twine(slot)).str().c_str());
+      inputs.try_emplace(tree.get(), input);
+    }
+  }
+
+  /// When the rule applies.
+  z3::expr condition() const { return result.condition; }
+
+  Judgement judge() {
+    z3::expr undefinedBefore = algebra.truth(false),
+             undefinedAfter = undefinedBefore;
+    std::optional<Symbolic> before = encode(instance.tree, undefinedBefore),
+                            after = encode(result.tree, undefinedAfter);
+    if (!before || !after)
+      return undecided("one of its ops has no semantics");
+    z3::expr agree = algebra.encoder.refines(*before, *after);
+    if ((instance.tree->op->flags & parseFlag("nsz")) && before->value.is_fpa())
+      agree = agree || (!after->poison && scalar::isZeroTerm(before->value) &&
+                        scalar::isZeroTerm(after->value));
+    z3::expr claim = z3::implies(both(condition(), !undefinedBefore),
+                                 !undefinedAfter && agree);
+    Decision decision = decideByCases(claim);
+    if (decision.answer == Decision::Valid)
+      return {Judgement::Proved};
+    if (decision.answer == Decision::Unknown)
+      return undecided(decision.reason);
+
+    // A counterexample is easier to follow if no input is poison.
+    z3::expr anyPoison = algebra.truth(false);
+    for (const Tree &tree : instance.slots)
+      anyPoison = scalar::either(anyPoison, inputs.at(tree.get()).poison);
+    if (Algebra::holdsIn(*decision.counterexample, anyPoison))
+      if (const Decision &plain = algebra.decide(claim || anyPoison);
+          plain.counterexample)
+        decision = plain;
+    return replay(*decision.counterexample);
+  }
+
+private:
+  /// Solvers do badly on a shift by a symbol, and well on each amount alone. So
+  /// if the guard leaves a constant few values, they are taken one by one.
+  Decision decideByCases(const z3::expr &claim) {
+    constexpr uint64_t quickSteps = 400'000;
+    Budget quick = algebra.budget;
+    quick.steps = std::min(quickSteps, quick.steps ? quick.steps : quickSteps);
+    Decision decision = algebra.decide(claim, quick);
+    if (decision.answer != Decision::Unknown)
+      return decision;
+    for (const Tree &tree : instance.slots) {
+      if (!tree->value || !tree->value->is_bv())
+        continue;
+      std::vector<z3::expr> values = fewValuesOf(*tree->value, quick);
+      for (const z3::expr &value : values) {
+        z3::expr_vector from(claim.ctx()), to(claim.ctx());
+        from.push_back(*tree->value);
+        to.push_back(value);
+        decision = algebra.decide(z3::expr(claim).substitute(from, to));
+        if (decision.answer == Decision::Invalid)
+          return algebra.decide(*tree->value != value || claim);
+        if (decision.answer == Decision::Unknown)
+          return decision;
+      }
+      if (!values.empty())
+        return decision;
+    }
+    return algebra.decide(claim);
+  }
+
+  /// The small numbers or the powers of two, if the guard allows no others.
+  std::vector<z3::expr> fewValuesOf(const z3::expr &constant,
+                                    const Budget &budget) {
+    unsigned width = scalar::widthOf(constant);
+    for (bool powers : {false, true}) {
+      std::vector<z3::expr> values;
+      z3::expr isOne = algebra.truth(false);
+      for (unsigned i = 0; i < width; ++i) {
+        values.push_back(scalar::bitsTerm(constant.ctx(),
+                                          powers ? APInt::getOneBitSet(width, i)
+                                                 : APInt(width, i)));
+        isOne = scalar::either(isOne, constant == values.back());
+      }
+      if (algebra.decide(z3::implies(condition(), isOne), budget).answer ==
+          Decision::Valid)
+        return values;
+    }
+    return {};
+  }
+
+  std::optional<Symbolic> encode(const Tree &tree, z3::expr &undefined) {
+    if (tree->kind != Term::Op)
+      return tree->value ? algebra.symbolicOf(*tree) : inputs.at(tree.get());
+    SmallVector<Symbolic, 3> operands;
+    for (const Tree &operand : tree->operands) {
+      std::optional<Symbolic> value = encode(operand, undefined);
+      if (!value)
+        return std::nullopt;
+      operands.push_back(*value);
+    }
+    std::optional<Encoded> encoded =
+        algebra.encoder.encode(algebra.scalarOpOf(*tree), operands);
+    if (!encoded)
+      return std::nullopt;
+    undefined = scalar::either(undefined, encoded->undefined);
+    return encoded->result;
+  }
+
+  Evaluated run(const Tree &tree, const z3::model &model) {
+    if (tree->kind != Term::Op) {
+      z3::expr unused = algebra.truth(false);
+      return {Evaluated::Exact,
+              algebra.encoder.valueIn(model, *encode(tree, unused))};
+    }
+    SmallVector<Scalar, 3> operands;
+    for (const Tree &operand : tree->operands) {
+      Evaluated value = run(operand, model);
+      if (value.status != Evaluated::Exact)
+        return value;
+      operands.push_back(value.value);
+    }
+    return evaluate(algebra.scalarOpOf(*tree), operands);
+  }
+
+  /// A model refutes only if the two sides differ when they are run on it.
+  Judgement replay(const z3::model &model) {
+    Evaluated before = run(instance.tree, model),
+              after = run(result.tree, model);
+    bool isUndefined = after.status == Evaluated::Undefined;
+    if (before.status != Evaluated::Exact ||
+        (!isUndefined && (after.status != Evaluated::Exact ||
+                          before.value.isRefinedBy(after.value))))
+      return undecided("it rests on results that are not fixed to the last "
+                       "bit, by a fast-math flag or by a library function");
+    SmallVector<std::string> values;
+    for (auto [variable, tree] :
+         llvm::zip(rule.term->variables, instance.slots))
+      values.push_back(variable.name + " = " +
+                       showScalar(run(tree, model).value));
+    return Judgement::refuted(
+        Finding::error(rule.position, "rule '" + rule.name + "' is not sound")
+            .addNote(rule.position,
+                     formatv("{0}with {1}: the pattern gives {2}, but the "
+                             "result {3}",
+                             typesText(), llvm::join(values, ", "),
+                             showScalar(before.value),
+                             isUndefined
+                                 ? "is undefined behaviour"
+                                 : "gives " + showScalar(after.value))));
+  }
+
+  std::string typesText() const {
+    SmallVector<std::string> names;
+    for (auto [type, wanted] : llvm::zip(instance.types, rule.term->classes))
+      if (wanted.kinds != BoolKind || instance.types.size() == 1)
+        names.push_back(formatv("{0}", type));
+    return "at " + llvm::join(names, " and ") + ", ";
+  }
+
+  Judgement undecided(const Twine &reason) const {
+    return Judgement::undecided(rule.position,
+                                "cannot decide whether rule '" + rule.name +
+                                    "' is sound: " + typesText() + reason);
+  }
+
+  Algebra &algebra;
+  const Rule &rule;
+  const Instance &instance;
+  Reduct result;
+  DenseMap<const Node *, Symbolic> inputs;
+};
+
+} // namespace
+
+/// The liberties that the result takes, and that some op of the pattern lacks.
+static unsigned newLiberties(const TermRule &rule) {
+  unsigned granted = libertyFlags(), taken = 0;
+  bool hasFloatOp = false;
+  rule.root.walk([&](const Term &term) {
+    if (!term.signature || !(term.signature->flags & FastMathFlags))
+      return;
+    granted &= term.flags;
+    hasFloatOp = true;
+  });
+  rule.result.walk([&](const Term &term) { taken |= term.flags; });
+  return taken & libertyFlags() & ~(hasFloatOp ? granted : 0);
+}
+
+Judgement proveSound(Algebra &algebra, const Rule &rule) {
+  Judgement verdict(Judgement::Proved);
+  bool canApply = false;
+  for (const Instance &instance : algebra.instances(*rule.term, "c")) {
+    Obligation obligation(algebra, rule, instance);
+    canApply = canApply ||
+               algebra.refute(obligation.condition()).answer != Decision::Valid;
+    Judgement atType = obligation.judge();
+    if (atType.status == Judgement::Refuted)
+      return atType;
+    if (verdict.status == Judgement::Proved)
+      verdict = atType;
+  }
+  if (unsigned taken = newLiberties(*rule.term))
+    return Judgement::undecided(
+        rule.position, "the result of rule '" + rule.name + "' has the flag '" +
+                           flagNames(taken).front() +
+                           "', which not every op of its pattern has");
+  if (!canApply)
+    return Judgement::undecided(
+        rule.position, "rule '" + rule.name +
+                           "' applies at none of the types that were tried, so "
+                           "nothing about it is proved");
+  return verdict;
+}
+
+} // namespace nform::certify
