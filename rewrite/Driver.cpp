@@ -35,6 +35,15 @@ void findViolations(Operation *root, Plan &plan, Workspace &workspace,
   findViolations(opsIn(root), plan, workspace, limit, violations);
 }
 
+void invalidateAll(Operation *function, Workspace &workspace) {
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == function || op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      workspace.invalidate(op);
+    return isa<FunctionOpInterface>(op) ? WalkResult::skip()
+                                        : WalkResult::advance();
+  });
+}
+
 namespace {
 
 /// For each tier of rules, the ops at which it is yet to be tried. It listens
@@ -49,6 +58,11 @@ public:
     pending.reserve(ops.size());
     for (Operation *op : ops)
       add(op);
+  }
+
+  void clear() {
+    pending.clear();
+    added.clear();
   }
 
   /// The next op of the first tier that has one.
@@ -138,8 +152,6 @@ public:
   bool run() {
     std::vector<Operation *> ops = scope.ops();
     stepsLeft = baseSteps + stepsPerOp * ops.size();
-    if (options.validate)
-      snapshot = scope.function()->clone();
     // An edit can enable a rule far away, so only a sweep that changes nothing
     // shows a fixpoint.
     while (true) {
@@ -187,12 +199,18 @@ private:
 
     if (op->getBlock())
       rewriter.setInsertionPoint(op);
+    bool editsModule = isa<ModuleOp>(op) && Plan::editsModules(&rule);
+    if (editsModule)
+      invalidateAll(op, workspace);
     RuleResult outcome = rule.apply(op, rewriter, workspace);
     if (outcome.obstruction)
       blocked[op].emplace_back(&rule, std::move(*outcome.obstruction));
     if (!outcome.changed)
       return false;
 
+    // Its edits went unheard, so the ops that wait may be gone.
+    if (editsModule)
+      worklist.clear();
     workspace.invalidate(function);
     if (function != scope.function())
       workspace.invalidate(scope.function());
@@ -203,7 +221,8 @@ private:
       checkLowered(*measure, step);
     measured.clear();
     if (options.validate)
-      validate(step);
+      if (std::optional<Finding> refusal = options.validate(step, function))
+        throw Stopped(StopReason::Rejected, std::move(*refusal));
     if (--stepsLeft == 0)
       throw Stopped(
           StopReason::StepLimit,
@@ -226,12 +245,6 @@ private:
                                  step.rule->name, measure.name,
                                  llvm::make_range(was.begin(), was.end()),
                                  llvm::make_range(now.begin(), now.end()))));
-  }
-
-  void validate(const Step &step) {
-    if (auto finding = options.validate(step, *snapshot, scope.function()))
-      throw Stopped(StopReason::Rejected, std::move(*finding));
-    snapshot = scope.function()->clone();
   }
 
   /// Gives each violation the failed guards at its op. Where there are none, it
@@ -277,7 +290,6 @@ private:
   Worklist worklist;
   IRRewriter rewriter;
   size_t stepsLeft = 0;
-  OwningOpRef<Operation *> snapshot;
   llvm::SmallDenseMap<const Measure *, SmallVector<uint64_t>> measured;
   /// The guards that failed in this sweep. Read only if it changed nothing.
   DenseMap<Operation *, std::vector<std::pair<const Rule *, Finding>>> blocked;

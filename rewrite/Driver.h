@@ -36,6 +36,9 @@ void findViolations(Operation *root, Plan &plan, Workspace &workspace,
 void findViolations(ArrayRef<Operation *> ops, Plan &plan, Workspace &workspace,
                     size_t limit, std::vector<Plan::Violation> &violations);
 
+/// Drops the analyses of `function`, and of the functions in it.
+void invalidateAll(Operation *function, Workspace &workspace);
+
 /// Runs rules in `scope`, in place, until the predicates hold or no rule
 /// applies, and returns whether they hold. Adds the steps and any obstructions
 /// to `result`. Throws Stopped, and whatever the rules throw.

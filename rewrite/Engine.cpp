@@ -127,7 +127,7 @@ private:
 
   /// The functions in `root`; or `root` whole, if code outside them needs work.
   std::vector<Operation *> split(Operation *root) {
-    if (!rootIsFunction)
+    if (!rootIsFunction || plan.takesWholeModules)
       return {root};
     std::vector<Operation *> functions, others;
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -138,18 +138,8 @@ private:
     return holdsAt(others) ? functions : std::vector{root};
   }
 
-  /// Analyses hold pointers into the function, and into those that it holds.
-  void invalidate(Operation *function) {
-    function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (op == function || op->hasTrait<OpTrait::IsIsolatedFromAbove>())
-        workspace.invalidate(op);
-      return isa<FunctionOpInterface>(op) ? WalkResult::skip()
-                                          : WalkResult::advance();
-    });
-  }
-
   void exchange(Trial &trial) {
-    invalidate(trial.function);
+    invalidateAll(trial.function, workspace);
     swapContents(trial.function, *trial.spare);
   }
 

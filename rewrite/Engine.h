@@ -50,10 +50,9 @@ struct NormalizeOptions {
   /// Without a listener, a function that changes gets a new body, so pointers
   /// to all that it held are stale.
   RewriterBase::Listener *listener = nullptr;
-  /// Called after each step with the function, and a detached copy of it as it
-  /// was before. A finding stops the run. It may throw.
-  std::function<std::optional<Finding>(const Step &, Operation *before,
-                                       Operation *after)>
+  /// Called after each step, with the function that it changed. A finding stops
+  /// the run. It may throw.
+  std::function<std::optional<Finding>(const Step &, Operation *function)>
       validate;
   /// Whether to record the steps.
   bool trace = false;

@@ -18,21 +18,29 @@ std::vector<const Form *> Form::lineage() const {
   return {forms.begin(), forms.end()};
 }
 
-template <typename T>
-static std::vector<const T *> inherited(const Form &form,
-                                        std::vector<const T *> Form::*member) {
-  llvm::SetVector<const T *> all;
-  for (const Form *part : form.lineage())
-    all.insert_range(part->*member);
+std::vector<const Predicate *> Form::allPredicates() const {
+  llvm::SetVector<const Predicate *> all;
+  for (const Form *part : lineage())
+    all.insert_range(part->predicates);
   return {all.begin(), all.end()};
 }
 
-std::vector<const Predicate *> Form::allPredicates() const {
-  return inherited(*this, &Form::predicates);
+static void addRules(const Form *form, DenseSet<const Form *> &seen,
+                     llvm::SetVector<const Rule *> &into) {
+  if (!seen.insert(form).second)
+    return;
+  into.insert_range(
+      ArrayRef(form->rules).take_front(form->rulesBeforeInherited));
+  for (const Form *base : form->extends)
+    addRules(base, seen, into);
+  into.insert_range(form->rules);
 }
 
 std::vector<const Rule *> Form::allRules() const {
-  return inherited(*this, &Form::rules);
+  DenseSet<const Form *> seen;
+  llvm::SetVector<const Rule *> all;
+  addRules(this, seen, all);
+  return {all.begin(), all.end()};
 }
 
 bool Form::implies(const Form &other) const {

@@ -41,7 +41,8 @@ struct RuleResult {
 };
 
 /// A named rewrite. It edits only through the rewriter, only inside the
-/// function that holds `op`, and gives new ops the locations of the old.
+/// function that holds `op`, and gives new ops the locations of the old. One
+/// that names `builtin.module` as its root may edit that module in any way.
 struct Rule {
   std::string name;
   std::string summary;
@@ -88,6 +89,8 @@ struct Form {
   /// Term rules that stand together count as one, and are tried op by op.
   std::vector<const Rule *> rules;
   const Measure *measure = nullptr;
+  /// How many of its rules come before those that it inherits.
+  size_t rulesBeforeInherited = 0;
   /// Weaker forms that it neither extends nor shares its predicates with.
   std::vector<const Form *> weaker;
   /// Forms whose rules undo what its own rules do.

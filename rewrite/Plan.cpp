@@ -12,6 +12,7 @@ Plan::Plan(const Form &form) : form(form), predicates(form.allPredicates()) {
       tiers.emplace_back();
     tiers.back().add(rule);
     afterEquation = isEquation;
+    takesWholeModules |= editsModules(rule);
   }
 }
 

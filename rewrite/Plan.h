@@ -24,7 +24,13 @@ public:
   /// The measure of the form that lists `rule`, or null.
   const Measure *measureOf(const Rule *rule) const;
 
+  static bool editsModules(const Rule *rule) {
+    return llvm::is_contained(rule->roots, ModuleOp::getOperationName());
+  }
+
   const Form &form;
+  /// Whether some rule does, so that functions cannot be taken one by one.
+  bool takesWholeModules = false;
   /// The rules of each priority, the highest first.
   std::deque<RuleIndex> tiers;
 

@@ -39,6 +39,9 @@ public:
     throw InputError(where, unknown(name));
   }
 
+  /// The same, for a higher layer to add to.
+  T &edit(StringRef name) { return const_cast<T &>(get(name)); }
+
   /// The records, ordered by name.
   auto all() const { return llvm::make_second_range(records); }
 

@@ -73,6 +73,9 @@ public:
     for (const Rule *rule : form.rules)
       if (!isElementwise(rule) && !rule->isTrusted && !rule->evaluatesConstants)
         unproved.push_back(rule);
+    if (const Form *folded = certifier.registry.forms.find("folded");
+        folded && llvm::is_contained(form.lineage(), folded))
+      system.evaluator = certifier.registry.rules.find("evaluate-constants");
     hasStructural = !llvm::all_of(all, isModelled);
     // A form with no rule of its own is about how the inherited ones combine.
     isStructural = form.rules.empty() ? hasStructural

@@ -174,7 +174,7 @@ private:
     return matchAll({{general, specific}}, {});
   }
 
-  bool matchAll(Pairs pairs, DenseMap<const Node *, Tree> bound) {
+  bool matchAll(Pairs pairs, std::map<const Node *, Tree> bound) {
     if (pairs.empty())
       return true;
     auto [general, specific] = pairs.pop_back_val();

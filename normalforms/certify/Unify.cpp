@@ -92,8 +92,8 @@ struct Unifier {
   using Pairs = SmallVector<std::pair<Tree, Tree>>;
 
   Tree resolve(Tree tree) const {
-    while (Tree next = bound.lookup(tree.get()))
-      tree = next;
+    while (bound.contains(tree.get()))
+      tree = bound.at(tree.get());
     return tree;
   }
 
@@ -165,7 +165,7 @@ struct Unifier {
 
   Algebra &algebra;
   function_ref<void(Algebra::Substitute, const z3::expr &)> found;
-  DenseMap<const Node *, Tree> bound;
+  std::map<const Node *, Tree> bound;
 };
 
 } // namespace

@@ -136,6 +136,12 @@ const Rule *FormParser::parseFamilyMember(Lexer &lexer,
 }
 
 void FormParser::parseUse(Lexer &lexer, Draft &draft) {
+  if (lexer.consume("inherited")) {
+    draft.references.emplace_back([&form = draft.form] {
+      form.rulesBeforeInherited = form.rules.size();
+    });
+    return;
+  }
   auto add = [&form = draft.form](const Rule *rule) {
     form.rules.push_back(rule);
   };

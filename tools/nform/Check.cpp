@@ -1,5 +1,6 @@
 #include "rewrite/Engine.h"
 #include "tools/nform/Load.h"
+#include "verify/Verify.h"
 
 namespace nform::cli {
 
@@ -7,6 +8,7 @@ static Outcome runCheck(Invocation &invocation) {
   Registry registry = loadRegistry(invocation);
   const Form &form = registry.forms.get(invocation.required("--form"));
   OwningOpRef<ModuleOp> module = invocation.readModule(invocation.operands[0]);
+  checkAssumptions(*module, invocation.options);
   Workspace workspace(invocation.options);
   CheckResult result = check(*module, form, workspace);
   for (Finding &finding : result.findings)

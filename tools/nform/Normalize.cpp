@@ -1,6 +1,7 @@
-#include "rewrite/Engine.h"
+#include "normalforms/Verified.h"
 #include "support/Files.h"
 #include "tools/nform/Load.h"
+#include "verify/Verify.h"
 
 namespace nform::cli {
 
@@ -8,6 +9,9 @@ static Outcome runNormalize(Invocation &invocation) {
   Registry registry = loadRegistry(invocation);
   const Form &form = registry.forms.get(invocation.required("--form"));
   OwningOpRef<ModuleOp> module = invocation.readModule(invocation.operands[0]);
+  checkAssumptions(*module, invocation.options);
+  OwningOpRef<ModuleOp> original =
+      invocation.has("--verify") ? module->clone() : nullptr;
   Workspace workspace(invocation.options);
   NormalizeResult result =
       normalize(*module, form, workspace,
@@ -32,8 +36,14 @@ static Outcome runNormalize(Invocation &invocation) {
                                       "' made IR that is not valid"));
     return Outcome::Refuted;
   }
-  invocation.emit(printOp(*module));
-  return Outcome::Passed;
+  Outcome outcome = Outcome::Passed;
+  if (original)
+    outcome = result.steps ? verifyNormalization(*original, *module, form,
+                                                 invocation.options, report)
+                           : Outcome::Proved;
+  if (outcome != Outcome::Refuted)
+    invocation.emit(printOp(*module));
+  return outcome;
 }
 
 static const CommandRegistration normalizeCommand({
@@ -43,6 +53,7 @@ static const CommandRegistration normalizeCommand({
     1,
     1,
     {{"--form", "NAME", "The form to reach"},
+     {"--verify", "", "Prove that the result computes the same"},
      {"--trace", "", "Show each step"},
      {"--check-measure", "", "Check that each step lowers the form's measure"},
      {"-o", "FILE", "Where to write the IR"}},

@@ -1,0 +1,43 @@
+#include "normalforms/Verified.h"
+
+#include "verify/Verify.h"
+#include "verify/pipeline/ProofChain.h"
+
+#include "mlir/IR/Verifier.h"
+
+namespace nform {
+
+Outcome verifyNormalization(ModuleOp before, ModuleOp after, const Form &form,
+                            const Options &options, Report &report) {
+  Options first = options;
+  first.budget = options.budget.share(0.5);
+  Verdict whole = verifyModules(before, after, first);
+  if (whole.isProved()) {
+    whole.addTo(report);
+    return Outcome::Proved;
+  }
+
+  OwningOpRef<ModuleOp> module = before.clone();
+  ProofChain chain(*module, options);
+  auto check = [&](const Step &step, Operation *) -> std::optional<Finding> {
+    if (succeeded(mlir::verify(*module)) &&
+        chain.step(step.rule->name, step.location, *module))
+      return std::nullopt;
+    return Finding();
+  };
+  Workspace workspace(options);
+  NormalizeResult again = normalize(
+      *module, form, workspace, {.validate = check, .restoreOnFailure = false});
+  // The steps prove nothing about `after` unless they lead to it again.
+  bool leadsThere = again.reached() && again.steps &&
+                    OperationEquivalence::isEquivalentTo(
+                        *module, after, OperationEquivalence::IgnoreLocations);
+  Report scratch;
+  if (chain.finish(scratch) == Outcome::Refuted ||
+      (leadsThere && !whole.isRefuted()))
+    return chain.finish(report);
+  whole.addTo(report);
+  return whole.outcome();
+}
+
+} // namespace nform
