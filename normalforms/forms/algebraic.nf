@@ -23,8 +23,7 @@ form algebraic extends folded {
   rule sub-add-cancel:   arith.subi(arith.addi(x, y), y) => x
   rule add-sub-cancel:   arith.addi(arith.subi(x, y), y) => x
   rule sub-sub-cancel:   arith.subi(x, arith.subi(x, y)) => y
-  rule sub-sub-negate:   arith.subi(arith.subi(x, y), x) => arith.subi(const 0, y)
-  rule sub-add-negate:   arith.subi(x, arith.addi(x, y)) => arith.subi(const 0, y)
+  rule sub-own-offset:   arith.subi(x, arith.addi(x, const c)) => const -c
   rule sub-offsets:      arith.subi(arith.addi(x, const c), arith.addi(x, const d)) => const c - d
   rule sub-rsubs:        arith.subi(arith.subi(const c, x), arith.subi(const d, x)) => const c - d
   rule add-rsub-offset:  arith.addi(arith.subi(const c, x), arith.addi(x, const d)) => const c + d
@@ -51,7 +50,6 @@ form algebraic extends folded {
   rule remui-self:       arith.remui(x, x) => const 0
   rule remsi-self:       arith.remsi(x, x) => const 0
   rule remui-remui:      arith.remui(arith.remui(x, y), y) => arith.remui(x, y)
-  rule remsi-remsi:      arith.remsi(arith.remsi(x, y), y) => arith.remsi(x, y)
 
   rule and-zero:         arith.andi(_, const 0) => const 0
   rule and-ones:         arith.andi(x, const -1) => x
