@@ -10,7 +10,7 @@
 
 namespace nform {
 
-class Registry;
+struct Registry;
 
 /// One execution of a transform op that holds no other steps, or of an enabler
 /// that was inserted before one.
@@ -56,6 +56,10 @@ struct ApplyOptions {
   std::map<std::string, std::string> parameters;
   StepObserver *observer = nullptr;
 };
+
+/// Splits each `NAME=VALUE`. Throws an InputError if one has no `=`.
+std::map<std::string, std::string>
+splitParameters(const std::vector<std::string> &settings);
 
 struct ApplyResult {
   /// `Passed`; `Refuted` if a step failed; `Unknown` if the budget ran out or

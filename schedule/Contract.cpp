@@ -1,5 +1,7 @@
 #include "schedule/Contract.h"
 
+#include "schedule/ops/Ops.h"
+
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 
 namespace nform {
@@ -86,6 +88,15 @@ std::optional<Contract> ContractTable::of(Operation *step) const {
       llvm::erase_if(*clauses, [&](const FormClause &clause) {
         return !clause.onlyWith.empty() && !setsOption(step, clause.onlyWith);
       });
+    if (auto normalize = dyn_cast<ops::NormalizeOp>(step)) {
+      if (normalize.getIfPossible())
+        contract.approached.push_back(normalize.getForm().str());
+      else
+        contract.established.push_back(normalize.getClause());
+      contract.changes = normalize.getClause().extent;
+    } else if (auto check = dyn_cast<ops::CheckOp>(step)) {
+      contract.established.push_back({check.getForm().str()});
+    }
     return contract;
   }
 
@@ -98,7 +109,5 @@ std::optional<Contract> ContractTable::of(Operation *step) const {
   reader.preservesAll = true;
   return reader;
 }
-
-void addOwnContracts(ContractTable &table) {}
 
 } // namespace nform

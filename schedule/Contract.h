@@ -137,9 +137,6 @@ private:
   std::map<std::pair<Contract::Kind, std::string>, Contract> contracts;
 };
 
-/// Adds the contracts of the `transform.nform` ops.
-void addOwnContracts(ContractTable &table);
-
 } // namespace nform
 
 #endif // NFORM_SCHEDULE_CONTRACT_H

@@ -1,3 +1,12 @@
 add_executable(nform)
 nform_add_sources(nform ${CMAKE_CURRENT_SOURCE_DIR}/nform)
 target_link_libraries(nform PRIVATE nform_backends)
+
+add_executable(nform-opt)
+nform_add_sources(nform-opt ${CMAKE_CURRENT_SOURCE_DIR}/nform-opt)
+target_link_libraries(nform-opt PRIVATE nform_lowering)
+
+add_library(nform-plugin MODULE)
+nform_add_sources(nform-plugin ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
+target_link_libraries(nform-plugin PRIVATE nform_lowering)
+set_target_properties(nform-plugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")

@@ -242,7 +242,6 @@ ContractTable loadContracts(const Registry &registry) {
   loadTexts(builtinContractFiles, upstream);
   ContractTable table;
   addDeclared(upstream, registry, table);
-  addOwnContracts(table);
   addDeclared(registry, registry, table);
   return table;
 }

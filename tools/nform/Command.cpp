@@ -1,5 +1,6 @@
 #include "tools/nform/Command.h"
 
+#include "schedule/Apply.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
 
@@ -145,6 +146,7 @@ MLIRContext &Invocation::context() {
   if (!mlirContext) {
     DialectRegistry registry;
     registerUpstream(registry);
+    registerScheduleOps(registry);
     mlirContext = std::make_unique<MLIRContext>(
         registry, MLIRContext::Threading::DISABLED);
     mlirContext->printOpOnDiagnostic(false);

@@ -1,0 +1,224 @@
+#include "schedule/Session.h"
+
+#include "normalforms/Builtin.h"
+#include "normalforms/loops/Loop.h"
+#include "rewrite/Engine.h"
+#include "rewrite/Scope.h"
+#include "schedule/apply/Checkpoint.h"
+#include "schedule/apply/Runner.h"
+#include "schedule/contracts/Load.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <isl/cpp.h>
+
+namespace nform {
+
+static constexpr std::pair<StringLiteral, bool Options::*> recordedSwitches[] =
+    {{"nform.fma", &Options::fma},
+     {"nform.reassociate", &Options::reassociate},
+     {"nform.may_alias", &Options::mayAlias}};
+static constexpr StringLiteral recordedAssumptions = "nform.assume";
+
+void recordOptions(ModuleOp schedule, const Options &options) {
+  Builder builder(schedule.getContext());
+  for (auto [name, member] : recordedSwitches) {
+    schedule->removeAttr(name);
+    if (options.*member)
+      schedule->setAttr(name, builder.getUnitAttr());
+  }
+  schedule->removeAttr(recordedAssumptions);
+  if (!options.assumptions.empty())
+    schedule->setAttr(recordedAssumptions,
+                      builder.getStrArrayAttr(
+                          llvm::to_vector_of<StringRef>(options.assumptions)));
+}
+
+static Options recordedOptions(Operation *step) {
+  Options options;
+  for (; step; step = step->getParentOp()) {
+    for (auto [name, member] : recordedSwitches)
+      options.*member |= step->hasAttr(name);
+    if (auto facts = step->getAttrOfType<ArrayAttr>(recordedAssumptions))
+      for (Attribute fact : facts)
+        if (auto text = dyn_cast<StringAttr>(fact))
+          options.assumptions.push_back(text.str());
+  }
+  options.fma |= options.reassociate;
+  return options;
+}
+
+Session::Session(transform::TransformState &state, const Registry &forms,
+                 const ContractTable &contracts, Options options,
+                 Runner *runner)
+    : Extension(state), state(state), forms(forms), contracts(contracts),
+      options(std::move(options)), known(forms), runner(runner) {}
+
+Session &Session::of(transform::TransformState &state, Operation *step) {
+  if (auto *session = state.getExtension<Session>())
+    return *session;
+  static const ContractTable builtin = loadContracts(builtinRegistry());
+  return state.addExtension<Session>(builtinRegistry(), builtin,
+                                     recordedOptions(step), nullptr);
+}
+
+DiagnosedSilenceableFailure Session::abort(Outcome outcome,
+                                           const Finding &why) {
+  if (runner)
+    runner->aborted = outcome;
+  MLIRContext *context = state.getTopLevel()->getContext();
+  context->getDiagEngine().emit(why.toDiagnostic(context));
+  return DiagnosedSilenceableFailure::definiteFailure();
+}
+
+DiagnosedSilenceableFailure
+Session::guard(Operation *step,
+               function_ref<DiagnosedSilenceableFailure()> work) {
+  auto undecided = [&](const Twine &why) {
+    return abort(Outcome::Unknown,
+                 Finding::error(step->getLoc(), "cannot decide: " + why));
+  };
+  try {
+    return work();
+  } catch (const InputError &error) {
+    return abort(Outcome::BadInput, error.finding);
+  } catch (const isl::exception_quota &) {
+    return undecided("out of solver steps");
+  } catch (const isl::exception_abort &) {
+    return undecided("out of time or memory");
+  } catch (const std::exception &error) {
+    return undecided(error.what());
+  }
+}
+
+DiagnosedSilenceableFailure refuseStep(Operation *step, Finding why) {
+  if (why.position != Position(step->getLoc()))
+    why.addNote(step->getLoc(), "in this step of the schedule");
+  return DiagnosedSilenceableFailure::silenceableFailure(
+      why.toDiagnostic(step->getContext()));
+}
+
+DiagnosedSilenceableFailure
+editPayload(transform::TransformState &state, Operation *step,
+            ArrayRef<Operation *> roots,
+            function_ref<std::optional<Finding>(Session &)> edit) {
+  Session &session = Session::of(state, step);
+  Checkpoint checkpoint(session, roots);
+  checkpoint.detach();
+  DiagnosedSilenceableFailure result = session.guard(step, [&] {
+    if (std::optional<Finding> refusal = edit(session))
+      return refuseStep(step, std::move(*refusal));
+    for (Operation *function : checkpoint.functions())
+      if (failed(mlir::verify(function)))
+        return session.abort(
+            Outcome::Unknown,
+            Finding::error(step->getLoc(), "this step made invalid IR"));
+    return DiagnosedSilenceableFailure::success();
+  });
+  if (!result.succeeded())
+    checkpoint.revert();
+  checkpoint.reattach();
+  return result;
+}
+
+SmallVector<Operation *> extentOf(ArrayRef<Operation *> ops, Extent extent) {
+  llvm::SetVector<Operation *> named;
+  for (Operation *op : ops) {
+    if (extent == Extent::Function)
+      op = enclosingFunction(op);
+    while (extent == Extent::Nest && Loop::around(op))
+      op = Loop::around(op).op();
+    named.insert(op);
+  }
+  return llvm::filter_to_vector(named, [&](Operation *op) {
+    while ((op = op->getParentOp()))
+      if (named.contains(op))
+        return false;
+    return true;
+  });
+}
+
+namespace {
+
+/// Keeps lists of ops free of those that are erased.
+struct LiveOps : RewriterBase::Listener {
+  void notifyOperationErased(Operation *op) override {
+    for (auto *list : {&pending, &changed, &done})
+      llvm::erase(*list, op);
+  }
+
+  SmallVector<Operation *> pending, changed, done;
+};
+
+} // namespace
+
+void addReasons(Finding &why, ArrayRef<Finding> reasons) {
+  for (const Finding &reason : reasons) {
+    why.addNote(reason.position, reason.message);
+    addReasons(why, reason.notes);
+  }
+}
+
+DiagnosedSilenceableFailure reachForm(Session &session, Operation *step,
+                                      ArrayRef<Operation *> targets,
+                                      const FormClause &clause,
+                                      Reached &reached) {
+  const Form *form = session.forms.forms.find(clause.form);
+  if (!form)
+    return session.abort(
+        Outcome::BadInput,
+        Finding::error(step->getLoc(),
+                       session.forms.forms.unknown(clause.form)));
+  LiveOps live;
+  live.pending = extentOf(targets, clause.extent);
+  std::ranges::reverse(live.pending);
+  std::optional<Outcome> stopped;
+  // Upstream's `foreach` holds on to ops, so under its interpreter a failure
+  // has to leave the very same ones, and not a copy.
+  NormalizeOptions how{.listener = &live,
+                       .restoreOnFailure =
+                           !session.runner && !clause.preferred};
+
+  auto edit = [&](Session &) -> std::optional<Finding> {
+    Workspace workspace(session.options);
+    while (!live.pending.empty()) {
+      Operation *root = live.pending.pop_back_val();
+      Position position = root->getLoc();
+      Operation *function = enclosingFunction(root);
+      NormalizeResult result = normalize(root, *form, workspace, how);
+      reached.steps += result.steps;
+      if (result.reached()) {
+        llvm::append_range(live.done, result.roots);
+        if (result.steps)
+          llvm::append_range(live.changed, result.roots);
+        continue;
+      }
+      reached.obstruction =
+          Finding::error(position, "cannot reach '" + form->name + "'");
+      addReasons(*reached.obstruction, result.findings);
+      if (result.outcome() != Outcome::Refuted)
+        stopped = result.outcome();
+      if (stopped || !clause.preferred)
+        return reached.obstruction;
+      if (result.steps)
+        live.changed.push_back(function);
+    }
+    return std::nullopt;
+  };
+  DiagnosedSilenceableFailure result =
+      editPayload(session.state, step, targets, edit);
+  if (stopped) {
+    (void)result.silence();
+    return session.abort(*stopped, *reached.obstruction);
+  }
+  if (!result.succeeded())
+    return result;
+  for (Operation *root : live.changed)
+    session.known.weaken(root, [&](const Form &f) { return form->implies(f); });
+  for (Operation *root : live.done)
+    session.known.learn(root, *form, step->getLoc());
+  return result;
+}
+
+} // namespace nform

@@ -1,0 +1,401 @@
+#include "schedule/apply/Runner.h"
+
+#include "schedule/apply/Checkpoint.h"
+#include "schedule/apply/Foreach.h"
+#include "schedule/loops/Band.h"
+#include "schedule/ops/Ops.h"
+
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform {
+
+static DiagnosedSilenceableFailure stepDone() {
+  return DiagnosedSilenceableFailure::success();
+}
+
+/// "scf.for at file:line", or "the module".
+static std::string nameInPayload(Operation *op) {
+  if (isa<ModuleOp>(op))
+    return "the module";
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    return ("@" + function.getName()).str();
+  Position at = op->getLoc();
+  if (!at.line)
+    return op->getName().getStringRef().str();
+  return formatv("{0} at {1}:{2}", op->getName(), at.file, at.line);
+}
+
+static std::string namesInPayload(ArrayRef<Operation *> ops) {
+  constexpr size_t shown = 3;
+  std::string text =
+      llvm::join(llvm::map_range(ops.take_front(shown), nameInPayload), ", ");
+  if (ops.size() > shown)
+    text += formatv(" and {0} more", ops.size() - shown);
+  return text;
+}
+
+static bool editsPayload(Operation *op) {
+  return transform::doesModifyPayload(
+      cast<transform::TransformOpInterface>(op));
+}
+
+SmallVector<Operation *> Runner::Call::targets(unsigned operand) const {
+  if (operand >= op->getNumOperands())
+    return {};
+  return opsOf(payloadOf(session.state, op->getOperand(operand)).front());
+}
+
+void Runner::explain(const Call &call, const Twine &message) {
+  result.explanation.push_back(Finding::note(call.op->getLoc(), message));
+}
+
+static void exchangeInPayload(ArrayRef<Operation *> present,
+                              ArrayRef<Operation *> absent) {
+  for (auto [out, in] : llvm::zip(present, absent)) {
+    out->getBlock()->getOperations().insert(out->getIterator(), in);
+    out->remove();
+  }
+}
+
+DiagnosedSilenceableFailure Runner::run(Session &session, Operation *op,
+                                        PayloadLists &results) {
+  if (session.options.budget.exhausted())
+    return session.abort(
+        Outcome::Unknown,
+        Finding::error(op->getLoc(), "out of time or memory before this step"));
+  Call call{session, op, session.contracts.of(op), results};
+  if (attempts.empty() || attempts.back().copiesInPlace)
+    return dispatch(call);
+
+  // Upstream tries a branch on copies that are in no module. While a step runs
+  // they stand in for the originals, so that symbols resolve and the observer
+  // sees a whole program.
+  Attempt &attempt = attempts.back();
+  Region *branch = op->getParentRegion();
+  while (branch && branch->getParentOp() != attempt.op)
+    branch = branch->getParentRegion();
+  if (!branch)
+    return dispatch(call);
+  if (branch != attempt.branch) {
+    attempt.branch = branch;
+    attempt.copies =
+        llvm::to_vector(session.state.getPayloadOps(branch->getArgument(0)));
+    session.known = attempt.knownBefore;
+    for (auto [original, copy] : llvm::zip(attempt.originals, attempt.copies))
+      session.known.copy(original, copy);
+  }
+  exchangeInPayload(attempt.originals, attempt.copies);
+  attempt.copiesInPlace = true;
+  DiagnosedSilenceableFailure status = dispatch(call);
+  attempt.copiesInPlace = false;
+  exchangeInPayload(attempt.copies, attempt.originals);
+  return status;
+}
+
+DiagnosedSilenceableFailure Runner::dispatch(Call &call) {
+  if (isa<transform::AlternativesOp>(call.op))
+    return runAlternatives(call);
+  if (isa<transform::IncludeOp>(call.op))
+    return runInclude(call);
+  if (!isForeach(call.op))
+    return runLeaf(call);
+  if (how.strict && how.extraEnablers.empty())
+    return applyOp(call.session, call.op, call.results);
+  loops.push_back(origins.lookup(call.op));
+  DiagnosedSilenceableFailure status =
+      applyForeach(call.session, call.op, call.results);
+  loops.pop_back();
+  return status;
+}
+
+DiagnosedSilenceableFailure Runner::runAlternatives(Call &call) {
+  KnownForms &known = call.session.known;
+  SmallVector<Operation *> scope = call.targets(0);
+  if (!call.op->getNumOperands() || llvm::is_contained(scope, payload))
+    return call.session.abort(
+        Outcome::BadInput,
+        Finding::error(call.op->getLoc(),
+                       "the scope of 'alternatives' cannot be the whole "
+                       "payload: match a function first"));
+  attempts.push_back({call.op, scope, known});
+  DiagnosedSilenceableFailure status =
+      applyOp(call.session, call.op, call.results);
+  if (status.succeeded())
+    known.keepOnly(payload);
+  else
+    known = attempts.back().knownBefore;
+  attempts.pop_back();
+  return status;
+}
+
+/// Records the forms that a step which has run promises.
+static void learnPromises(Session &session, Operation *op,
+                          const Contract &contract,
+                          const PayloadLists &operands,
+                          const PayloadLists &results) {
+  for (const FormClause &clause : contract.established) {
+    const PayloadLists &lists = clause.onResult ? results : operands;
+    const Form *form = session.forms.forms.find(clause.form);
+    if (form && clause.handle < lists.size())
+      for (Operation *root :
+           extentOf(opsOf(lists[clause.handle]), clause.extent))
+        session.known.learn(root, *form, op->getLoc());
+  }
+}
+
+/// What the operands of a step that has run hold; nothing if it consumed them.
+static PayloadLists survivingOperands(Session &session, Operation *op) {
+  PayloadLists lists;
+  for (Value handle : op->getOperands())
+    if (transform::isHandleConsumed(handle,
+                                    cast<transform::TransformOpInterface>(op)))
+      lists.emplace_back();
+    else
+      lists.push_back(payloadOf(session.state, handle).front());
+  return lists;
+}
+
+DiagnosedSilenceableFailure Runner::runInclude(Call &call) {
+  DiagnosedSilenceableFailure status = runEnablers(call);
+  if (!status.succeeded())
+    return status;
+  callers.push_back(origins.lookup(call.op));
+  status = applyOp(call.session, call.op, call.results);
+  callers.pop_back();
+  if (status.succeeded() && call.contract && !how.strict)
+    learnPromises(call.session, call.op, *call.contract,
+                  survivingOperands(call.session, call.op), call.results);
+  return status;
+}
+
+DiagnosedSilenceableFailure Runner::runLeaf(Call &call) {
+  std::vector<FormClause> enablers = enablersOf(call);
+  if (enablers.empty())
+    return runTracked(call);
+
+  SmallVector<Operation *> roots;
+  for (const FormClause &clause : enablers)
+    llvm::append_range(roots, call.targets(clause.handle));
+  std::optional<Checkpoint> start(std::in_place, call.session, roots);
+  DiagnosedSilenceableFailure status = runEnablers(call);
+  if (status.succeeded()) {
+    // One of upstream's steps may free the very functions that are saved.
+    if (!isOwnStep(call.op))
+      start.reset();
+    status = runTracked(call);
+  }
+  if (start && status.isSilenceableFailure()) {
+    start->detach();
+    start->revert();
+    start->reattach();
+    for (Operation *function : start->functions())
+      call.session.known.weaken(function, [](const Form &) { return false; });
+  }
+  return status;
+}
+
+Knowledge Runner::weaken(Call &call) {
+  KnownForms &known = call.session.known;
+  SmallVector<Operation *> targets;
+  for (unsigned operand = 0; operand < call.op->getNumOperands(); ++operand)
+    llvm::append_range(targets, call.targets(operand));
+  if (!call.op->getNumOperands())
+    targets.push_back(payload);
+  auto preserved = [&](const Form &form) {
+    return call.contract && call.contract->preserves(form.name);
+  };
+
+  std::optional<Knowledge> common;
+  for (Operation *changed :
+       extentOf(targets,
+                call.contract ? call.contract->changes : Extent::Function)) {
+    Knowledge before = known.of(changed);
+    SmallVector<Operation *> losers;
+    for (Operation *op = changed; op; op = op->getParentOp())
+      if (!llvm::all_of(llvm::make_pointee_range(known.of(op).keys()),
+                        preserved))
+        losers.push_back(op);
+    Knowledge kept = known.weaken(changed, preserved);
+    if (!losers.empty())
+      explain(call, formatv("{0} weakens {1} to {2} on {3}{4}",
+                            call.op->getName(), strongestNames(before),
+                            strongestNames(kept), namesInPayload(losers),
+                            call.contract ? "" : ": it has no contract"));
+    if (!common)
+      common = kept;
+    common->remove_if([&](auto &entry) { return !kept.contains(entry.first); });
+  }
+  return common.value_or(Knowledge());
+}
+
+DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
+  Session &session = call.session;
+  // `normalize` keeps the records itself, as it knows what it changed.
+  bool tracked =
+      !how.strict && editsPayload(call.op) && !isa<ops::NormalizeOp>(call.op);
+  Knowledge kept = tracked ? weaken(call) : Knowledge();
+  DiagnosedSilenceableFailure status = observe(
+      call, "", [&] { return applyOp(session, call.op, call.results); });
+  if (how.strict || !status.succeeded() || !call.contract)
+    return status;
+  PayloadLists operands = survivingOperands(session, call.op);
+  for (ArrayRef<transform::MappedValue> list :
+       llvm::concat<SmallVector<transform::MappedValue>>(operands,
+                                                         call.results))
+    for (Operation *op : opsOf(list))
+      session.known.learn(op, kept);
+  learnPromises(session, call.op, *call.contract, operands, call.results);
+  return status;
+}
+
+std::vector<FormClause> Runner::enablersOf(const Call &call) const {
+  std::vector<FormClause> clauses;
+  if (call.contract && !how.strict)
+    clauses = call.contract->required;
+  for (const auto &[step, clause] : how.extraEnablers)
+    if (step == origins.lookup(call.op))
+      clauses.push_back(clause);
+  return clauses;
+}
+
+DiagnosedSilenceableFailure Runner::runEnablers(Call &call) {
+  for (const FormClause &clause : enablersOf(call)) {
+    DiagnosedSilenceableFailure status = runEnabler(call, clause);
+    if (!status.succeeded())
+      return status;
+  }
+  return stepDone();
+}
+
+/// Whether the loops of a step are nested as it needs, above deeper loops that
+/// `perfect-nest` would take apart for nothing.
+static bool needsOnlyItsBand(Session &session, Operation *op) {
+  if (!isa<ops::InterchangeOp, ops::TileOp>(op))
+    return false;
+  SmallVector<SmallVector<Operation *>> handles;
+  for (Value handle : op->getOperands())
+    if (isa<transform::TransformHandleTypeInterface>(handle.getType()))
+      handles.push_back(llvm::to_vector(session.state.getPayloadOps(handle)));
+  for (size_t index = 0; index < handles.front().size(); ++index) {
+    SmallVector<Operation *> tuple;
+    for (ArrayRef<Operation *> handle : handles)
+      if (index < handle.size())
+        tuple.push_back(handle[index]);
+    if (!isBandAboveLoops(tuple))
+      return false;
+  }
+  return true;
+}
+
+DiagnosedSilenceableFailure Runner::runEnabler(Call &call,
+                                               const FormClause &clause) {
+  Session &session = call.session;
+  SmallVector<Operation *> targets = call.targets(clause.handle);
+  SmallVector<Operation *> roots = extentOf(targets, clause.extent);
+  if (roots.empty())
+    return stepDone();
+  std::string subject =
+      formatv("'{0}' on {1}", clause.form, namesInPayload(roots));
+  const Form *form = session.forms.forms.find(clause.form);
+  if (!form && clause.preferred)
+    return stepDone();
+  if (!how.strict && llvm::all_of(roots, [&](Operation *root) {
+        return session.known.of(root).contains(form);
+      })) {
+    explain(call, formatv("skipped {0}: known since line {1}", subject,
+                          session.known.of(roots[0]).lookup(form).line));
+    return stepDone();
+  }
+  if (!how.strict && needsOnlyItsBand(session, call.op)) {
+    explain(call,
+            "skipped " + subject +
+                ": the loops of this step are already nested as it needs");
+    return stepDone();
+  }
+
+  std::vector<FormClause> &earlier = inserted[origins.lookup(call.op)];
+  if (!llvm::is_contained(earlier, clause))
+    earlier.push_back(clause);
+  enabledLoops.insert_range(loops);
+  Reached reached;
+  DiagnosedSilenceableFailure status = observe(call, clause.form, [&] {
+    return reachForm(session, call.op, targets, clause, reached);
+  });
+  std::string effect =
+      formatv("{0} rewrite{1}", reached.steps, reached.steps == 1 ? "" : "s");
+  explain(call,
+          formatv("inserted {0}: {1} {2} it ({3})", subject, call.op->getName(),
+                  clause.preferred ? "prefers" : "requires",
+                  !status.succeeded()   ? "not reached"
+                  : reached.obstruction ? effect + ", not reached"
+                                        : effect));
+  if (status.succeeded() && reached.obstruction)
+    result.explanation.back().notes = reached.obstruction->notes;
+  return status;
+}
+
+DiagnosedSilenceableFailure
+Runner::observe(Call &call, StringRef enabler,
+                function_ref<DiagnosedSilenceableFailure()> step) {
+  Session &session = call.session;
+  PayloadLists operands;
+  ScheduleStep seen{origins.lookup(call.op),
+                    call.contract ? &*call.contract : nullptr,
+                    callers,
+                    enabler,
+                    {},
+                    {},
+                    !enabler.empty() || editsPayload(call.op)};
+  if (how.observer) {
+    seen.operands = operands = payloadOf(session.state, call.op->getOperands());
+    DiagnosedSilenceableFailure status = session.guard(call.op, [&] {
+      how.observer->beforeStep(seen, payload);
+      return stepDone();
+    });
+    if (!status.succeeded())
+      return status;
+  }
+
+  size_t reported = result.findings.size();
+  DiagnosedSilenceableFailure status = step();
+  if (!status.succeeded())
+    result.failedStep = seen.op;
+  if (!how.observer || aborted)
+    return status;
+
+  // A silenceable failure holds its diagnostics; a definite one has sent them.
+  std::optional<Finding> failure;
+  if (status.isSilenceableFailure()) {
+    SmallVector<Diagnostic> diagnostics;
+    status.takeDiagnostics(diagnostics);
+    (void)status.silence();
+    failure = Finding::fromDiagnostic(diagnostics.front());
+    status =
+        DiagnosedSilenceableFailure::silenceableFailure(std::move(diagnostics));
+  } else if (status.isDefiniteFailure()) {
+    failure = reported < result.findings.size()
+                  ? result.findings[reported]
+                  : Finding::error(call.op->getLoc(), "the step failed");
+  }
+  operands = failure ? PayloadLists(operands.size())
+             : enabler.empty()
+                 ? survivingOperands(session, call.op)
+                 : payloadOf(session.state, call.op->getOperands());
+  seen.operands = operands;
+  if (!failure && enabler.empty())
+    seen.results = call.results;
+  DiagnosedSilenceableFailure verdict = session.guard(call.op, [&] {
+    if (how.observer->afterStep(seen, payload, failure ? &*failure : nullptr))
+      return stepDone();
+    aborted = Outcome::Unknown;
+    return DiagnosedSilenceableFailure::definiteFailure();
+  });
+  if (verdict.succeeded())
+    return status;
+  if (status.isSilenceableFailure())
+    (void)status.silence();
+  return verdict;
+}
+
+} // namespace nform

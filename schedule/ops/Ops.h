@@ -1,0 +1,23 @@
+#ifndef NFORM_SCHEDULE_OPS_OPS_H
+#define NFORM_SCHEDULE_OPS_OPS_H
+
+#include "schedule/Contract.h"
+
+#include "mlir/Dialect/Transform/IR/TransformTypes.h"
+#include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.h"
+#include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "schedule/Ops.h.inc"
+
+namespace nform {
+
+/// Whether `op` is a `transform.nform` op. Those edit only through
+/// `editPayload`.
+inline bool isOwnStep(Operation *op) {
+  return op->getName().getStringRef().starts_with("transform.nform.");
+}
+
+} // namespace nform
+
+#endif // NFORM_SCHEDULE_OPS_OPS_H

@@ -1,0 +1,15 @@
+#include "schedule/Apply.h"
+#include "schedule/Passes.h"
+#include "support/Dialects.h"
+
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  nform::registerUpstream(registry);
+  nform::registerScheduleOps(registry);
+  nform::registerPasses();
+  return mlir::asMainReturnCode(mlir::MlirOptMain(
+      argc, argv, "mlir-opt with nform's passes and transform ops\n",
+      registry));
+}

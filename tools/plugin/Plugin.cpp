@@ -1,0 +1,20 @@
+// The entry points for mlir-opt's --load-dialect-plugin and --load-pass-plugin.
+
+#include "schedule/Apply.h"
+#include "schedule/Passes.h"
+#include "support/Version.h"
+
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
+
+extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "nform", NFORM_VERSION,
+          [](mlir::DialectRegistry *registry) {
+            nform::registerScheduleOps(*registry);
+          }};
+}
+
+extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "nform", NFORM_VERSION,
+          nform::registerPasses};
+}
