@@ -1,6 +1,7 @@
 #include "normalforms/loops/Distribute.h"
 
 #include "normalforms/loops/Effects.h"
+#include "verify/isl/Isl.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -123,13 +124,8 @@ void StatementGraph::addDependences(Facts &facts) {
 
   for (Dependence &dependence : facts.dependences(root.op())) {
     if (Loop fresh = privateBuffers.lookup(dependence.source->memref)) {
-      isl_map *map = dependence.instances.copy();
-      unsigned shared = facts.depth(fresh.op()) + fresh.rank();
-      for (unsigned dim = 0; dim < shared; ++dim)
-        map = isl_map_equate(map, isl_dim_in, dim, isl_dim_out, dim);
-      if (!map)
-        isl::exception::throw_last_error(dependence.instances.ctx());
-      dependence.instances = isl::manage(map);
+      dependence.instances = poly::equalAt(
+          dependence.instances, 0, facts.depth(fresh.op()) + fresh.rank());
       if (dependence.instances.is_empty())
         continue;
     }

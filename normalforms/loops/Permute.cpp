@@ -3,6 +3,7 @@
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
+#include "verify/isl/Isl.h"
 
 namespace nform {
 namespace {
@@ -297,15 +298,11 @@ BandDependences::BandDependences(Facts &facts, ArrayRef<Loop> band)
 std::optional<Dependence> BandDependences::reversedBy(ArrayRef<unsigned> outer,
                                                       unsigned loop) const {
   for (Dependence part : dependences) {
-    isl_map *map = part.instances.copy();
     for (unsigned other : outer)
-      map = isl_map_equate(map, isl_dim_in, depth + other, isl_dim_out,
-                           depth + other);
-    map = isl_map_order_gt(map, isl_dim_in, depth + loop, isl_dim_out,
-                           depth + loop);
-    if (!map)
-      isl::exception::throw_last_error(part.instances.ctx());
-    part.instances = isl::manage(map);
+      part.instances = poly::equalAt(part.instances, depth + other, 1);
+    part.instances =
+        isl::manage(isl_map_order_gt(part.instances.copy(), isl_dim_in,
+                                     depth + loop, isl_dim_out, depth + loop));
     if (!part.instances.is_empty())
       return part;
   }

@@ -1,0 +1,138 @@
+#include "normalforms/loops/Hoist.h"
+
+#include "normalforms/loops/Access.h"
+#include "normalforms/loops/Effects.h"
+#include "rewrite/Scope.h"
+#include "verify/facts/Facts.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace nform {
+
+bool isInvariant(Operation *op, Loop loop) {
+  auto isInside = [&](Value value) { return loop.defines(value); };
+  return llvm::none_of(op->getOperands(), isInside) &&
+         !op->hasTrait<OpTrait::IsTerminator>() &&
+         (!op->getNumRegions() || llvm::none_of(valuesUsedBy(op), isInside)) &&
+         effectOf(op) <= Effect::Reads;
+}
+
+/// Whether constant bounds show that `op` runs whenever `loop` is reached.
+static bool plainlyRuns(Operation *op, Loop loop) {
+  while (op != loop.op()) {
+    op = op->getParentOp();
+    Loop around = Loop::of(op);
+    if (!around || !around.hasSignedRange())
+      return false;
+    for (unsigned dim = 0; dim < around.rank(); ++dim) {
+      LoopRange range = around.range(dim);
+      for (const IndexExpr &lower : range.lower)
+        for (const IndexExpr &upper : range.upper)
+          if ((upper - lower).asConstant().value_or(0) < 1)
+            return false;
+    }
+  }
+  return true;
+}
+
+/// Whether the block of the load also stores to that very place.
+static bool isPlainlyOverwritten(Operation *op) {
+  Access load = Access::of(op);
+  return load && llvm::any_of(load.memref().getUsers(), [&](Operation *user) {
+           Access store = Access::of(user);
+           return user->getBlock() == op->getBlock() && store &&
+                  store.isStore() && store.isSamePlace(load);
+         });
+}
+
+/// An op that makes a load from `memref` undefined at `loop` although it is in
+/// bounds: a free, or a write by another trip of a parallel loop around.
+static Operation *findHazard(Value memref, Loop loop, Facts &facts) {
+  Operation *parallel = nullptr;
+  for (Loop outer = Loop::around(loop.op()); outer;
+       outer = Loop::around(outer.op()))
+    if (outer.isParallel())
+      parallel = outer.op();
+  for (Operation *op = loop.op(); op; op = op->getParentOp())
+    if (op->getName().getStringRef() == "gpu.launch")
+      parallel = op;
+
+  // A free after the loop is harmless, unless the loop can run again after it.
+  Operation *function = enclosingFunction(loop.op());
+  auto isAfterLoop = [&](Operation *free) {
+    Operation *around = free->getBlock()->findAncestorOpInBlock(*loop.op());
+    Operation *origin = memref.getParentRegion()->getParentOp();
+    return around && around->isBeforeInBlock(free) &&
+           (free->getParentOp() == function || free->getParentOp() == origin);
+  };
+  for (const MemoryAccess *access : facts.accesses(function)) {
+    bool frees = isa<memref::DeallocOp>(access->op) && !isAfterLoop(access->op);
+    bool races =
+        access->isWrite && parallel && parallel->isAncestor(access->op);
+    if ((frees || races) && (!access->memref || access->memref == memref ||
+                             facts.mayOverlap(access->memref, memref)))
+      return access->op;
+  }
+  return nullptr;
+}
+
+bool canHoist(Operation *op, Loop loop, Workspace &workspace,
+              std::optional<Finding> *why) {
+  if (isSafeToSpeculate(op))
+    return true;
+  bool reads = effectOf(op) == Effect::Reads;
+  bool runs = plainlyRuns(op, loop);
+  if (runs && !reads)
+    return true;
+  if (!why && isPlainlyOverwritten(op))
+    return false;
+  auto refuse = [&](const Twine &reason, auto explain) {
+    if (why) {
+      *why = Finding::error(op->getLoc(),
+                            "this op cannot leave the loop: " + reason);
+      (*why)->notes = explain();
+    }
+    return false;
+  };
+
+  Facts &facts = workspace.get<FactsCache>().of(op);
+  if (auto skipped = runs ? std::nullopt : facts.maySkip(op, loop.op())) {
+    auto zeroTrips = [&] { return std::vector{*skipped}; };
+    Access load = Access::of(op);
+    if (!load || !facts.isInBoundsAt(op, loop.op()))
+      return refuse("it may be undefined where it does not run now", zeroTrips);
+    if (Operation *hazard = findHazard(load.memref(), loop, facts))
+      return refuse(formatv("line {0} may free or write the buffer where it "
+                            "does not run now",
+                            Position(hazard->getLoc()).line),
+                    zeroTrips);
+  }
+  if (!reads)
+    return true;
+  std::vector<Dependence> writes =
+      facts.dependences(loop.op(), op, facts.depth(loop.op()));
+  return writes.empty() || refuse("the loop may write what it reads", [&] {
+           return facts.explain(writes.front());
+         });
+}
+
+bool hoistFrom(RewriterBase &rewriter, Loop loop, ArrayRef<Operation *> ops,
+               Workspace &workspace) {
+  // These need no facts, so each can follow the last at once.
+  bool moved = false;
+  for (Operation *op : ops)
+    if (isInvariant(op, loop) && isSafeToSpeculate(op)) {
+      rewriter.moveOpBefore(op, loop.op());
+      moved = true;
+    }
+  if (moved)
+    return true;
+  auto leaving = llvm::filter_to_vector(ops, [&](Operation *op) {
+    return isInvariant(op, loop) && canHoist(op, loop, workspace);
+  });
+  for (Operation *op : leaving)
+    rewriter.moveOpBefore(op, loop.op());
+  return !leaving.empty();
+}
+
+} // namespace nform

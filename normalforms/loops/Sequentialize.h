@@ -1,0 +1,15 @@
+#ifndef NFORM_NORMALFORMS_LOOPS_SEQUENTIALIZE_H
+#define NFORM_NORMALFORMS_LOOPS_SEQUENTIALIZE_H
+
+#include "normalforms/loops/Loop.h"
+#include "rewrite/Form.h"
+
+namespace nform {
+
+/// Replaces a parallel loop by a nest of sequential ones, which is one of the
+/// orders that it allows. Blocked if its trips wait for each other.
+RuleResult sequentialize(RewriterBase &rewriter, Loop loop);
+
+} // namespace nform
+
+#endif // NFORM_NORMALFORMS_LOOPS_SEQUENTIALIZE_H

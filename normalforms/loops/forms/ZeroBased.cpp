@@ -1,0 +1,151 @@
+#include "normalforms/loops/Access.h"
+#include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/forms/Forms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace nform {
+
+static bool isZeroBased(const LoopRange &range) {
+  return range.lower.size() == 1 && range.lower[0] == 0 && range.step == 1;
+}
+
+static std::optional<Finding> findOffsetRange(Operation *op, Workspace &) {
+  Loop loop = Loop::of(op);
+  for (unsigned dim = 0; dim < loop.rank(); ++dim)
+    if (LoopRange range = loop.range(dim); !isZeroBased(range))
+      return Finding::error(op->getLoc(),
+                            range.step == 1 ? "this loop does not start at 0"
+                                            : "the step of this loop is not 1");
+  return std::nullopt;
+}
+
+/// Counts the trips of a loop whose bounds do not fit an `index`, in its own
+/// type. The distance between the bounds always fits that as unsigned.
+static void countTripsUnsigned(RewriterBase &rewriter, scf::ForOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
+  Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
+  Value step = loop.getStep(), counter = loop.getInductionVar();
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantOp::create(b,
+                                     b.getIntegerAttr(step.getType(), value));
+  };
+  Value zero = constant(0), one = constant(1);
+  Value end = loop.getUnsignedCmp()
+                  ? Value(arith::MaxUIOp::create(b, lower, upper))
+                  : Value(arith::MaxSIOp::create(b, lower, upper));
+  Value distance = arith::SubIOp::create(b, end, lower);
+  Value trips = arith::CeilDivUIOp::create(b, distance, step);
+  rewriter.modifyOpInPlace(loop, [&] {
+    loop.setLowerBound(zero);
+    loop.setUpperBound(trips);
+    loop.setStep(one);
+    loop.setUnsignedCmp(true);
+  });
+  b.setInsertionPointToStart(loop.getBody());
+  auto offset = arith::MulIOp::create(b, counter, step);
+  rewriter.replaceAllUsesExcept(
+      counter, arith::AddIOp::create(b, lower, offset), offset);
+}
+
+/// Has the users of each variable compute its entry of `values` instead, which
+/// is in terms of it. Erases those of `unneeded` that are unused then.
+static void rebaseUsers(RewriterBase &rewriter, Loop loop,
+                        ArrayRef<IndexExpr> values, ArrayRef<Value> unneeded) {
+  DenseMap<Value, IndexExpr> computed;
+  SetVector<Operation *> accesses;
+  for (auto [dim, value] : llvm::enumerate(values)) {
+    Value variable = loop.inductionVar(dim);
+    auto uses = llvm::to_vector(llvm::make_pointer_range(variable.getUses()));
+    if (uses.empty() || value.asValue() == variable)
+      continue;
+    rewriter.setInsertionPointToStart(loop.body());
+    Value result = emitIndex(rewriter, loop->getLoc(), value, loop.spelling());
+    computed[result] = value;
+    for (OpOperand *use : uses) {
+      Operation *user = use->getOwner();
+      rewriter.modifyOpInPlace(user, [&] { use->set(result); });
+      if (Access access = Access::of(user);
+          access && access.spelling() == Spelling::Affine)
+        accesses.insert(user);
+    }
+  }
+  // An affine access has room for the arithmetic in its own map.
+  eraseIfUnused(rewriter, unneeded);
+  for (Operation *user : accesses) {
+    Access access = Access::of(user);
+    SmallVector<IndexExpr> subscripts = access.subscripts();
+    for (IndexExpr &subscript : subscripts)
+      subscript = subscript.substitute(
+          [&](Value leaf) { return computed.lookup_or(leaf, leaf); });
+    access.redirect(rewriter, access.memref(), subscripts, Spelling::Affine);
+  }
+}
+
+/// With k counting trips, i = lower + k * step. The new upper bound is negative
+/// or zero exactly where the loop had no trips.
+static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
+                             Workspace &workspace) {
+  Loop loop = Loop::of(op);
+  if (!findOffsetRange(op, workspace))
+    return RuleResult::noMatch();
+  if (!loop.hasSignedRange()) {
+    countTripsUnsigned(rewriter, cast<scf::ForOp>(op));
+    return RuleResult::applied();
+  }
+  SmallVector<LoopRange, 2> ranges;
+  for (unsigned dim = 0; dim < loop.rank(); ++dim)
+    ranges.push_back(loop.range(dim));
+  if (!canLegalize(op) && llvm::any_of(ranges, [](const LoopRange &range) {
+        return range.lower.size() > 1;
+      }))
+    return RuleResult::blocked(Finding::error(
+        op->getLoc(), "an affine DMA op cannot start from a maximum"));
+
+  auto bodies =
+      llvm::map_to_vector(bandOf(loop), [](Loop l) { return l.body(); });
+  SmallVector<Value> unneeded = loop.rangeOperands();
+  SmallVector<IndexExpr> values;
+  for (auto [dim, range] : llvm::enumerate(ranges)) {
+    IndexExpr first = range.lower.front();
+    if (range.lower.size() > 1)
+      first = unneeded.emplace_back(emitBound(
+          rewriter, op->getLoc(), range.lower, Side::Lower, loop.spelling()));
+    values.push_back(first + range.step * loop.inductionVar(dim));
+    Bound trips;
+    for (const IndexExpr &upper : range.upper)
+      for (const IndexExpr &lower : range.lower)
+        trips.push_back((upper - lower).ceilDiv(range.step));
+    range = {{0}, trips};
+  }
+
+  loop = setRanges(rewriter, loop, ranges);
+  rebaseUsers(rewriter, loop, values, unneeded);
+  legalizeAffine(rewriter, loop.op());
+  // A perfect nest stays one.
+  tidyBand(rewriter, llvm::map_to_vector(bodies, [](Block *body) {
+             return Loop::of(body->getParentOp());
+           }));
+  return RuleResult::applied();
+}
+
+void registerZeroBased(Registry &registry) {
+  registry.add(Predicate{"starts-at-zero", "Loops start at 0 with step 1",
+                         Loop::opNames(), findOffsetRange});
+  registry.add(Rule{"count-trips",
+                    "Has a loop count its trips, and computes the old variable "
+                    "from that",
+                    Loop::opNames(), countTrips});
+  registry.add(Measure{
+      "offset-loops", "The number of loops that do not count their trips",
+      [](Operation *root, Workspace &workspace) {
+        uint64_t count = 0;
+        root->walk([&](Operation *op) {
+          count += Loop::of(op) && findOffsetRange(op, workspace);
+        });
+        return SmallVector<uint64_t>{count};
+      }});
+}
+
+} // namespace nform
