@@ -20,6 +20,26 @@ bool hasProvableFolder(Operation *op) {
          !isPinned(op);
 }
 
+size_t affineNodesIn(Operation *op) {
+  size_t nodes = 0;
+  auto count = [&](ArrayRef<AffineExpr> exprs) {
+    for (AffineExpr expr : exprs)
+      expr.walk([&](AffineExpr) { ++nodes; });
+  };
+  op->getAttrDictionary().walk(
+      [&](AffineMapAttr map) { count(map.getValue().getResults()); },
+      [&](IntegerSetAttr set) { count(set.getValue().getConstraints()); });
+  return nodes;
+}
+
+/// Regrouping a sum gains nothing, and printing and parsing may undo it.
+bool onlyRegroups(const Fold &fold) {
+  return fold.changed && isa<affine::AffineDialect>(fold.op->getDialect()) &&
+         llvm::equal(fold.op->getOperands(),
+                     fold.changed.get()->getOperands()) &&
+         affineNodesIn(fold.changed.get()) >= affineNodesIn(fold.op);
+}
+
 std::optional<Fold> proposeFold(Operation *op) {
   SmallVector<Attribute, 4> constants(op->getNumOperands());
   for (auto [constant, operand] : llvm::zip(constants, op->getOperands()))
@@ -38,7 +58,7 @@ std::optional<Fold> proposeFold(Operation *op) {
       fold.changed = op->cloneWithoutRegions();
     snapshot.restore();
   }
-  if (!folded || (fold.isInPlace() && !fold.changed))
+  if (!folded || (fold.isInPlace() && !fold.changed) || onlyRegroups(fold))
     return std::nullopt;
   for (auto [result, replacement] :
        llvm::zip(op->getResults(), fold.replacements)) {

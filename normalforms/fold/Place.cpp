@@ -25,8 +25,12 @@ std::optional<Place> transferPlace(VectorTransferOpInterface transfer) {
   if (type.isScalable() ||
       isa<VectorType>(transfer.getShapedType().getElementType()))
     return std::nullopt;
-  Place place = elementAt(transfer, isa<vector::TransferWriteOp>(transfer),
-                          expandAll(transfer.getIndices()));
+  auto masked = dyn_cast<vector::MaskOp>(transfer->getParentOp());
+  if (masked && masked.hasPassthru())
+    return std::nullopt;
+  Place place = elementAt(
+      masked ? masked.getOperation() : transfer.getOperation(),
+      isa<vector::TransferWriteOp>(transfer), expandAll(transfer.getIndices()));
   for (auto [expr, size] :
        llvm::zip(transfer.getPermutationMap().getResults(), type.getShape()))
     if (auto dim = dyn_cast<AffineDimExpr>(expr))
@@ -51,7 +55,7 @@ std::optional<Place> accessPlace(Access access) {
 
 /// How the value's dimensions lie in the base, where the sizes leave it open.
 AffineMap laneOrder(const Place &place) {
-  if (auto transfer = dyn_cast<VectorTransferOpInterface>(place.op))
+  if (auto transfer = dyn_cast<VectorTransferOpInterface>(place.access()))
     if (!transfer.getPermutationMap().isMinorIdentity())
       return transfer.getPermutationMap();
   return {};
@@ -60,6 +64,10 @@ AffineMap laneOrder(const Place &place) {
 } // namespace
 
 std::optional<Place> Place::of(Operation *op) {
+  if (auto masked = dyn_cast_if_present<vector::MaskOp>(op))
+    op = isa_and_present<VectorTransferOpInterface>(masked.getMaskableOp())
+             ? masked.getMaskableOp()
+             : nullptr;
   if (!op)
     return std::nullopt;
   if (auto transfer = dyn_cast<VectorTransferOpInterface>(op))
@@ -79,11 +87,29 @@ std::optional<Place> Place::of(Operation *op) {
   return std::nullopt;
 }
 
-bool Place::isPlain() const {
-  if (auto transfer = dyn_cast<VectorTransferOpInterface>(op))
-    return !transfer.getMask() && !isa<vector::MaskOp>(op->getParentOp()) &&
-           (!transfer.hasOutOfBoundsDim() || fitsBase());
-  return true;
+Operation *Place::access() const {
+  auto masked = dyn_cast<vector::MaskOp>(op);
+  return masked ? masked.getMaskableOp() : op;
+}
+
+Value Place::mask() const {
+  if (auto masked = dyn_cast<vector::MaskOp>(op))
+    return masked.getMask();
+  auto transfer = dyn_cast<VectorTransferOpInterface>(op);
+  return transfer ? transfer.getMask() : Value();
+}
+
+SmallVector<Value> Place::address() const {
+  SmallVector<Value> operands(
+      access()->getOperands().drop_front(isWrite ? 2 : 1));
+  if (op != access())
+    operands.push_back(mask());
+  return operands;
+}
+
+bool Place::mayOverhang() const {
+  auto transfer = dyn_cast<VectorTransferOpInterface>(access());
+  return transfer && transfer.hasOutOfBoundsDim() && !fitsBase();
 }
 
 bool Place::isSameAs(const Place &other) const {

@@ -38,7 +38,7 @@ form in-registers {
   use promote-accumulator
   measure access-depth
   obstruction "another access in the loop may touch the same elements"
-  obstruction "the transfer is masked or padded"
+  obstruction "the transfers have different masks, or both pad and permute"
   obstruction "an unsigned loop may run no trip"
 }
 

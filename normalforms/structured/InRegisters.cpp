@@ -1,5 +1,6 @@
 #include "normalforms/fold/Control.h"
 #include "normalforms/fold/Place.h"
+#include "normalforms/loops/Effects.h"
 #include "normalforms/structured/Structured.h"
 #include "verify/facts/Facts.h"
 
@@ -52,9 +53,12 @@ std::optional<Accumulator> accumulatorAt(Loop loop,
   if (llvm::none_of(found.accesses,
                     [](const Place &place) { return place.isWrite; }))
     return std::nullopt;
-  SmallVector<Value> address(read.op->getOperands().drop_front(tensor ? 1 : 0));
-  llvm::append_range(
-      address, found.lastWrite().op->getOperands().drop_front(tensor ? 2 : 1));
+  SmallVector<Value> address;
+  for (const Place &place : {read, found.lastWrite()}) {
+    llvm::append_range(address, place.address());
+    if (!tensor)
+      address.push_back(place.base());
+  }
   std::optional<SmallVector<Operation *>> addressing =
       invariantProducers(loop, address);
   if (!addressing)
@@ -90,7 +94,7 @@ TensorChain chainOf(Loop loop, unsigned index) {
       if (place && !place->isWrite)
         chain.places.push_back(*place);
       else if (&use != yield && !isa<tensor::DimOp>(user) &&
-               (user != next || use.getOperandNumber() != 1))
+               (!place || place->op != next || &use != &place->baseOperand()))
         chain.stranger = user;
     }
     llvm::sort(
@@ -106,8 +110,9 @@ TensorChain chainOf(Loop loop, unsigned index) {
 }
 
 bool isAmong(Operation *op, const Accumulator &found) {
-  return llvm::any_of(found.accesses,
-                      [&](const Place &place) { return place.op == op; });
+  return llvm::any_of(found.accesses, [&](const Place &place) {
+    return place.op == op || place.access() == op;
+  });
 }
 
 std::optional<Finding> whyTensorStays(const Accumulator &found,
@@ -127,7 +132,7 @@ std::optional<Finding> whyMemoryStays(const Accumulator &found,
     return aboutOp(barrier, "lets other threads use the place between trips");
   Facts &facts = workspace.get<FactsCache>().of(loop);
   for (const Dependence &conflict :
-       facts.conflicts(found.lastWrite().op, loop, facts.depth(loop)))
+       facts.conflicts(found.lastWrite().access(), loop, facts.depth(loop)))
     for (Operation *op : {conflict.source->op, conflict.sink->op})
       if (!isAmong(op, found)) {
         Finding why = aboutOp(op, "may touch the same memory in the loop");
@@ -167,6 +172,54 @@ void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop) {
   rewriter.moveOpBefore(loop.op(), guard.thenYield());
 }
 
+/// Whether a read gives some lanes a value of its own. Any value may stand for
+/// poison, so that need not be restored.
+bool padsLanes(const Place &place) {
+  auto read = dyn_cast<vector::TransferReadOp>(place.access());
+  return read && !place.isPlain() &&
+         !read.getPadding().getDefiningOp<ub::PoisonOp>();
+}
+
+/// What `read` gives if the lanes that it takes from its base hold `held`.
+Value padAsRead(RewriterBase &rewriter, const Place &read, Value held) {
+  if (!padsLanes(read))
+    return held;
+  auto transfer = cast<vector::TransferReadOp>(read.access());
+  Location loc = transfer.getLoc();
+  VectorType type = transfer.getVectorType();
+  rewriter.setInsertionPoint(read.op);
+  Value lanes = read.mask();
+  if (read.mayOverhang()) {
+    SmallVector<Value> counts;
+    for (size_t dim = transfer.getLeadingShapedRank();
+         dim < read.offsets.size(); ++dim)
+      counts.push_back(arith::SubIOp::create(
+          rewriter, loc,
+          linalg::createOrFoldDimOp(rewriter, loc, read.base(), dim),
+          transfer.getIndices()[dim]));
+    Value within = vector::CreateMaskOp::create(
+        rewriter, loc, type.clone(rewriter.getI1Type()), counts);
+    lanes =
+        lanes ? arith::AndIOp::create(rewriter, loc, lanes, within) : within;
+  }
+  return arith::SelectOp::create(
+      rewriter, loc, lanes, held,
+      vector::BroadcastOp::create(rewriter, loc, type, transfer.getPadding()));
+}
+
+std::optional<Finding> whyLanesDiffer(const Accumulator &found) {
+  for (const Place &place : found.accesses) {
+    Value mask = place.mask(), first = found.read.mask();
+    if (mask && first ? !isSameView(mask, first) : mask != first)
+      return aboutOp(place.access(), "has another mask than the first read");
+    if (padsLanes(place) && !cast<vector::TransferReadOp>(place.access())
+                                 .getPermutationMap()
+                                 .isMinorIdentity())
+      return aboutOp(place.access(), "both pads and permutes its lanes");
+  }
+  return std::nullopt;
+}
+
 void promoteAccumulator(RewriterBase &rewriter, const Accumulator &found) {
   Loop loop = found.loop;
   const Place &read = found.read, &write = found.lastWrite();
@@ -185,25 +238,26 @@ void promoteAccumulator(RewriterBase &rewriter, const Accumulator &found) {
           rewriter, first, false, last));
 
   rewriter.setInsertionPointAfter(loop.op());
-  Operation *store = write.op->clone(outside);
-  store->setOperand(0, loop->getResults().back());
+  Operation *store = write.op->clone(outside), *access = Place{store}.access();
+  access->setOperand(0, loop->getResults().back());
   if (found.tensor)
-    store->setOperand(1, loop->getResult(*found.tensor));
+    access->setOperand(1, loop->getResult(*found.tensor));
   rewriter.insert(store);
   if (found.tensor)
     rewriter.replaceAllUsesExcept(loop->getResult(*found.tensor),
-                                  store->getResult(0), store);
+                                  store->getResult(0), access);
 
   Value current = loop.carried().back();
   SmallVector<Value> addresses;
   for (const Place &place : found.accesses) {
-    llvm::copy_if(place.op->getOperands(), std::back_inserter(addresses),
+    llvm::copy_if(valuesUsedBy(place.op), std::back_inserter(addresses),
                   [&](Value operand) {
                     return llvm::is_contained(found.addressing,
                                               operand.getDefiningOp());
                   });
     if (!place.isWrite) {
-      rewriter.replaceAllUsesWith(place.value(), current);
+      rewriter.replaceAllUsesWith(place.value(),
+                                  padAsRead(rewriter, place, current));
       continue;
     }
     current = place.value();
@@ -231,22 +285,19 @@ std::optional<Finding> whyGuarded(const Accumulator &found,
   if (found.tensor && read.fitsBase() &&
       llvm::all_of(found.addressing, isConstant))
     return std::nullopt;
-  return workspace.get<FactsCache>().of(read.op).maySkip(read.op,
+  return workspace.get<FactsCache>().of(read.op).maySkip(read.access(),
                                                          found.loop.op());
 }
 
 Repair repairOf(Accumulator found, std::optional<Finding> obstruction,
                 Workspace &workspace) {
-  Operation *read = found.read.op;
+  Operation *read = found.read.access();
   Repair repair{
       aboutOp(read, "reads a place that its loop writes back on every trip")
           .addNote(found.lastWrite().op->getLoc(), "it is written here"),
       nullptr, std::move(obstruction)};
-  for (const Place &place : found.accesses)
-    if (!place.isPlain())
-      repair.obstruction =
-          aboutOp(place.op, "is masked or may run out of bounds, so some lanes "
-                            "do not keep their values");
+  if (!repair.obstruction)
+    repair.obstruction = whyLanesDiffer(found);
   if (repair.obstruction)
     return repair;
   std::optional<Finding> noTrips = whyGuarded(found, workspace);
@@ -282,7 +333,7 @@ std::optional<Repair> findAccumulator(Operation *op, Workspace &workspace) {
   TensorChain memory;
   loop.body()->walk([&](Operation *inner) {
     if (std::optional<Place> place = Place::of(inner);
-        place && isa<MemRefType>(place->base().getType()))
+        place && place->op == inner && isa<MemRefType>(place->base().getType()))
       memory.places.push_back(*place);
   });
   search(std::nullopt, memory);

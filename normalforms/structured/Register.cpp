@@ -118,7 +118,8 @@ bool isSameView(Value a, Value b) {
   Operation *left = a.getDefiningOp(), *right = b.getDefiningOp();
   return isa_and_present<memref::SubViewOp, memref::CastOp,
                          memref::CollapseShapeOp, memref::ExpandShapeOp,
-                         memref::GetGlobalOp>(left) &&
+                         memref::GetGlobalOp, vector::CreateMaskOp,
+                         vector::ConstantMaskOp>(left) &&
          right &&
          OperationEquivalence::isEquivalentTo(
              left, right,

@@ -60,7 +60,7 @@ std::optional<SmallVector<Operation *>> invariantProducers(Loop loop,
 /// The number of loops around `op` in its function.
 unsigned loopDepthOf(Operation *op);
 
-/// Whether two memrefs are one value, or are made from one by equal views.
+/// Whether two memrefs or masks are one value, or are made by equal ops.
 bool isSameView(Value a, Value b);
 
 /// An allocation whose every use is in sight: it is not returned, yielded,

@@ -65,6 +65,29 @@ struct LooseWindow {
   unsigned dim, loop;
 };
 
+/// The size of a dimension, where the type or the slice that made it tells.
+std::optional<IndexExpr> knownExtent(Value value, unsigned dim) {
+  if (int64_t size = cast<ShapedType>(value.getType()).getDimSize(dim);
+      ShapedType::isStatic(size))
+    return size;
+  auto type = cast<ShapedType>(value.getType());
+  auto slice = value.getDefiningOp<OffsetSizeAndStrideOpInterface>();
+  if (!slice || isa<tensor::InsertSliceOp, memref::ReinterpretCastOp>(slice) ||
+      slice.getSizes().size() != size_t(type.getNumDynamicDims()))
+    return std::nullopt;
+  return IndexExpr(slice.getSizes()[type.getDynamicDimIndex(dim)])
+      .expand(nullptr);
+}
+
+bool spansLoop(linalg::LinalgOp op, Value value, unsigned dim, unsigned loop) {
+  SmallVector<std::pair<Value, unsigned>> sizers;
+  op.mapIterationSpaceDimToAllOperandDims(loop, sizers);
+  std::optional<IndexExpr> extent = knownExtent(value, dim);
+  return extent && llvm::any_of(sizers, [&](auto sizer) {
+           return knownExtent(sizer.first, sizer.second) == extent;
+         });
+}
+
 SmallVector<LooseWindow> looseWindowsOf(linalg::LinalgOp op,
                                         OpOperand &operand) {
   BitVector unit = unitLoopsOf(op);
@@ -78,8 +101,7 @@ SmallVector<LooseWindow> looseWindowsOf(linalg::LinalgOp op,
                        op.getShape(&operand))) {
     auto loop = dyn_cast<AffineDimExpr>(expr.replaceDims(zeroed));
     if (loop && !isa<AffineDimExpr>(expr) && size != 1 &&
-        (ShapedType::isDynamic(size) ||
-         size != op.getStaticLoopRanges()[loop.getPosition()]))
+        !spansLoop(op, operand.get(), dim, loop.getPosition()))
       windows.push_back({unsigned(dim), loop.getPosition()});
   }
   return windows;

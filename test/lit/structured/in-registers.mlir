@@ -96,3 +96,42 @@ func.func @stores_subscript(%m: memref<?xindex>, %at: index, %log: memref<4xinde
   }
   return
 }
+
+// The fourth lane is dropped and padded again on every trip.
+// CHECK-LABEL: @padded
+// CHECK: scf.for {{.*}} -> (vector<4xf32>)
+// CHECK: arith.select
+// CHECK-NEXT: vector.shuffle
+func.func @padded(%t: tensor<3xf32>, %n: index, %pad: f32) -> tensor<3xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %t) -> tensor<3xf32> {
+    %old = vector.transfer_read %a[%c0], %pad : tensor<3xf32>, vector<4xf32>
+    %new = vector.shuffle %old, %old [3, 0, 1, 2] : vector<4xf32>, vector<4xf32>
+    %next = vector.transfer_write %new, %a[%c0] : vector<4xf32>, tensor<3xf32>
+    scf.yield %next : tensor<3xf32>
+  }
+  return %r : tensor<3xf32>
+}
+
+// Lanes that are poison need no padding.
+// CHECK-LABEL: @masked
+// CHECK: vector.mask {{.*}} vector.transfer_read
+// CHECK-NEXT: scf.for {{.*}} -> (vector<4xf32>)
+// CHECK-NEXT: arith.negf
+// CHECK-NEXT: scf.yield
+// CHECK: vector.mask {{.*}} vector.transfer_write
+func.func @masked(%t: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %pad = ub.poison : f32
+  %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %t) -> tensor<?xf32> {
+    %mask = vector.create_mask %n : vector<4xi1>
+    %old = vector.mask %mask { vector.transfer_read %a[%c0], %pad {in_bounds = [true]} : tensor<?xf32>, vector<4xf32> } : vector<4xi1> -> vector<4xf32>
+    %new = arith.negf %old : vector<4xf32>
+    %next = vector.mask %mask { vector.transfer_write %new, %a[%c0] {in_bounds = [true]} : vector<4xf32>, tensor<?xf32> } : vector<4xi1> -> tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  return %r : tensor<?xf32>
+}

@@ -14,18 +14,15 @@ func.func @overlap(%a: memref<8xf32>) {
   return
 }
 
-// The fourth lane is dropped and padded again on every trip.
-func.func @padded(%t: tensor<3xf32>, %n: index, %pad: f32) -> tensor<3xf32> {
+func.func @two_masks(%m: memref<4xf32>, %some: vector<4xi1>, %others: vector<4xi1>, %pad: f32) {
   %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %t) -> tensor<3xf32> {
-    %old = vector.transfer_read %a[%c0], %pad : tensor<3xf32>, vector<4xf32>
-    %new = vector.shuffle %old, %old [3, 0, 1, 2] : vector<4xf32>, vector<4xf32>
-    // CHECK: :[[@LINE+1]]:{{.*}} blocked: 'vector.transfer_write' is masked or may run out of bounds
-    %next = vector.transfer_write %new, %a[%c0] : vector<4xf32>, tensor<3xf32>
-    scf.yield %next : tensor<3xf32>
+  affine.for %i = 0 to 8 {
+    %old = vector.transfer_read %m[%c0], %pad, %some : memref<4xf32>, vector<4xf32>
+    %new = arith.negf %old : vector<4xf32>
+    // CHECK: :[[@LINE+1]]:{{.*}} blocked: 'vector.transfer_write' has another mask
+    vector.transfer_write %new, %m[%c0], %others : vector<4xf32>, memref<4xf32>
   }
-  return %r : tensor<3xf32>
+  return
 }
 
 func.func @moving_read(%t: tensor<8xf32>, %n: index) -> tensor<8xf32> {
