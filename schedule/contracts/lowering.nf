@@ -28,6 +28,7 @@ contract pass convert-linalg-to-parallel-loops {
 contract pass convert-vector-to-scf {
   summary "Lowers transfers of several dimensions to loops, or unrolls them"
   preserves bufferized, loops, generic
+  removes vector.transfer_read, vector.transfer_write except vector.transfer_read, vector.transfer_write
   may introduce scf.for, scf.if, affine.apply, ub.poison, memref.alloca, memref.load, memref.store, memref.dim,
       vector.*, arith.* for vector.transfer_read, vector.transfer_write, vector.print
 }
@@ -221,8 +222,8 @@ contract pass convert-func-to-llvm {
   summary "Lowers functions and calls to the LLVM dialect"
   preserves bufferized, loops, llvm
   removes func.*
-  introduces llvm.func, builtin.unrealized_conversion_cast
-  may introduce llvm.*
+  introduces llvm.func
+  may introduce llvm.*, builtin.unrealized_conversion_cast
 }
 
 contract pass convert-cf-to-llvm {
@@ -259,4 +260,11 @@ contract pass reconcile-unrealized-casts {
   summary "Erases the casts between conversions that cancel"
   preserves bufferized, loops, llvm
   removes builtin.unrealized_conversion_cast
+}
+
+contract op transform.apply_conversion_patterns {
+  summary "Runs a dialect conversion, of which only its patterns know what it lowers"
+  preserves bufferized, loops, llvm
+  removes * except *
+  may introduce *
 }

@@ -260,8 +260,8 @@ contract op transform.structured.vectorize {
   consumes 0
   preserves bufferized, loops, generic
   removes linalg.*, tensor.pad
-  introduces vector.transfer_read, vector.transfer_write, arith.constant, ub.poison
-  may introduce vector.*, arith.*, tensor.*, memref.dim, affine.*
+  introduces vector.transfer_read, vector.transfer_write, arith.constant
+  may introduce vector.*, ub.poison, arith.*, tensor.*, memref.dim, affine.*
 }
 
 contract op transform.structured.vectorize_children_and_apply_patterns {
@@ -272,8 +272,8 @@ contract op transform.structured.vectorize_children_and_apply_patterns {
   preserves bufferized, loops
   // It leaves the ops that it cannot vectorize.
   removes linalg.* except linalg.*
-  introduces vector.transfer_read, vector.transfer_write, arith.constant, ub.poison
-  may introduce vector.*, arith.*, tensor.*, affine.*
+  introduces vector.transfer_read, vector.transfer_write, arith.constant
+  may introduce vector.*, ub.poison, arith.*, tensor.*, affine.*
 }
 
 contract op transform.structured.hoist_redundant_vector_transfers {

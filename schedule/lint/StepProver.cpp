@@ -1,13 +1,15 @@
 #include "schedule/lint/StepProver.h"
 
+#include "schedule/lint/Trace.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {
 
-std::string stepName(Operation *step) {
-  if (auto pass = dyn_cast<transform::ApplyRegisteredPassOp>(step))
-    return "pass " + pass.getPassName().str();
-  return step->getName().getStringRef().str();
+bool isTentative(const ScheduleStep &step) {
+  auto isInBranch = [](Operation *op) {
+    return op->getParentOfType<transform::AlternativesOp>() != nullptr;
+  };
+  return isInBranch(step.op) || llvm::any_of(step.callers, isInBranch);
 }
 
 static bool isValidQuietly(ModuleOp payload) {
@@ -29,10 +31,7 @@ void StepProver::beforeStep(const ScheduleStep &step, ModuleOp payload) {
   if (!step.edits)
     return;
   catchUp(payload);
-  if (step.op->getParentOfType<transform::AlternativesOp>() ||
-      llvm::any_of(step.callers, [](Operation *caller) {
-        return caller->getParentOfType<transform::AlternativesOp>();
-      }))
+  if (isTentative(step))
     chain.mark();
 }
 

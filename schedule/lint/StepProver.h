@@ -6,8 +6,8 @@
 
 namespace nform {
 
-/// How messages call a step: its op, with the name of its pass if it runs one.
-std::string stepName(Operation *step);
+/// Whether the step runs in a branch of `alternatives`, and may be undone.
+bool isTentative(const ScheduleStep &step);
 
 /// Proves each step of a running schedule, and ends the run at a wrong one.
 class StepProver : public StepObserver {
@@ -24,6 +24,7 @@ public:
   /// the last step left. Refuted takes the place of the run's own outcome.
   Outcome finish(ModuleOp payload, Report &report);
 
+  bool hasEnded() const { return chain.hasEnded(); }
   StringRef witness() const { return chain.witness(); }
 
 private:

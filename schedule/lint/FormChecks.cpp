@@ -1,0 +1,310 @@
+#include "rewrite/Registry.h"
+#include "schedule/lint/Checks.h"
+
+namespace nform {
+namespace {
+/// What the steps so far say about one form on one handle.
+struct Knowledge {
+  enum Level {
+    /// It holds.
+    Known,
+    /// A step established it or worked towards it, and none has plainly broken
+    /// it since.
+    Likely,
+    /// `cause` does not preserve it.
+    Broken,
+    /// It holds if the payload starts out in it.
+    UpToPayload,
+  };
+  Level level;
+  Operation *cause = nullptr;
+};
+
+/// A step's effect on forms, or that of an enabler that is to be inserted.
+struct FormEvent {
+  const TracedStep *step;
+  size_t index;
+  /// Set for an inserted enabler.
+  const FormClause *inserted = nullptr;
+};
+
+class FormChecker {
+public:
+  FormChecker(const Trace &trace, const Registry &registry)
+      : trace(trace), registry(registry) {}
+
+  /// Reports what step `index` lacks, and returns the enablers for that.
+  std::vector<Enabler> checkRequirements(size_t index, bool strict,
+                                         std::vector<Finding> &findings);
+  /// The earlier step that makes step `index` redundant, if any.
+  Operation *findMakesRedundant(size_t index) const;
+  void record(size_t index) { events.push_back({&trace.steps[index], index}); }
+
+private:
+  Knowledge query(const OpSet &set, const Form &form, size_t index) const;
+  std::optional<Finding> whyUnreachable(const TracedStep &step,
+                                        const FormClause &clause,
+                                        const Knowledge &knowledge) const;
+  bool impliesAny(StringRef form, ArrayRef<const Form *> wanted) const;
+
+  const Trace &trace;
+  const Registry &registry;
+  std::vector<FormEvent> events;
+};
+} // namespace
+
+static const OpSet *subjectOf(const TracedStep &step,
+                              const FormClause &clause) {
+  ArrayRef<const OpSet *> sets = clause.onResult ? step.results : step.operands;
+  const OpSet *set =
+      clause.handle < sets.size() ? sets[clause.handle] : nullptr;
+  bool widens = set && set->function && clause.extent == Extent::Function;
+  return widens ? set->function : set;
+}
+
+/// Whether the step was not aimed at `set`, which it then likely leaves alone.
+static bool isAimedElsewhere(const FormEvent &event, const OpSet &set) {
+  const TracedStep &step = *event.step;
+  return step.contract && step.contract->changes != Extent::Function &&
+         set.isInsideFunction() && set.identity->birth < event.index &&
+         llvm::all_of(
+             step.operands,
+             [&](const OpSet *target) {
+               return !target ||
+                      (target->isInsideFunction() && !holdsAll(*target, set) &&
+                       !holdsAll(set, *target));
+             });
+}
+
+bool FormChecker::impliesAny(StringRef name,
+                             ArrayRef<const Form *> wanted) const {
+  const Form *form = registry.forms.find(name);
+  return form && llvm::any_of(wanted, [&](const Form *goal) {
+           return form->implies(*goal);
+         });
+}
+
+Knowledge FormChecker::query(const OpSet &set, const Form &form,
+                             size_t index) const {
+  // Forms that give `form` now, if they held before the steps looked at so far.
+  SmallVector<const Form *> wanted{&form};
+  Knowledge::Level best = Knowledge::Known;
+  for (const FormEvent &event : llvm::reverse(events)) {
+    const TracedStep &step = *event.step;
+    auto gives = [&](const FormClause &clause) {
+      const OpSet *subject = subjectOf(step, clause);
+      return subject && impliesAny(clause.form, wanted) &&
+             holdsAll(*subject, set);
+    };
+    if (event.inserted) {
+      if (gives(*event.inserted))
+        return {Knowledge::Likely, step.op};
+      continue;
+    }
+    if (!step.contract)
+      return {Knowledge::Broken, step.op};
+    const Contract &contract = *step.contract;
+    if (llvm::any_of(contract.established, gives))
+      return {index < step.sureUntil ? best : Knowledge::Likely, step.op};
+    if (llvm::any_of(contract.approached,
+                     [&](StringRef name) { return impliesAny(name, wanted); }))
+      return {Knowledge::Likely, step.op};
+    if (contract.preservesAll)
+      continue;
+    SmallVector<const Form *> kept;
+    for (const std::string &name : contract.preserved)
+      if (impliesAny(name, wanted))
+        kept.push_back(registry.forms.find(name));
+    if (!kept.empty())
+      wanted = std::move(kept);
+    else if (!contract.approached.empty() || isAimedElsewhere(event, set))
+      best = Knowledge::Likely;
+    else
+      return {Knowledge::Broken, step.op};
+  }
+  return {Knowledge::UpToPayload};
+}
+
+std::optional<Finding>
+FormChecker::whyUnreachable(const TracedStep &step, const FormClause &clause,
+                            const Knowledge &knowledge) const {
+  const Form &form = registry.forms.get(clause.form);
+  auto refuse = [&](Severity severity, const Twine &reason) {
+    return findingAt(step.op, severity, "unreachable-form",
+                     stepName(step.op) + " requires the form '" + form.name +
+                         "', " + reason);
+  };
+  for (const FormClause &other : step.contract->required) {
+    const Form *rival = registry.forms.find(other.form);
+    if (&other > &clause && !other.preferred && other.handle == clause.handle &&
+        (llvm::is_contained(form.conflicts, rival) ||
+         (rival && llvm::is_contained(rival->conflicts, &form))))
+      return refuse(Severity::Error,
+                    "and also '" + other.form + "', whose rules undo it");
+  }
+  if (knowledge.level <= Knowledge::Likely || !form.allRules().empty())
+    return std::nullopt;
+  if (knowledge.level == Knowledge::UpToPayload)
+    return refuse(
+        Severity::Warning,
+        "which no rule establishes: the payload must start out in it");
+  return refuse(Severity::Error, "which no rule establishes")
+      .addNote(knowledge.cause->getLoc(),
+               stepName(knowledge.cause) + " does not preserve it");
+}
+
+/// Whether the names of the ops alone show that they are in the form.
+static bool holdsByName(const OpSet &set, const Form &form) {
+  return form.allPredicates().empty() ||
+         (form.name == "generic" && set.names.size() == 1 &&
+          set.names[0].getStringRef() == linalg::GenericOp::getOperationName());
+}
+
+std::vector<Enabler>
+FormChecker::checkRequirements(size_t index, bool strict,
+                               std::vector<Finding> &findings) {
+  const TracedStep &step = trace.steps[index];
+  std::vector<Enabler> enablers;
+  for (const FormClause &clause : step.contract->required) {
+    const OpSet *subject = subjectOf(step, clause);
+    const Form *form = registry.forms.find(clause.form);
+    if (!form) {
+      findings.push_back(findingAt(step.op, Severity::Error, "unreachable-form",
+                                   registry.forms.unknown(clause.form)));
+      continue;
+    }
+    if (!subject || (clause.preferred && !strict) ||
+        holdsByName(*subject, *form))
+      continue;
+    Knowledge knowledge = query(*subject, *form, index);
+    if (!clause.preferred)
+      if (std::optional<Finding> why =
+              whyUnreachable(step, clause, knowledge)) {
+        findings.push_back(std::move(*why));
+        continue;
+      }
+    bool broken = knowledge.level == Knowledge::Broken;
+    if (knowledge.level <= Knowledge::Likely || (clause.preferred && !broken))
+      continue;
+    events.push_back({&step, index, &clause});
+    if (!strict)
+      continue;
+    Finding finding = findingAt(
+        step.op,
+        broken && !clause.preferred ? Severity::Error : Severity::Warning,
+        "missing-enabler",
+        formatv("{0} {1} the form '{2}', and no step establishes it",
+                stepName(step.op),
+                clause.preferred ? "works best on" : "requires", form->name));
+    if (broken)
+      finding.addNote(knowledge.cause->getLoc(),
+                      stepName(knowledge.cause) + " does not preserve it");
+    findings.push_back(std::move(finding));
+    if (enablers.empty() || enablers.back().operand != clause.handle)
+      enablers.push_back({step.op, clause.handle,
+                          step.operands[clause.handle]->isInsideFunction()});
+    enablers.back().forms.push_back(clause);
+  }
+  return enablers;
+}
+
+/// What a clean-up that runs to a fixpoint consists of. Empty for other steps.
+static SmallVector<std::pair<StringRef, Attribute>> cleanUpsOf(Operation *op) {
+  constexpr StringRef cse = "transform.apply_cse";
+  Attribute plain = DictionaryAttr::get(op->getContext());
+  if (isa<transform::ApplyCommonSubexpressionEliminationOp,
+          transform::ApplyDeadCodeEliminationOp>(op))
+    return {{op->getName().getStringRef(), plain}};
+  if (auto pass = dyn_cast<transform::ApplyRegisteredPassOp>(op)) {
+    if (pass.getOptions().empty() && pass.getPassName() == "canonicalize")
+      return {{"transform.apply_patterns.canonicalization", plain}};
+    if (pass.getOptions().empty() && pass.getPassName() == "cse")
+      return {{cse, plain}};
+  }
+  SmallVector<std::pair<StringRef, Attribute>> parts;
+  auto patterns = dyn_cast<transform::ApplyPatternsOp>(op);
+  if (!patterns || patterns.getMaxIterations() != UINT64_MAX ||
+      patterns.getMaxNumRewrites() != UINT64_MAX)
+    return parts;
+  for (Operation &set : patterns.getRegion().getOps())
+    parts.emplace_back(set.getName().getStringRef(), set.getAttrDictionary());
+  if (patterns.getApplyCse() && !parts.empty())
+    parts.emplace_back(cse, plain);
+  return parts;
+}
+
+Operation *FormChecker::findMakesRedundant(size_t index) const {
+  const TracedStep &step = trace.steps[index];
+  const Contract &contract = *step.contract;
+  if (!contract.isEnabler || !step.target() || events.empty())
+    return nullptr;
+  Operation *cause = nullptr;
+  auto isKnown = [&](const OpSet *set, StringRef name) {
+    const Form *form = registry.forms.find(name);
+    if (!set || !form)
+      return false;
+    Knowledge knowledge = query(*set, *form, index);
+    cause = knowledge.cause;
+    return knowledge.level == Knowledge::Known;
+  };
+  if (!contract.established.empty()) {
+    bool allKnown = llvm::all_of(contract.established, [&](FormClause clause) {
+      clause.handle *= !std::exchange(clause.onResult, false);
+      return isKnown(subjectOf(step, clause), clause.form);
+    });
+    return allKnown ? cause : nullptr;
+  }
+  auto parts = cleanUpsOf(step.op);
+  if (parts.empty())
+    return nullptr;
+  // `folded` leaves nothing for these two, though it does for the patterns.
+  if (parts.size() == 1 && !parts[0].first.contains("apply_patterns") &&
+      isKnown(step.target(), "folded"))
+    return cause;
+  const TracedStep &last = *events.back().step;
+  auto done = cleanUpsOf(last.op);
+  bool repeats =
+      !events.back().inserted && index < last.sureUntil &&
+      llvm::all_of(
+          parts, [&](auto part) { return llvm::is_contained(done, part); }) &&
+      holdsAll(*last.target(), *step.target());
+  return repeats ? last.op : nullptr;
+}
+
+void checkForms(const std::deque<Trace> &traces, const Registry &registry,
+                bool strict, std::vector<Finding> &findings, Repairs &repairs) {
+  // A step in a sequence is redundant only if it is so wherever it is included.
+  llvm::MapVector<Operation *, Operation *> redundantAfter;
+  DenseSet<Operation *> enabled;
+  for (const Trace &trace : traces) {
+    FormChecker checker(trace, registry);
+    for (auto [index, step] : llvm::enumerate(trace.steps)) {
+      if (step.contract) {
+        Operation *cause = checker.findMakesRedundant(index);
+        if (auto [entry, isNew] = redundantAfter.try_emplace(step.op, cause);
+            !isNew && !cause)
+          entry->second = nullptr;
+        std::vector<Enabler> enablers =
+            checker.checkRequirements(index, strict, findings);
+        if (!enablers.empty() && enabled.insert(step.op).second)
+          llvm::append_range(repairs.insertions, enablers);
+      }
+      if (step.edits)
+        checker.record(index);
+    }
+  }
+  for (auto [op, cause] : redundantAfter) {
+    if (!cause)
+      continue;
+    findings.push_back(
+        findingAt(op, Severity::Warning, "redundant-enabler",
+                  stepName(op) + " has nothing left to do")
+            .addNote(cause->getLoc(), "this step did it already"));
+    if (op->getNumResults() == 0 ||
+        (op->getNumResults() == 1 &&
+         op->getResult(0).getType() == op->getOperand(0).getType()))
+      repairs.removals.push_back(op);
+  }
+}
+
+} // namespace nform

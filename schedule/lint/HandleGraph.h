@@ -1,0 +1,100 @@
+#ifndef NFORM_SCHEDULE_LINT_HANDLEGRAPH_H
+#define NFORM_SCHEDULE_LINT_HANDLEGRAPH_H
+
+#include "support/LLVM.h"
+
+#include <deque>
+
+namespace nform {
+
+/// What is known, with no payload, of the ops that a handle holds. Handles that
+/// are sure to hold the same ops share one.
+struct OpSet {
+  /// Each op has one of these names. Empty if they are not known.
+  SmallVector<OperationName, 1> names;
+  /// Each op is, or is inside, an op of each of these.
+  SmallVector<OpSet *, 2> parents;
+  SmallVector<OpSet *, 2> children;
+  /// The sets that hold all of these ops, and maybe more.
+  SmallVector<OpSet *, 1> supersets;
+  /// The functions that hold the ops: itself for functions, null for modules
+  /// and where that is not known.
+  OpSet *function = nullptr;
+  /// The ops right around these, if a handle is known to hold them.
+  OpSet *enclosing = nullptr;
+  /// The first of the sets that steps turned into one another to give this one.
+  const OpSet *identity = this;
+
+  /// If not null, it holds every op in this scope that has one of the names and
+  /// passes `filter`.
+  const OpSet *matchedIn = nullptr;
+  /// What a match asked for besides names, or null.
+  DictionaryAttr filter;
+
+  /// The number of steps before it was made, and of edits that could have made
+  /// more ops of its kind.
+  size_t birth = 0, epoch = 0;
+  /// Its place in the graph.
+  size_t index = 0;
+
+  bool isFunctions() const { return function == this; }
+  bool isInsideFunction() const { return function && function != this; }
+};
+
+/// Why a handle may no longer be used.
+struct Staleness {
+  /// The operand that was consumed.
+  OpOperand *consumed = nullptr;
+  /// Whether all its ops went, and with them all that is inside them.
+  bool whole = false;
+};
+
+/// The handles of a script, and which of them go stale together.
+class HandleGraph {
+public:
+  /// Adds a set, with a function of its own if `names` are those of functions.
+  OpSet &add(ArrayRef<OperationName> names, size_t step);
+  /// Adds a set that takes the place of `old`, which was consumed.
+  OpSet &addSuccessor(const OpSet &old, size_t step);
+  /// Adds a set of some of the ops of `whole`, or of some ops inside `scope`.
+  OpSet &addSubset(OpSet &whole, size_t step);
+  OpSet &addInside(OpSet &scope, ArrayRef<OperationName> names, size_t step);
+
+  static void nest(OpSet &inner, OpSet &outer);
+  static void include(OpSet &part, OpSet &whole);
+
+  /// Records a step that edits the payload.
+  void noteEdit(bool mayAddFunctions) {
+    ++edits;
+    functionEdits += mayAddFunctions;
+  }
+  size_t editCount() const { return edits; }
+
+  /// Marks `set` as stale, with each set that has an op in or inside it.
+  void consume(OpSet &set, OpOperand &by);
+  const Staleness &staleness(const OpSet &set) const {
+    return stale[set.index];
+  }
+  /// Lets each branch of a choice start from the same state.
+  std::vector<Staleness> saveStaleness() const { return stale; }
+  void restoreStaleness(std::vector<Staleness> saved);
+
+private:
+  void markPart(const OpSet &set, OpOperand &by);
+  OpSet &addFunctionsOf(OpSet &inner, OpSet &scope, size_t step);
+
+  std::deque<OpSet> sets;
+  std::vector<Staleness> stale;
+  size_t edits = 0, functionEdits = 0;
+};
+
+/// Whether each op of `inner` is sure to be, or to be inside, an op of `outer`
+/// or of a set that steps turned into `outer` or made of it.
+bool holdsAll(const OpSet &outer, const OpSet &inner);
+
+/// Whether `match` takes each op in its scope that is called `name`.
+bool takesEvery(const OpSet &match, OperationName name);
+
+} // namespace nform
+
+#endif // NFORM_SCHEDULE_LINT_HANDLEGRAPH_H

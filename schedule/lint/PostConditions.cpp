@@ -1,0 +1,85 @@
+#include "rewrite/Engine.h"
+#include "rewrite/Registry.h"
+#include "schedule/Session.h"
+#include "schedule/contracts/Load.h"
+#include "schedule/lint/PayloadRun.h"
+#include "schedule/lint/Trace.h"
+
+namespace nform {
+
+static CheckResult checkOnce(Operation *root, StringRef form,
+                             const LintSetup &setup) {
+  Workspace workspace(setup.options);
+  return check(root, setup.forms.forms.get(form), workspace, /*limit=*/1);
+}
+
+PostConditions::PostConditions(const ScheduleStep &step, ModuleOp payload,
+                               const LintSetup &setup)
+    : setup(setup) {
+  if (!step.contract || (isBuiltin(*step.contract) && !setup.checkAllContracts))
+    return;
+  for (const Form &form : setup.forms.forms.all())
+    if (step.contract->preserves(form.name) &&
+        checkOnce(payload, form.name, setup).outcome == Outcome::Passed)
+      held.push_back(form.name);
+}
+
+/// An op in the step's target that its contract says it removes.
+static Operation *findSurvivor(const ScheduleStep &step) {
+  SmallVector<Operation *> roots = opsAt(step.operands, 0);
+  if (roots.empty())
+    roots = opsAt(step.results, 0);
+  Operation *survivor = nullptr;
+  for (Operation *root : roots)
+    root->walk([&](Operation *op) {
+      StringRef name = op->getName().getStringRef();
+      if (!survivor && removesOp(*step.contract, name) &&
+          !namesOp(step.contract->introduced, name))
+        survivor = op;
+    });
+  return survivor;
+}
+
+std::vector<Finding> PostConditions::check(const ScheduleStep &step,
+                                           ModuleOp payload) const {
+  std::vector<Finding> findings;
+  if (!step.contract)
+    return findings;
+  const Contract &contract = *step.contract;
+  // A slip in a contract of ours is no fault of the user's schedule.
+  Severity severity = isBuiltin(contract) && !setup.checkAllContracts
+                          ? Severity::Warning
+                          : Severity::Error;
+  auto breach = [&](const Twine &what, const Finding &evidence) {
+    findings.push_back(findingAt(step.op, severity, "post-condition",
+                                 stepName(step.op) + " does not " + what +
+                                     ", as its contract says")
+                           .addNote(evidence.position, evidence.message));
+  };
+  auto expectForm = [&](Operation *root, StringRef form, StringRef verb) {
+    CheckResult checked = checkOnce(root, form, setup);
+    if (checked.outcome == Outcome::Refuted)
+      breach(verb + " '" + form + "'", checked.findings.front());
+    else if (checked.outcome != Outcome::Passed)
+      findings.push_back(findingAt(step.op, Severity::Warning, "unknown",
+                                   "cannot tell whether " + stepName(step.op) +
+                                       " leaves the form '" + form + "'"));
+  };
+  for (const FormClause &clause : contract.established) {
+    SmallVector<Operation *> ops =
+        opsAt(clause.onResult ? step.results : step.operands, clause.handle);
+    // A pass consumes its operand, and gives the same ops back.
+    if (ops.empty() && contract.kind == Contract::Kind::Pass)
+      ops = opsAt(step.results, 0);
+    for (Operation *root : extentOf(ops, clause.extent))
+      expectForm(root, clause.form, "establish");
+  }
+  for (const std::string &form : held)
+    expectForm(payload, form, "preserve");
+  if (Operation *survivor = findSurvivor(step))
+    breach("remove " + survivor->getName().getStringRef(),
+           Finding::note(survivor->getLoc(), "this one is left"));
+  return findings;
+}
+
+} // namespace nform

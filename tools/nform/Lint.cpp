@@ -1,0 +1,300 @@
+#include "schedule/lint/Lint.h"
+
+#include "schedule/Apply.h"
+#include "schedule/contracts/Load.h"
+#include "schedule/lint/Baseline.h"
+#include "support/Files.h"
+#include "tools/nform/Load.h"
+#include "verify/Verify.h"
+#include "verify/pipeline/ProofCache.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/Support/xxhash.h"
+
+namespace nform::cli {
+namespace json = llvm::json;
+
+namespace {
+/// One schedule, with its payloads.
+struct LintInput {
+  std::string path, text;
+  OwningOpRef<ModuleOp> schedule;
+  /// What else the file holds.
+  OwningOpRef<ModuleOp> rest;
+  /// One for each payload, or for the schedule alone.
+  std::vector<LintResult> results;
+  bool isRepaired = false;
+};
+
+class LintCommand {
+public:
+  explicit LintCommand(Invocation &invocation);
+  Outcome run();
+
+private:
+  void parse(LintInput &input);
+  /// Calls `work`, and makes the input's only result of an InputError.
+  static void guard(LintInput &input, function_ref<void()> work);
+  void lint(ArrayRef<LintInput *> pending);
+  bool repair(LintInput &input);
+  Outcome gather();
+
+  Invocation &invocation;
+  Registry registry;
+  ContractTable contracts;
+  LintSetup setup;
+  std::optional<ProofCache> cache;
+  std::optional<Baseline> baseline;
+  std::deque<LintInput> inputs;
+  std::vector<std::pair<std::string, OwningOpRef<ModuleOp>>> payloads;
+};
+} // namespace
+
+/// Tells apart builds that share a version number, and sets of loaded rules.
+static std::string saltOfCache(const Invocation &invocation) {
+  std::string salt = std::to_string(
+      llvm::xxh3_64bits(readFile("/proc/self/exe")->getBuffer()));
+  for (const std::string &path : invocation.values("--load"))
+    salt += readFile(path)->getBuffer();
+  return salt;
+}
+
+static void checkLintUsage(const Invocation &invocation) {
+  if (invocation.operands.empty() && !invocation.has("--pipeline"))
+    throw InputError({}, "usage: nform lint (SCHEDULE... | --pipeline P)");
+  for (auto [one, other] : {std::pair("--fix", "--pipeline"),
+                            std::pair("--own-payload", "--pipeline"),
+                            std::pair("--baseline", "--write-baseline")})
+    if (invocation.has(one) && invocation.has(other))
+      throw InputError({}, Twine(one) + " cannot be used with " + other);
+  if (!invocation.has("--payload") && !invocation.has("--own-payload"))
+    for (StringRef flag : {"--cache", "--param", "--assume", "--all-contracts"})
+      if (invocation.has(flag))
+        throw InputError({}, flag + " needs --payload");
+}
+
+LintCommand::LintCommand(Invocation &invocation)
+    : invocation(invocation), registry(loadRegistry(invocation)),
+      contracts(loadContracts(registry)),
+      setup{registry, contracts, invocation.options,
+            invocation.has("--strict") || invocation.has("--fix"),
+            invocation.has("--all-contracts")} {
+  for (StringRef setting : invocation.values("--param")) {
+    auto [name, value] = setting.split('=');
+    if (name.empty() || value.empty())
+      throw InputError({}, "--param takes NAME=VALUE, not '" + setting + "'");
+    setup.parameters[name.str()] = value;
+  }
+  if (invocation.has("--cache"))
+    setup.cache =
+        &cache.emplace(invocation.value("--cache"), saltOfCache(invocation));
+  if (invocation.has("--baseline"))
+    baseline.emplace(invocation.value("--baseline")).read();
+}
+
+void LintCommand::guard(LintInput &input, function_ref<void()> work) {
+  try {
+    work();
+  } catch (InputError &error) {
+    input.schedule = nullptr;
+    input.results.assign(1, {Outcome::BadInput});
+    // MLIR's verifier finds one kind of stale handle before lint can.
+    if (StringRef(error.what()).contains("more than one potential consumer") &&
+        !error.finding.notes.empty()) {
+      Finding &first =
+          *llvm::min_element(error.finding.notes, [](auto &a, auto &b) {
+            return a.position.line < b.position.line;
+          });
+      Finding &second =
+          *llvm::max_element(error.finding.notes, [](auto &a, auto &b) {
+            return a.position.line < b.position.line;
+          });
+      error.finding =
+          Finding{Severity::Error,
+                  second.position,
+                  "this step consumes a stale handle",
+                  {Finding::note(first.position, "it is consumed here")},
+                  "stale-handle"};
+      input.results[0].outcome = Outcome::Refuted;
+    }
+    input.results[0].report.add(error.finding);
+  }
+}
+
+void LintCommand::parse(LintInput &input) {
+  std::string name = input.path == "-" ? "<stdin>" : input.path;
+  input.rest =
+      parseModule(llvm::MemoryBuffer::getMemBufferCopy(input.text, name),
+                  invocation.context());
+  input.schedule = takeSchedule(*input.rest);
+  if (!input.schedule)
+    throw InputError(name, "no schedule here: expected a "
+                           "transform.named_sequence or a transform.sequence");
+  (*input.schedule)
+      ->setLoc(FileLineColLoc::get(&invocation.context(), name, 0, 0));
+}
+
+void LintCommand::lint(ArrayRef<LintInput *> pending) {
+  std::vector<LintJob> jobs;
+  std::vector<std::pair<LintInput *, std::string>> owners;
+  for (LintInput *input : pending) {
+    if (!input->schedule)
+      continue;
+    input->results.clear();
+    guard(*input, [&] {
+      std::vector<std::pair<std::string, ModuleOp>> own;
+      if (invocation.has("--own-payload"))
+        own.emplace_back(input->path, *input->rest);
+      for (const auto &[path, module] : payloads)
+        own.emplace_back(path, module ? *module : *input->rest);
+      if (own.empty())
+        input->results.push_back(lintSchedule(*input->schedule, setup));
+      for (const auto &[path, module] : own)
+        checkAssumptions(module, setup.options);
+      for (const auto &[path, module] : own) {
+        jobs.push_back({*input->schedule, module});
+        owners.emplace_back(input, path);
+      }
+    });
+  }
+  for (auto [owner, result] : llvm::zip(owners, lintOnPayloads(jobs, setup))) {
+    result.report.fields["payload"] = jsonText(owner.second);
+    if (payloads.size() > 1)
+      for (Finding &finding : result.report.findings)
+        if (finding.severity != Severity::Note)
+          finding.addNote(owner.second, "with this payload");
+    owner.first->results.push_back(std::move(result));
+  }
+}
+
+/// Makes the repairs that the first result with any asks for, in memory.
+bool LintCommand::repair(LintInput &input) {
+  auto asking = llvm::find_if(input.results, [](const LintResult &result) {
+    return !result.repairs.empty();
+  });
+  if (asking == input.results.end())
+    return false;
+  guard(input, [&] {
+    if (isBytecode(llvm::MemoryBufferRef(input.text, input.path)))
+      throw InputError(input.path, "--fix needs a schedule in text form");
+    input.text =
+        repairText(input.path, input.text, *input.schedule, asking->repairs);
+    input.isRepaired = true;
+    parse(input);
+  });
+  return input.schedule.get() != nullptr;
+}
+
+Outcome LintCommand::gather() {
+  Report &report = invocation.report;
+  std::optional<Baseline> written;
+  if (invocation.has("--write-baseline"))
+    written.emplace(invocation.value("--write-baseline"));
+  Outcome outcome = Outcome::Proved;
+  json::Array runs;
+  for (LintInput &input : inputs)
+    for (LintResult &result : input.results) {
+      if (written && result.outcome != Outcome::BadInput)
+        written->add(result.report);
+      if (baseline)
+        result.outcome = baseline->filter(result.report, result.outcome);
+      outcome = combine(outcome, result.outcome);
+      llvm::append_range(report.findings, result.report.findings);
+      for (const std::string &assumption : result.report.assumptions)
+        report.assume(assumption);
+      json::Object &fields = result.report.fields;
+      fields["schedule"] = jsonText(input.path);
+      fields["verdict"] = verdictName(result.outcome);
+      runs.push_back(std::move(fields));
+    }
+  if (runs.size() == 1)
+    report.fields = std::move(*runs[0].getAsObject());
+  else
+    report.fields["runs"] = std::move(runs);
+  if (baseline) {
+    report.fields["suppressed"] = baseline->suppressed();
+    report.add(Finding::note(invocation.value("--baseline"),
+                             formatv("known findings that are not shown: {0}",
+                                     baseline->suppressed())));
+  }
+  if (!written || outcome == Outcome::BadInput)
+    return outcome;
+  written->write();
+  return outcome == Outcome::Proved ? outcome : Outcome::Passed;
+}
+
+Outcome LintCommand::run() {
+  for (const std::string &path : invocation.values("--payload")) {
+    // Standard input can be read only once, and then holds both.
+    OwningOpRef<ModuleOp> module;
+    if (path != "-" || !llvm::is_contained(invocation.operands, "-")) {
+      module = invocation.readModule(path);
+      takeSchedule(*module);
+    }
+    payloads.emplace_back(path, std::move(module));
+  }
+  std::vector<LintInput *> pending;
+  for (const std::string &path : invocation.operands) {
+    LintInput &input =
+        *pending.emplace_back(&inputs.emplace_back(LintInput{path}));
+    guard(input, [&] {
+      input.text = readFile(path)->getBuffer();
+      parse(input);
+    });
+  }
+  for (const std::string &pipeline : invocation.values("--pipeline"))
+    pending.push_back(&inputs.emplace_back(LintInput{
+        "<pipeline>", "", scheduleOfPipeline(pipeline, invocation.context())}));
+
+  // A run stops at a step that fails, so each round may show a later one.
+  constexpr int repairRounds = 20;
+  for (int round = 0; !pending.empty(); ++round) {
+    lint(pending);
+    llvm::erase_if(pending, [&](LintInput *input) {
+      return !invocation.has("--fix") || round == repairRounds ||
+             !repair(*input);
+    });
+  }
+  for (LintInput &input : inputs) {
+    if (!invocation.has("--fix") || !input.schedule)
+      continue;
+    if (input.path == "-") {
+      invocation.emit(input.text);
+    } else if (input.isRepaired) {
+      guard(input, [&] { writeFile(input.path, input.text); });
+      if (input.schedule)
+        invocation.report.add(Finding::note(input.path, "fixed its enablers"));
+    }
+  }
+  return gather();
+}
+
+static Outcome runLint(Invocation &invocation) {
+  checkLintUsage(invocation);
+  Outcome outcome = LintCommand(invocation).run();
+  bool printsScript =
+      invocation.has("--fix") && llvm::is_contained(invocation.operands, "-");
+  if (outcome != Outcome::BadInput && !printsScript)
+    invocation.say(verdictName(outcome));
+  return outcome;
+}
+
+static const CommandRegistration lintCommand(
+    {"lint",
+     "(SCHEDULE... | --pipeline P) [--payload FILE]",
+     "Check a schedule: alone, or step by step with proofs on a payload",
+     0,
+     UINT_MAX,
+     {{"--payload", "FILE", "Run on this payload and prove each step"},
+      {"--own-payload", "", "Run each schedule on the payload in its file"},
+      {"--pipeline", "P", "Check a pass pipeline"},
+      {"--strict", "", "Report the enablers that stock mlir-opt would lack"},
+      {"--fix", "", "Insert and remove enablers in the file"},
+      {"--param", "K=V", "Give a parameter of the schedule a value"},
+      {"--all-contracts", "", "Test what the built-in contracts preserve too"},
+      {"--cache", "DIR", "Keep proofs here, and reuse them"},
+      {"--baseline", "FILE", "Leave out the findings that this file lists"},
+      {"--write-baseline", "FILE", "List the present findings as known"}},
+     runLint});
+
+} // namespace nform::cli
