@@ -1,6 +1,7 @@
 #include "verify/Verify.h"
 
 #include "verify/Assumption.h"
+#include "verify/Semantics.h"
 #include "verify/driver/Isolate.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Wire.h"
@@ -48,10 +49,28 @@ static std::optional<Verdict> decideAtSight(FunctionPair pair,
   return std::nullopt;
 }
 
+/// `function`, or its twin in a copy of its program in which the user's ops are
+/// spelled out. `copy` owns that.
+static FunctionOpInterface withSemantics(FunctionOpInterface function,
+                                         OwningOpRef<Operation *> &copy) {
+  Operation *root = function;
+  while (root->getParentOp())
+    root = root->getParentOp();
+  if (!needsExpansion(root))
+    return function;
+  IRMapping twins;
+  copy = root->clone(twins);
+  expandSemantics(*copy);
+  return cast<FunctionOpInterface>(twins.lookup(function.getOperation()));
+}
+
 /// Tells `onStage` the budget of each stage that it starts.
 static Verdict runStages(FunctionPair pair, const Options &options,
                          Stages stages,
                          function_ref<void(const Budget &)> onStage) {
+  OwningOpRef<Operation *> copyBefore, copyAfter;
+  pair = {withSemantics(pair.before, copyBefore),
+          withSemantics(pair.after, copyAfter)};
   auto withShare = [&](double share) {
     Options part = options;
     part.budget = options.budget.share(share);

@@ -55,10 +55,10 @@ std::vector<std::string> Enabler::spell(StringRef handle,
     if (!recipe) {
       os << "transform.nform.normalize " << handle << " to "
          << StringAttr::get(type.getContext(), clause.form)
-         << (clause.extent == Extent::Function ? " function"
-             : clause.extent == Extent::Nest   ? " nest"
+         << (clause.extent == Extent::Function ? " in_function"
+             : clause.extent == Extent::Nest   ? " in_nest"
                                                : "")
-         << (clause.preferred ? " preferred" : "") << " : " << type << '\n';
+         << (clause.preferred ? " if_possible" : "") << " : " << type << '\n';
       lastSteps = "";
       continue;
     }

@@ -289,7 +289,7 @@ void checkForms(const std::deque<Trace> &traces, const Registry &registry,
         if (!enablers.empty() && enabled.insert(step.op).second)
           llvm::append_range(repairs.insertions, enablers);
       }
-      if (step.edits)
+      if (step.edits || (step.contract && !step.contract->established.empty()))
         checker.record(index);
     }
   }

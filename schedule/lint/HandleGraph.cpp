@@ -94,6 +94,22 @@ void HandleGraph::include(OpSet &part, OpSet &whole) {
   part.supersets.push_back(&whole);
 }
 
+void HandleGraph::forgetNesting(OpSet &set) {
+  auto separate = [](OpSet &inner, OpSet &outer) {
+    if (!outer.isInsideFunction() ||
+        llvm::is_contained(inner.supersets, &outer))
+      return;
+    llvm::erase(inner.parents, &outer);
+    llvm::erase(outer.children, &inner);
+    inner.enclosing = nullptr;
+    nest(inner, *outer.function);
+  };
+  for (OpSet *child : llvm::to_vector(set.children))
+    separate(*child, set);
+  for (OpSet *parent : llvm::to_vector(set.parents))
+    separate(set, *parent);
+}
+
 bool takesEvery(const OpSet &match, OperationName name) {
   if (!match.matchedIn ||
       (!match.names.empty() && !llvm::is_contained(match.names, name)))

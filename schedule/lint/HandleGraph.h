@@ -62,6 +62,8 @@ public:
 
   static void nest(OpSet &inner, OpSet &outer);
   static void include(OpSet &part, OpSet &whole);
+  /// Forgets what `set` holds and is held by, within its function.
+  static void forgetNesting(OpSet &set);
 
   /// Records a step that edits the payload.
   void noteEdit(bool mayAddFunctions) {

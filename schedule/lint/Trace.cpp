@@ -358,17 +358,26 @@ void Tracer::traceOp(Operation *op) {
   }
 
   OpSets results;
+  bool hasTarget = step.contract && !operands.empty() && operands.front();
+  bool hasShapes = hasTarget && !step.contract->results.empty();
   if (holdsSteps) {
     results = traceNested(op, arguments);
   } else if (!step.edits) {
-    results = navigate(op, operands);
+    results = hasShapes ? makeResults(op, *step.contract, operands)
+                        : navigate(op, operands);
   } else {
     graph.noteEdit(!step.contract ||
                    mayNameOp(step.contract->introduced, "func.func"));
     seen.clear();
+    // A step that is given several loops, and keeps them, may nest them anew.
+    if (freed.empty() &&
+        llvm::count(operands, nullptr) + 1 < std::ssize(operands))
+      for (OpSet *set : operands)
+        if (set && set->isInsideFunction())
+          HandleGraph::forgetNesting(*set);
     if (isa<transform::ApplyRegisteredPassOp>(op))
       results = {&graph.addSuccessor(*operands.front(), now())};
-    else if (step.contract && !operands.empty() && operands.front())
+    else if (hasTarget)
       results = makeResults(op, *step.contract, operands);
   }
   bind(op->getResults(), results);

@@ -46,7 +46,8 @@ protected:
     Report report;
     PipelineResult result = verifyPipeline(
         *returning(1), splitPipeline("cse,faulty,cse"), options, report);
-    EXPECT_TRUE(StringRef(result.reproducer).contains("builtin.module(faulty)"));
+    EXPECT_TRUE(
+        StringRef(result.reproducer).contains("builtin.module(faulty)"));
     EXPECT_TRUE(StringRef(report.findings.at(0).message).starts_with("pass 2"));
     return verdictName(result.outcome).str() + " " + report.findings[0].code;
   }
@@ -70,7 +71,8 @@ protected:
     for (const llvm::json::Value &step : *report.fields.getArray("steps"))
       text += " " + step.getAsObject()->getString("verdict")->str();
     const llvm::json::Object *last = report.fields.getObject("proved_through");
-    return text + " through " + std::to_string(last ? *last->getInteger("step") : 0);
+    return text + " through " +
+           std::to_string(last ? *last->getInteger("step") : 0);
   }
 
   MLIRContext context;
@@ -78,9 +80,10 @@ protected:
 
 TEST_F(Pipelines, SplitsAtEachPass) {
   auto split = [](StringRef text) {
-    return llvm::join(llvm::map_range(splitPipeline(text),
-                                      [](auto step) { return step.pipeline(); }),
-                      " ");
+    return llvm::join(
+        llvm::map_range(splitPipeline(text),
+                        [](auto step) { return step.pipeline(); }),
+        " ");
   };
   EXPECT_EQ(split("builtin.module( cse , func.func(scf-parallel-loop-tiling"
                   "{parallel-loop-tile-sizes=2,4}),builtin.module(any(cse)))"),
