@@ -45,8 +45,7 @@ static void tidyFindings(std::vector<Finding> &findings) {
     return std::tie(at.file, at.line, at.column, finding.severity,
                     finding.message);
   };
-  llvm::stable_sort(findings,
-                    [&](auto &a, auto &b) { return key(a) < key(b); });
+  llvm::sort(findings, [&](auto &a, auto &b) { return key(a) < key(b); });
   findings.erase(
       llvm::unique(findings,
                    [&](auto &a, auto &b) { return key(a) == key(b); }),

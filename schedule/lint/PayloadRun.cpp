@@ -105,12 +105,11 @@ void RunWatcher::beforeStep(const ScheduleStep &step, ModuleOp payload) {
   if (step.edits) {
     IRMapping copies;
     before = cast<ModuleOp>(payload->clone(copies));
-    for (unsigned i = 0; i < step.operands.size(); ++i)
-      targets.push_back(llvm::filter_to_vector(
-          llvm::map_range(
-              opsAt(step.operands, i),
-              [&](Operation *op) { return copies.lookupOrNull(op); }),
-          llvm::identity<Operation *>()));
+    targets.resize(step.operands.size());
+    for (auto [i, twins] : llvm::enumerate(targets))
+      for (Operation *op : opsAt(step.operands, i))
+        if (Operation *twin = copies.lookupOrNull(op))
+          twins.push_back(twin);
     promises.emplace(step, payload, setup);
   }
   onStep(step.op);
@@ -311,7 +310,14 @@ void runOnPayload(const LintJob &job, const LintSetup &setup,
   ApplyResult applied = runAsWritten(job.schedule, *payload, setup, run);
 
   Report &report = result.report;
-  reviseForecasts(run, !setup.parameters.empty(), report.findings);
+  reviseForecasts(
+      run,
+      llvm::any_of(scriptOps(job.schedule),
+                   [](Operation *op) {
+                     return op->getName().getStringRef().starts_with(
+                         "transform.tune.");
+                   }),
+      report.findings);
   Outcome proved = run.prover.finish(*payload, report);
   llvm::append_range(report.findings, run.breaches);
   if (setup.cache)
