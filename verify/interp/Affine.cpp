@@ -124,11 +124,9 @@ static bool anyPoison(Machine &m, ValueRange values) {
 
 static void runDelinearize(AffineDelinearizeIndexOp op, Machine &m) {
   Shape basis = m.mixed(op.getStaticBasis(), op.getDynamicBasis());
-  for (auto [i, size] : llvm::enumerate(basis))
+  for (int64_t size : basis)
     if (size < 1)
-      // The outer bound takes no part in the computation.
-      m.stop(i == 0 && op.hasOuterBound() ? Stop::Unclear : Stop::Undefined,
-             "a basis element is " + Twine(size));
+      m.undefined("a basis element is " + Twine(size));
   Data results(op.getNumResults(), Cell::undefined());
   if (!anyPoison(m, op.getLinearIndex())) {
     int64_t rest = m.index(op.getLinearIndex());

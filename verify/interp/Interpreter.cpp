@@ -4,8 +4,8 @@ namespace nform::interp {
 
 /// Why `argument` is no value of the shaped `type`, if it is none.
 static StringRef shapedMisfit(const Input &input,
-                              const Input::Argument &argument,
-                              ShapedType type) {
+                              const Input::Argument &argument, ShapedType type,
+                              bool shapesOnly) {
   if (size_t(argument.buffer) >= input.buffers.size())
     return "it is not given as a shaped value";
   const Input::Contents &contents = input.buffers[argument.buffer];
@@ -24,12 +24,15 @@ static StringRef shapedMisfit(const Input &input,
   double lowest = double(layout.offset);
   for (auto [size, stride] : llvm::zip(layout.sizes, layout.strides))
     lowest += double(size - 1) * double(std::min<int64_t>(stride, 0));
-  if (lowest < 0 || layout.extent() > int64_t(contents.bits.size()))
+  if (lowest < 0 ||
+      layout.extent() >
+          (shapesOnly ? llvm::maxIntN(50) : int64_t(contents.bits.size())))
     return "it reaches outside its buffer";
   return layout.hasStridesOf(type) ? "" : "the strides or the offset differ";
 }
 
-std::optional<std::string> Input::misfit(TypeRange types) const {
+std::optional<std::string> Input::misfit(TypeRange types,
+                                         bool shapesOnly) const {
   if (types.size() > arguments.size())
     return formatv("the function takes {0} arguments, not {1}", types.size(),
                    arguments.size());
@@ -40,7 +43,7 @@ std::optional<std::string> Input::misfit(TypeRange types) const {
     if (!isScalarType(scalarTypeOf(type)))
       why = "the type has no semantics";
     else if (shaped)
-      why = shapedMisfit(*this, argument, shaped);
+      why = shapedMisfit(*this, argument, shaped, shapesOnly);
     else if (argument.buffer >= 0)
       why = "it is not given as a scalar";
     else if (!llvm::isIntN(bitWidthOf(type), argument.bits))

@@ -44,7 +44,9 @@ struct Input {
   bool reversed = false;
 
   /// Why a function with these argument types cannot run on it, if it cannot.
-  std::optional<std::string> misfit(TypeRange types) const;
+  /// With `shapesOnly` the buffers need not hold the elements.
+  std::optional<std::string> misfit(TypeRange types,
+                                    bool shapesOnly = false) const;
 };
 
 /// Why a run did not reach its end.

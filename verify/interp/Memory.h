@@ -130,6 +130,10 @@ struct Layout {
   /// Whether the static offset and strides of `type` are these.
   bool hasStridesOf(Type type) const;
 
+  /// Whether `indices` name an element.
+  bool holds(ArrayRef<int64_t> indices) const {
+    return llvm::equal(indices, sizes, std::less<uint64_t>());
+  }
   int64_t cellOf(ArrayRef<int64_t> indices) const {
     int64_t cell = offset;
     for (size_t i = 0; i < indices.size(); ++i)

@@ -43,6 +43,11 @@ std::vector<Output> outputsOf(FunctionOpInterface function, const Input &input,
 struct Difference {
   enum Aspect { Undefined, Identity, Form, Value };
 
+  static Difference undefined(const Stop &stop) {
+    return {Undefined,    "",      "",      {},        "",
+            stop.message, nullptr, stop.op, stop.other};
+  }
+
   Aspect aspect;
   /// The name of BEFORE's output, and of AFTER's if that is another.
   std::string output, counterpart;

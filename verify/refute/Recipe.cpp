@@ -215,8 +215,7 @@ std::optional<Input> InputMaker::make(const Recipe &recipe, int64_t maxCells) {
     const Input::Argument &place = places[fixed.argument];
     Input::Contents &contents = input.buffers[place.buffer];
     std::optional<int64_t> bits = hinted(fixed.value, contents.element);
-    if (bits && llvm::equal(fixed.indices, place.layout.sizes,
-                            [](uint64_t at, uint64_t end) { return at < end; }))
+    if (bits && place.layout.holds(fixed.indices))
       contents.bits[place.layout.cellOf(fixed.indices)] = *bits;
   }
   places.resize(subject.argumentCount);

@@ -167,8 +167,7 @@ std::optional<Difference> Replay::compare(const Input &input,
   if (const std::optional<Stop> &stop = after.stop) {
     if (stop->kind != Stop::Undefined)
       return std::nullopt;
-    return Difference{Difference::Undefined, "",      "",       {},         "",
-                      stop->message,         nullptr, stop->op, stop->other};
+    return Difference::undefined(*stop);
   }
   Comparison comparison{subject, tolerance, before.tookAddress};
   std::vector<Output> outputs =
@@ -225,7 +224,8 @@ Trial Replay::run(const Input &input) {
     return compare(input, first, second, &tolerance);
   };
   trial.difference = confirm();
-  if (!trial.difference && tolerance.pinSharedCalls())
+  trial.restsOnLibrary = !trial.difference && tolerance.pinSharedCalls();
+  if (trial.restsOnLibrary)
     trial.difference = confirm();
   return trial;
 }

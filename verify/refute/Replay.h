@@ -1,9 +1,9 @@
 #ifndef NFORM_VERIFY_REFUTE_REPLAY_H
 #define NFORM_VERIFY_REFUTE_REPLAY_H
 
-#include "verify/refute/Outputs.h"
 #include "verify/refute/Subject.h"
 #include "verify/refute/Witness.h"
+#include "verify/refute/WitnessFile.h"
 
 namespace nform::search {
 
@@ -21,6 +21,8 @@ struct Trial {
   bool isTooLong = false;
   /// One that no flag, order or math library explains.
   std::optional<Difference> difference;
+  /// Whether it takes the host's math library to see it.
+  bool restsOnLibrary = false;
 };
 
 /// Runs both functions and compares them as "proved" demands.
@@ -45,6 +47,8 @@ public:
 
   /// `difference` must be what a trial of `input` gave.
   Witness witness(const Input &input, const Difference &difference) const;
+  /// The same for what the replay of a slice gave.
+  Witness witness(const WitnessFile &file) const;
 
   Subject &subject;
   /// For one run of BEFORE. AFTER may take some more steps.

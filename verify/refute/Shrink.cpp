@@ -11,11 +11,14 @@ public:
 
   void shrinkSizes();
   void simplifyData();
+  /// Shrinks the sizes around the data as it is now.
+  void cropData();
 
-private:
   bool isSpent() const {
     return replay.work > sizes.workLimit || replay.limits.budget.pastDeadline();
   }
+
+private:
   bool accept(Input input);
   bool accept(const Recipe &recipe);
   bool moveAlong(const Point &step, size_t leader);
@@ -39,11 +42,13 @@ private:
 bool Shrinker::accept(Input input) {
   if (isSpent())
     return false;
-  std::optional<Difference> difference = replay.run(input).difference;
-  if (!difference)
+  Trial trial = replay.run(input);
+  // A plain difference must not shrink to one in the last digit.
+  if (!trial.difference || (trial.restsOnLibrary && !failure.restsOnLibrary))
     return false;
+  failure.restsOnLibrary = trial.restsOnLibrary;
   failure.input = std::move(input);
-  failure.difference = std::move(*difference);
+  failure.difference = std::move(*trial.difference);
   return true;
 }
 
@@ -85,8 +90,14 @@ bool Shrinker::moveAlong(const Point &step, size_t leader) {
                                    std::plus(),
                                    [](int64_t v) { return std::abs(v); });
     };
-    return weight(smaller.point) < weight(failure.recipe.point) &&
-           accept(smaller);
+    if (weight(smaller.point) >= weight(failure.recipe.point))
+      return false;
+    // What the smaller sizes cut off may show elsewhere with other data.
+    for (int seeds = smaller.style == Style::Zeros ? 1 : 4; seeds > 0;
+         --seeds, ++smaller.seed)
+      if (accept(smaller))
+        return true;
+    return false;
   });
 }
 
@@ -175,11 +186,37 @@ void Shrinker::simplifyData() {
         simplifyValue(i, k, failure.input.buffers[i].element);
 }
 
+void Shrinker::cropData() {
+  const Subject &subject = replay.subject;
+  Recipe sparse = failure.recipe;
+  sparse.style = Style::Zeros;
+  sparse.fixed = {};
+  for (unsigned i = 0; i < subject.parameters.size(); ++i) {
+    std::optional<Input::Argument> place = placeOf(subject, failure.input, i);
+    Type type = scalarTypeOf(subject.parameters[i].type);
+    if (place && place->buffer < 0)
+      sparse.fixed.scalars[i] = toScalar(type, {place->bits});
+    else if (place)
+      forEachPoint(place->layout.sizes, [&](ArrayRef<int64_t> at) {
+        if (int64_t bits =
+                valueAt(failure.input, place->buffer, place->layout.cellOf(at)))
+          sparse.fixed.elements.push_back(
+              {i, llvm::to_vector(at), toScalar(type, {bits})});
+      });
+  }
+  failure.recipe = sparse;
+  shrinkSizes();
+}
+
 void shrink(Failure &failure, Replay &replay, InputMaker &maker,
             SizeSpace &sizes) {
   Shrinker shrinker(failure, replay, maker, sizes);
   shrinker.shrinkSizes();
   shrinker.simplifyData();
+  if (!failure.recipe.point.empty() && !shrinker.isSpent()) {
+    shrinker.cropData();
+    shrinker.simplifyData();
+  }
 }
 
 } // namespace nform::search

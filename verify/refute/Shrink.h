@@ -10,6 +10,7 @@ struct Failure {
   Recipe recipe;
   Input input;
   Difference difference;
+  bool restsOnLibrary = false;
 };
 
 /// Makes the sizes smaller and then the data simpler, for as long as a replay

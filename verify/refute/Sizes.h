@@ -34,7 +34,10 @@ public:
   std::optional<Point> reach(ArrayRef<std::optional<int64_t>> targets);
 
   /// Remembers that runs are too long at `point`, and so at larger ones.
-  void exclude(const Point &point) { tooLong.push_back(point); }
+  void exclude(const Point &point) {
+    if (!isExcluded(point))
+      tooLong.push_back(point);
+  }
   bool isExcluded(const Point &point) const;
 
   /// It gives up when `replay.work` passes this.

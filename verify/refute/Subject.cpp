@@ -262,6 +262,10 @@ bool Subject::admits(const Input &input) const {
     if (parameter.isStructural && !llvm::all_of(values, isModest))
       return false;
   }
+  return meetsAssumptions(input);
+}
+
+bool Subject::meetsAssumptions(const Input &input) const {
   return !violated([&](Assumption::Quantity quantity) {
     const Input::Argument &argument = input.arguments[quantity.argument];
     return quantity.dimension ? argument.layout.sizes[*quantity.dimension]

@@ -22,6 +22,7 @@ public:
   /// Whether the proof would cover `input`: it fits both functions, meets the
   /// assumptions, and has no overlap or huge size that the options rule out.
   bool admits(const Input &input) const;
+  bool meetsAssumptions(const Input &input) const;
   /// The first assumption that does not hold, given each quantity's value.
   const Assumption *
   violated(function_ref<int64_t(Assumption::Quantity)> valueOf) const;

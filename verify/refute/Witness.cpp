@@ -1,16 +1,17 @@
 // What the user is told of a witness, when it is found and when it is replayed.
 
-#include "verify/refute/Replay.h"
-#include "verify/refute/WitnessFile.h"
+#include "verify/refute/Sliced.h"
 
 namespace nform {
 
 using namespace search;
 
+static constexpr size_t shown = 8;
+
 /// The elements of an array: all of a short one, else those that stand out.
 static std::string describeElements(const Input::Contents &contents,
                                     const Layout &layout) {
-  constexpr size_t shown = 8;
+
   auto text = [&](int64_t bits) {
     return formatCell(contents.element, {bits});
   };
@@ -37,7 +38,28 @@ static std::string describeElements(const Input::Contents &contents,
   return ": " + llvm::join(first, ", ") + (isShort ? "" : ", ...");
 }
 
-static std::string describeArray(const Input &input, size_t position) {
+/// The elements that a sliced witness lists.
+static std::string describeListed(const Input::Contents &contents,
+                                  ArrayRef<int64_t> positions,
+                                  const Layout &layout) {
+  std::string text = ", all " + formatCell(contents.element, {});
+  if (layout.count() == 0)
+    return "";
+  for (auto [i, position] : llvm::enumerate(positions.take_front(shown))) {
+    Shape at(layout.rank());
+    int64_t rest = position;
+    for (size_t axis = at.size(); axis-- > 0; rest /= layout.sizes[axis])
+      at[axis] = rest % layout.sizes[axis];
+    text += (i ? ", " : " but ") + formatIndices(at) + " = " +
+            formatCell(contents.element, {contents.bits[i]});
+  }
+  if (positions.size() > shown)
+    text += formatv(" and {0} more", positions.size() - shown);
+  return text;
+}
+
+static std::string describeArray(const WitnessFile &file, size_t position) {
+  const Input &input = file.input;
   const Input::Argument &argument = input.arguments[position];
   const Input::Contents &contents = input.buffers[argument.buffer];
   const Layout &layout = argument.layout;
@@ -56,7 +78,11 @@ static std::string describeArray(const Input &input, size_t position) {
     text += formatv(" (at element {0} of arg{1})",
                     layout.offset - owner->layout.offset,
                     owner - input.arguments.begin());
-  return text + describeElements(contents, layout);
+  return text +
+         (file.slice
+              ? describeListed(contents, file.slice->positions[argument.buffer],
+                               layout)
+              : describeElements(contents, layout));
 }
 
 static void addInputNotes(Finding &finding, const WitnessFile &file,
@@ -69,13 +95,20 @@ static void addInputNotes(Finding &finding, const WitnessFile &file,
         "with arg" + Twine(i) +
             (argument.buffer < 0
                  ? " = " + formatCell(file.types[i], {argument.bits})
-                 : describeArray(input, i)));
+                 : describeArray(file, i)));
   for (const Input::Contents &contents : input.buffers)
     if (!contents.global.empty())
       finding.addNote(
           function.getLoc(),
           "with @" + contents.global +
               describeElements(contents, Layout::dense(contents.bits.size())));
+  if (file.slice)
+    finding.addNote(
+        function.getLoc(),
+        file.difference.aspect == Difference::Undefined
+            ? "a full run is too long, so isl has checked the accesses"
+            : "a full run is too long, so only what this element depends on is "
+              "replayed");
   if (input.reversed)
     finding.addNote(function.getLoc(), "with parallel loops run backwards");
   if (input.externalsWrite)
@@ -142,8 +175,13 @@ Witness Replay::witness(const Input &input,
   WitnessFile file{before.getName().str(), input, {}, difference};
   for (size_t i = 0; i < subject.argumentCount; ++i)
     file.types.push_back(scalarTypeOf(subject.parameters[i].type));
+  return witness(file);
+}
+
+Witness Replay::witness(const WitnessFile &file) const {
+  FunctionOpInterface before = subject.before.function();
   Finding finding =
-      differenceFinding(difference, before, subject.after.function());
+      differenceFinding(file.difference, before, subject.after.function());
   addInputNotes(finding, file, before);
   return {std::move(finding), file.serialize()};
 }
@@ -159,12 +197,22 @@ static std::optional<std::string> observedAt(const Difference &difference,
         return output.identity;
       if (difference.aspect == Difference::Form || output.isFreed() ||
           !output.type ||
-          !llvm::equal(difference.indices, output.sizes(),
-                       [](uint64_t at, uint64_t end) { return at < end; }))
+          !Layout::dense(output.sizes()).holds(difference.indices))
         return output.form();
       return formatCell(output.type, output.at(difference.indices));
     }
   return std::nullopt;
+}
+
+static std::variant<Stop, std::string> replayWhole(const WitnessFile &file,
+                                                   FunctionOpInterface function,
+                                                   const Budget &budget) {
+  Execution run = Interpreter(function).run(
+      file.input, {uint64_t(1) << 34, int64_t(1) << 26, budget});
+  if (run.stop)
+    return *run.stop;
+  return observedAt(file.difference, outputsOf(function, file.input, run))
+      .value_or("missing");
 }
 
 Outcome WitnessFile::replay(ModuleOp module, const Budget &budget,
@@ -177,7 +225,8 @@ Outcome WitnessFile::replay(ModuleOp module, const Budget &budget,
   if (!target)
     throw InputError(module.getLoc(), "the witness is for @" + function +
                                           ", which is not defined here");
-  std::optional<std::string> why = input.misfit(target.getArgumentTypes());
+  std::optional<std::string> why =
+      input.misfit(target.getArgumentTypes(), slice.has_value());
   for (auto [type, given] : llvm::zip(target.getArgumentTypes(), types))
     if (!why && scalarTypeOf(type) != given)
       why = formatv("it gives {0} for {1}", given, type);
@@ -185,23 +234,23 @@ Outcome WitnessFile::replay(ModuleOp module, const Budget &budget,
     throw InputError(target.getLoc(),
                      "the witness does not fit @" + function + ": " + *why);
 
-  Interpreter interpreter(target);
-  constexpr uint64_t maxSteps = uint64_t(1) << 34;
-  Execution run = interpreter.run(input, {maxSteps, int64_t(1) << 28, budget});
+  std::variant<Stop, std::string> observed =
+      slice ? replaySlice(*this, target, budget)
+            : replayWhole(*this, target, budget);
+  const Stop *stop = std::get_if<Stop>(&observed);
   Outcome outcome = Outcome::Passed;
   Finding finding = Finding::note(target.getLoc(),
                                   "@" + function + " is defined on this input");
-  if (run.stop && run.stop->kind == Stop::Undefined) {
+  if (stop && stop->kind == Stop::Undefined) {
     outcome = Outcome::Refuted;
-    finding = undefinedFinding("@" + function + " is undefined", run.stop->op,
-                               run.stop->message, run.stop->other);
-  } else if (run.stop) {
+    finding = undefinedFinding("@" + function + " is undefined", stop->op,
+                               stop->message, stop->other);
+  } else if (stop) {
     outcome = Outcome::Unknown;
-    finding = Finding::warning(run.stop->op->getLoc(),
-                               "the replay stops: " + run.stop->message);
+    finding = Finding::warning(stop->op->getLoc(),
+                               "the replay stops: " + stop->message);
   } else if (difference.aspect != Difference::Undefined) {
-    std::string seen = observedAt(difference, outputsOf(target, input, run))
-                           .value_or("missing");
+    const std::string &seen = std::get<std::string>(observed);
     finding.message = placeName(difference) + " is " + seen;
     if (seen == difference.before) {
       finding.message += ", as in BEFORE; AFTER had " + difference.after;

@@ -60,6 +60,14 @@ std::string WitnessFile::serialize() const {
       out.attribute("before", jsonText(difference.before));
       out.attribute("after", jsonText(difference.after));
     });
+    if (slice)
+      out.attributeObject("slice", [&] {
+        numbers("pinned", llvm::to_vector_of<int64_t>(slice->pinned));
+        out.attributeArray("positions", [&] {
+          for (const std::vector<int64_t> &positions : slice->positions)
+            out.rawValue(formatIndices(positions));
+        });
+      });
     out.attribute("reversed", input.reversed);
     out.attribute("external_seed", std::to_string(input.seed));
     out.attribute("externals_write", input.externalsWrite);
@@ -173,6 +181,30 @@ static Difference readDifference(const Field &field) {
           field["after"].text().str()};
 }
 
+static WitnessFile::Slice readSlice(const Field &field,
+                                    const WitnessFile &file) {
+  const Input &input = file.input;
+  WitnessFile::Slice slice;
+  field["pinned"].forEach([&](const Field &item) {
+    uint64_t i = item.number();
+    item.require(i < input.arguments.size() && input.arguments[i].buffer < 0 &&
+                     file.types[i].isIntOrIndex(),
+                 "the position of an integer argument");
+    slice.pinned.push_back(i);
+  });
+  field["positions"].forEach([&](const Field &item) {
+    Shape positions = item.numbers();
+    slice.positions.emplace_back(positions.begin(), positions.end());
+  });
+  field["positions"].require(
+      llvm::equal(slice.positions, input.buffers,
+                  [](const auto &positions, const Input::Contents &contents) {
+                    return positions.size() == contents.bits.size();
+                  }),
+      "one position for each element");
+  return slice;
+}
+
 /// LLVM's parser recurses once for each open bracket.
 static bool nestsDeeply(StringRef text) {
   constexpr int maxDepth = 64;
@@ -236,6 +268,8 @@ WitnessFile WitnessFile::parse(StringRef text, StringRef path,
          {origin, origin + field["offset"].number(), field["sizes"].numbers(),
           field["strides"].numbers()}});
   });
+  if (root.has("slice"))
+    file.slice = readSlice(root["slice"], file);
   return file;
 }
 

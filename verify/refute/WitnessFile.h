@@ -28,6 +28,16 @@ struct WitnessFile {
   std::vector<Type> types;
   /// Without its ops.
   search::Difference difference;
+
+  /// Set if the input is too large to hold or to run, and only a slice replays.
+  struct Slice {
+    /// For each buffer, the row-major positions in its argument of the elements
+    /// that it lists. The others are zero.
+    std::vector<std::vector<int64_t>> positions;
+    /// The scalar arguments that count as sizes.
+    std::vector<unsigned> pinned;
+  };
+  std::optional<Slice> slice;
 };
 
 } // namespace nform

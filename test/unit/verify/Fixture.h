@@ -1,0 +1,32 @@
+#ifndef NFORM_TEST_UNIT_VERIFY_FIXTURE_H
+#define NFORM_TEST_UNIT_VERIFY_FIXTURE_H
+
+#include "support/Dialects.h"
+#include "support/Files.h"
+
+#include <gtest/gtest.h>
+
+namespace nform {
+
+/// A test that reads MLIR.
+class WithModules : public testing::Test {
+protected:
+  WithModules() {
+    DialectRegistry registry;
+    registerUpstream(registry);
+    context.appendDialectRegistry(registry);
+  }
+
+  OwningOpRef<ModuleOp> read(const std::string &input) {
+    return readModule("test/unit/verify/Inputs/" + input, context);
+  }
+  OwningOpRef<ModuleOp> parse(StringRef text) {
+    return parseModule(llvm::MemoryBuffer::getMemBufferCopy(text), context);
+  }
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+};
+
+} // namespace nform
+
+#endif // NFORM_TEST_UNIT_VERIFY_FIXTURE_H
