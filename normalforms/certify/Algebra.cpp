@@ -334,13 +334,4 @@ Tree Algebra::normalize(const RuleSystem &rules, Tree tree,
   return nullptr;
 }
 
-const Decision &Algebra::decide(const z3::expr &claim, const Budget &limit) {
-  std::pair key(claim.id(), limit.steps);
-  auto known = decisions.find(key);
-  if (known == decisions.end())
-    known =
-        decisions.try_emplace(key, claim, nform::decide(claim, limit)).first;
-  return known->second.second;
-}
-
 } // namespace nform::certify

@@ -105,15 +105,12 @@ public:
   /// Applies a unifier, and keeps shared nodes shared.
   using Substitute = function_ref<Tree(const Tree &)>;
   /// Calls `found` for each most general way to make the trees of each pair
-  /// equal, with what that demands of their constants.
-  void unify(ArrayRef<std::pair<Tree, Tree>> pairs,
+  /// equal, with what `condition` becomes and all else that the constants need.
+  void unify(ArrayRef<std::pair<Tree, Tree>> pairs, const z3::expr &condition,
              function_ref<void(Substitute, const z3::expr &)> found);
 
   /// Like nform::decide, but each claim is decided once.
-  const Decision &decide(const z3::expr &claim, const Budget &limit);
-  const Decision &decide(const z3::expr &claim) {
-    return decide(claim, budget);
-  }
+  const Decision &decide(const z3::expr &claim);
   /// Invalid, with a model, if `condition` can hold.
   const Decision &refute(const z3::expr &condition) {
     return decide(!condition);
@@ -147,14 +144,13 @@ private:
   SmallVector<Type> types;
   llvm::StringMap<Type> parsedTypes;
   std::map<std::string, z3::expr> constants;
-  /// By the id of the claim, which is kept so that the id is not used again,
-  /// and by the steps allowed.
-  std::map<std::pair<unsigned, uint64_t>, std::pair<z3::expr, Decision>>
-      decisions;
+  /// By the id of the claim, which is kept so that the id is not used again.
+  std::map<unsigned, std::pair<z3::expr, Decision>> decisions;
 };
 
 /// `a && b`, without a literal `true`.
 z3::expr both(const z3::expr &a, const z3::expr &b);
+z3::expr substitute(z3::expr term, const z3::expr &from, const z3::expr &to);
 
 } // namespace nform::certify
 

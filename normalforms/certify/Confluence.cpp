@@ -77,20 +77,20 @@ private:
 
   void overlap(const Redex &outer, const Tree &subtree, const Path &path,
                const Redex &inner) {
-    algebra.unify({{subtree, inner.pattern}}, [&](Algebra::Substitute apply,
-                                                  const z3::expr &needs) {
-      if (failed.contains({outer.rule, inner.rule}))
-        return;
-      Tree peak = apply(outer.pattern);
-      CriticalPair pair{
-          peak, apply(outer.result.tree),
-          replaceAt(peak, path, apply(inner.result.tree)),
-          both(needs, both(outer.result.condition, inner.result.condition))};
-      Judgement joined = join(pair, *outer.rule, *inner.rule);
-      if (joined.status > Judgement::Tested)
-        failed.insert({outer.rule, inner.rule});
-      verdict.conjoin(joined);
-    });
+    z3::expr bothApply = both(outer.result.condition, inner.result.condition);
+    algebra.unify({{subtree, inner.pattern}}, bothApply,
+                  [&](Algebra::Substitute apply, const z3::expr &needs) {
+                    if (failed.contains({outer.rule, inner.rule}))
+                      return;
+                    Tree peak = apply(outer.pattern);
+                    CriticalPair pair{
+                        peak, apply(outer.result.tree),
+                        replaceAt(peak, path, apply(inner.result.tree)), needs};
+                    Judgement joined = join(pair, *outer.rule, *inner.rule);
+                    if (joined.status > Judgement::Tested)
+                      failed.insert({outer.rule, inner.rule});
+                    verdict.conjoin(joined);
+                  });
   }
 
   /// Takes constants for which the pair is not known to join, rewrites both

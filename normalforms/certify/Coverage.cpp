@@ -215,12 +215,13 @@ private:
   bool examine(const Rewrite &rewrite, ArrayRef<std::pair<Tree, Tree>> pairs,
                const Tree &general) {
     bool unifies = false;
-    algebra.unify(pairs, [&](Algebra::Substitute apply, const z3::expr &needs) {
-      unifies = true;
-      for (const Tree &before : withEachPredicate(apply(general)))
-        if (verdict.status != Judgement::Refuted)
-          judge(rewrite.rule, before, both(needs, rewrite.condition));
-    });
+    algebra.unify(pairs, rewrite.condition,
+                  [&](Algebra::Substitute apply, const z3::expr &needs) {
+                    unifies = true;
+                    for (const Tree &before : withEachPredicate(apply(general)))
+                      if (verdict.status != Judgement::Refuted)
+                        judge(rewrite.rule, before, needs);
+                  });
     return unifies;
   }
 

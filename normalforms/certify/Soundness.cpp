@@ -46,7 +46,7 @@ public:
                         scalar::isZeroTerm(after->value));
     z3::expr claim = z3::implies(both(condition(), !undefinedBefore),
                                  !undefinedAfter && agree);
-    Decision decision = decideByCases(claim);
+    Decision decision = algebra.decide(claim);
     if (decision.answer == Decision::Valid)
       return {Judgement::Proved};
     if (decision.answer == Decision::Unknown)
@@ -64,55 +64,6 @@ public:
   }
 
 private:
-  /// Solvers do badly on a shift by a symbol, and well on each amount alone. So
-  /// if the guard leaves a constant few values, they are taken one by one.
-  Decision decideByCases(const z3::expr &claim) {
-    constexpr uint64_t quickSteps = 400'000;
-    Budget quick = algebra.budget;
-    quick.steps = std::min(quickSteps, quick.steps ? quick.steps : quickSteps);
-    Decision decision = algebra.decide(claim, quick);
-    if (decision.answer != Decision::Unknown)
-      return decision;
-    for (const Tree &tree : instance.slots) {
-      if (!tree->value || !tree->value->is_bv())
-        continue;
-      std::vector<z3::expr> values = fewValuesOf(*tree->value, quick);
-      for (const z3::expr &value : values) {
-        z3::expr_vector from(claim.ctx()), to(claim.ctx());
-        from.push_back(*tree->value);
-        to.push_back(value);
-        decision = algebra.decide(z3::expr(claim).substitute(from, to));
-        if (decision.answer == Decision::Invalid)
-          return algebra.decide(*tree->value != value || claim);
-        if (decision.answer == Decision::Unknown)
-          return decision;
-      }
-      if (!values.empty())
-        return decision;
-    }
-    return algebra.decide(claim);
-  }
-
-  /// The small numbers or the powers of two, if the guard allows no others.
-  std::vector<z3::expr> fewValuesOf(const z3::expr &constant,
-                                    const Budget &budget) {
-    unsigned width = scalar::widthOf(constant);
-    for (bool powers : {false, true}) {
-      std::vector<z3::expr> values;
-      z3::expr isOne = algebra.truth(false);
-      for (unsigned i = 0; i < width; ++i) {
-        values.push_back(scalar::bitsTerm(constant.ctx(),
-                                          powers ? APInt::getOneBitSet(width, i)
-                                                 : APInt(width, i)));
-        isOne = scalar::either(isOne, constant == values.back());
-      }
-      if (algebra.decide(z3::implies(condition(), isOne), budget).answer ==
-          Decision::Valid)
-        return values;
-    }
-    return {};
-  }
-
   std::optional<Symbolic> encode(const Tree &tree, z3::expr &undefined) {
     if (tree->kind != Term::Op)
       return tree->value ? algebra.symbolicOf(*tree) : inputs.at(tree.get());

@@ -105,8 +105,17 @@ struct Unifier {
            });
   }
 
+  z3::expr withNumbers(z3::expr term) const {
+    for (const auto &[symbol, value] : numbers)
+      term = certify::substitute(term, symbol, value);
+    return term;
+  }
+
   Tree substitute(const Tree &given, std::map<Tree, Tree> &done) const {
     Tree tree = resolve(given);
+    if (tree->kind == Term::Constant)
+      return std::make_shared<Node>(Term::Constant, tree->type,
+                                    withNumbers(*tree->value));
     if (tree->kind != Term::Op)
       return tree;
     Tree &result = done[tree];
@@ -123,7 +132,8 @@ struct Unifier {
       return;
     if (pairs.empty()) {
       std::map<Tree, Tree> done;
-      found([&](const Tree &tree) { return substitute(tree, done); }, needs);
+      found([&](const Tree &tree) { return substitute(tree, done); },
+            withNumbers(needs));
       return;
     }
     Tree a = resolve(pairs.back().first), b = resolve(pairs.back().second);
@@ -132,8 +142,11 @@ struct Unifier {
       std::swap(a, b);
     if (a->type != b->type)
       return;
-    if (a == b || (a->kind == Term::Constant && b->kind == Term::Constant)) {
-      solve(pairs, both(needs, algebra.equal(a, b)));
+    if (a == b) {
+      solve(pairs, needs);
+    } else if (a->kind == Term::Constant && b->kind == Term::Constant) {
+      solveConstants(withNumbers(*a->value), withNumbers(*b->value), pairs,
+                     needs);
     } else if (a->kind == Term::Variable) {
       if (occurs(a, b))
         return;
@@ -143,6 +156,20 @@ struct Unifier {
     } else if (a->kind == b->kind) {
       solveOps(*a, *b, pairs, needs);
     }
+  }
+
+  /// A symbol is replaced, which leaves the solver less to do than an equation.
+  void solveConstants(z3::expr a, z3::expr b, Pairs &pairs,
+                      const z3::expr &needs) {
+    if (scalar::isVariable(b))
+      std::swap(a, b);
+    if (!scalar::isVariable(a) || !b.is_const()) {
+      solve(pairs, both(needs, (a == b).simplify()));
+      return;
+    }
+    numbers.emplace_back(a, b);
+    solve(pairs, needs);
+    numbers.pop_back();
   }
 
   void solveOps(const Node &a, const Node &b, Pairs &pairs,
@@ -166,13 +193,15 @@ struct Unifier {
   Algebra &algebra;
   function_ref<void(Algebra::Substitute, const z3::expr &)> found;
   std::map<const Node *, Tree> bound;
+  std::vector<std::pair<z3::expr, z3::expr>> numbers;
 };
 
 } // namespace
 
 void Algebra::unify(ArrayRef<std::pair<Tree, Tree>> pairs,
+                    const z3::expr &condition,
                     function_ref<void(Substitute, const z3::expr &)> found) {
-  Unifier{*this, found}.solve(Unifier::Pairs(pairs), truth(true));
+  Unifier{*this, found}.solve(Unifier::Pairs(pairs), condition);
 }
 
 } // namespace nform::certify

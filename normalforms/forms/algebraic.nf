@@ -73,16 +73,16 @@ form algebraic extends folded {
   rule shrsi-zero:       arith.shrsi(const 0, _) => const 0
   rule shrsi-ones:       arith.shrsi(const -1, _) => const -1
   rule shl-shl:          arith.shli(arith.shli(x, const c), const d) => arith.shli(x, const c + d)
-                           if unsigned(c) + unsigned(d) < width(x)
+                           if unsigned(c) < width(x) && unsigned(d) < width(x) && c + d < width(x)
   rule shl-shl-out:      arith.shli(arith.shli(x, const c), const d) => const 0
-                           if max(unsigned(c), unsigned(d)) < width(x) && c + d >= width(x)
+                           if unsigned(c) < width(x) && unsigned(d) < width(x) && c + d >= width(x)
   rule shrui-shrui:      arith.shrui(arith.shrui(x, const c), const d) => arith.shrui(x, const c + d)
-                           if unsigned(c) + unsigned(d) < width(x)
+                           if unsigned(c) < width(x) && unsigned(d) < width(x) && c + d < width(x)
   rule shrui-shrui-out:  arith.shrui(arith.shrui(x, const c), const d) => const 0
-                           if max(unsigned(c), unsigned(d)) < width(x) && c + d >= width(x)
+                           if unsigned(c) < width(x) && unsigned(d) < width(x) && c + d >= width(x)
   rule shrsi-shrsi:      arith.shrsi(arith.shrsi(x, const c), const d)
-                           => arith.shrsi(x, const min(unsigned(c) + unsigned(d), width(x) - 1))
-                           if max(unsigned(c), unsigned(d)) < width(x)
+                           => arith.shrsi(x, const min(c + d, width(x) - 1))
+                           if unsigned(c) < width(x) && unsigned(d) < width(x)
 
   rule maxsi-self:       arith.maxsi(x, x) => x
   rule minsi-self:       arith.minsi(x, x) => x
