@@ -155,18 +155,26 @@ Operation *Duplicates::originalOf(Operation *op) {
     AvailableOps ops(keep, record);
     ops.visitRegions(holder);
     function = holder;
-    callsToNextPass = ops.visited / 2;
+    opCount = ops.visited;
   }
+  // A violation must be mended by the next sweep, however few ops that visits.
+  callsToNextPass = 0;
   return originals.lookup(op);
 }
 
 bool Duplicates::mergeFrom(Operation *op, RewriterBase &rewriter,
                            Workspace &workspace) {
-  if (!function && callsToNextPass > 0) {
+  if (!function && callsToNextPass > 1) {
     --callsToNextPass;
     return false;
   }
-  if (!originalOf(op))
+  // The ops that were turned away do not come back before the next sweep.
+  bool hasDeclined = !function && callsToNextPass == 1;
+  bool repeats = originalOf(op);
+  callsToNextPass = opCount / 2;
+  if (!repeats &&
+      !(hasDeclined && function &&
+        llvm::any_of(llvm::make_first_range(originals), workspace.inScope)))
     return false;
   DenseSet<Operation *> touched;
   auto touchUsers = [&](Operation *replaced) {

@@ -18,15 +18,15 @@ public:
   Operation *originalOf(Operation *op);
   /// If `op` repeats another op, merges it and all other duplicates in scope,
   /// and folds what that lets fold. After an edit, it declines until it has
-  /// been asked often enough to pay for another pass; a sweep always asks that
-  /// often.
+  /// been asked often enough to pay for another pass, or until `originalOf` is
+  /// asked.
   bool mergeFrom(Operation *op, RewriterBase &rewriter, Workspace &workspace);
 
 private:
   /// The function that `originals` describes, if any.
   Operation *function = nullptr;
   DenseMap<Operation *, Operation *> originals;
-  size_t callsToNextPass = 0;
+  size_t opCount = 0, callsToNextPass = 0;
 };
 
 } // namespace nform
