@@ -22,6 +22,13 @@ std::optional<Stage> findStage(StringRef form) {
   return static_cast<Stage>(found - stageNames().begin());
 }
 
+void loadLoweringDialects(MLIRContext *context) {
+  for (StringRef dialect :
+       {"affine", "arith", "bufferization", "cf", "func", "linalg", "llvm",
+        "math", "memref", "omp", "scf", "ub", "vector"})
+    context->getOrLoadDialect(dialect);
+}
+
 /// Whether the step's contract lets it add ops of this kind.
 static bool mayIntroduce(const LoweringStep &step, StringRef kind) {
   std::string dialect = (kind.split('.').first + ".*").str();
@@ -36,10 +43,16 @@ static LogicalResult runStep(const LoweringStep &step, ModuleOp module,
   if (failed(step.run(module, options)))
     return failure();
   Census before = std::exchange(census, takeCensus(module));
+  Operation *left = nullptr;
+  for (auto [kind, op] : census)
+    // A cast is left only for the sake of another op, which is the one to name.
+    if (removerOf(kind) == &step &&
+        (!left || isa<UnrealizedConversionCastOp>(left)))
+      left = op;
+  if (left)
+    return emitError(left->getLoc())
+           << "cannot lower '" << left->getName() << "'";
   for (auto [kind, op] : census) {
-    if (removerOf(kind) == &step)
-      return emitError(op->getLoc())
-             << "cannot lower '" << op->getName() << "'";
     if (options.checkContracts && !before.contains(kind) &&
         !mayIntroduce(step, kind))
       return emitError(op->getLoc())
@@ -53,9 +66,7 @@ std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
   if (plan.obstruction)
     return plan.obstruction;
   MLIRContext *context = module.getContext();
-  for (StringRef dialect : {"affine", "arith", "bufferization", "cf", "func",
-                            "linalg", "math", "memref", "scf", "ub", "vector"})
-    context->getOrLoadDialect(dialect);
+  loadLoweringDialects(context);
 
   std::optional<Finding> error;
   auto attempt = [&](StringRef what, function_ref<LogicalResult()> action) {

@@ -40,6 +40,9 @@ struct LoweringOptions {
   Stage stopAt = Stage::Llvm;
   /// Whether the outermost parallel loops become OpenMP loops.
   bool threads = true;
+  /// Whether to leave out the steps that only LLVM needs. That leaves loops,
+  /// scalars, rows of vectors and plain buffers, to be written as source code.
+  bool keepsStructure = false;
   /// If set, the code tests its subscripts, slices, divisors and assertions,
   /// and this gets an entry for each test.
   std::vector<RuntimeCheck> *checks = nullptr;
@@ -50,6 +53,9 @@ struct LoweringOptions {
   /// Called after each stage. A finding ends the lowering.
   std::function<std::optional<Finding>(Stage)> afterStage;
 };
+
+/// Loads the dialects that the steps may introduce.
+void loadLoweringDialects(MLIRContext *context);
 
 /// Plans the way to `stopAt`, and rewrites the module along it. Returns why it
 /// could not. An op that nothing lowers is found before anything is changed;

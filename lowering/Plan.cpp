@@ -118,7 +118,9 @@ static std::vector<const LoweringStep *>
 orderSteps(const LoweringOptions &options) {
   std::vector<const LoweringStep *> steps;
   for (const LoweringStep &step : loweringSteps())
-    if (step.stage <= options.stopAt && (options.checks || !step.forChecks))
+    if (step.stage <= options.stopAt &&
+        (step.when != LoweringStep::ForChecks || options.checks) &&
+        (step.when != LoweringStep::ForLlvm || !options.keepsStructure))
       steps.push_back(&step);
 
   // An edge leads from a step to one that it needs first, since Boost lists the

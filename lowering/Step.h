@@ -24,8 +24,8 @@ struct LoweringStep {
   std::vector<StringRef> waitsFor;
   /// Emits an error if it fails.
   LogicalResult (*run)(ModuleOp, const LoweringOptions &);
-  /// Whether only checked code needs it.
-  bool forChecks = false;
+  /// Which code needs it.
+  enum { Always, ForChecks, ForLlvm } when = Always;
 };
 
 ArrayRef<LoweringStep> loweringSteps();

@@ -69,6 +69,21 @@ static bool setsOption(Operation *step, StringRef name) {
   return value && !matchPattern(value, m_Zero());
 }
 
+/// Adds what a lowering does after `bufferized`. With no `form` it goes to the
+/// end.
+static void addLoweringStages(Contract &contract, StringAttr form) {
+  if (form && form == "bufferized")
+    return;
+  contract.established.push_back({form ? form.str() : "llvm"});
+  contract.removed.emplace_back("linalg.*");
+  if (form && form == "loops")
+    return;
+  contract.removed = {"*"};
+  contract.kept = {"llvm.*", "omp.*", "builtin.module"};
+  contract.introduced = {"llvm.*", "omp.*"};
+  contract.introductions.clear();
+}
+
 std::optional<Contract> ContractTable::of(Operation *step) const {
   if (isa<transform::ApplyPatternsOp>(step))
     return joinPatternSets(*this, step);
@@ -96,6 +111,8 @@ std::optional<Contract> ContractTable::of(Operation *step) const {
       contract.changes = normalize.getClause().extent;
     } else if (auto check = dyn_cast<ops::CheckOp>(step)) {
       contract.established.push_back({check.getForm().str()});
+    } else if (name == "transform.nform.lower") {
+      addLoweringStages(contract, step->getAttrOfType<StringAttr>("form"));
     }
     return contract;
   }

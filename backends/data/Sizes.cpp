@@ -1,10 +1,14 @@
 #include "backends/data/Sizes.h"
 
+#include "verify/facts/Facts.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -204,9 +208,81 @@ static std::optional<Finding> findBrokenAssumption(FunctionOpInterface function,
   return std::nullopt;
 }
 
+/// The values that follow from the sizes and the loop counters alone; of a
+/// shaped value, its shape. The model takes any other for a free parameter.
+static DenseSet<Value> findFixedValues(FunctionOpInterface function) {
+  DenseSet<Value> fixed;
+  for (Value argument : function.getArguments())
+    if (isa<MemRefType, TensorType>(argument.getType()) ||
+        argument.getType().isIntOrIndex())
+      fixed.insert(argument);
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto loop = dyn_cast<LoopLikeOpInterface>(op);
+    if (auto counters = loop ? loop.getLoopInductionVars() : std::nullopt)
+      fixed.insert_range(*counters);
+    bool readsNoElement =
+        isa<memref::AllocOp, memref::AllocaOp>(op) ||
+        (isMemoryEffectFree(op) && !op->getNumRegions() &&
+         !isa<tensor::ExtractOp, vector::TransferReadOp, vector::GatherOp>(op));
+    if (readsNoElement && llvm::all_of(op->getOperands(), [&](Value value) {
+          return fixed.contains(value);
+        }))
+      fixed.insert_range(op->getResults());
+  });
+  return fixed;
+}
+
+/// Whether what `op` touches, and whether it runs at all, is fixed.
+static bool hasFixedFootprint(Operation *op, const DenseSet<Value> &fixed) {
+  OperandRange operands = op->getOperands().drop_front(
+      isa<memref::StoreOp, affine::AffineStoreOp>(op));
+  return isa<FunctionOpInterface>(op) ||
+         (llvm::all_of(operands,
+                       [&](Value value) {
+                         return fixed.contains(value) ||
+                                (isa<FloatType>(getElementTypeOrSelf(value)) &&
+                                 !isa<MemRefType, TensorType>(value.getType()));
+                       }) &&
+          hasFixedFootprint(op->getParentOp(), fixed));
+}
+
+/// An access that is sure to be out of bounds. Checked code finds the others.
 static std::optional<Finding> findOverrun(FunctionOpInterface function,
                                           const Sizes &sizes, Options options) {
-  return std::nullopt; // FACTS
+  if (!function.isPublic() || !function.getFunctionBody().hasOneBlock() ||
+      !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp()))
+    return std::nullopt;
+  DenseSet<Value> fixed = findFixedValues(function);
+  options.assumptions.clear();
+  for (auto [key, size] : sizes) {
+    Value argument = function.getArgument(key.first);
+    constexpr int64_t modelled = int64_t(1) << 47;
+    Type type = argument.getType();
+    if (size < -modelled || size > modelled || type.isInteger(1) ||
+        (type.isInteger() && type.getIntOrFloatBitWidth() > 64))
+      return std::nullopt;
+    if (!isa<VectorType>(type))
+      options.assumptions.push_back(
+          formatv("{0} == {1}", nameOfSize(key.first, key.second), size));
+  }
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (op != function && hasFixedFootprint(op, fixed))
+      ops.push_back(op);
+  });
+  try {
+    FactsCache cache(options);
+    Facts &facts = cache.of(function);
+    for (Operation *op : ops)
+      if (std::optional<Finding> note = facts.mayBeOutOfBounds(op);
+          note && facts.runsExactly(op) &&
+          StringRef(note->message).ends_with("is out of bounds"))
+        return Finding::error(note->position,
+                              "the arguments do not fit: " + note->message);
+  } catch (const isl::exception &) {
+    return std::nullopt;
+  }
+  return std::nullopt;
 }
 
 /// Large enough to time, and small enough for a nest twice as deep as the rank.

@@ -145,6 +145,8 @@ static void tidyBuffers(ModuleOp module) {
 /// in buffers of their own, which the caller frees.
 LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   keepUnwrittenElements(module);
+  // Upstream cannot copy the destination of a write that is inside a mask.
+  absorbTransferMasks(module);
   SetVector<Value> adopted;
   isolateSnapshots(module, adopted);
 

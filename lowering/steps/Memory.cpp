@@ -97,7 +97,6 @@ LogicalResult copiesToLoops(ModuleOp module, const LoweringOptions &) {
 /// Makes a block give back the stack that it took, as it ends.
 static void releaseStackAtEnd(Block *block) {
   BuilderAt b(&block->front());
-  b.getContext()->getOrLoadDialect("llvm");
   // Named as text, to keep the LLVM dialect's heavy header out of this file.
   Type pointer = parseType("!llvm.ptr", b.getContext());
   auto create = [&](StringRef name, ValueRange operands, TypeRange results) {

@@ -13,9 +13,12 @@ StepBody expandPacks, elementwiseToLinalg, bufferize;
 StepBody expandSoftmax, linalgToLoops;
 StepBody expandBufferOps, placeBuffers, copiesToLoops, hoistStackSlots;
 StepBody expandTransfers, expandReductions, unrollVectors;
-StepBody gpuToLoops, parallelToThreads;
+StepBody gpuToLoops, serializeLoops, parallelToThreads;
 StepBody checkAccesses, expandArithmetic;
 StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
+
+/// Makes the `vector.mask` around a transfer an operand of it.
+void absorbTransferMasks(ModuleOp module);
 
 /// Runs a pass pipeline, given as text.
 LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);

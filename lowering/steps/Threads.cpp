@@ -56,8 +56,7 @@ static bool suitsThreads(scf::ParallelOp loop) {
                       });
 }
 
-LogicalResult parallelToThreads(ModuleOp module,
-                                const LoweringOptions &options) {
+LogicalResult serializeLoops(ModuleOp module, const LoweringOptions &options) {
   IRRewriter rewriter(module.getContext());
   for (scf::ForallOp forall : collect<scf::ForallOp>(module))
     if (forall.getRank() == 0 ||
@@ -75,8 +74,11 @@ LogicalResult parallelToThreads(ModuleOp module,
   for (scf::ParallelOp loop : collect<scf::ParallelOp>(module))
     if (!threaded.contains(loop))
       serializeLoop(loop);
-  return threaded.empty() ? success()
-                          : runUpstreamPasses(module, "convert-scf-to-openmp");
+  return success();
+}
+
+LogicalResult parallelToThreads(ModuleOp module, const LoweringOptions &) {
+  return runUpstreamPasses(module, "convert-scf-to-openmp");
 }
 
 } // namespace nform::steps

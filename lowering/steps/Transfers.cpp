@@ -157,13 +157,9 @@ static LogicalResult expandTransfer(VectorTransferOpInterface transfer) {
   VectorType type = transfer.getVectorType();
   if (getElementTypeOrSelf(transfer.getBase()) != type.getElementType())
     return transfer.emitError("cannot lower a transfer on a memref of vectors");
-  auto masking = dyn_cast<vector::MaskOp>(transfer->getParentOp());
-  Operation *whole = masking ? masking : transfer.getOperation();
-  BuilderAt b(whole);
-  b.setLoc(transfer.getLoc());
-  Window window(
-      b, transfer.getBase(), transfer.getIndices(),
-      b.both(transfer.getMask(), masking ? masking.getMask() : Value()));
+  BuilderAt b(transfer);
+  Window window(b, transfer.getBase(), transfer.getIndices(),
+                transfer.getMask());
 
   // The vector's dimensions: the broadcast ones, then the rest in memory order.
   AffineMap map = transfer.getPermutationMap();
@@ -178,7 +174,7 @@ static LogicalResult expandTransfer(VectorTransferOpInterface transfer) {
   auto read = dyn_cast<vector::TransferReadOp>(*transfer);
   if (!read) {
     window.write(transposed(b, transfer.getVector(), order));
-    whole->erase();
+    transfer->erase();
     return success();
   }
   Value result = window.read(read.getPadding());
@@ -186,7 +182,7 @@ static LogicalResult expandTransfer(VectorTransferOpInterface transfer) {
                                        type.getElementType());
   if (result.getType() != ordered)
     result = vector::BroadcastOp::create(b, ordered, result);
-  replaceOp(whole, transposed(b, result, invertPermutationVector(order)));
+  replaceOp(transfer, transposed(b, result, invertPermutationVector(order)));
   return success();
 }
 
@@ -212,7 +208,23 @@ static void expandWideAccess(Op op) {
   }
 }
 
+void absorbTransferMasks(ModuleOp module) {
+  for (vector::MaskOp masking : collect<vector::MaskOp>(module)) {
+    auto absorb = [&](auto transfer) {
+      BuilderAt b(masking);
+      transfer.getMaskMutable().assign(
+          b.both(transfer.getMask(), masking.getMask()));
+      transfer->moveBefore(masking);
+      replaceOp(masking, transfer->getResults());
+    };
+    if (Operation *inner = masking.getMaskableOp())
+      TypeSwitch<Operation *>(inner)
+          .Case<vector::TransferReadOp, vector::TransferWriteOp>(absorb);
+  }
+}
+
 LogicalResult expandTransfers(ModuleOp module, const LoweringOptions &) {
+  absorbTransferMasks(module);
   llvm::for_each(collect<vector::LoadOp>(module),
                  expandWideAccess<vector::LoadOp>);
   llvm::for_each(collect<vector::StoreOp>(module),

@@ -99,9 +99,41 @@ static LogicalResult dropIdleBroadcast(vector::BroadcastOp op,
   return success();
 }
 
+/// LLVM has no dynamic position in an array of rows. Tries each row in turn,
+/// by a copy of the op in which the first such position is a constant.
+template <typename Op>
+static LogicalResult selectDynamicRow(Op op, PatternRewriter &rewriter) {
+  Value whole = op->getOperand(std::is_same_v<Op, vector::InsertOp>);
+  auto type = cast<VectorType>(whole.getType());
+  int64_t dimension = llvm::find(op.getStaticPosition(), ShapedType::kDynamic) -
+                      op.getStaticPosition().begin();
+  if (!op.hasDynamicPosition() || dimension == type.getRank() - 1)
+    return failure();
+  Location loc = op.getLoc();
+  Value result;
+  for (int64_t row : llvm::seq(type.getDimSize(dimension))) {
+    SmallVector<int64_t> position(op.getStaticPosition());
+    position[dimension] = row;
+    auto fixed = cast<Op>(rewriter.clone(*op));
+    fixed.setStaticPosition(position);
+    fixed.getDynamicPositionMutable().erase(0);
+    Value isRow = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::eq,
+        op.getDynamicPosition().front(),
+        arith::ConstantIndexOp::create(rewriter, loc, row));
+    result = result
+                 ? arith::SelectOp::create(rewriter, loc, isRow, fixed, result)
+                 : Value(fixed);
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
 LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
   RewritePatternSet patterns(module.getContext());
   patterns.add(dropIdleBroadcast, /*benefit=*/2);
+  patterns.add(selectDynamicRow<vector::ExtractOp>);
+  patterns.add(selectDynamicRow<vector::InsertOp>);
   vector::populateVectorBitCastLoweringPatterns(patterns);
   vector::populateVectorBroadcastLoweringPatterns(patterns);
   vector::populateVectorFromElementsUnrollPatterns(patterns);
@@ -150,7 +182,6 @@ static void prepareExports(ModuleOp module, const Options &options) {
 
 LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
   MLIRContext *context = module.getContext();
-  context->getOrLoadDialect<LLVM::LLVMDialect>();
   prepareExports(module, options.options);
 
   LowerToLLVMOptions how(context);

@@ -5,16 +5,22 @@ version 1
 form bufferized {
   summary "No tensors"
   require no-tensors
+  use lower-to-bufferized
+  measure ops-to-lower
   obstruction "an op on tensors that cannot be bufferized"
 }
 
 form loops extends bufferized {
   summary "No tensors and no linalg"
   require no-linalg
+  use lower-to-loops
+  measure ops-to-lower
 }
 
 form llvm extends loops {
   summary "Only the LLVM dialect"
   require only-llvm
+  use lower-to-llvm
+  measure ops-to-lower
   obstruction "an op that nothing lowers"
 }

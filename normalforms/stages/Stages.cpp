@@ -2,6 +2,8 @@
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
+#include <atomic>
+
 namespace nform {
 
 bool touchesTensors(Operation *op) {
@@ -27,26 +29,76 @@ static bool isAboveLlvm(Operation *op) {
                              op->getName().getDialectNamespace());
 }
 
+static std::atomic<StageLowering> stageLowering;
+
+void provideStageLowering(StageLowering lowering) { stageLowering = lowering; }
+
+static RuleResult lowerModule(ModuleOp module, StringRef form,
+                              const Options &options) {
+  StageLowering lowering = stageLowering;
+  if (!lowering)
+    return RuleResult::blocked(
+        Finding::note(module.getLoc(), "this program has no lowering"));
+  OwningOpRef<ModuleOp> lowered = module.clone();
+  if (std::optional<Finding> problem = lowering(*lowered, form, options)) {
+    problem->severity = Severity::Note;
+    return RuleResult::blocked(*problem);
+  }
+  module.getBodyRegion().takeBody(lowered->getBodyRegion());
+  return RuleResult::applied();
+}
+
+namespace {
+struct StageForm {
+  StringRef form, predicate, summary, complaint;
+  bool (*forbids)(Operation *);
+
+  uint64_t countIn(Operation *root) const {
+    uint64_t count = 0;
+    root->walk([&](Operation *op) { count += forbids(op); });
+    return count;
+  }
+};
+} // namespace
+
 void registerStageForms(Registry &registry) {
-  auto forbid = [&](StringRef name, StringRef summary, StringRef complaint,
-                    bool (*isForbidden)(Operation *)) {
+  static const StageForm stages[] = {
+      {"bufferized", "no-tensors", "No value is a tensor", "works on tensors",
+       touchesTensors},
+      {"loops", "no-linalg", "No op is of the linalg dialect",
+       "is not in loops", isLinalg},
+      {"llvm", "only-llvm", "Each op is of the LLVM dialect, or OpenMP's",
+       "is not of the LLVM dialect", isAboveLlvm}};
+  for (const StageForm &stage : stages) {
     registry.add(Predicate{
-        name.str(),
-        summary.str(),
+        stage.predicate.str(),
+        stage.summary.str(),
         {},
-        [=](Operation *op, Workspace &) -> std::optional<Finding> {
-          if (!isForbidden(op))
+        [&stage](Operation *op, Workspace &) -> std::optional<Finding> {
+          if (!stage.forbids(op))
             return std::nullopt;
-          return Finding::error(op->getLoc(),
-                                formatv("'{0}' {1}", op->getName(), complaint));
+          return Finding::error(
+              op->getLoc(),
+              formatv("'{0}' {1}", op->getName(), stage.complaint));
         }});
-  };
-  forbid("no-tensors", "No value is a tensor", "works on tensors",
-         touchesTensors);
-  forbid("no-linalg", "No op is of the linalg dialect", "is not in loops",
-         isLinalg);
-  forbid("only-llvm", "Each op is of the LLVM dialect, or OpenMP's",
-         "is not of the LLVM dialect", isAboveLlvm);
+    registry.add(Rule{
+        ("lower-to-" + stage.form).str(),
+        "Runs the steps that the planner derives for this stage",
+        {"builtin.module"},
+        [&stage](Operation *op, RewriterBase &, Workspace &workspace) {
+          if (stage.countIn(op) == 0)
+            return RuleResult::noMatch();
+          return lowerModule(cast<ModuleOp>(op), stage.form, workspace.options);
+        }});
+  }
+  registry.add(Measure{
+      "ops-to-lower",
+      "The ops on tensors, then those of linalg, then those not of LLVM",
+      [](Operation *root, Workspace &) {
+        return llvm::map_to_vector(stages, [&](const StageForm &stage) {
+          return stage.countIn(root);
+        });
+      }});
 }
 
 } // namespace nform

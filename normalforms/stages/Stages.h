@@ -8,8 +8,16 @@ namespace nform {
 /// Whether an operand, a result or an argument of `op` is a tensor.
 bool touchesTensors(Operation *op);
 
-/// Adds the predicates of `bufferized`, `loops` and `llvm`. What reaches those
-/// forms is in lowering/.
+/// Takes a module to the named form, or says why not and leaves it in any
+/// state.
+using StageLowering = std::optional<Finding> (*)(ModuleOp, StringRef form,
+                                                 const Options &);
+
+/// Gives the rules below their body, which belongs to a higher layer. Until
+/// then they are obstructed.
+void provideStageLowering(StageLowering lowering);
+
+/// Adds the predicates and rules of `bufferized`, `loops` and `llvm`.
 void registerStageForms(Registry &registry);
 
 } // namespace nform

@@ -1,3 +1,4 @@
+#include "lowering/Register.h"
 #include "schedule/Apply.h"
 #include "schedule/Passes.h"
 #include "support/Dialects.h"
@@ -8,6 +9,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   nform::registerUpstream(registry);
   nform::registerScheduleOps(registry);
+  nform::registerLowering(registry);
   nform::registerPasses();
   return mlir::asMainReturnCode(mlir::MlirOptMain(
       argc, argv, "mlir-opt with nform's passes and transform ops\n",

@@ -1,5 +1,6 @@
 #include "tools/nform/Command.h"
 
+#include "lowering/Register.h"
 #include "schedule/Apply.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
@@ -147,6 +148,7 @@ MLIRContext &Invocation::context() {
     DialectRegistry registry;
     registerUpstream(registry);
     registerScheduleOps(registry);
+    registerLowering(registry);
     mlirContext = std::make_unique<MLIRContext>(
         registry, MLIRContext::Threading::DISABLED);
     mlirContext->printOpOnDiagnostic(false);

@@ -1,5 +1,6 @@
 // The entry points for mlir-opt's --load-dialect-plugin and --load-pass-plugin.
 
+#include "lowering/Register.h"
 #include "schedule/Apply.h"
 #include "schedule/Passes.h"
 #include "support/Version.h"
@@ -11,6 +12,7 @@ extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "nform", NFORM_VERSION,
           [](mlir::DialectRegistry *registry) {
             nform::registerScheduleOps(*registry);
+            nform::registerLowering(*registry);
           }};
 }
 

@@ -1,0 +1,246 @@
+// Ops on single elements, or on each lane of a vector.
+
+#include "backends/source/Writer.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace nform::backend {
+
+/// In a template `$0` is an operand, and `$s0` and `$u0` are its signed and its
+/// unsigned value in 64 bits, in which C wraps. `$f` ends the name of a float
+/// function, and `$w` is the operands' width. The result is cut to its type.
+static const llvm::StringMap<StringRef> &scalarTemplates() {
+  static const llvm::StringMap<StringRef> templates = {
+      {"addi", "(uint64_t)$0 + $1"},
+      {"subi", "(uint64_t)$0 - $1"},
+      {"muli", "(uint64_t)$0 * $1"},
+      {"divsi", "$s0 / $s1"},
+      {"divui", "$u0 / $u1"},
+      {"remsi", "$s1 == -1 ? 0 : $s0 % $s1"},
+      {"remui", "$u0 % $u1"},
+      {"andi", "$0 & $1"},
+      {"ori", "$0 | $1"},
+      {"xori", "$0 ^ $1"},
+      {"shli", "$u0 << ($1 & 63)"},
+      {"shrui", "$u0 >> ($1 & 63)"},
+      {"shrsi", "$s0 >> ($1 & 63)"},
+      {"maxsi", "$s0 > $s1 ? $0 : $1"},
+      {"minsi", "$s0 < $s1 ? $0 : $1"},
+      {"maxui", "$u0 > $u1 ? $0 : $1"},
+      {"minui", "$u0 < $u1 ? $0 : $1"},
+      {"absi", "$s0 < 0 ? -$u0 : $u0"},
+      {"ctlz", "$0 ? __builtin_clzll($u0) - (64 - $w) : $w"},
+      {"cttz", "$0 ? __builtin_ctzll($u0) : $w"},
+      {"ctpop", "__builtin_popcountll($u0)"},
+      {"addui_extended", "$u0 + $u1"},
+      {"addui_extended#1", "($u0 + $u1) << (64 - $w) < $u0 << (64 - $w)"},
+      {"mului_extended", "$u0 * $u1"},
+      {"mului_extended#1", "(unsigned __int128)$u0 * $u1 >> $w"},
+      {"mulsi_extended", "$u0 * $u1"},
+      {"mulsi_extended#1", "(__int128)$s0 * $s1 >> $w"},
+
+      {"cmpi eq", "$0 == $1"},
+      {"cmpi ne", "$0 != $1"},
+      {"cmpi slt", "$s0 < $s1"},
+      {"cmpi sle", "$s0 <= $s1"},
+      {"cmpi sgt", "$s0 > $s1"},
+      {"cmpi sge", "$s0 >= $s1"},
+      {"cmpi ult", "$u0 < $u1"},
+      {"cmpi ule", "$u0 <= $u1"},
+      {"cmpi ugt", "$u0 > $u1"},
+      {"cmpi uge", "$u0 >= $u1"},
+      {"cmpf false", "0"},
+      {"cmpf true", "1"},
+      {"cmpf oeq", "$0 == $1"},
+      {"cmpf une", "$0 != $1"},
+      {"cmpf olt", "$0 < $1"},
+      {"cmpf uge", "!($0 < $1)"},
+      {"cmpf ole", "$0 <= $1"},
+      {"cmpf ugt", "!($0 <= $1)"},
+      {"cmpf ogt", "$0 > $1"},
+      {"cmpf ule", "!($0 > $1)"},
+      {"cmpf oge", "$0 >= $1"},
+      {"cmpf ult", "!($0 >= $1)"},
+      {"cmpf one", "$0 < $1 || $0 > $1"},
+      {"cmpf ueq", "!($0 < $1 || $0 > $1)"},
+      {"cmpf ord", "$0 == $0 && $1 == $1"},
+      {"cmpf uno", "$0 != $0 || $1 != $1"},
+
+      {"extsi", "$s0"},
+      {"extui", "$u0"},
+      {"trunci", "$s0"},
+      {"index_cast", "$s0"},
+      {"index_castui", "$u0"},
+      {"sitofp", "$s0"},
+      {"uitofp", "$u0"},
+      {"fptosi", "(int64_t)$0"},
+      {"fptoui", "(uint64_t)$0"},
+      {"extf", "$0"},
+      {"truncf", "$0"},
+
+      {"addf", "$0 + $1"},
+      {"subf", "$0 - $1"},
+      {"mulf", "$0 * $1"},
+      {"divf", "$0 / $1"},
+      {"remf", "fmod$f($0, $1)"},
+      {"negf", "-$0"},
+      {"maxnumf", "fmax$f($0, $1)"},
+      {"minnumf", "fmin$f($0, $1)"},
+      {"maximumf",
+       "$0 > $1 || $0 != $0 || ($0 == $1 && signbit($1)) ? $0 : $1"},
+      {"minimumf",
+       "$0 < $1 || $0 != $0 || ($0 == $1 && signbit($0)) ? $0 : $1"},
+      {"absf", "fabs$f($0)"},
+      {"copysign", "copysign$f($0, $1)"},
+      {"fma", "fma$f($0, $1, $2)"},
+      {"powf", "pow$f($0, $1)"},
+      {"atan2", "atan2$f($0, $1)"},
+      {"rsqrt", "1 / sqrt$f($0)"},
+      {"roundeven", "nearbyint$f($0)"},
+      {"sincos", "sin$f($0)"},
+      {"sincos#1", "cos$f($0)"},
+      {"isnan", "$0 != $0"},
+      {"isinf", "isinf($0) != 0"},
+      {"isfinite", "isfinite($0) != 0"}};
+  return templates;
+}
+
+static bool isNamedAsInC(StringRef name) {
+  return llvm::is_contained({"acos", "asin", "atan", "ceil", "cos", "cosh",
+                             "exp", "exp2", "floor", "log", "log10", "log2",
+                             "round", "sin", "sinh", "sqrt", "tan", "tanh",
+                             "trunc"},
+                            name);
+}
+
+static unsigned bitsIn(Type type) {
+  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+}
+
+static std::string operandAs(char view, Type type, const std::string &operand) {
+  unsigned width = bitsIn(type);
+  if (view == 's')
+    return width == 1 ? "(-" + operand + ")" : operand;
+  if (view == 'u' && width > 1 && width < 64)
+    return formatv("(uint64_t)(uint{0}_t){1}", width, operand);
+  if (view == 'u')
+    return "(uint64_t)" + operand;
+  return isa<FloatType>(type) && width < 32 ? "(float)" + operand : operand;
+}
+
+std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
+                             Type resultType, ArrayRef<std::string> operands) {
+  if (name == "select")
+    return formatv("{0} ? {1} : {2}", operands[0], operands[1], operands[2]);
+  if (name == "bitcast")
+    return formatv("((union {{ {0} from; {1} to; }){{{2}}).to",
+                   writer.type(operandType), writer.type(resultType),
+                   operands[0]);
+  std::string pattern = isNamedAsInC(name)
+                            ? name.str() + "$f($0)"
+                            : scalarTemplates().lookup(name).str();
+  if (pattern.empty())
+    return "";
+  // A half's product and sum need more digits than a float has.
+  bool inDouble =
+      operandType.isF64() || (name == "fma" && !operandType.isF32());
+  std::string text;
+  for (StringRef rest = pattern; !rest.empty();) {
+    if (rest.consume_front("$f")) {
+      text += inDouble ? "" : "f";
+    } else if (rest.consume_front("$w")) {
+      text += std::to_string(bitsIn(operandType));
+    } else if (rest.consume_front("$")) {
+      size_t length = llvm::isDigit(rest.front()) ? 1 : 2;
+      text += operandAs(rest.front(), operandType,
+                        operands[rest[length - 1] - '0']);
+      rest = rest.drop_front(length);
+    } else {
+      text += rest.front();
+      rest = rest.drop_front();
+    }
+  }
+  if (resultType.isInteger(1))
+    return name.starts_with("cmp") ? text : "(" + text + ") & 1";
+  if (resultType == operandType && (resultType.isF32() || resultType.isF64()))
+    return text;
+  return formatv("({0})({1})", writer.type(resultType), text);
+}
+
+/// The op's key among the templates.
+static std::string templateName(Operation *op) {
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return "cmpi " + stringifyEnum(compare.getPredicate()).str();
+  if (auto compare = dyn_cast<arith::CmpFOp>(op))
+    return "cmpf " + stringifyEnum(compare.getPredicate()).str();
+  if (auto compare = dyn_cast<index::CmpOp>(op))
+    return "cmpi " + stringifyEnum(compare.getPred()).str();
+  if (isa<index::CastSOp, index::CastUOp>(op))
+    return isa<index::CastSOp>(op) ? "index_cast" : "index_castui";
+  StringRef dialect = op->getName().getDialectNamespace();
+  std::string name = op->getName().stripDialect().str();
+  if (dialect == "index")
+    return name + "i";
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
+      narrowing && narrowing.getRoundingmode().value_or(
+                       arith::RoundingMode::to_nearest_even) !=
+                       arith::RoundingMode::to_nearest_even)
+    return "";
+  return dialect == "arith" || dialect == "math" || isa<vector::FMAOp>(op)
+             ? name
+             : "";
+}
+
+static void writeConstant(Writer &writer, Value value, Attribute constant) {
+  auto elements = dyn_cast<DenseElementsAttr>(constant);
+  if (isa<IntegerAttr, FloatAttr>(constant))
+    writer.setName(value, writer.literal(cast<TypedAttr>(constant)));
+  else if (!elements)
+    writer.define(value, isa<ShapedType>(value.getType()) ? "{0}" : "0");
+  else if (!elements.isSplat())
+    writer.define(value, "{" + writer.initializer(elements) + "}");
+  else
+    writer.forLanes(elements.size(),
+                    writer.declare(value) + ".at[lane] = " +
+                        writer.literal(elements.getSplatValue<TypedAttr>()) +
+                        ";");
+}
+
+bool writeElementwiseOp(Writer &writer, Operation *op) {
+  if (Attribute constant; matchPattern(op, m_Constant(&constant))) {
+    if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr, ub::PoisonAttr>(
+            constant))
+      return false;
+    writeConstant(writer, op->getResult(0), constant);
+    return true;
+  }
+  std::string name = templateName(op);
+  if (name.empty() || op->getNumOperands() == 0)
+    return false;
+  Texts operands = writer.name(op->getOperands());
+  for (auto [operand, type] : llvm::zip(operands, op->getOperandTypes()))
+    if (isa<VectorType>(type))
+      operand += ".at[lane]";
+  for (OpResult result : op->getResults()) {
+    std::string expression =
+        scalarExpression(writer, result.getResultNumber() ? name + "#1" : name,
+                         getElementTypeOrSelf(op->getOperand(0)),
+                         getElementTypeOrSelf(result), operands);
+    if (expression.empty())
+      return false;
+    if (auto vector = dyn_cast<VectorType>(result.getType()))
+      writer.forLanes(vector.getNumElements(), writer.declare(result) +
+                                                   ".at[lane] = " + expression +
+                                                   ";");
+    else
+      writer.define(result, expression);
+  }
+  return true;
+}
+
+} // namespace nform::backend

@@ -1,0 +1,183 @@
+#include "backends/source/Writer.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform::backend {
+
+static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+bool isCIdentifier(StringRef name) {
+  return !name.empty() && !llvm::isDigit(name.front()) &&
+         llvm::all_of(name, isWordCharacter);
+}
+
+void Writer::refuse(const Twine &what) const {
+  throw InputError(current->getLoc(), "cannot write " + what + " in C");
+}
+
+void Writer::line(const Twine &contents) {
+  if (!contents.isTriviallyEmpty())
+    text.append(2UL * depth, ' ');
+  text += contents.str() + '\n';
+}
+
+void Writer::block(const Twine &header, function_ref<void()> body) {
+  line(StringRef((header + " {").str()).ltrim());
+  ++depth;
+  body();
+  --depth;
+  line("}");
+}
+
+void Writer::forLanes(int64_t count, const Twine &statement) {
+  line("for (int lane = 0; lane < " + Twine(count) + "; ++lane)");
+  line("  " + statement);
+}
+
+std::string Writer::addStruct(const std::string &name, const Twine &fields) {
+  // Guarded, so that the headers of several modules can be used together.
+  definitions.insert(
+      formatv("#ifndef {0}\n#define {0}\ntypedef struct {{ {1} } "
+              "{2};\n#endif\n",
+              StringRef(name).upper(), fields, name));
+  return name;
+}
+
+/// What stands for a type in the name of a struct.
+static std::string mangled(Writer &writer, Type type) {
+  if (isa<ShapedType>(type))
+    return StringRef(writer.type(type)).drop_front(strlen("nform_")).str();
+  return formatv("{0}", type);
+}
+
+std::string Writer::type(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (shaped && shaped.hasRank() && (!buffer || buffer.isStrided())) {
+    std::string element = this->type(shaped.getElementType());
+    std::string tag = mangled(*this, shaped.getElementType());
+    if (isa<VectorType>(type))
+      return addStruct(
+          formatv("nform_vector_{0}_{1}", tag, shaped.getNumElements()),
+          formatv("{0} at[{1}];", element, shaped.getNumElements()));
+    std::string extents;
+    if (shaped.getRank())
+      extents = formatv(", sizes[{0}], strides[{0}]", shaped.getRank());
+    return addStruct(formatv("nform_memref_{0}_{1}d", tag, shaped.getRank()),
+                     formatv("{0} *allocated, *aligned; int64_t offset{1};",
+                             element, extents));
+  }
+  if (type.isIndex())
+    return "int64_t";
+  if (type.isInteger(1))
+    return "bool";
+  for (unsigned width : {8, 16, 32, 64})
+    if (type.isInteger(width))
+      return formatv("int{0}_t", width);
+  if (type.isF32() || type.isF64())
+    return type.isF32() ? "float" : "double";
+  if (type.isF16() || type.isBF16())
+    return type.isF16() ? "_Float16" : "__bf16";
+  refuse(formatv("the type {0}", type));
+}
+
+std::string Writer::resultType(TypeRange results) {
+  if (results.size() < 2)
+    return results.empty() ? "void" : type(results.front());
+  std::string name = "nform_results";
+  Texts fields;
+  for (auto [i, result] : llvm::enumerate(results)) {
+    fields.push_back(formatv("{0} r{1};", type(result), i));
+    name += "_" + mangled(*this, result);
+  }
+  return addStruct(name, llvm::join(fields, " "));
+}
+
+std::string Writer::literal(TypedAttr scalar) {
+  std::string cType = type(scalar.getType()), digits;
+  if (auto integer = dyn_cast<IntegerAttr>(scalar)) {
+    const APInt &value = integer.getValue();
+    if (value.getBitWidth() == 1)
+      return value.isZero() ? "false" : "true";
+    digits = value.getSExtValue() == INT64_MIN
+                 ? "INT64_MIN"
+                 : std::to_string(value.getSExtValue());
+  } else {
+    double value = cast<FloatAttr>(scalar).getValueAsDouble();
+    digits = std::signbit(value) ? "-" : "";
+    // Hexadecimal is exact with any compiler.
+    if (std::isfinite(value))
+      llvm::raw_string_ostream(digits) << llvm::format("%a", std::abs(value));
+    else
+      digits += std::isnan(value) ? "NAN" : "INFINITY";
+    if (cType == "float" && std::isfinite(value))
+      digits += 'f';
+    else if (cType != "double" || !std::isfinite(value))
+      return "(" + cType + ")" + digits;
+  }
+  return digits.front() == '-' ? "(" + digits + ")" : digits;
+}
+
+std::string Writer::initializer(ElementsAttr elements) {
+  auto values = elements.tryGetValues<Attribute>();
+  if (!values || !elements.getElementType().isIntOrIndexOrFloat())
+    refuse("a constant that is not dense");
+  constexpr size_t perLine = 8;
+  std::string list;
+  for (auto [i, value] : llvm::enumerate(*values)) {
+    if (i)
+      list += i % perLine ? ", " : ",\n    ";
+    list += literal(cast<TypedAttr>(value));
+  }
+  return "{" + (list.empty() ? "0" : list) + "}";
+}
+
+std::string Writer::symbol(StringRef name) {
+  auto [entry, isNew] = symbols.try_emplace(name, name.str());
+  if (isNew) {
+    std::erase_if(entry->second, std::not_fn(isWordCharacter));
+    entry->second = formatv("s{0}_{1}", symbols.size(), entry->second);
+  }
+  return entry->second;
+}
+
+Texts Writer::name(ValueRange values) const {
+  return llvm::map_to_vector(values, [&](Value value) { return name(value); });
+}
+
+std::string Writer::freshName(StringRef prefix) {
+  return prefix.str() + std::to_string(nextName++);
+}
+
+std::string Writer::declarator(Value value) {
+  setName(value, freshName("v"));
+  return type(value.getType()) + " " + name(value);
+}
+
+std::string Writer::declare(Value value) {
+  line(declarator(value) + ";");
+  return name(value);
+}
+
+void Writer::define(Value value, const Twine &expression) {
+  line(declarator(value) + " = " + expression + ";");
+}
+
+void Writer::assign(ValueRange targets, ValueRange sources) {
+  Texts targetNames = name(targets), values = name(sources);
+  for (auto [i, value] : llvm::enumerate(values))
+    if (llvm::is_contained(ArrayRef(targetNames).take_front(i), value)) {
+      std::string saved = freshName("old");
+      line(formatv("{0} {1} = {2};", type(sources[i].getType()), saved, value));
+      value = saved;
+    }
+  for (auto [target, value] : llvm::zip_equal(targetNames, values))
+    if (target != value)
+      line(target + " = " + value + ";");
+}
+
+std::string Writer::typeDefinitions() const {
+  return llvm::join(definitions, "");
+}
+
+} // namespace nform::backend

@@ -1,0 +1,99 @@
+// Each function is compiled, and must give what the interpreter gives.
+
+// Every pair of bytes for which the division is defined.
+func.func @rounded_divisions(%out: memref<3x256x256xi8>) {
+  %zero = arith.constant 0 : i8
+  %least = arith.constant -128 : i8
+  %minus = arith.constant -1 : i8
+  affine.for %i = 0 to 256 {
+    affine.for %j = 1 to 256 {
+      %x = arith.index_cast %i : index to i8
+      %y = arith.index_cast %j : index to i8
+      %unsigned = arith.ceildivui %x, %y : i8
+      affine.store %unsigned, %out[0, %i, %j] : memref<3x256x256xi8>
+      %usual = arith.cmpi ne, %x, %least : i8
+      %other = arith.cmpi ne, %y, %minus : i8
+      %defined = arith.ori %usual, %other : i1
+      scf.if %defined {
+        %up = arith.ceildivsi %x, %y : i8
+        %down = arith.floordivsi %x, %y : i8
+        affine.store %up, %out[1, %i, %j] : memref<3x256x256xi8>
+        affine.store %down, %out[2, %i, %j] : memref<3x256x256xi8>
+      }
+    }
+  }
+  return
+}
+
+// MLIR's folders get these wrong.
+func.func @folds(%n: index) -> (index, index, f32, f32, f32) {
+  %least = index.constant -9223372036854775808
+  %two = index.constant 2
+  %half = index.ceildivs %least, %two
+  %high = arith.constant 0x500000000 : index
+  %wide = arith.addi %n, %high : index
+  %low = arith.index_castui %wide : index to i32
+  %back = arith.index_castui %low : i32 to index
+  %odd = arith.constant 0x4000004000000001 : i64
+  %double = arith.sitofp %odd : i64 to f64
+  %twice = arith.truncf %double : f64 to f32
+  %nan = arith.constant 0x7FC00000 : f32
+  %infinity = arith.constant 0x7F800000 : f32
+  %least_number = arith.minnumf %nan, %infinity : f32
+  %small = arith.constant -0.5 : f32
+  %zero = math.ceil %small : f32
+  return %half, %back, %twice, %least_number, %zero : index, index, f32, f32, f32
+}
+
+func.func @integer_powers(%out: memref<9x12xi32>) {
+  affine.for %i = -4 to 5 {
+    affine.for %j = 0 to 12 {
+      %base = arith.index_cast %i : index to i32
+      %exponent = arith.index_cast %j : index to i32
+      %power = math.ipowi %base, %exponent : i32
+      affine.store %power, %out[%i + 4, %j] : memref<9x12xi32>
+    }
+  }
+  return
+}
+
+func.func @library_math(%x: vector<2x2xf32>, %h: f16, %n: vector<2x2xi64>)
+    -> (vector<2x2xf32>, vector<2x2xf32>, vector<2x2xf32>, vector<2x2xf32>, f16, f16, f32) {
+  %erf = math.erf %x : vector<2x2xf32>
+  %root = math.cbrt %x : vector<2x2xf32>
+  %tanh = math.tanh %x : vector<2x2xf32>
+  %power = math.fpowi %x, %n : vector<2x2xf32>, vector<2x2xi64>
+  %log = math.log1p %h : f16
+  %exp = math.exp %h : f16
+  // exp(x) - 1 would give 0.
+  %tiny = arith.constant 1.0e-20 : f32
+  %growth = math.expm1 %tiny : f32
+  return %erf, %root, %tanh, %power, %log, %exp, %growth
+      : vector<2x2xf32>, vector<2x2xf32>, vector<2x2xf32>, vector<2x2xf32>, f16, f16, f32
+}
+
+// Named like the functions of the C library that they come to call.
+func.func @exp(%x: f64) -> f64 {
+  %r = math.exp %x : f64
+  return %r : f64
+}
+
+func.func @erf(%x: f64) -> f64 {
+  %r = math.erf %x : f64
+  return %r : f64
+}
+
+func.func @unfused(%a: memref<?xf32>, %b: memref<?xf32>) -> (f32, f32) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %a, %c0 : memref<?xf32>
+  %zero = arith.constant 0.0 : f32
+  %r:2 = affine.for %i = 0 to %n iter_args(%sum = %zero, %fused = %zero) -> (f32, f32) {
+    %x = affine.load %a[%i] : memref<?xf32>
+    %y = affine.load %b[%i] : memref<?xf32>
+    %product = arith.mulf %x, %y : f32
+    %next = arith.addf %sum, %product : f32
+    %exact = math.fma %x, %y, %fused : f32
+    affine.yield %next, %exact : f32, f32
+  }
+  return %r#0, %r#1 : f32, f32
+}

@@ -1,0 +1,74 @@
+#include "backends/cpu/Codegen.h"
+#include "backends/source/Source.h"
+#include "support/Files.h"
+#include "tools/nform/Program.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace nform::cli {
+
+static std::string chooseTarget(Invocation &invocation) {
+  std::string target = invocation.choice(
+      "--target", {"llvm", "object", "shared", "c", "ptx", "cuda", "opencl"});
+  if (target == "ptx" || target == "cuda" || target == "opencl")
+    throw InputError({},
+                     "the target '" + target +
+                         "' is not implemented; use llvm, object, shared or c");
+  if ((target == "object" || target == "shared") &&
+      !invocation.has("--stop-at") && invocation.value("-o", "-") == "-" &&
+      (llvm::outs().is_displayed() ||
+       invocation.value("--format", "text") != "text"))
+    throw InputError({},
+                     "--target " + target + " is binary, and needs -o FILE");
+  return target;
+}
+
+static std::string makeProduct(Invocation &invocation, ModuleOp lowered,
+                               StringRef target) {
+  using backend::CodeFormat;
+  if (invocation.has("--stop-at"))
+    return printOp(lowered);
+  if (target == "c")
+    return backend::emitC(lowered, invocation.options);
+  return backend::generateCode(
+      lowered,
+      target == "llvm"     ? CodeFormat::LlvmIr
+      : target == "object" ? CodeFormat::Object
+                           : CodeFormat::SharedLibrary,
+      {.options = invocation.options, .cpu = invocation.value("--cpu")});
+}
+
+static Outcome compileProgram(Invocation &invocation) {
+  std::string target = chooseTarget(invocation), header;
+  Program program(invocation);
+  if (program.hasFailed())
+    return program.outcome;
+  ModuleOp module = program.latest();
+  // A schedule that lowers to LLVM keeps the interface, but not its types.
+  if (invocation.has("--header"))
+    header = backend::emitHeader(
+        module.getOps<func::FuncOp>().empty() ? *program.original : module);
+  program.lower(module, {.threads = !invocation.has("--serial"),
+                         .keepsStructure =
+                             target == "c" && !invocation.has("--stop-at")});
+  if (program.hasFailed())
+    return program.outcome;
+  invocation.emit(makeProduct(invocation, module, target));
+  if (invocation.has("--header"))
+    writeFile(invocation.value("--header"), header);
+  return program.outcome;
+}
+
+static const CommandRegistration compileCommand(
+    {"compile", "FILE [--target llvm|object|shared|c] [--schedule S] [-o FILE]",
+     "Compile for the CPU", 1, 1,
+     programFlags(
+         {{"--target", "TARGET", "llvm (the default), object, shared or c"},
+          {"--header", "FILE", "Also write a C header"},
+          {"--cpu", "NAME", "Compile for this processor (default: this one)"},
+          {"--serial", "", "Run parallel loops in order, with no OpenMP"}}),
+     [](Invocation &invocation) {
+       return catchToolFailure(invocation, compileProgram);
+     }});
+
+} // namespace nform::cli

@@ -1,0 +1,158 @@
+#include "tools/nform/Program.h"
+
+#include "backends/cpu/Codegen.h"
+#include "schedule/contracts/Load.h"
+#include "schedule/lint/StepProver.h"
+#include "tools/nform/Load.h"
+#include "verify/Verify.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform::cli {
+
+std::vector<Flag> programFlags(ArrayRef<Flag> own) {
+  std::vector<Flag> flags = {
+      {"--schedule", "FILE", "Apply this schedule first"},
+      {"--param", "NAME=VALUE", "Set a parameter of the schedule"},
+      {"--stop-at", "FORM", "Print the IR in bufferized, loops or llvm"},
+      {"--explain", "", "Show the inserted enablers and the lowering's plan"},
+      {"--verify", "", "Prove the schedule, and the lowering down to loops"},
+      {"-o", "FILE", "Write the code to this file"}};
+  llvm::append_range(flags, own);
+  return flags;
+}
+
+Program::Program(Invocation &invocation)
+    : outcome(invocation.has("--verify") ? Outcome::Proved : Outcome::Passed),
+      invocation(invocation) {
+  const std::string &path = invocation.operands.front();
+  std::string schedulePath = invocation.value("--schedule");
+  (void)stopAt();
+  original = invocation.readModule(path);
+  checkAssumptions(*original, invocation.options);
+  OwningOpRef<ModuleOp> schedule = takeSchedule(*original);
+  if (!invocation.has("--schedule")) {
+    if (invocation.has("--param"))
+      throw InputError({}, "--param needs --schedule");
+    if (schedule)
+      invocation.report.add(Finding::warning(
+          path, "the file's own schedule is not applied; name the file after "
+                "--schedule too"));
+    return;
+  }
+  if (schedulePath != path)
+    schedule = invocation.readModule(schedulePath);
+  if (!schedule)
+    throw InputError(path, "the file holds no schedule");
+  applyScheduleFile(*schedule);
+}
+
+void Program::applyScheduleFile(ModuleOp schedule) {
+  Registry forms = loadRegistry(invocation);
+  scheduled = original->clone();
+  ApplyOptions how;
+  how.parameters = splitParameters(invocation.values("--param"));
+  std::optional<StepProver> prover;
+  if (invocation.has("--verify"))
+    how.observer = &prover.emplace(*scheduled, invocation.options);
+  ApplyResult result =
+      applySchedule(schedule, *scheduled, forms, loadContracts(forms),
+                    invocation.options, how);
+  Report &report = invocation.report;
+  if (invocation.has("--explain"))
+    llvm::append_range(report.findings, result.explanation);
+  llvm::append_range(report.findings, result.findings);
+  // A step that failed says why itself, and may have left half its work.
+  if (prover && result.outcome != Outcome::Refuted)
+    outcome = prover->finish(*scheduled, report);
+  failed = result.outcome != Outcome::Passed || outcome == Outcome::Refuted;
+  if (failed)
+    outcome = combine(outcome, result.outcome);
+}
+
+Stage Program::stopAt() const {
+  return invocation.has("--stop-at")
+             ? *findStage(invocation.choice("--stop-at", stageNames()))
+             : Stage::Llvm;
+}
+
+static void explainStep(Report &report, StringRef step, Stage stage,
+                        ArrayRef<StringRef> kinds) {
+  report.add(Finding::note({}, "to '" + stageName(stage) + "': " + step +
+                                   ", for " + llvm::join(kinds, ", ")));
+  report.fields.try_emplace("lowering", llvm::json::Array())
+      .first->second.getAsArray()
+      ->push_back(llvm::json::Object{{"step", step},
+                                     {"stage", stageName(stage)},
+                                     {"for", llvm::json::Array(kinds)}});
+}
+
+/// Adds the report on the lowering's proof to that on the schedule's.
+static void appendProof(Report lowering, Outcome before, Report &report) {
+  llvm::append_range(report.findings, lowering.findings);
+  for (const std::string &assumption : lowering.assumptions)
+    report.assume(assumption);
+  llvm::json::Array steps;
+  if (llvm::json::Array *earlier = report.fields.getArray("steps"))
+    steps = std::move(*earlier);
+  int64_t earlierSteps = steps.size();
+  for (auto &[key, value] : lowering.fields) {
+    auto renumber = [&](llvm::json::Value &entry) {
+      if (llvm::json::Object *step = entry.getAsObject())
+        (*step)["step"] = *step->getInteger("step") + earlierSteps;
+      return entry;
+    };
+    if (key == "steps")
+      llvm::append_range(steps, llvm::map_range(*value.getAsArray(), renumber));
+    else if (key != "proved_through" ||
+             (before == Outcome::Proved && value.getAsObject()))
+      report.fields[key] = renumber(value);
+  }
+  report.fields.try_emplace("proved_through", nullptr);
+  report.fields["steps"] = std::move(steps);
+}
+
+void Program::lower(ModuleOp module, LoweringOptions options) {
+  options.options = invocation.options;
+  options.stopAt = stopAt();
+  if (invocation.has("--explain"))
+    options.beforeStep =
+        std::bind_front(explainStep, std::ref(invocation.report));
+
+  // Where the schedule ended the proof, nothing after it can be proved.
+  std::optional<ProofChain> chain;
+  options.checkContracts = invocation.has("--verify");
+  if (invocation.has("--verify") &&
+      !invocation.report.fields.get("proof_ends_at")) {
+    chain.emplace(module, invocation.options);
+    options.afterStage = [&](Stage stage) -> std::optional<Finding> {
+      if (stage == Stage::Llvm && options.keepsStructure)
+        return std::nullopt;
+      failed = !chain->step("lowering to " + stageName(stage),
+                            invocation.operands.front(), module);
+      return failed ? std::optional(Finding()) : std::nullopt;
+    };
+  }
+  if (std::optional<Finding> problem = nform::lower(module, options);
+      problem && !failed)
+    throw InputError(*problem);
+  if (chain) {
+    Report report;
+    Outcome proof = chain->finish(report);
+    appendProof(std::move(report), outcome, invocation.report);
+    outcome = combine(outcome, proof);
+  }
+}
+
+Outcome catchToolFailure(Invocation &invocation,
+                         Outcome (*command)(Invocation &)) {
+  try {
+    return command(invocation);
+  } catch (const backend::ToolFailure &failure) {
+    invocation.report.add(
+        Finding::error(invocation.operands.front(), failure.what()));
+    return Outcome::Unknown;
+  }
+}
+
+} // namespace nform::cli

@@ -1,0 +1,47 @@
+#ifndef NFORM_TOOLS_NFORM_PROGRAM_H
+#define NFORM_TOOLS_NFORM_PROGRAM_H
+
+#include "lowering/Lower.h"
+#include "tools/nform/Command.h"
+
+namespace nform::cli {
+
+/// The flags that `Program` reads, followed by `own`.
+std::vector<Flag> programFlags(ArrayRef<Flag> own);
+
+/// What `compile` and `run` work on: a payload, and what a schedule makes of
+/// it.
+class Program {
+public:
+  /// Reads the file, and applies `--schedule`.
+  explicit Program(Invocation &invocation);
+
+  /// The payload after the schedule, if there is one.
+  ModuleOp latest() const { return scheduled ? *scheduled : *original; }
+  /// Lowers `module`, a copy of `latest()` or that itself, as far as
+  /// `--stop-at`, and heeds `--explain` and `--verify`.
+  void lower(ModuleOp module, LoweringOptions options = {});
+  Stage stopAt() const;
+  /// Whether a step failed or is wrong, so that there is no code to use.
+  bool hasFailed() const { return failed; }
+
+  OwningOpRef<ModuleOp> original;
+  /// Null without a schedule.
+  OwningOpRef<ModuleOp> scheduled;
+  /// What the steps so far came to. `Proved` only under `--verify`.
+  Outcome outcome;
+
+private:
+  void applyScheduleFile(ModuleOp schedule);
+
+  Invocation &invocation;
+  bool failed = false;
+};
+
+/// Runs `command`, and reports a failure of LLVM or the linker as unknown.
+Outcome catchToolFailure(Invocation &invocation,
+                         Outcome (*command)(Invocation &));
+
+} // namespace nform::cli
+
+#endif // NFORM_TOOLS_NFORM_PROGRAM_H
