@@ -230,6 +230,9 @@ void Search::tryLandmarks() {
 }
 
 void Search::tryRandom(uint64_t trials) {
+  // Without arguments, only the order and the external functions can vary.
+  if (subject.parameters.empty())
+    trials = std::min<uint64_t>(trials, 16);
   Point pool = sizePool();
   auto anySize = [&]() -> int64_t {
     int64_t size = pool[random(1 + random(pool.size()))];
@@ -377,8 +380,10 @@ void Search::runThorough(ArrayRef<Hint> hints) {
   tryHints(hints, unsigned(Style::Zeros));
   allow(0.1);
   trySolver();
-  if (!valid.empty() && valid.begin()->first > allowance.total / 1000)
+  if (!valid.empty() && valid.begin()->first > allowance.total / 1000) {
     trySuspects();
+    longPoints.insert(valid.begin()->second);
+  }
   allow(1);
   tryRandom(40'000);
 }
@@ -386,7 +391,8 @@ void Search::runThorough(ArrayRef<Hint> hints) {
 void Search::runLong(const Point &point, ArrayRef<Hint> hints) {
   sizes.base = point;
   attempt({point, Style::Signed});
-  if (wasTooLong())
+  // What a shorter search has run many times needs no long one.
+  if (wasTooLong() || replay.work < thoroughAllowance.run)
     return;
   trySuspects();
   tryHints(hints, 1);

@@ -29,9 +29,11 @@ struct Tolerance::Application {
   const Primitive &primitive;
   ArrayRef<Cell> operands;
   const Cell &result;
+  Flags flags;
   bool isApproximate, reorders, fuses;
   SmallVector<Range, 3> ranges;
 
+  bool has(Flags any) const { return bitEnumContainsAny(flags, any); }
   bool isOn(Primitive::Kind kind) const { return primitive.kind == kind; }
   bool hasExactOperands() const {
     return llvm::all_of(ranges, [](const Range &r) { return r.isExact; });
@@ -146,7 +148,7 @@ static void widen(RangeT &range, double by) {
 }
 
 bool Tolerance::allowLibrary(Application &op, Range &range) {
-  bool isLoose = op.primitive.has(Flags::afn);
+  bool isLoose = op.has(Flags::afn);
   if (op.hasExactOperands() && !isLoose) {
     uint64_t call = op.kernel.fingerprint;
     for (const Cell &operand : op.operands)
@@ -280,7 +282,7 @@ bool Tolerance::allowProduct(Application &op, Range &range) {
 std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
   using enum Primitive::Kind;
   Type type = op.kernel.op.type;
-  bool ignoresZeroSign = op.primitive.has(Flags::nsz);
+  bool ignoresZeroSign = op.has(Flags::nsz);
   for (auto [operandType, operand] :
        llvm::zip(op.kernel.operandTypes, op.operands)) {
     Range &range = op.ranges.emplace_back(rangeOf(operandType, operand));
@@ -310,16 +312,16 @@ std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
     isEnclosed = !(op.reorders || op.fuses) || allowProduct(op, *range);
     break;
   case DivF:
-    isEnclosed = !op.primitive.has(Flags::reassoc | Flags::arcp) ||
-                 allowProduct(op, *range);
+    isEnclosed =
+        !op.has(Flags::reassoc | Flags::arcp) || allowProduct(op, *range);
     break;
   case MaxNumF:
   case MinNumF:
     range->isExact &= !(op.isApproximate && range->low == 0);
     break;
   case Sqrt:
-    isEnclosed = !op.primitive.has(Flags::afn | Flags::reassoc) ||
-                 allowLibrary(op, *range);
+    isEnclosed =
+        !op.has(Flags::afn | Flags::reassoc) || allowLibrary(op, *range);
     break;
   case Rsqrt:
   case PowF:
@@ -357,15 +359,18 @@ void Tolerance::computed(const Kernel &kernel, ArrayRef<Cell> operands,
   if (primitive.isIntegerArith() ||
       llvm::any_of(operands, [](const Cell &cell) { return cell.poison; }))
     return;
-  bool reorders = options.reassociate || primitive.has(Flags::reassoc) ||
+  // Flags that AFTER alone has excuse nothing: what it computed here is one of
+  // the results that they permit.
+  beforeHasFlags |= watchesBefore && primitive.fastMath != Flags::none;
+  Flags flags = beforeHasFlags ? primitive.fastMath : Flags::none;
+  bool reorders = options.reassociate ||
+                  bitEnumContainsAny(flags, Flags::reassoc) ||
                   (unordered && watchesBefore);
-  Application op{kernel,
-                 primitive,
-                 operands,
-                 result,
-                 status == Evaluated::Approximate,
-                 reorders,
-                 options.fma || primitive.has(Flags::contract)};
+  Application op{
+      kernel,   primitive,
+      operands, result,
+      flags,    status == Evaluated::Approximate,
+      reorders, options.fma || bitEnumContainsAny(flags, Flags::contract)};
   std::optional<Range> range = enclose(op);
   result.tag = range ? tagOf(kernel.op.type, *range) : anything;
 }

@@ -58,7 +58,7 @@ private:
   bool allowProduct(Application &op, Range &range);
 
   const Options &options;
-  bool watchesBefore = true;
+  bool watchesBefore = true, beforeHasFlags = false;
   std::vector<Range> ranges = std::vector<Range>(2);
   /// By side, hashes of the library calls.
   std::unordered_set<uint64_t> calls[2], pinned;

@@ -93,6 +93,14 @@ func.func @regrouped(%x: f32, %y: f32, %z: f32) -> i1
   return %r : i1
 }
 
+func.func @regrouped_by_own_leave(%x: f32, %y: f32, %z: f32) -> i1
+    attributes {after = @product, shows = "result 0 is"} {
+  %yz = arith.mulf %y, %z fastmath<reassoc> : f32
+  %xyz = arith.mulf %x, %yz fastmath<reassoc> : f32
+  %r = arith.cmpf olt, %xyz, %x : f32
+  return %r : i1
+}
+
 func.func @fast(%x: f32, %y: f32) -> f32 {
   %sum = arith.addf %x, %y fastmath<fast> : f32
   %back = arith.subf %sum, %y fastmath<fast> : f32
