@@ -27,8 +27,10 @@ static void runClone(bufferization::CloneOp op, Machine &m) {
 static void runMaterialize(bufferization::MaterializeInDestinationOp op,
                            Machine &m) {
   const View &source = m.view(op.getSource()), &target = m.view(op.getDest());
-  if (op->getNumResults() == 0)
-    return m.copy(source, target);
+  if (op->getNumResults() == 0) {
+    m.copy(source, target);
+    return;
+  }
   m.requireShape(source.sizes, target.sizes);
   m[op->getResult(0)] = m[op.getSource()];
 }

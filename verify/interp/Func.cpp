@@ -8,7 +8,7 @@ namespace nform::interp {
 /// nothing but the seed, the call's place in the trace and `position`.
 static Cell externalValue(Machine &m, Type type, uint64_t position) {
   uint64_t random = mix(mix(m.input.seed, m.execution.calls.size()), position);
-  return {bitsOfNumber(type, double(random % 8))};
+  return {bitsOfNumber(type, static_cast<double>(random % 8))};
 }
 
 static void overwrite(Machine &m, const View &view, uint64_t salt) {
@@ -44,7 +44,7 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
   m.execution.calls.push_back(std::move(call));
 
   uint64_t salt = 0;
-  constexpr uint64_t apart = uint64_t(1) << 32;
+  constexpr uint64_t apart = static_cast<uint64_t>(1) << 32;
   Data results;
   for (Type type : op.getResultTypes()) {
     salt += apart;
@@ -56,7 +56,8 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
     if (!shaped.hasRank() || isa<VectorType>(shaped.getElementType()))
       m.unsupported("this result of an external function");
     Shape sizes(shaped.getShape());
-    llvm::replace(sizes, ShapedType::kDynamic, int64_t(m.input.seed % 4 + 1));
+    llvm::replace(sizes, ShapedType::kDynamic,
+                  static_cast<int64_t>(m.input.seed % 4 + 1));
     View result =
         m.allocate(isa<MemRefType>(type) ? Buffer::Heap : Buffer::Immutable,
                    shaped.getElementType(), Layout::of(shaped, sizes));
@@ -76,9 +77,10 @@ static Step compileCall(func::CallOp op, Program &program) {
     Operation *function = callee;
     Data arguments = m.take(op->getOpOperands());
     Region &body = function->getRegion(0);
-    if (body.empty())
-      return m.define(op->getResults(),
-                      callExternal(op, std::move(arguments), m));
+    if (body.empty()) {
+      m.define(op->getResults(), callExternal(op, std::move(arguments), m));
+      return;
+    }
 
     // Each value has one register, so recursion has to save them.
     std::vector<Datum> saved;

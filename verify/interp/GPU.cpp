@@ -38,7 +38,7 @@ private:
   };
   struct Cancelled {};
 
-  static constexpr size_t stackBytes = size_t(512) << 10;
+  static constexpr size_t stackBytes = static_cast<size_t>(512) << 10;
   static constexpr unsigned stackDepth = 48;
   static constexpr int64_t maxThreads = 1024;
   static void enter();
@@ -113,11 +113,13 @@ void Workgroup::wait() {
 
 void Workgroup::run(bool mayWait, function_ref<void()> body) {
   globals.clear();
-  if (!mayWait)
-    return m.runParallel(size, [&](ArrayRef<int64_t> id) {
+  if (!mayWait) {
+    m.runParallel(size, [&](ArrayRef<int64_t> id) {
       thread.assign(id.begin(), id.end());
       body();
     });
+    return;
+  }
 
   if (llvm::any_of(size, [](int64_t threads) { return threads < 1; }))
     return;
@@ -233,7 +235,7 @@ static void runCoordinate(OpT op, Machine &m) {
 
 static void runGlobalId(gpu::GlobalIdOp op, Machine &m) {
   const Workgroup &group = currentGroup(m);
-  size_t axis = size_t(op.getDimension());
+  size_t axis = static_cast<size_t>(op.getDimension());
   m[op.getResult()] = Cell{
       m.multiplyAdd(group.block[axis], group.size[axis], group.thread[axis])};
 }

@@ -6,7 +6,7 @@ namespace nform::interp {
 static StringRef shapedMisfit(const Input &input,
                               const Input::Argument &argument, ShapedType type,
                               bool shapesOnly) {
-  if (size_t(argument.buffer) >= input.buffers.size())
+  if (static_cast<size_t>(argument.buffer) >= input.buffers.size())
     return "it is not given as a shaped value";
   const Input::Contents &contents = input.buffers[argument.buffer];
   const Layout &layout = argument.layout;
@@ -21,12 +21,16 @@ static StringRef shapedMisfit(const Input &input,
     return "the shape differs";
   if (layout.count() == 0)
     return "";
-  double lowest = double(layout.offset);
+  // Strides of 0 let a small buffer stand for any number of elements.
+  if (!shapesOnly && layout.count() > int64_t{1} << 28)
+    return "it has too many elements";
+  double lowest = static_cast<double>(layout.offset);
   for (auto [size, stride] : llvm::zip(layout.sizes, layout.strides))
-    lowest += double(size - 1) * double(std::min<int64_t>(stride, 0));
-  if (lowest < 0 ||
-      layout.extent() >
-          (shapesOnly ? llvm::maxIntN(50) : int64_t(contents.bits.size())))
+    lowest += static_cast<double>(size - 1) *
+              static_cast<double>(std::min<int64_t>(stride, 0));
+  if (lowest < 0 || layout.extent() > (shapesOnly ? llvm::maxIntN(50)
+                                                  : static_cast<int64_t>(
+                                                        contents.bits.size())))
     return "it reaches outside its buffer";
   return layout.hasStridesOf(type) ? "" : "the strides or the offset differ";
 }
@@ -72,15 +76,16 @@ Operation *Interpreter::opAt(uint16_t writer) const {
 /// Puts the input into the machine's memory, and returns the arguments.
 static Data bindInput(Machine &m) {
   for (auto [i, contents] : llvm::enumerate(m.input.buffers)) {
-    int64_t size = int64_t(contents.bits.size());
+    int64_t size = static_cast<int64_t>(contents.bits.size());
     Ref<Buffer> buffer =
         m.allocate(Buffer::Argument, contents.element, Layout::dense(size))
             .buffer;
-    buffer->input = int(i);
+    buffer->input = static_cast<int>(i);
     for (int64_t cell = 0; cell < size; ++cell) {
       buffer->cells[cell] = {contents.bits[cell]};
       if (m.observer)
-        m.observer->given(int(i), cell, contents.element, buffer->cells[cell]);
+        m.observer->given(static_cast<int>(i), cell, contents.element,
+                          buffer->cells[cell]);
     }
     m.execution.buffers.push_back(buffer);
   }
@@ -102,7 +107,7 @@ static Data bindInput(Machine &m) {
     if (argument.buffer < 0) {
       Cell cell{argument.bits};
       if (m.observer)
-        m.observer->given(-1, int64_t(i), type, cell);
+        m.observer->given(-1, static_cast<int64_t>(i), type, cell);
       arguments.push_back(cell);
       continue;
     }

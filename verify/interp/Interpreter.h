@@ -133,7 +133,7 @@ struct Limits {
   /// About one for each op that runs and each element that is moved.
   uint64_t steps = 1'000'000;
   /// The elements that may be live on this thread, at 16 bytes each.
-  int64_t cells = int64_t(1) << 24;
+  int64_t cells = static_cast<int64_t>(1) << 24;
   Budget budget;
 };
 

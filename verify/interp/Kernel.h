@@ -125,7 +125,7 @@ inline bool Kernel::shortCut(int64_t a, int64_t b, int64_t c,
   default:
     return false;
   }
-  result = int64_t(x << spare) >> spare;
+  result = static_cast<int64_t>(x << spare) >> spare;
   return true;
 }
 

@@ -108,8 +108,9 @@ Step compileStructured(Operation *op, Program &program) {
 static Step compileIndex(linalg::IndexOp op, Program &program) {
   auto parent = cast<linalg::LinalgOp>(op->getParentOp());
   return [result = program.slot(op.getResult()),
-          counter = Slot(program.scratch(parent, parent.getNumLoops()) +
-                         op.getDim())](Machine &m) { m[result] = m[counter]; };
+          counter = static_cast<Slot>(
+              program.scratch(parent, parent.getNumLoops()) + op.getDim())](
+             Machine &m) { m[result] = m[counter]; };
 }
 
 /// Visits each element of `packed` with the indices that it has in `plain`, or
@@ -159,9 +160,11 @@ static void runPack(linalg::PackOp op, Machine &m) {
   View packed = m.own(op.getDestMutable());
   const View &plain = m.view(op.getSource());
   Value padding = op.getPaddingValue();
-  forEachPacked(op, plain, packed, bool(padding), m, [&](auto at, auto source) {
-    m.store(packed, at, source ? m.load(plain, *source) : m[padding].cell);
-  });
+  forEachPacked(op, plain, packed, static_cast<bool>(padding), m,
+                [&](auto at, auto source) {
+                  m.store(packed, at,
+                          source ? m.load(plain, *source) : m[padding].cell);
+                });
   m.define(op->getResults(), {packed});
 }
 

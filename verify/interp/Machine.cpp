@@ -137,8 +137,10 @@ void Machine::runParallel(ArrayRef<int64_t> counts,
     if (now >= UINT32_MAX - thread.maxDepth)
       stop(Stop::OverLimit, "too many parallel trips");
     tripStart = parallelLoops.back().tripStart = ++now;
-    if (!input.reversed)
-      return trip(point);
+    if (!input.reversed) {
+      trip(point);
+      return;
+    }
     for (size_t i = 0; i < counts.size(); ++i)
       mirrored[i] = counts[i] - 1 - point[i];
     trip(mirrored);
@@ -158,10 +160,10 @@ void Machine::checkAccess(Buffer &buffer, int64_t cell, Access kind) {
   if (buffer.freedBy)
     stop(Stop::Undefined, "a buffer is used after its lifetime has ended", {},
          buffer.freedBy);
-  if (uint64_t(cell) >= buffer.cells.size())
+  if (static_cast<uint64_t>(cell) >= buffer.cells.size())
     stop(Stop::Undefined, "a view reaches outside its buffer",
-         Stop::Mismatch{int64_t(buffer.cells.size()), multiplyAdd(cell, 1, 1),
-                        buffer.input, 0});
+         Stop::Mismatch{static_cast<int64_t>(buffer.cells.size()),
+                        multiplyAdd(cell, 1, 1), buffer.input, 0});
   if (kind != Access::Read && buffer.readOnly)
     undefined("a constant buffer is written");
   if (buffer.born >= tripStart || buffer.kind == Buffer::Immutable)

@@ -102,16 +102,16 @@ public:
     const int64_t *sizes = view.sizes.data(), *strides = view.strides.data();
     for (size_t i = 0, rank = map.size(); i < rank; ++i) {
       uint64_t index = map.evaluate(i, *this);
-      if (index >= uint64_t(sizes[i])) [[unlikely]]
+      if (index >= static_cast<uint64_t>(sizes[i])) [[unlikely]]
         return locate(view, map.evaluate(*this));
       cell += index * strides[i];
     }
-    return int64_t(cell);
+    return static_cast<int64_t>(cell);
   }
   enum class Access { Read, Write, Atomic };
   [[gnu::always_inline]] Cell &access(Buffer &buffer, int64_t cell,
                                       Access kind) {
-    if (uint64_t(cell) >= buffer.cells.size() || buffer.freedBy ||
+    if (static_cast<uint64_t>(cell) >= buffer.cells.size() || buffer.freedBy ||
         (kind != Access::Read && buffer.readOnly) || buffer.born < tripStart)
       checkAccess(buffer, cell, kind);
     return buffer.cells[cell];
@@ -148,7 +148,7 @@ public:
               ArrayRef<int64_t> sizes);
   /// The contiguous `view` with the sizes that `shape` holds.
   View reshape(const View &view, const View &shape);
-  Cell dimension(Value shaped, Value index);
+  Cell dimension(Value shaped, Value position);
 
   // Ends.
 

@@ -18,7 +18,7 @@ View Machine::global(Operation *from, SymbolRefAttr name) {
   Layout layout = Layout::of(type, type.getShape());
   bool isGiven = given != input.buffers.end() && !op.getConstant();
   if (isGiven && (given->element != type.getElementType() ||
-                  int64_t(given->bits.size()) < layout.extent()))
+                  static_cast<int64_t>(given->bits.size()) < layout.extent()))
     stop(Stop::Unclear, "the input does not fit @" + op.getSymName());
   if (!isGiven && op.isExternal())
     stop(Stop::Unclear, "@" + op.getSymName() + " has unknown contents");
@@ -110,8 +110,10 @@ static void updateAtomically(OpT op, std::optional<arith::AtomicRMWKind> kind,
 
 static void runAtomic(memref::AtomicRMWOp op, Machine &m) {
   Cell value = m[op.getValue()].cell;
-  if (op.getKind() == arith::AtomicRMWKind::assign)
-    return updateAtomically(op, {}, m, [&](Cell) { return value; });
+  if (op.getKind() == arith::AtomicRMWKind::assign) {
+    updateAtomically(op, {}, m, [&](Cell) { return value; });
+    return;
+  }
   updateAtomically(op, op.getKind(), m, [&](Cell old) {
     return m.apply(m.combiner(op.getKind(), op.getType()), {old, value});
   });
@@ -160,19 +162,21 @@ static void runMetadata(memref::ExtractStridedMetadataOp op, Machine &m) {
 }
 
 static int64_t bytesOf(Type type) {
-  return int64_t(llvm::PowerOf2Ceil(llvm::divideCeil(bitWidthOf(type), 8U)));
+  return static_cast<int64_t>(
+      llvm::PowerOf2Ceil(llvm::divideCeil(bitWidthOf(type), 8U)));
 }
 
 static void runPointer(memref::ExtractAlignedPointerAsIndexOp op, Machine &m) {
   const View &source = m.view(op.getSource());
   Buffer &buffer = *source.buffer;
-  constexpr int64_t apart = int64_t(1) << 34;
+  constexpr int64_t apart = static_cast<int64_t>(1) << 34;
   if (buffer.input >= 0) {
     buffer.address = (buffer.input + 1) * apart;
   } else if (!buffer.address) {
     m.execution.tookAddress = true;
     buffer.address =
-        (int64_t(m.input.buffers.size()) + ++m.lastAddress) * apart;
+        (static_cast<int64_t>(m.input.buffers.size()) + ++m.lastAddress) *
+        apart;
   }
   m[op.getResult()] =
       Cell{buffer.address + source.origin * bytesOf(buffer.element)};
@@ -214,7 +218,7 @@ static void runView(memref::ViewOp op, Machine &m) {
       else if (part.begin < end && begin < part.end)
         m.unsupported("bytes that are seen under two types");
     if (!same) {
-      int64_t size = int64_t(bytes.cells.size()) / width;
+      int64_t size = static_cast<int64_t>(bytes.cells.size()) / width;
       Ref<Buffer> typed =
           m.allocate(Buffer::Heap, element, Layout::dense(size)).buffer;
       typed->born = bytes.born;
@@ -287,7 +291,8 @@ static void addViewOps(OpTable &table) {
     m[op.getResult()] = m.dimension(op.getSource(), op.getIndex());
   });
   table.add<memref::RankOp, tensor::RankOp>([](Operation *op, Machine &m) {
-    m[op->getResult(0)] = Cell{int64_t(m.view(op->getOperand(0)).rank())};
+    m[op->getResult(0)] =
+        Cell{static_cast<int64_t>(m.view(op->getOperand(0)).rank())};
   });
 }
 

@@ -27,7 +27,7 @@ double toDouble(Type type, int64_t bits) {
   if (isa<Float64Type>(type))
     return std::bit_cast<double>(bits);
   if (isa<Float32Type>(type))
-    return std::bit_cast<float>(int32_t(bits));
+    return std::bit_cast<float>(static_cast<int32_t>(bits));
   APFloat value(cast<FloatType>(type).getFloatSemantics(),
                 toScalar(type, {bits}).bits);
   bool lossy = false;
@@ -39,7 +39,7 @@ int64_t fromDouble(Type type, double value, llvm::RoundingMode mode) {
   if (isa<Float64Type>(type))
     return std::bit_cast<int64_t>(value);
   if (isa<Float32Type>(type) && mode == APFloat::rmNearestTiesToEven)
-    return std::bit_cast<int32_t>(float(value));
+    return std::bit_cast<int32_t>(static_cast<float>(value));
   const llvm::fltSemantics &format = cast<FloatType>(type).getFloatSemantics();
   // APFloat aborts on a value that the format has no way to spell.
   if (!APFloat::semanticsHasNaN(format) && !std::isfinite(value))
@@ -58,7 +58,7 @@ int64_t wrapTo(Type type, uint64_t value) {
 
 int64_t bitsOfNumber(Type type, double value) {
   return isa<FloatType>(type) ? fromDouble(type, value)
-                              : wrapTo(type, int64_t(value));
+                              : wrapTo(type, static_cast<int64_t>(value));
 }
 
 Type scalarTypeOf(Type type) {
@@ -72,7 +72,7 @@ Buffer::Buffer(Kind kind, Type element, int64_t size)
   cellsOfThread += size;
 }
 
-Buffer::~Buffer() { cellsOfThread -= int64_t(cells.size()); }
+Buffer::~Buffer() { cellsOfThread -= static_cast<int64_t>(cells.size()); }
 
 int64_t Buffer::liveCells() { return cellsOfThread; }
 
@@ -84,7 +84,7 @@ void Buffer::release(Operation *by) {
 
 /// `a * b + c` for numbers that are not negative, or the greatest int64_t.
 static int64_t saturated(int64_t a, int64_t b, int64_t c = 0) {
-  return int64_t(std::min<uint64_t>(
+  return static_cast<int64_t>(std::min<uint64_t>(
       llvm::SaturatingMultiplyAdd<uint64_t>(a, b, c), INT64_MAX));
 }
 
@@ -104,7 +104,7 @@ Layout Layout::of(ShapedType type, ArrayRef<int64_t> sizes, int64_t gap) {
   SmallVector<int64_t> strides;
   int64_t offset = 0;
   if (!memref || memref.getLayout().isIdentity() ||
-      size_t(memref.getRank()) != sizes.size() ||
+      static_cast<size_t>(memref.getRank()) != sizes.size() ||
       failed(memref.getStridesAndOffset(strides, offset)))
     return layout;
   int64_t span = 1;

@@ -132,7 +132,9 @@ struct Layout {
 
   /// Whether `indices` name an element.
   bool holds(ArrayRef<int64_t> indices) const {
-    return llvm::equal(indices, sizes, std::less<uint64_t>());
+    return llvm::equal(indices, sizes, [](uint64_t index, uint64_t size) {
+      return index < size;
+    });
   }
   int64_t cellOf(ArrayRef<int64_t> indices) const {
     int64_t cell = offset;
@@ -145,7 +147,8 @@ struct Layout {
 
 /// A count of references that stays behind when its object is assigned.
 template <typename T>
-struct Counted : llvm::RefCountedBase<T> {
+class Counted : public llvm::RefCountedBase<T> {
+  friend T;
   Counted() = default;
   Counted(const Counted &) = default;
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)

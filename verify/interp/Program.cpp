@@ -162,7 +162,7 @@ const Kernel &Program::kernel(const ScalarOp &op, ArrayRef<Type> operandTypes) {
 const Kernel &Program::kernel(StringRef name, Type result, Type operand,
                               unsigned operands, arith::FastMathFlags flags) {
   if (const Kernel *known =
-          named.lookup({name, result, operand, unsigned(flags)}))
+          named.lookup({name, result, operand, static_cast<unsigned>(flags)}))
     return *known;
   MLIRContext *context = result.getContext();
   NamedAttrList attributes;
@@ -171,7 +171,8 @@ const Kernel &Program::kernel(StringRef name, Type result, Type operand,
   OperationName op(name, context);
   const Kernel &made = kernel({op, attributes.getDictionary(context), result},
                               SmallVector<Type>(operands, operand));
-  named[{op.getStringRef(), result, operand, unsigned(flags)}] = &made;
+  named[{op.getStringRef(), result, operand, static_cast<unsigned>(flags)}] =
+      &made;
   return made;
 }
 
@@ -214,8 +215,9 @@ void IndexMap::addTo(Sum &sum, AffineExpr expression, unsigned dimensions) {
   } else if (auto symbol = dyn_cast<AffineSymbolExpr>(expression)) {
     sum.terms.push_back({factor, operands[dimensions + symbol.getPosition()]});
   } else if (!binary) {
-    sum.constant += uint64_t(factor) *
-                    uint64_t(cast<AffineConstantExpr>(expression).getValue());
+    sum.constant +=
+        static_cast<uint64_t>(factor) *
+        static_cast<uint64_t>(cast<AffineConstantExpr>(expression).getValue());
   } else if (binary.getKind() == AffineExprKind::Add && factor == 1) {
     addTo(sum, binary.getLHS(), dimensions);
     addTo(sum, binary.getRHS(), dimensions);

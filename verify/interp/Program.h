@@ -60,8 +60,7 @@ public:
   /// Adds `void Run(OpT, Machine &)`.
   template <auto Run>
   void add() {
-    using OpT =
-        typename llvm::function_traits<decltype(Run)>::template arg_t<0>;
+    using OpT = llvm::function_traits<decltype(Run)>::template arg_t<0>;
     handlers[OpT::getOperationName()].run = [](Operation *op, Machine &m) {
       Run(cast<OpT>(op), m);
     };
@@ -76,8 +75,7 @@ public:
   /// Adds `Step Compile(OpT, Program &)`.
   template <auto Compile>
   void compiled() {
-    using OpT =
-        typename llvm::function_traits<decltype(Compile)>::template arg_t<0>;
+    using OpT = llvm::function_traits<decltype(Compile)>::template arg_t<0>;
     handlers[OpT::getOperationName()].compile = [](Operation *op, Program &p) {
       return Compile(cast<OpT>(op), p);
     };
@@ -162,7 +160,7 @@ private:
 class IndexMap {
 public:
   /// `operands` stand for the dimensions and then the symbols.
-  IndexMap(ArrayRef<AffineExpr> results, unsigned dimensions,
+  IndexMap(ArrayRef<AffineExpr> expressions, unsigned dimensions,
            ArrayRef<Slot> operands);
   IndexMap(AffineMap map, ArrayRef<Slot> operands)
       : IndexMap(map.getResults(), map.getNumDims(), operands) {}

@@ -7,8 +7,9 @@ int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step) {
     m.undefined("a loop has the step " + Twine(step));
   if (lower >= upper)
     return 0;
-  uint64_t span = uint64_t(upper) - uint64_t(lower);
-  return int64_t(std::min<uint64_t>((span - 1) / step + 1, INT64_MAX));
+  uint64_t span = static_cast<uint64_t>(upper) - static_cast<uint64_t>(lower);
+  return static_cast<int64_t>(
+      std::min<uint64_t>((span - 1) / step + 1, INT64_MAX));
 }
 
 void runLoop(Machine &m, Operation *loop, const Code &body, int64_t first,
@@ -39,7 +40,8 @@ Data inductionValues(ArrayRef<int64_t> trip, ArrayRef<int64_t> lower,
                      ArrayRef<int64_t> steps) {
   Data values;
   for (auto [number, first, step] : llvm::zip(trip, lower, steps))
-    values.push_back(Cell{int64_t(first + uint64_t(number) * step)});
+    values.push_back(Cell{
+        static_cast<int64_t>(first + static_cast<uint64_t>(number) * step)});
   return values;
 }
 
@@ -103,8 +105,10 @@ static void runWhile(scf::WhileOp op, Machine &m) {
     Data passed = m.run(before, std::move(carried));
     bool goesOn = m.index(passed.front().cell);
     passed.erase(passed.begin());
-    if (!goesOn)
-      return m.define(op.getResults(), std::move(passed));
+    if (!goesOn) {
+      m.define(op.getResults(), std::move(passed));
+      return;
+    }
     carried = m.run(after, std::move(passed));
   }
 }

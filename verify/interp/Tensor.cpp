@@ -78,8 +78,10 @@ static void runPad(tensor::PadOp op, Machine &m) {
   m.copy(source, m.slice(result, low, source.sizes));
   forEachPoint(sizes, [&](ArrayRef<int64_t> at) {
     for (size_t i = 0; i < at.size(); ++i)
-      if (at[i] < low[i] || at[i] >= low[i] + source.sizes[i])
-        return generateAt(op.getRegion(), result, at, m);
+      if (at[i] < low[i] || at[i] >= low[i] + source.sizes[i]) {
+        generateAt(op.getRegion(), result, at, m);
+        return;
+      }
   });
   m[op.getResult()] = std::move(result);
 }
@@ -110,7 +112,7 @@ forEachIndexed(Machine &m, const View &whole, const View &indices,
   forEachPoint(ArrayRef(indices.sizes).drop_back(), [&](ArrayRef<int64_t> at) {
     Shape offsets(whole.rank()), sizes = whole.sizes;
     for (auto [i, axis] : llvm::enumerate(axes)) {
-      offsets[axis] = m.index(m.load(indices.row(at), int64_t(i)));
+      offsets[axis] = m.index(m.load(indices.row(at), static_cast<int64_t>(i)));
       sizes[axis] = 1;
     }
     View part = m.slice(whole, offsets, sizes);
@@ -126,10 +128,10 @@ static void runTensorGather(tensor::GatherOp op, Machine &m) {
   const View &source = m.view(op.getSource()),
              &indices = m.view(op.getIndices());
   Shape sizes(ArrayRef(indices.sizes).drop_back());
-  bool keepAxes =
-      size_t(op.getType().getRank()) == sizes.size() + source.rank();
+  bool keepAxes = static_cast<size_t>(op.getType().getRank()) ==
+                  sizes.size() + source.rank();
   for (auto [axis, size] : llvm::enumerate(source.sizes))
-    if (!llvm::is_contained(op.getGatherDims(), int64_t(axis)))
+    if (!llvm::is_contained(op.getGatherDims(), static_cast<int64_t>(axis)))
       sizes.push_back(size);
     else if (keepAxes)
       sizes.push_back(1);
@@ -185,7 +187,7 @@ void addTensorOps(OpTable &table) {
         Value value = op->getResult(0);
         View result = m.allocate(Buffer::Immutable, value.getType());
         for (auto [i, element] : llvm::enumerate(op->getOperands()))
-          m.write(*result.buffer, int64_t(i), m[element].cell);
+          m.write(*result.buffer, static_cast<int64_t>(i), m[element].cell);
         m[value] = std::move(result);
       });
   table.passive<tensor::YieldOp>();

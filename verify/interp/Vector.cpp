@@ -212,7 +212,7 @@ static std::optional<Shape> positionIn(OpT op, const View &vector, Machine &m) {
       return std::nullopt;
   Shape at = m.mixed(op.getStaticPosition(), op.getDynamicPosition());
   for (auto [index, size] : llvm::zip(at, vector.sizes))
-    if (uint64_t(index) >= uint64_t(size))
+    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size))
       return std::nullopt;
   return at;
 }
@@ -292,7 +292,8 @@ static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
     const Kernel &kernel = m.program.kernel("arith.bitcast", to, from, 1);
     for (auto [lane, old] : llvm::zip(result.cells(), source.cells()))
       lane = m.apply(kernel, old);
-    return m.define(op.getResult(), {result});
+    m.define(op.getResult(), {result});
+    return;
   }
   for (auto [i, lane] : llvm::enumerate(result.cells())) {
     uint64_t bits = 0;
@@ -303,7 +304,8 @@ static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
         m.stop(Stop::Unclear, "the payload of a NaN is read");
       lane.poison |= old.poison;
       if (!old.poison)
-        bits |= uint64_t(m.index(old) >> (i * toWidth + bit) % fromWidth & 1)
+        bits |= static_cast<uint64_t>(
+                    m.index(old) >> (i * toWidth + bit) % fromWidth & 1)
                 << bit;
     }
     lane.bits = llvm::SignExtend64(bits, toWidth);

@@ -6,7 +6,7 @@ namespace nform::interp {
 
 View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
                   VectorType type) {
-  if (size_t(type.getRank()) > view.rank())
+  if (static_cast<size_t>(type.getRank()) > view.rank())
     m.unsupported("a vector of a higher rank than its memref");
   size_t outer = view.rank() - type.getRank();
   Shape sizes(outer, 1);
@@ -25,7 +25,7 @@ static void forEachTransferred(
   Shape axes;
   for (AffineExpr result : map.getResults()) {
     auto axis = dyn_cast<AffineDimExpr>(result);
-    axes.push_back(axis ? int64_t(axis.getPosition()) : -1);
+    axes.push_back(axis ? static_cast<int64_t>(axis.getPosition()) : -1);
   }
   // A mask has its dimensions in the order of `base`, and no broadcast ones.
   const View *mask = op.getMask() ? &m.view(op.getMask()) : m.mask;
@@ -52,11 +52,11 @@ static void forEachTransferred(
       visit(lane, element);
   });
   for (auto [axis, index] : llvm::enumerate(start))
-    if (!llvm::is_contained(axes, int64_t(axis)) &&
-        uint64_t(index) >= uint64_t(base.sizes[axis]))
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)) &&
+        static_cast<uint64_t>(index) >= static_cast<uint64_t>(base.sizes[axis]))
       m.stop(Stop::Unclear, "a transfer of no lanes starts out of bounds",
              Stop::Mismatch{base.sizes[axis], index + 1, base.buffer->input,
-                            int(axis)});
+                            static_cast<int>(axis)});
 }
 
 static void runTransferRead(vector::TransferReadOp op, Machine &m) {

@@ -38,7 +38,7 @@ void Machine::free(const View &view) {
     undefined("a buffer that is not on the heap is freed");
   if (buffer.born < tripStart)
     for (size_t cell = 0; cell < buffer.cells.size(); ++cell)
-      access(buffer, int64_t(cell), Access::Write);
+      access(buffer, static_cast<int64_t>(cell), Access::Write);
   buffer.release(thread.current->op);
   ++writes;
 }
@@ -46,7 +46,8 @@ void Machine::free(const View &view) {
 int64_t Machine::locate(const View &view, ArrayRef<int64_t> indices) {
   uint64_t cell = view.offset;
   for (size_t i = 0; i < indices.size(); ++i) {
-    if (uint64_t(indices[i]) >= uint64_t(view.sizes[i])) {
+    if (static_cast<uint64_t>(indices[i]) >=
+        static_cast<uint64_t>(view.sizes[i])) {
       bool isBelow = indices[i] < 0;
       stop(Stop::Undefined,
            "the access at " + formatIndices(indices) +
@@ -54,11 +55,11 @@ int64_t Machine::locate(const View &view, ArrayRef<int64_t> indices) {
            isBelow
                ? Stop::Mismatch{indices[i], 0}
                : Stop::Mismatch{view.sizes[i], multiplyAdd(indices[i], 1, 1),
-                                view.buffer->input, int(i)});
+                                view.buffer->input, static_cast<int>(i)});
     }
-    cell += uint64_t(indices[i]) * view.strides[i];
+    cell += static_cast<uint64_t>(indices[i]) * view.strides[i];
   }
-  return int64_t(cell);
+  return static_cast<int64_t>(cell);
 }
 
 void Machine::copy(const View &from, const View &to) {
@@ -112,7 +113,7 @@ void Machine::requireType(const View &view, Type type) {
   if (!shaped.hasRank())
     return;
   if (!isa<VectorType>(shaped.getElementType()) &&
-      size_t(shaped.getRank()) != view.rank())
+      static_cast<size_t>(shaped.getRank()) != view.rank())
     undefined("a cast to the wrong rank");
   for (auto [have, want] : llvm::zip(view.sizes, shaped.getShape()))
     if (!ShapedType::isDynamic(want))
@@ -141,7 +142,7 @@ View Machine::slice(const View &view, ArrayRef<int64_t> offsets,
                formatShape(view.sizes),
            low < 0 ? Stop::Mismatch{low, 0}
                    : Stop::Mismatch{view.sizes[i], end, view.buffer->input,
-                                    int(i)});
+                                    static_cast<int>(i)});
     part.offset = multiplyAdd(offsets[i], view.strides[i], part.offset);
     part.strides[i] = multiplyAdd(view.strides[i], step, 0);
   }
@@ -218,7 +219,7 @@ View Machine::reshape(const View &view, const View &shape) {
 Cell Machine::dimension(Value shaped, Value position) {
   const View &source = view(shaped);
   int64_t axis = index(position);
-  if (uint64_t(axis) >= source.rank())
+  if (static_cast<uint64_t>(axis) >= source.rank())
     undefined("there is no dimension " + Twine(axis));
   return {source.sizes[axis]};
 }

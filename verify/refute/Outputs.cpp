@@ -75,9 +75,10 @@ std::string formatBits(Type type, int64_t bits) {
     return "0x" + llvm::utohexstr(toScalar(type, {bits}).bits.getZExtValue());
   char digits[32];
   std::string text(
-      digits, type.isF64()
-                  ? std::to_chars(digits, std::end(digits), value).ptr
-                  : std::to_chars(digits, std::end(digits), float(value)).ptr);
+      digits, type.isF64() ? std::to_chars(digits, std::end(digits), value).ptr
+                           : std::to_chars(digits, std::end(digits),
+                                           static_cast<float>(value))
+                                 .ptr);
   if (!StringRef(text).contains('.'))
     text.insert(std::min(text.find('e'), text.size()), ".0");
   return text;

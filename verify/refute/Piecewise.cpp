@@ -62,7 +62,7 @@ Piecewise::Piecewise(const isl::map &function) {
   for (auto &[domain, values] : parts) {
     Piece &piece = pieces.emplace_back();
     for (unsigned i = 0; i < values.size(); ++i)
-      piece.results.emplace_back(values.at(int(i)));
+      piece.results.emplace_back(values.at(static_cast<int>(i)));
     std::unique_ptr<isl_constraint_list, decltype(&isl_constraint_list_free)>
         constraints(isl_basic_set_get_constraint_list(domain.get()),
                     isl_constraint_list_free);

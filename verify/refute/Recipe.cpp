@@ -33,10 +33,12 @@ int64_t InputMaker::edge(Type type, uint64_t random) {
 static double numberOf(Style style, Type type, uint64_t random, uint64_t common,
                        bool isDiagonal) {
   auto real = dyn_cast<FloatType>(type);
-  int precision = real ? int(real.getFPMantissaWidth())
-                       : int(std::min(bitWidthOf(type), 62U)) - 1;
-  double whole = double(1 + (random >> 8) % (precision < 12 ? 7 : 97));
-  double sign = random & 1 ? -1 : 1, fraction = double(random >> 11) * 0x1p-53;
+  int precision = real ? static_cast<int>(real.getFPMantissaWidth())
+                       : static_cast<int>(std::min(bitWidthOf(type), 62U)) - 1;
+  double whole =
+      static_cast<double>(1 + (random >> 8) % (precision < 12 ? 7 : 97));
+  double sign = random & 1 ? -1 : 1,
+         fraction = static_cast<double>(random >> 11) * 0x1p-53;
   switch (style) {
   case Style::Fractions:
     return sign * fraction * (real ? 4 : 1000);
@@ -45,18 +47,19 @@ static double numberOf(Style style, Type type, uint64_t random, uint64_t common,
   case Style::Negative:
     return -whole;
   case Style::Units:
-    return (common & 1 ? -1.0 : 1.0) * double(common >> 1 & 1);
+    return (common & 1 ? -1.0 : 1.0) * static_cast<double>(common >> 1 & 1);
   case Style::PowersOfTwo:
-    return std::ldexp(sign, int((random >> 8) % (precision + 1)) -
+    return std::ldexp(sign, static_cast<int>((random >> 8) % (precision + 1)) -
                                 (real ? precision / 2 : 0));
   case Style::Dominant:
     return real ? fraction + (isDiagonal ? 64 : 0) : whole;
   case Style::Large:
-    return std::ldexp((common & 1 ? -1 : 1) * (1 + fraction),
-                      real ? 7 + int((common >> 1) % (precision < 12 ? 7 : 20))
-                           : precision - 1);
+    return std::ldexp(
+        (common & 1 ? -1 : 1) * (1 + fraction),
+        real ? 7 + static_cast<int>((common >> 1) % (precision < 12 ? 7 : 20))
+             : precision - 1);
   case Style::Tiny:
-    return double((random >> 8) % 5) - 2;
+    return static_cast<double>((random >> 8) % 5) - 2;
   case Style::Zeros:
   case Style::EdgesAmongZeros:
     return 0;
@@ -74,13 +77,15 @@ int64_t InputMaker::styled(const Recipe &recipe, unsigned position,
     random = mix(random, index);
   Style style = recipe.style;
   if (style == Style::Mixed)
-    style = Style((common >> 32) % unsigned(Style::Mixed));
+    style = Style((common >> 32) % static_cast<unsigned>(Style::Mixed));
 
   // An element that may be a subscript is mostly one that small sizes allow.
   bool isSubscript = parameter.isStructural && style != Style::Zeros;
   if (isSubscript && (bitWidthOf(type) >= 64 || (common >> 16) % 4 != 0 ||
                       style == Style::Whole)) {
-    int64_t range = 2 + (style == Style::Whole ? 0 : int64_t(common >> 20) % 4);
+    int64_t range =
+        2 +
+        (style == Style::Whole ? 0 : static_cast<int64_t>(common >> 20) % 4);
     return wrapTo(type, random % range - (style == Style::Signed));
   }
   if (style == Style::OneEdge)
@@ -136,7 +141,8 @@ static void overlap(Input::Argument &place, Type type,
                     ArrayRef<Input::Argument> others, uint64_t random) {
   Layout folded = place.layout;
   if (random % 8 == 0 && folded.rank() > 0) {
-    folded.strides[(random >> 8) % folded.rank()] = int64_t(random >> 16) % 2;
+    folded.strides[(random >> 8) % folded.rank()] =
+        static_cast<int64_t>(random >> 16) % 2;
     if (folded.hasStridesOf(type))
       place.layout = folded;
   }
@@ -144,7 +150,8 @@ static void overlap(Input::Argument &place, Type type,
     return;
   const Input::Argument &other = others[(random >> 32) % others.size()];
   int64_t reach = std::max<int64_t>(other.layout.extent(), 1);
-  const int64_t shifts[] = {0, 0, 1, reach - 1, int64_t(random >> 44) % reach};
+  const int64_t shifts[] = {0, 0, 1, reach - 1,
+                            static_cast<int64_t>(random >> 44) % reach};
   int64_t shift = shifts[(random >> 40) % std::size(shifts)];
   place.buffer = other.buffer;
   place.layout.origin += shift;
@@ -182,16 +189,18 @@ std::optional<Input> InputMaker::make(const Recipe &recipe, int64_t maxCells) {
     }
     Type scalar = scalarTypeOf(type);
     bool isGlobal = !parameter.global.empty();
-    place.layout = Layout::of(type, sizesOf(recipe.point, i),
-                              isGlobal ? 0 : int64_t(choice(8 + i) % 3));
+    place.layout =
+        Layout::of(type, sizesOf(recipe.point, i),
+                   isGlobal ? 0 : static_cast<int64_t>(choice(8 + i) % 3));
     maxCells -= std::min(std::max(place.layout.extent(), place.layout.count()),
                          maxCells + 1);
     if (maxCells < 0)
       return std::nullopt;
     if (parameter.mayAlias && recipe.varies && !isGlobal)
-      overlap(place, type, overlappable[scalar], choice(~uint64_t(i)));
+      overlap(place, type, overlappable[scalar],
+              choice(~static_cast<uint64_t>(i)));
     if (place.buffer < 0) {
-      place.buffer = int(input.buffers.size());
+      place.buffer = static_cast<int>(input.buffers.size());
       input.buffers.push_back({scalar, {}, parameter.global});
     }
     if (parameter.mayAlias)
@@ -231,7 +240,8 @@ std::optional<Input::Argument> placeOf(const Subject &subject,
   for (auto [i, contents] : llvm::enumerate(input.buffers))
     if (contents.global == global.global)
       return Input::Argument{
-          0, int(i), Layout::of(cast<ShapedType>(global.type), global.shape)};
+          0, static_cast<int>(i),
+          Layout::of(cast<ShapedType>(global.type), global.shape)};
   return std::nullopt;
 }
 

@@ -63,7 +63,7 @@ public:
   Shape sizesOf(const Point &point, unsigned parameter) const;
 
 private:
-  int64_t styled(const Recipe &recipe, unsigned parameter,
+  int64_t styled(const Recipe &recipe, unsigned position,
                  ArrayRef<int64_t> indices);
   int64_t edge(Type type, uint64_t random);
 
@@ -73,7 +73,7 @@ private:
 
 /// Where a parameter lies in `input`; nothing for a global that it leaves out.
 std::optional<Input::Argument> placeOf(const Subject &subject,
-                                       const Input &input, unsigned parameter);
+                                       const Input &input, unsigned position);
 
 } // namespace nform::search
 

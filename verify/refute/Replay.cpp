@@ -88,8 +88,9 @@ std::optional<Difference> Comparison::of(const Output &old,
                       now.isFreed() ? now.datum.view->buffer->freedBy : now.op};
   Type type = old.type;
   std::optional<Difference> found;
-  if (type &&
-      !(hidesAddresses && type.isIntOrIndex() && bitWidthOf(type) == 64))
+  bool mayBeAddress =
+      hidesAddresses && type && (type.isIndex() || type.isInteger(64));
+  if (type && !mayBeAddress)
     forEachPoint(old.sizes(), [&](ArrayRef<int64_t> at) {
       const Cell &a = old.at(at), &b = now.at(at);
       if (found || a.poison || (!b.poison && a.bits == b.bits) ||

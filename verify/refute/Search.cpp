@@ -27,10 +27,11 @@ constexpr uint64_t shrinkAllowance = 30'000'000, solverSteps = 4'000'000;
 /// that one run shows which outputs two programs compute differently.
 struct Fingerprints : Observer {
   static uint32_t of(const Cell &cell) {
-    return cell.tag ? cell.tag : uint32_t(mix(cell.bits, cell.poison));
+    return cell.tag ? cell.tag
+                    : static_cast<uint32_t>(mix(cell.bits, cell.poison));
   }
   void given(int buffer, int64_t position, Type, Cell &cell) override {
-    cell.tag = uint32_t(mix(buffer, position)) | 1;
+    cell.tag = static_cast<uint32_t>(mix(buffer, position)) | 1;
   }
   void computed(const Kernel &kernel, ArrayRef<Cell> operands, Cell &result,
                 Evaluated::Status, bool) override {
@@ -41,7 +42,7 @@ struct Fingerprints : Observer {
       weight *= kernel.commutes ? 1 : 0xBF58476D1CE4E5B9;
       tags |= operand.tag;
     }
-    result.tag = tags ? uint32_t(mix(hash, 0)) | 1 : 0;
+    result.tag = tags ? static_cast<uint32_t>(mix(hash, 0)) | 1 : 0;
   }
 };
 
@@ -71,7 +72,8 @@ private:
   void allow(double share) {
     sizes.workLimit = std::min<uint64_t>(
         allowance.total,
-        replay.work + uint64_t(double(allowance.total) * share));
+        replay.work + static_cast<uint64_t>(
+                          static_cast<double>(allowance.total) * share));
   }
   bool isOver() const {
     return failure || replay.work > sizes.workLimit ||
@@ -150,7 +152,7 @@ std::optional<Point> Search::uniform(int64_t size) {
     return std::nullopt;
   if (sizes.directions.empty())
     return sizes.repair(Point(subject.variables.size(), size));
-  std::vector<std::optional<int64_t>> targets;
+  SmallVector<std::optional<int64_t>> targets;
   for (const SizeSpace::Direction &direction : sizes.directions)
     targets.push_back(direction.isSlack ? std::nullopt : std::optional(size));
   return sizes.reach(targets);
@@ -212,7 +214,8 @@ void Search::trySmall() {
     }
   for (int64_t size : {2, 1, 3})
     if (std::optional<Point> point = uniform(size))
-      for (unsigned style = 2; style < unsigned(Style::Zeros); ++style)
+      for (unsigned style = 2; style < static_cast<unsigned>(Style::Zeros);
+           ++style)
         attempt({*point, Style(style), ++draws, true});
 }
 
@@ -245,11 +248,11 @@ void Search::tryRandom(uint64_t trials) {
     if (!valid.empty()) {
       // Cheap points get more of the data.
       size_t rank = random(1 + random(std::min<size_t>(valid.size(), 64)));
-      point = std::next(valid.begin(), int64_t(rank))->second;
+      point = std::next(valid.begin(), static_cast<int64_t>(rank))->second;
     }
     uint64_t move = point->empty() ? 0 : random(8);
     if (move == 7 && !sizes.directions.empty()) {
-      std::vector<std::optional<int64_t>> targets;
+      SmallVector<std::optional<int64_t>> targets;
       for (const SizeSpace::Direction &direction : sizes.directions)
         targets.push_back(direction.isSlack && random(4)
                               ? std::nullopt
@@ -272,7 +275,8 @@ void Search::tryRandom(uint64_t trials) {
     }
     if (point)
       attempt({*point,
-               random(3) ? Style(random(unsigned(Style::Zeros))) : Style::Mixed,
+               random(3) ? Style(random(static_cast<unsigned>(Style::Zeros)))
+                         : Style::Mixed,
                ++draws, true});
   }
 }
@@ -340,7 +344,7 @@ void Search::trySuspects() {
         recipe.fixed.scalars[i] = scalar;
       else if (maker.sizesOf(recipe.point, i) == *shape)
         recipe.fixed.elements.push_back(
-            {unsigned(i), llvm::to_vector(*suspect), scalar});
+            {static_cast<unsigned>(i), llvm::to_vector(*suspect), scalar});
     }
     attempt(recipe);
   }
@@ -377,7 +381,7 @@ void Search::runThorough(ArrayRef<Hint> hints) {
   allow(0.35);
   tryLandmarks();
   allow(0.1);
-  tryHints(hints, unsigned(Style::Zeros));
+  tryHints(hints, static_cast<unsigned>(Style::Zeros));
   allow(0.1);
   trySolver();
   if (!valid.empty() && valid.begin()->first > allowance.total / 1000) {
@@ -396,7 +400,7 @@ void Search::runLong(const Point &point, ArrayRef<Hint> hints) {
     return;
   trySuspects();
   tryHints(hints, 1);
-  for (unsigned style = 0; style < unsigned(Style::Zeros); ++style)
+  for (unsigned style = 0; style < static_cast<unsigned>(Style::Zeros); ++style)
     attempt({point, Style(style), ++draws, true});
 }
 

@@ -86,8 +86,8 @@ bool Shrinker::moveAlong(const Point &step, size_t leader) {
       value = variable.dimension ? std::max<int64_t>(value, 0) : value;
     }
     auto weight = [](const Point &point) {
-      return std::transform_reduce(point.begin(), point.end(), int64_t(0),
-                                   std::plus(),
+      return std::transform_reduce(point.begin(), point.end(),
+                                   static_cast<int64_t>(0), std::plus(),
                                    [](int64_t v) { return std::abs(v); });
     };
     if (weight(smaller.point) >= weight(failure.recipe.point))
@@ -171,7 +171,7 @@ void Shrinker::simplifyData() {
       simplifyValue(-1, i, parameter.type);
 
   SmallVector<int> varied;
-  for (int i = 0; i < int(failure.input.buffers.size()); ++i) {
+  for (int i = 0; i < static_cast<int>(failure.input.buffers.size()); ++i) {
     Type type = failure.input.buffers[i].element;
     size_t size = failure.input.buffers[i].bits.size();
     if (!assign(i, 0, size, 0) && !assign(i, 0, size, bitsOfNumber(type, 1)))

@@ -90,8 +90,9 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
     ranked.emplace(rank, point)->second[i] = value;
   };
   // Without overlaps the globals come first, and then a buffer an argument.
-  std::vector<int> buffers;
-  int next = int(subject.parameters.size() - subject.argumentCount);
+  SmallVector<int> buffers;
+  int next =
+      static_cast<int>(subject.parameters.size() - subject.argumentCount);
   for (const Subject::Parameter &parameter : subject.parameters)
     buffers.push_back(isa<ShapedType>(parameter.type) ? next++ : -1);
 
@@ -99,7 +100,8 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
     int64_t value = point[i];
     if (!stop.mismatch || !llvm::isInt<32>(stop.mismatch->have) ||
         !llvm::isInt<32>(stop.mismatch->want)) {
-      for (int64_t other : {value + 1, value - 1, int64_t(1), int64_t(0)})
+      for (int64_t other : {value + 1, value - 1, static_cast<int64_t>(1),
+                            static_cast<int64_t>(0)})
         offer(0, i, other);
       for (int64_t mark : ArrayRef(subject.landmarks).take_front(8))
         offer(1, i, mark);
@@ -108,7 +110,8 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
     auto [have, want, buffer, axis] = *stop.mismatch;
     int64_t change = want - have;
     bool isNamed = variable.dimension && buffer == buffers[variable.argument];
-    if (isNamed && value == have && int(*variable.dimension) == axis)
+    if (isNamed && value == have &&
+        static_cast<int>(*variable.dimension) == axis)
       offer(0, i, want);
     else if (isNamed)
       offer(value == have ? 1 : 2, i, value + change);
@@ -170,7 +173,7 @@ SizeSpace::repair(Point point, const std::set<size_t> &frozen, int probes) {
 bool SizeSpace::learn() {
   const Subject &subject = replay.subject;
   size_t count = subject.variables.size();
-  int probes = 60 + 20 * int(count);
+  int probes = 60 + 20 * static_cast<int>(count);
   Point starts = {2, 3, 4, 1, 8};
   llvm::append_range(starts, subject.landmarks);
   starts.push_back(0);
@@ -184,7 +187,8 @@ bool SizeSpace::learn() {
 
   for (size_t leader = 0; leader < count && replay.work < workLimit; ++leader) {
     std::optional<Point> grown;
-    for (int64_t by : {int64_t(1), int64_t(2), base[leader]}) {
+    for (int64_t by :
+         {static_cast<int64_t>(1), static_cast<int64_t>(2), base[leader]}) {
       Point point = base;
       point[leader] += by;
       if (!grown && by > 0)

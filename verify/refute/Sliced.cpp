@@ -41,9 +41,12 @@ suspectsIn(const Shape &sizes, ArrayRef<Shape> corners,
       int64_t mark =
           landmarks.empty() ? 1 : landmarks[(random >> 8) % landmarks.size()];
       const int64_t choices[] = {
-          0,           size - 1,
-          mark - 1,    mark,
-          size - mark, int64_t((random >> 24) % std::max<int64_t>(size, 1))};
+          0,
+          size - 1,
+          mark - 1,
+          mark,
+          size - mark,
+          static_cast<int64_t>((random >> 24) % std::max<int64_t>(size, 1))};
       at.push_back(choices[random % std::size(choices)]);
     }
     offer(at);
@@ -116,7 +119,8 @@ std::optional<Witness> SlicedPair::searchOutputs() {
         break;
       std::optional<Slicer::Slice> old = before->cut(name, at);
       std::optional<Slicer::Slice> now = old ? after->cut(name, at) : old;
-      int64_t size = now ? int64_t(old->size + now->size) : maxSlicedOps / 8;
+      int64_t size =
+          now ? static_cast<int64_t>(old->size + now->size) : maxSlicedOps / 8;
       cut += size + 100;
       if (!now || old->hash == now->hash)
         continue;
@@ -147,7 +151,7 @@ std::optional<Witness> refuteBySlices(Replay &replay, const Point &point) {
     Type scalar = pair.file.types.emplace_back(scalarTypeOf(parameter.type));
     Input::Argument &argument = input.arguments.emplace_back();
     if (auto shaped = dyn_cast<ShapedType>(parameter.type)) {
-      argument.buffer = int(input.buffers.size());
+      argument.buffer = static_cast<int>(input.buffers.size());
       argument.layout = Layout::of(shaped, maker.sizesOf(point, i));
       input.buffers.push_back({scalar});
       slice.positions.emplace_back();
@@ -206,7 +210,8 @@ std::variant<Stop, std::string> replaySlice(const WitnessFile &file,
   for (auto [argument, type, places] :
        llvm::zip(file.input.arguments, file.types, footprint)) {
     input.arguments.push_back(
-        {0, int(input.buffers.size()), Layout::dense(int64_t(places.size()))});
+        {0, static_cast<int>(input.buffers.size()),
+         Layout::dense(static_cast<int64_t>(places.size()))});
     std::vector<int64_t> &bits =
         input.buffers.emplace_back(Input::Contents{type}).bits;
     bits.resize(places.size(), argument.bits);

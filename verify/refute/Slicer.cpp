@@ -114,7 +114,7 @@ void ModelSlicer::translate() {
     if (llvm::is_contained(pinned, i))
       fix(parameters.scalar(i, type), arguments[i].bits);
     for (auto [axis, size] : llvm::enumerate(arguments[i].layout.sizes))
-      if (shaped.hasRank() && int64_t(axis) < shaped.getRank() &&
+      if (shaped.hasRank() && static_cast<int64_t>(axis) < shaped.getRank() &&
           shaped.isDynamicDim(axis))
         fix(parameters.size(i, axis), size);
   }
@@ -153,10 +153,7 @@ void ModelSlicer::translate() {
 
 isl::map ModelSlicer::atSizes(const isl::map &map) const {
   isl::map fixed = map.intersect_params(sizes);
-  int known = isl_set_dim(sizes.get(), isl_dim_param);
-  for (int i = 0; isl_map_dim(fixed.get(), isl_dim_param) > known &&
-                  i < isl_map_dim(fixed.get(), isl_dim_param);
-       ++i) {
+  for (int i = 0; i < isl_map_dim(fixed.get(), isl_dim_param); ++i) {
     const char *name = isl_map_get_dim_name(fixed.get(), isl_dim_param, i);
     if (isl_set_find_dim_by_name(sizes.get(), isl_dim_param, name) < 0 &&
         isl_map_involves_dims(fixed.get(), isl_dim_param, i, 1))
@@ -199,10 +196,11 @@ std::optional<Stop> ModelSlicer::findUndefined() {
       continue;
     survives([&] {
       std::optional<isl::set> where = model.instancesOf(hazard);
-      if (!where || (*where = atSizes(*where)).is_empty())
+      if (!where || atSizes(*where).is_empty())
         return;
       Shape trip;
-      for (const isl::val &value : poly::smallSample(*where).coordinates)
+      for (const isl::val &value :
+           poly::smallSample(atSizes(*where)).coordinates)
         trip.push_back(toInt64(value));
       stop = {Stop::Undefined, hazard.op,
               hazard.what + (trip.empty()
@@ -226,7 +224,7 @@ std::vector<Shape> ModelSlicer::corners() {
         isl::multi_val values = end.sample_point().multi_val();
         Shape corner;
         for (unsigned i = skipped; i < values.size(); ++i)
-          corner.push_back(toInt64(values.at(int(i))));
+          corner.push_back(toInt64(values.at(static_cast<int>(i))));
         found.insert(corner);
       }
     });
@@ -272,16 +270,18 @@ ModelSlicer::Instance ModelSlicer::skipCopies(Instance instance) {
     const std::vector<model::Source> &sources = model.sourcesOf(term);
     if (!functions.contains(term)) {
       std::vector<Piecewise> maps;
+      maps.reserve(sources.size());
       for (const model::Source &source : sources)
         maps.emplace_back(atSizes(source.instances));
       functions[term] = std::move(maps);
     }
     std::optional<Shape> image;
-    for (auto [source, map] : llvm::zip(sources, functions[term]))
-      if ((image = map.at(point))) {
-        term = source.term;
+    for (auto [source, map] : llvm::zip(sources, functions[term])) {
+      image = map.at(point);
+      term = source.term;
+      if (image)
         break;
-      }
+    }
     if (!image)
       throw model::Unsupported{{}, "an element has no source"};
     point = *image;
@@ -386,7 +386,7 @@ void ModelSlicer::addReads(Footprint &footprint) {
       footprint[*node.term->argument].try_emplace(node.position);
   for (std::map<int64_t, int64_t> &places : footprint)
     for (auto [i, place] : llvm::enumerate(llvm::make_second_range(places)))
-      place = int64_t(i);
+      place = static_cast<int64_t>(i);
 }
 
 func::FuncOp ModelSlicer::emit(ModuleOp module, StringRef name,
@@ -397,8 +397,8 @@ func::FuncOp ModelSlicer::emit(ModuleOp module, StringRef name,
   auto b = OpBuilder::atBlockEnd(module.getBody());
   SmallVector<Type> types;
   for (auto [type, places] : llvm::zip(function.getArgumentTypes(), footprint))
-    types.push_back(
-        MemRefType::get(int64_t(places.size()), scalarTypeOf(type)));
+    types.push_back(MemRefType::get(static_cast<int64_t>(places.size()),
+                                    scalarTypeOf(type)));
   auto slice =
       func::FuncOp::create(b, function.getLoc(), name,
                            b.getFunctionType(types, nodes.back().term->type));

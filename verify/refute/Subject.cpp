@@ -3,7 +3,7 @@
 namespace nform::search {
 
 /// Values that feed bounds and subscripts are assumed to be no greater.
-static constexpr int64_t structuralLimit = int64_t(1) << 48;
+static constexpr int64_t structuralLimit = static_cast<int64_t>(1) << 48;
 
 Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
                  const Options &options)

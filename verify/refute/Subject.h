@@ -16,7 +16,8 @@ using Point = std::vector<int64_t>;
 class Subject {
 public:
   /// Throws an InputError if an assumption is malformed.
-  Subject(FunctionOpInterface before, FunctionOpInterface after,
+  /// `first` is BEFORE.
+  Subject(FunctionOpInterface first, FunctionOpInterface second,
           const Options &options);
 
   /// Whether the proof would cover `input`: it fits both functions, meets the

@@ -7,7 +7,7 @@ namespace nform::search {
 using Flags = arith::FastMathFlags;
 
 /// At 32 bytes each.
-static constexpr size_t maxRanges = size_t(1) << 22;
+static constexpr size_t maxRanges = static_cast<size_t>(1) << 22;
 /// How far off a math library may be, and an approximation under `afn`.
 static constexpr double libraryUlps = 16, approximationError = 0x1p-8;
 
@@ -16,7 +16,8 @@ namespace {
 struct Format {
   explicit Format(Type type) {
     const auto &semantics = cast<FloatType>(type).getFloatSemantics();
-    ulp = std::ldexp(1, 1 - int(APFloat::semanticsPrecision(semantics)));
+    ulp = std::ldexp(
+        1, 1 - static_cast<int>(APFloat::semanticsPrecision(semantics)));
     least = std::ldexp(1, APFloat::semanticsMinExponent(semantics));
     greatest = std::ldexp(1, APFloat::semanticsMaxExponent(semantics));
   }
@@ -115,7 +116,7 @@ std::optional<Tolerance::Range> Tolerance::sample(Application &op) {
         mine.append(
             {{fromDouble(operandType, 0)}, {fromDouble(operandType, -0.0)}});
     }
-    counts.push_back(int64_t(mine.size()));
+    counts.push_back(static_cast<int64_t>(mine.size()));
   }
   bool isEnclosed = true;
   forEachPoint(counts, [&](ArrayRef<int64_t> at) {
@@ -223,7 +224,8 @@ bool Tolerance::allowSum(Application &op, Range &range) {
     range.magnitude = total;
     range.terms = terms[0] + terms[1];
     // Whole numbers add up exactly for as long as they are small enough.
-    for (int i = 0; i < 2 && !(isWholeSum && total * format.ulp <= 1); ++i)
+    bool mayRound = !isWholeSum || total * format.ulp > 1;
+    for (int i = 0; i < 2 && mayRound; ++i)
       error += format.ulp * magnitude[i] *
                (terms[1 - i] + (parts[i].low == parts[i].high ? terms[i] : 0));
   }
@@ -306,10 +308,10 @@ std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
   case AddF:
   case SubF:
   case Fma:
-    isEnclosed = !(op.reorders || op.fuses) || allowSum(op, *range);
+    isEnclosed = (!op.reorders && !op.fuses) || allowSum(op, *range);
     break;
   case MulF:
-    isEnclosed = !(op.reorders || op.fuses) || allowProduct(op, *range);
+    isEnclosed = (!op.reorders && !op.fuses) || allowProduct(op, *range);
     break;
   case DivF:
     isEnclosed =
@@ -317,7 +319,7 @@ std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
     break;
   case MaxNumF:
   case MinNumF:
-    range->isExact &= !(op.isApproximate && range->low == 0);
+    range->isExact &= !op.isApproximate || range->low != 0;
     break;
   case Sqrt:
     isEnclosed =

@@ -30,7 +30,7 @@ static std::string describeElements(const Input::Contents &contents,
     if (bits != usual && unusual.size() <= shown)
       unusual.push_back(formatIndices(at) + " = " + text(bits));
   });
-  bool isShort = size_t(layout.count()) <= shown;
+  bool isShort = static_cast<size_t>(layout.count()) <= shown;
   if (unusual.empty())
     return first.empty() ? "" : ", all " + text(usual);
   if (!isShort && unusual.size() <= shown)
@@ -208,7 +208,8 @@ static std::variant<Stop, std::string> replayWhole(const WitnessFile &file,
                                                    FunctionOpInterface function,
                                                    const Budget &budget) {
   Execution run = Interpreter(function).run(
-      file.input, {uint64_t(1) << 34, int64_t(1) << 26, budget});
+      file.input,
+      {static_cast<uint64_t>(1) << 34, static_cast<int64_t>(1) << 26, budget});
   if (run.stop)
     return *run.stop;
   return observedAt(file.difference, outputsOf(function, file.input, run))

@@ -14,7 +14,7 @@ static constexpr int64_t witnessVersion = 1;
 static constexpr StringLiteral aspectNames[] = {"undefined", "identity", "form",
                                                 "value"};
 /// At 8 bytes each.
-static constexpr int64_t maxWitnessCells = int64_t(1) << 28;
+static constexpr int64_t maxWitnessCells = static_cast<int64_t>(1) << 28;
 
 /// Each element is a literal, and a run of equal ones is `N * literal`.
 static void writeContents(json::OStream &out, const Input::Contents &contents) {
@@ -40,7 +40,8 @@ std::string WitnessFile::serialize() const {
   auto writeArgument = [&](Type type, const Input::Argument &argument) {
     if (argument.buffer < 0) {
       out.attribute("type", formatv("{0}", type).str());
-      return out.attribute("value", formatBits(type, argument.bits));
+      out.attribute("value", formatBits(type, argument.bits));
+      return;
     }
     out.attribute("buffer", argument.buffer);
     out.attribute("origin", argument.layout.origin);
@@ -259,12 +260,13 @@ WitnessFile WitnessFile::parse(StringRef text, StringRef path,
     }
     int64_t buffer = field["buffer"].number(),
             origin = field["origin"].number();
-    field["buffer"].require(uint64_t(buffer) < input.buffers.size(),
+    field["buffer"].require(static_cast<uint64_t>(buffer) <
+                                input.buffers.size(),
                             "the position of a buffer");
     file.types.push_back(input.buffers[buffer].element);
     input.arguments.push_back(
         {0,
-         int(buffer),
+         static_cast<int>(buffer),
          {origin, origin + field["offset"].number(), field["sizes"].numbers(),
           field["strides"].numbers()}});
   });
