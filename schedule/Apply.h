@@ -45,6 +45,11 @@ public:
                          const Finding *failure) {
     return true;
   }
+  /// The same around a `transform.include` of a sequence that has a contract.
+  /// These two must not throw, and get the handles only afterwards.
+  virtual void beforeSequence(const ScheduleStep &step, ModuleOp payload) {}
+  virtual void afterSequence(const ScheduleStep &step, ModuleOp payload,
+                             bool succeeded) {}
 };
 
 struct ApplyOptions {

@@ -134,9 +134,11 @@ Verdict proveFunctions(FunctionOpInterface before, FunctionOpInterface after,
 }
 
 /// The options for a claim that shares the time left with `waiting` others.
+/// Most claims are quick, so each may take three times its even part.
 static Options fairShare(Options options, size_t waiting) {
-  options.budget = options.budget.share(
-      std::min(1.0, static_cast<double>(options.jobs) / (waiting + 1.0)));
+  double rounds = static_cast<double>(waiting) / options.jobs;
+  if (waiting >= options.jobs)
+    options.budget = options.budget.share(3 / (rounds + 4));
   return options;
 }
 
@@ -179,7 +181,7 @@ static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
 }
 
 static void decideInChildren(std::vector<Claim *> claims,
-                             const Options &options) {
+                             const Options &options, Stages stages) {
   while (!claims.empty()) {
     // A proof that took its process down does not end the search for a witness.
     std::vector<Claim *> died = runRound(claims, options);
@@ -188,7 +190,8 @@ static void decideInChildren(std::vector<Claim *> claims,
     Options searching = options;
     if (claims.size() > options.jobs)
       searching.budget = options.budget.share(1 - proofShare);
-    runRound(died, searching);
+    if (stages == Stages::All)
+      runRound(died, searching);
 
     // The time that quick functions left goes to those that ran out of theirs.
     llvm::erase_if(claims, [](const Claim *claim) {
@@ -198,39 +201,50 @@ static void decideInChildren(std::vector<Claim *> claims,
       return;
     auto time = fairShare(options, claims.size() - 1).budget.timeLeft(noLimit);
     llvm::erase_if(claims, [&](Claim *claim) {
-      claim->stages = Stages::All;
+      claim->stages = stages;
       return time <= 2 * *claim->ranOutOf;
     });
   }
 }
 
-Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options) {
-  Pairing pairing(before, after);
-  Verdict verdict = VerdictAccess::trivial();
-  for (const Finding &gap : pairing.gaps)
-    verdict.conjoin(Verdict::unknown(gap.position, gap.message));
-
+std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
+                                const Options &options, Goal goal) {
+  Stages stages = goal == Goal::Prove ? Stages::Proof : Stages::All;
+  std::vector<Verdict> verdicts(pairs.size(), VerdictAccess::trivial());
   ChangeDetector changes;
-  std::deque<Claim> claims;
+  std::deque<std::pair<Claim, Verdict *>> claims;
   std::vector<Claim *> open;
-  for (FunctionPair pair : pairing.pairs) {
-    std::optional<Verdict> plain = decideAtSight(pair, changes);
-    claims.push_back({pair, plain.value_or(unknownBecause(pair, "not tried"))});
-    if (!plain)
-      open.push_back(&claims.back());
+  for (auto [modules, verdict] : llvm::zip(pairs, verdicts)) {
+    Pairing pairing(modules.before, modules.after);
+    for (const Finding &gap : pairing.gaps)
+      verdict.conjoin(Verdict::unknown(gap.position, gap.message));
+    for (FunctionPair pair : pairing.pairs) {
+      std::optional<Verdict> plain = decideAtSight(pair, changes);
+      claims.emplace_back(
+          Claim{pair, plain.value_or(unknownBecause(pair, "not tried")),
+                stages},
+          &verdict);
+      if (!plain)
+        open.push_back(&claims.back().first);
+    }
   }
-  if (!before.getContext()->isMultithreadingEnabled()) {
-    decideInChildren(std::move(open), options);
+  if (open.empty() ||
+      !open[0]->pair.before->getContext()->isMultithreadingEnabled()) {
+    decideInChildren(std::move(open), options, stages);
   } else {
     Options serial = options;
     serial.jobs = 1;
     for (auto [i, claim] : llvm::enumerate(open))
       claim->verdict = decidePair(
-          claim->pair, fairShare(serial, open.size() - 1 - i), Stages::All);
+          claim->pair, fairShare(serial, open.size() - 1 - i), stages);
   }
-  for (const Claim &claim : claims)
-    verdict.conjoin(claim.verdict);
-  return verdict;
+  for (const auto &[claim, verdict] : claims)
+    verdict->conjoin(claim.verdict);
+  return verdicts;
+}
+
+Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options) {
+  return verifyEach({{before, after}}, options, Goal::Decide).front();
 }
 
 void checkAssumptions(ModuleOp module, const Options &options) {

@@ -25,6 +25,21 @@ void checkAssumptions(ModuleOp module, const Options &options);
 /// safely; there the checks run in turn, and the solvers keep the limits.
 Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options);
 
+struct ModulePair {
+  ModuleOp before, after;
+};
+
+enum class Goal {
+  Decide,
+  /// No witness is searched for, so nothing is refuted.
+  Prove,
+};
+
+/// `verifyModules` for each pair, with all their functions sharing the jobs and
+/// the time.
+std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
+                                const Options &options, Goal goal);
+
 /// Compares two functions in this process. Each must be in a symbol table that
 /// holds its callees and globals, if it has any.
 Verdict verifyFunctions(FunctionOpInterface before, FunctionOpInterface after,

@@ -160,9 +160,21 @@ DiagnosedSilenceableFailure Runner::runInclude(Call &call) {
   DiagnosedSilenceableFailure status = runEnablers(call);
   if (!status.succeeded())
     return status;
-  callers.push_back(origins.lookup(call.op));
+  StepObserver *observer = call.contract ? how.observer : nullptr;
+  ScheduleStep seen{origins.lookup(call.op),
+                    observer ? &*call.contract : nullptr};
+  if (observer)
+    observer->beforeSequence(seen, payload);
+  callers.push_back(seen.op);
   status = applyOp(call.session, call.op, call.results);
   callers.pop_back();
+  if (observer) {
+    PayloadLists operands;
+    if (status.succeeded())
+      seen.operands = operands = survivingOperands(call.session, call.op);
+    seen.results = call.results;
+    observer->afterSequence(seen, payload, status.succeeded());
+  }
   if (status.succeeded() && call.contract && !how.strict)
     learnPromises(call.session, call.op, *call.contract,
                   survivingOperands(call.session, call.op), call.results);

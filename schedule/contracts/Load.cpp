@@ -12,8 +12,8 @@ namespace {
 /// Reads one `contract KIND NAME, ... { CLAUSE ... }`, from after the keyword.
 class ContractParser {
 public:
-  ContractParser(Lexer lexer, const Registry &registry, bool checkForms)
-      : lexer(std::move(lexer)), registry(registry), checkForms(checkForms) {}
+  ContractParser(Lexer lexer, const Registry &registry)
+      : lexer(std::move(lexer)), registry(registry) {}
 
   /// A contract for each name.
   std::vector<Contract> parse();
@@ -32,7 +32,6 @@ private:
 
   Lexer lexer;
   const Registry &registry;
-  bool checkForms;
   Contract contract;
 };
 } // namespace
@@ -207,10 +206,9 @@ std::vector<std::string> ContractParser::parseForms() {
   lexer.parseList([&] {
     Lexer at = lexer;
     StringRef name = lexer.parseName("the name of a form");
-    if (registry.forms.find(name))
-      forms.push_back(name.str());
-    else if (checkForms)
+    if (!registry.forms.find(name))
       at.fail(registry.forms.unknown(name));
+    forms.push_back(name.str());
   });
   return forms;
 }
@@ -223,8 +221,7 @@ static void addDeclared(const Registry &declaring, const Registry &registry,
     return;
   std::map<std::pair<Contract::Kind, std::string>, Position> seen;
   for (const Lexer &lexer : found->second)
-    for (Contract &contract :
-         ContractParser(lexer, registry, &declaring == &registry).parse()) {
+    for (Contract &contract : ContractParser(lexer, registry).parse()) {
       auto [first, isNew] =
           seen.try_emplace({contract.kind, contract.name}, contract.position);
       if (!isNew)

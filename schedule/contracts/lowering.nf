@@ -71,7 +71,7 @@ contract pass lower-affine {
   introduces scf.if for affine.if
   introduces scf.parallel for affine.parallel
   introduces memref.load, memref.store for affine.load, affine.store
-  introduces vector.load, vector.store for affine.vector_load, affine.vector_store
+  may introduce vector.* for affine.vector_load, affine.vector_store
   may introduce arith.*
 }
 

@@ -45,6 +45,7 @@ private:
   std::optional<Finding> whyUnreachable(const TracedStep &step,
                                         const FormClause &clause,
                                         const Knowledge &knowledge) const;
+  bool mayUndo(const TracedStep &step, const Form &form) const;
   bool impliesAny(StringRef form, ArrayRef<const Form *> wanted) const;
 
   const Trace &trace;
@@ -74,6 +75,25 @@ static bool isAimedElsewhere(const FormEvent &event, const OpSet &set) {
                       (target->isInsideFunction() && !holdsAll(*target, set) &&
                        !holdsAll(set, *target));
              });
+}
+
+static bool isNormalization(const TracedStep &step) {
+  return step.op->getName().getStringRef() == "transform.nform.normalize";
+}
+
+static bool areInConflict(const Form &a, const Form *b) {
+  return b && (llvm::is_contained(a.conflicts, b) ||
+               llvm::is_contained(b->conflicts, &a));
+}
+
+/// False for a step that only tidies up, and in a way that suits `form`.
+bool FormChecker::mayUndo(const TracedStep &step, const Form &form) const {
+  if (!isNormalization(step))
+    return step.contract->approached.empty();
+  return llvm::any_of(
+      step.contract->established, [&](const FormClause &clause) {
+        return areInConflict(form, registry.forms.find(clause.form));
+      });
 }
 
 bool FormChecker::impliesAny(StringRef name,
@@ -117,7 +137,7 @@ Knowledge FormChecker::query(const OpSet &set, const Form &form,
         kept.push_back(registry.forms.find(name));
     if (!kept.empty())
       wanted = std::move(kept);
-    else if (!contract.approached.empty() || isAimedElsewhere(event, set))
+    else if (isAimedElsewhere(event, set) || !mayUndo(step, form))
       best = Knowledge::Likely;
     else
       return {Knowledge::Broken, step.op};
@@ -135,10 +155,8 @@ FormChecker::whyUnreachable(const TracedStep &step, const FormClause &clause,
                          "', " + reason);
   };
   for (const FormClause &other : step.contract->required) {
-    const Form *rival = registry.forms.find(other.form);
     if (&other > &clause && !other.preferred && other.handle == clause.handle &&
-        (llvm::is_contained(form.conflicts, rival) ||
-         (rival && llvm::is_contained(rival->conflicts, &form))))
+        areInConflict(form, registry.forms.find(other.form)))
       return refuse(Severity::Error,
                     "and also '" + other.form + "', whose rules undo it");
   }
@@ -165,6 +183,7 @@ FormChecker::checkRequirements(size_t index, bool strict,
                                std::vector<Finding> &findings) {
   const TracedStep &step = trace.steps[index];
   std::vector<Enabler> enablers;
+  std::optional<size_t> preferences;
   for (const FormClause &clause : step.contract->required) {
     const OpSet *subject = subjectOf(step, clause);
     const Form *form = registry.forms.find(clause.form);
@@ -189,17 +208,24 @@ FormChecker::checkRequirements(size_t index, bool strict,
     events.push_back({&step, index, &clause});
     if (!strict)
       continue;
-    Finding finding = findingAt(
-        step.op,
-        broken && !clause.preferred ? Severity::Error : Severity::Warning,
-        "missing-enabler",
-        formatv("{0} {1} the form '{2}', and no step establishes it",
-                stepName(step.op),
-                clause.preferred ? "works best on" : "requires", form->name));
-    if (broken)
-      finding.addNote(knowledge.cause->getLoc(),
-                      stepName(knowledge.cause) + " does not preserve it");
-    findings.push_back(std::move(finding));
+    // One finding names all the forms that are only preferred.
+    if (clause.preferred && preferences) {
+      findings[*preferences].message += ", '" + form->name + "'";
+    } else {
+      if (clause.preferred)
+        preferences = findings.size();
+      findings.push_back(findingAt(
+          step.op,
+          broken && !clause.preferred ? Severity::Error : Severity::Warning,
+          "missing-enabler",
+          formatv("no step establishes what {0} {1}: '{2}'", stepName(step.op),
+                  clause.preferred ? "works best on" : "requires",
+                  form->name)));
+      if (broken)
+        findings.back().addNote(knowledge.cause->getLoc(),
+                                stepName(knowledge.cause) +
+                                    " does not preserve '" + form->name + "'");
+    }
     if (enablers.empty() || enablers.back().operand != clause.handle)
       enablers.push_back({step.op, clause.handle,
                           step.operands[clause.handle]->isInsideFunction()});
@@ -236,7 +262,8 @@ static SmallVector<std::pair<StringRef, Attribute>> cleanUpsOf(Operation *op) {
 Operation *FormChecker::findMakesRedundant(size_t index) const {
   const TracedStep &step = trace.steps[index];
   const Contract &contract = *step.contract;
-  if (!contract.isEnabler || !step.target() || events.empty())
+  if (!(contract.isEnabler || isNormalization(step)) || !step.target() ||
+      events.empty())
     return nullptr;
   Operation *cause = nullptr;
   auto isKnown = [&](const OpSet *set, StringRef name) {

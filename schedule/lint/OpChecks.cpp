@@ -30,9 +30,9 @@ static std::optional<std::string> whyNoSuchOp(OperationName name) {
       context->isOperationRegistered(name.getStringRef()))
     return std::nullopt;
   std::vector<std::string> names;
-  for (RegisteredOperationName known :
-       context->getRegisteredOperationsByDialect(dialect->getNamespace()))
-    names.push_back(known.getStringRef().str());
+  for (RegisteredOperationName known : context->getRegisteredOperations())
+    if (&known.getDialect() == dialect)
+      names.push_back(known.getStringRef().str());
   return "there is no op called '" + name.getStringRef().str() + "'" +
          suggestName(name.getStringRef(), names);
 }

@@ -42,9 +42,10 @@ struct StepRecord {
 /// Watches the one run of a schedule in which its steps are proved.
 class RunWatcher : public StepObserver {
 public:
-  RunWatcher(ModuleOp payload, const LintSetup &setup, const Options &proofs,
+  RunWatcher(ModuleOp payload, const LintSetup &setup,
              function_ref<void(Operation *)> onStep)
-      : prover(payload, proofs, setup.cache ? setup.cache->checker() : nullptr),
+      : prover(payload, setup.options,
+               setup.cache ? setup.cache->checker() : nullptr),
         setup(setup), onStep(onStep) {
     takeStock(nullptr, payload);
   }
@@ -53,7 +54,19 @@ public:
   bool afterStep(const ScheduleStep &step, ModuleOp payload,
                  const Finding *failure) override;
 
+  void beforeSequence(const ScheduleStep &step, ModuleOp payload) override {
+    sequences.emplace_back(step, payload, setup);
+  }
+  void afterSequence(const ScheduleStep &step, ModuleOp payload,
+                     bool succeeded) override {
+    if (succeeded)
+      llvm::append_range(breaches, sequences.back().check(step, payload));
+    sequences.pop_back();
+  }
+
   StepProver prover;
+  /// Whether the prover ended the run.
+  bool hasStopped = false;
   llvm::MapVector<Operation *, StepRecord> records;
   std::vector<Finding> breaches;
   /// The steps that edited the payload, in order.
@@ -76,8 +89,13 @@ private:
   OwningOpRef<ModuleOp> before;
   SmallVector<SmallVector<Operation *>> targets;
   std::optional<PostConditions> promises;
+  std::vector<PostConditions> sequences;
 };
 } // namespace
+
+static bool isAboutStaleHandle(const Finding &failure) {
+  return StringRef(failure.message).contains("invalidated");
+}
 
 void RunWatcher::takeStock(Operation *step, ModuleOp payload) {
   DenseMap<OperationName, size_t> present;
@@ -117,7 +135,7 @@ void RunWatcher::beforeStep(const ScheduleStep &step, ModuleOp payload) {
 
 Finding RunWatcher::explainFailure(const ScheduleStep &step,
                                    const Finding &failure) const {
-  bool isStale = StringRef(failure.message).contains("invalidated");
+  bool isStale = isAboutStaleHandle(failure);
   Finding finding = findingAt(step.op, Severity::Error,
                               isStale ? "stale-handle" : "step-failed",
                               stepName(step.op) + " fails: " + failure.message);
@@ -166,7 +184,8 @@ bool RunWatcher::afterStep(const ScheduleStep &step, ModuleOp payload,
   record.isTentative &= isTentative(step);
   if (failure)
     record.failure = explainFailure(step, *failure);
-  if (!prover.afterStep(step, payload, failure))
+  hasStopped = !prover.afterStep(step, payload, failure);
+  if (hasStopped)
     return false;
   if (failure || !step.edits)
     return true;
@@ -298,55 +317,50 @@ static void reviseForecasts(const RunWatcher &run, bool hasParameters,
   }
 }
 
+/// Reports what the runner itself said.
+static void reportOfRun(Finding finding, Outcome outcome, Report &report) {
+  if (finding.severity == Severity::Error)
+    finding.code = isAboutStaleHandle(finding) ? "stale-handle" : "step-failed";
+  if (finding.severity == Severity::Error && outcome == Outcome::Unknown) {
+    finding.severity = Severity::Warning;
+    finding.code = "unknown";
+  }
+  llvm::erase_if(report.findings, [&](const Finding &forecast) {
+    return forecast.code == "stale-handle" && finding.code == forecast.code &&
+           finding.position == forecast.position;
+  });
+  report.add(std::move(finding));
+}
+
 void runOnPayload(const LintJob &job, const LintSetup &setup,
                   LintResult &result, function_ref<void(Operation *)> onStep) {
-  // The steps and the search for enablers need time even if the proofs use up
-  // theirs.
-  constexpr double proofShare = 0.85;
-  Options proofs = setup.options;
-  proofs.budget = setup.options.budget.share(proofShare);
   OwningOpRef<ModuleOp> payload = ModuleOp(job.payload).clone();
-  RunWatcher run(*payload, setup, proofs, onStep);
+  RunWatcher run(*payload, setup, onStep);
   ApplyResult applied = runAsWritten(job.schedule, *payload, setup, run);
 
   Report &report = result.report;
-  reviseForecasts(
-      run,
-      llvm::any_of(scriptOps(job.schedule),
-                   [](Operation *op) {
-                     return op->getName().getStringRef().starts_with(
-                         "transform.tune.");
-                   }),
-      report.findings);
-  Outcome proved = run.prover.finish(*payload, report);
+  bool hasParameters = llvm::any_of(scriptOps(job.schedule), [](Operation *op) {
+    return op->getName().getStringRef().starts_with("transform.tune.");
+  });
+  reviseForecasts(run, hasParameters, report.findings);
   llvm::append_range(report.findings, run.breaches);
-  if (setup.cache)
-    report.fields["cached_proofs"] = setup.cache->hits();
   Operation *failed = applied.outcome == Outcome::Refuted &&
                               run.records.lookup(applied.failedStep).failure
                           ? applied.failedStep
                           : nullptr;
-  // The run's own error is told in other words, as is a proof that ended it.
-  for (Finding &finding : applied.findings) {
-    if (finding.severity == Severity::Error) {
-      if (failed || proved == Outcome::Refuted)
-        continue;
-      finding.code = "step-failed";
-      if (applied.outcome == Outcome::Unknown) {
-        finding.severity = Severity::Warning;
-        finding.code = "unknown";
-      }
-    }
-    report.add(std::move(finding));
-  }
-  if (failed)
-    reportIdleStep(failed, run.records[failed], true, job, setup, result);
-  for (const auto &[step, record] : run.records)
-    if (record.edits && !record.hasChanged && !record.isTentative &&
-        step != failed && proved != Outcome::Refuted &&
-        !llvm::is_contained(result.repairs.removals, step))
-      reportIdleStep(step, record, false, job, setup, result);
+  // The run's own error is told in other words if a step was seen to end it.
+  for (Finding &finding : applied.findings)
+    if (finding.severity != Severity::Error || !(failed || run.hasStopped))
+      reportOfRun(std::move(finding), applied.outcome, report);
 
+  // The search for enablers goes first: proofs take all the time they get.
+  LintSetup searching = setup;
+  searching.options.budget = setup.options.budget.share(0.5);
+  for (const auto &[step, record] : run.records)
+    if (step == failed ||
+        (record.edits && !record.hasChanged && !record.isTentative &&
+         !run.hasStopped && !llvm::is_contained(result.repairs.removals, step)))
+      reportIdleStep(step, record, step == failed, job, searching, result);
   if (applied.outcome == Outcome::Passed) {
     reportLeftovers(run, *payload, setup.contracts, report);
     for (auto &[finding, step] : run.slowness) {
@@ -356,14 +370,17 @@ void runOnPayload(const LintJob &job, const LintSetup &setup,
       report.add(finding);
     }
   }
-  bool hasUnknown = llvm::any_of(report.findings, [](const Finding &finding) {
-    return finding.code == "unknown";
-  });
-  result.outcome =
-      combine(proved, applied.outcome != Outcome::Passed ? applied.outcome
-                      : hasUnknown || result.outcome == Outcome::Unknown
-                          ? Outcome::Unknown
-                          : Outcome::Proved);
+
+  Outcome proved = run.prover.finish(*payload, report);
+  if (setup.cache)
+    report.fields["cached_proofs"] = setup.cache->hits();
+  bool hasUnknown = result.outcome == Outcome::Unknown ||
+                    llvm::any_of(report.findings, [](const Finding &finding) {
+                      return finding.code == "unknown";
+                    });
+  if (applied.outcome == Outcome::Passed)
+    applied.outcome = hasUnknown ? Outcome::Unknown : Outcome::Proved;
+  result.outcome = combine(proved, applied.outcome);
 }
 
 } // namespace nform

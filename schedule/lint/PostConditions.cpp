@@ -47,9 +47,8 @@ std::vector<Finding> PostConditions::check(const ScheduleStep &step,
     return findings;
   const Contract &contract = *step.contract;
   // A slip in a contract of ours is no fault of the user's schedule.
-  Severity severity = isBuiltin(contract) && !setup.checkAllContracts
-                          ? Severity::Warning
-                          : Severity::Error;
+  bool isOnTrial = !isBuiltin(contract) || setup.checkAllContracts;
+  Severity severity = isOnTrial ? Severity::Error : Severity::Warning;
   auto breach = [&](const Twine &what, const Finding &evidence) {
     findings.push_back(findingAt(step.op, severity, "post-condition",
                                  stepName(step.op) + " does not " + what +
@@ -76,7 +75,8 @@ std::vector<Finding> PostConditions::check(const ScheduleStep &step,
   }
   for (const std::string &form : held)
     expectForm(payload, form, "preserve");
-  if (Operation *survivor = findSurvivor(step))
+  // What a conversion of upstream leaves is reported once, as a leftover.
+  if (Operation *survivor = isOnTrial ? findSurvivor(step) : nullptr)
     breach("remove " + survivor->getName().getStringRef(),
            Finding::note(survivor->getLoc(), "this one is left"));
   return findings;

@@ -279,6 +279,11 @@ OpSets Tracer::makeResults(Operation *op, const Contract &contract,
     std::optional<unsigned> inner = shapeOf(i).around;
     if (!inner || *inner >= i)
       continue;
+    // The loop has the same parents, and a short list keeps deep nests cheap.
+    if (contract.changes == Extent::Target)
+      llvm::erase_if(outermost[*inner]->parents, [&](OpSet *parent) {
+        return llvm::is_contained(results[i]->parents, parent);
+      });
     HandleGraph::nest(*outermost[*inner], *results[i]);
     outermost[*inner]->enclosing = results[i];
     outermost[*inner] = results[i];

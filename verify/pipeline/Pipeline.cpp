@@ -159,21 +159,32 @@ PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
   ProofChain chain(input, options);
   OwningOpRef<ModuleOp> module = input.clone();
   PipelineResult result{Outcome::Proved};
+  auto blame = [&](const PipelineStep &step, ModuleOp given) {
+    result.reproducer = makeReproducer(given, step);
+    report.fields["failed_pass"] = jsonText(step.name);
+  };
+  // A pass that hangs must leave time to verify those before it.
+  Budget forPasses = options.budget.share(0.7);
   Report ofPasses;
   for (auto [index, step] : llvm::enumerate(steps)) {
     std::string name = formatv("pass {0} ({1})", index + 1, step.name);
-    Outcome ran = runPass(module, step, name, options.budget, ofPasses);
-    if (ran == Outcome::Passed && chain.step(name, {}, *module))
-      continue;
-    result.outcome = ran;
-    result.witness = chain.witness();
-    result.reproducer = makeReproducer(
-        ran == Outcome::Passed ? chain.snapshot() : *module, step);
-    report.fields["failed_pass"] = jsonText(step.name);
-    break;
+    Outcome ran = runPass(module, step, name, forPasses, ofPasses);
+    if (ran != Outcome::Passed) {
+      result.outcome = ran;
+      blame(step, *module);
+    }
+    if (ran != Outcome::Passed || !chain.step(name, {}, *module))
+      break;
   }
   result.outcome = combine(result.outcome, chain.finish(report));
-  llvm::append_range(report.findings, ofPasses.findings);
+  // What a pass does with the output of a wrong one is beside the point.
+  if (const auto &fault = chain.firstFault()) {
+    result.outcome = Outcome::Refuted;
+    result.witness = fault->witness;
+    blame(steps[fault->index], fault->input);
+  } else {
+    llvm::append_range(report.findings, ofPasses.findings);
+  }
   return result;
 }
 

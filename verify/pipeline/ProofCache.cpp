@@ -2,8 +2,6 @@
 
 #include "support/Files.h"
 #include "support/Version.h"
-#include "verify/Verify.h"
-#include "verify/driver/Pairing.h"
 #include "verify/driver/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -41,45 +39,65 @@ ProofCache::ProofCache(std::string directory, std::string salt)
                          (error ? error.message() : "not a directory"));
 }
 
-ProofChain::Checker ProofCache::checker() const {
-  return [this](ModuleOp before, ModuleOp after, const Options &options) {
-    return verify(before, after, options);
-  };
+std::string ProofCache::keyOf(ModulePair pair, const Options &options) const {
+  return digestOf({NFORM_VERSION, LLVM_VERSION_STRING, salt,
+                   printGeneric(pair.before), printGeneric(pair.after),
+                   digestOf(options.assumptions),
+                   formatv("{0} {1} {2}", options.fma, options.reassociate,
+                           options.mayAlias)});
 }
 
-Verdict ProofCache::verify(ModuleOp before, ModuleOp after,
-                           const Options &options) const {
-  if (isSameOp(before, after))
-    return verifyModules(before, after, options);
-  std::string key =
-      digestOf({NFORM_VERSION, LLVM_VERSION_STRING, salt, printGeneric(before),
-                printGeneric(after), digestOf(options.assumptions),
-                formatv("{0} {1} {2}", options.fma, options.reassociate,
-                        options.mayAlias)});
-  std::string path = directory + "/" + key;
-  // The seal ties an entry to its key, and shows that it is whole.
-  auto seal = [&](StringRef body) {
-    return (cacheHeader + digestOf({key, body.str()}) + "\n" + body).str();
-  };
-  if (auto entry = llvm::MemoryBuffer::getFile(path)) {
-    StringRef text = (*entry)->getBuffer(), body = text.rsplit('\n').second;
-    if (text == seal(body))
-      if (std::optional<Verdict> kept = VerdictAccess::decode(body)) {
-        ++found;
-        return *kept;
-      }
-  }
-  Verdict verdict = verifyModules(before, after, options);
+/// The text of an entry. Its digest ties it to its key, and shows it is whole.
+static std::string sealEntry(const std::string &key, StringRef body) {
+  return (cacheHeader + digestOf({key, body.str()}) + "\n" + body).str();
+}
+
+std::optional<Verdict> ProofCache::find(const std::string &key) const {
+  auto entry = llvm::MemoryBuffer::getFile(directory + "/" + key);
+  if (!entry)
+    return std::nullopt;
+  StringRef text = (*entry)->getBuffer(), body = text.rsplit('\n').second;
+  return text == sealEntry(key, body) ? VerdictAccess::decode(body)
+                                      : std::nullopt;
+}
+
+void ProofCache::keep(const std::string &key, const Verdict &verdict) const {
   // A warning has a position, which the key does not cover.
   if (!verdict.isProved() || !verdict.findings().empty())
-    return verdict;
+    return;
   try {
-    writeFile(path, seal(VerdictAccess::encode(verdict)));
+    writeFile(directory + "/" + key,
+              sealEntry(key, VerdictAccess::encode(verdict)));
   } catch (const InputError &) {
     // A cache that is full or read-only costs time, not the proof.
-    return verdict;
+    return;
   }
-  return verdict;
+}
+
+ProofChain::Checker ProofCache::checker() const {
+  return [this](ArrayRef<ModulePair> pairs, const Options &options, Goal goal) {
+    std::vector<Verdict> verdicts;
+    std::vector<ModulePair> missed;
+    // For each of those, its place, and its key unless it needs no solver.
+    std::vector<std::pair<size_t, std::string>> slots;
+    for (ModulePair pair : pairs) {
+      std::string key = pair.before == pair.after ? "" : keyOf(pair, options);
+      std::optional<Verdict> kept = key.empty() ? std::nullopt : find(key);
+      found += kept.has_value();
+      if (!kept) {
+        missed.push_back(pair);
+        slots.emplace_back(verdicts.size(), key);
+      }
+      verdicts.push_back(kept.value_or(Verdict::unknown({}, "not tried")));
+    }
+    for (auto [slot, verdict] :
+         llvm::zip_equal(slots, verifyEach(missed, options, goal))) {
+      if (!slot.second.empty())
+        keep(slot.second, verdict);
+      verdicts[slot.first] = std::move(verdict);
+    }
+    return verdicts;
+  };
 }
 
 } // namespace nform

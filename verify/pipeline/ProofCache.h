@@ -14,13 +14,15 @@ public:
   /// Throws an InputError if the directory cannot be made.
   ProofCache(std::string directory, std::string salt);
 
-  /// `verifyModules` through the cache, which must outlive the result.
+  /// `verifyEach` through the cache, which must outlive the result.
   ProofChain::Checker checker() const;
   /// How many proofs this process found in the cache.
   size_t hits() const { return found; }
 
 private:
-  Verdict verify(ModuleOp before, ModuleOp after, const Options &options) const;
+  std::string keyOf(ModulePair pair, const Options &options) const;
+  std::optional<Verdict> find(const std::string &key) const;
+  void keep(const std::string &key, const Verdict &verdict) const;
 
   std::string directory, salt;
   mutable size_t found = 0;

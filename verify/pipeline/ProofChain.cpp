@@ -1,6 +1,5 @@
 #include "verify/pipeline/ProofChain.h"
 
-#include "verify/Verify.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {
@@ -45,82 +44,116 @@ static std::optional<Finding> findInvalidOp(ModuleOp module) {
   return problem.value_or(Finding::note({}, "MLIR's verifier fails"));
 }
 
-ProofChain::ProofChain(ModuleOp start, Options options, Checker checker)
-    : options(std::move(options)),
-      checker(checker ? std::move(checker) : verifyModules),
-      latest(start.clone()) {}
-
-Verdict ProofChain::check(ModuleOp before, ModuleOp after, double share) const {
-  Options part = options;
-  part.budget = options.budget.share(share);
-  return checker(before, after, part);
+static auto takeSnapshot(ModuleOp module) {
+  return std::make_shared<OwningOpRef<ModuleOp>>(module.clone());
 }
 
+ProofChain::ProofChain(ModuleOp start, Options options, Checker checker)
+    : options(std::move(options)),
+      checker(checker ? std::move(checker) : verifyEach),
+      latest(takeSnapshot(start)) {}
+
 bool ProofChain::step(const Twine &name, Position position, ModuleOp now) {
-  if (refuted)
+  if (fault)
     return false;
-  Link &link = links.emplace_back(Link{name.str(), std::move(position)});
-  if (!isSameOp(*latest, now))
+  Link &link =
+      links.emplace_back(Link{name.str(), std::move(position), latest});
+  bool changed = !isSameOp(**latest, now);
+  if (changed)
     link.invalid = findInvalidOp(now);
-  refuted = link.invalid.has_value();
-  if (refuted || loweredBy)
-    return !refuted;
-  if (LoweringLevel(now).isBelow(LoweringLevel(*latest))) {
-    loweredBy = links.size() - 1;
-    return true;
-  }
-  // The steps to come are not known, and each needs some of the time.
-  constexpr double stepShare = 0.6, bridgeShare = 0.2;
-  link.verdict = check(*latest, now, stepShare);
-  if (link.verdict->isRefuted()) {
-    refuted = true;
-    witnessFile = link.verdict->witness();
+  if (link.invalid) {
+    fault = {links.size() - 1, **latest};
     return false;
   }
-  if (isSameOp(*latest, now))
+  if (!loweredBy && changed &&
+      LoweringLevel(now).isBelow(LoweringLevel(**latest)))
+    loweredBy = links.size() - 1;
+  if (loweredBy)
     return true;
-  // A later step often cleans up what made an earlier one hard to prove.
-  bool proved = link.verdict->isProved();
-  if (beforeGap && bridgesLeft-- > 0) {
-    if (Verdict bridge = check(*beforeGap, now, bridgeShare);
-        bridge.isProved()) {
-      link.verdict = std::move(bridge);
-      for (Link &earlier : links)
-        earlier.bridged |= !earlier.verdict->isProved();
-      beforeGap = nullptr;
-    }
-  } else if (!beforeGap && !proved) {
-    beforeGap = std::move(latest);
-    bridgesLeft = 3;
+  link.output = latest = changed ? takeSnapshot(now) : latest;
+  // Each step that waits holds a copy of the module.
+  constexpr size_t batchSize = 100;
+  if (links.size() - settled >= batchSize)
+    settle(0.5);
+  return !fault;
+}
+
+void ProofChain::settle(double share) {
+  MutableArrayRef<Link> batch =
+      MutableArrayRef(links).drop_front(settled).take_while(
+          [](const Link &link) { return link.output != nullptr; });
+  std::vector<ModulePair> pairs;
+  for (const Link &link : batch)
+    pairs.push_back({**link.input, **link.output});
+  Options limits = options, stepLimits = options;
+  limits.budget = options.budget.share(share);
+  // The rest is for bridges.
+  stepLimits.budget = limits.budget.share(pairs.size() > 1 ? 0.9 : 1);
+  for (auto [link, verdict] :
+       llvm::zip_equal(batch, checker(pairs, stepLimits, Goal::Decide)))
+    link.verdict = std::move(verdict);
+
+  batch = batch.take_until(
+      [](const Link &link) { return link.verdict->isRefuted(); });
+  if (batch.size() < pairs.size()) {
+    size_t index = settled + batch.size();
+    fault = {index, **links[index].input,
+             links[index].verdict->witness().str()};
+    links.resize(index + 1);
+    loweredBy.reset();
+  } else {
+    bridgeGaps(batch, limits);
   }
-  latest = now.clone();
-  return true;
+  for (Link &link : batch)
+    link.input = link.output = nullptr;
+  settled = links.size();
+}
+
+/// A later step often cleans up what made an earlier one hard to prove.
+void ProofChain::bridgeGaps(MutableArrayRef<Link> batch,
+                            const Options &limits) {
+  constexpr size_t spansTried = 3;
+  auto isProved = [](const Link &link) { return link.verdict->isProved(); };
+  while (!(batch = batch.drop_while(isProved)).empty()) {
+    SmallVector<size_t> ends;
+    std::vector<ModulePair> spans;
+    for (size_t i = 1; i < batch.size() && ends.size() < spansTried; ++i)
+      if (batch[i].input != batch[i].output) {
+        ends.push_back(i);
+        spans.push_back({**batch[0].input, **batch[i].output});
+      }
+    std::vector<Verdict> verdicts = checker(spans, limits, Goal::Prove);
+    auto bridge = llvm::find_if(verdicts, std::mem_fn(&Verdict::isProved));
+    if (bridge == verdicts.end())
+      return;
+    size_t end = ends[bridge - verdicts.begin()];
+    for (Link &link : batch.take_front(end))
+      link.bridged = !isProved(link);
+    batch[end].verdict = std::move(*bridge);
+    batch = batch.drop_front(end);
+  }
 }
 
 void ProofChain::mark() {
   if (!hasEnded())
-    marks.emplace_back(links.size(), latest->clone());
+    marks.emplace_back(links.size(), latest);
 }
 
 bool ProofChain::rewindTo(ModuleOp now) {
-  // A bridge may have made up for a step that comes before the mark.
-  if (refuted || llvm::any_of(links, [](Link &link) { return link.bridged; }))
-    return false;
+  // A step that is settled may be a bridge for one before the mark.
   auto found = llvm::find_if(llvm::reverse(marks), [&](auto &entry) {
-    return isSameOp(*entry.second, now);
+    return entry.first >= settled && isSameOp(**entry.second, now);
   });
-  if (found == marks.rend())
+  if (fault || found == marks.rend())
     return false;
   links.resize(found->first);
+  latest = found->second;
   marks.erase(found.base(), marks.end());
-  latest = now.clone();
   loweredBy.reset();
-  if (llvm::all_of(links, [](Link &link) { return link.verdict->isProved(); }))
-    beforeGap = nullptr;
   return true;
 }
 
-Finding ProofChain::describe(const Link &link) const {
+Finding ProofChain::describe(const Link &link) {
   bool wrong = link.verdict->isRefuted();
   Finding finding =
       wrong ? Finding::error(link.position,
@@ -137,7 +170,8 @@ Finding ProofChain::describe(const Link &link) const {
   return finding;
 }
 
-Outcome ProofChain::finish(Report &report) const {
+Outcome ProofChain::finish(Report &report) {
+  settle(1);
   Outcome outcome = Outcome::Proved;
   json::Array steps;
   json::Value provedThrough = nullptr;

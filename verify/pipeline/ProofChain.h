@@ -1,8 +1,7 @@
 #ifndef NFORM_VERIFY_PIPELINE_PROOFCHAIN_H
 #define NFORM_VERIFY_PIPELINE_PROOFCHAIN_H
 
-#include "support/Options.h"
-#include "verify/Verdict.h"
+#include "verify/Verify.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
@@ -18,17 +17,20 @@ namespace nform {
 ///     }
 ///     return chain.finish(report);
 ///
-/// Proof ends at a step that lowers to branches, or to the LLVM or NVVM
-/// dialect. Nothing here throws, so a pass or a transform op may call it.
+/// Steps are proved many at a time, so that they run side by side and share the
+/// time fairly: only `finish` is sure to know of a wrong one. Proof ends at a
+/// step that lowers to branches, or to the LLVM or NVVM dialect. Nothing here
+/// throws, so a pass or a transform op may call it.
 class ProofChain {
 public:
-  using Checker = std::function<Verdict(ModuleOp, ModuleOp, const Options &)>;
+  using Checker = std::function<std::vector<Verdict>(ArrayRef<ModulePair>,
+                                                     const Options &, Goal)>;
 
-  /// Takes a snapshot of `start`. `checker` stands in for `verifyModules`.
+  /// Takes a snapshot of `start`. `checker` stands in for `verifyEach`.
   ProofChain(ModuleOp start, Options options, Checker checker = nullptr);
 
-  /// Checks the step that made `now`. Returns false if this or an earlier step
-  /// is refuted. To make invalid IR is to be refuted.
+  /// Records the step that made `now`. Returns false if it is known by now that
+  /// some step is refuted. To make invalid IR is to be refuted.
   bool step(const Twine &name, Position position, ModuleOp now);
 
   /// Remembers the latest IR as a point that the steps may go back to.
@@ -36,44 +38,57 @@ public:
   /// Forgets the steps since a mark at which the IR was `now`, if there is one.
   bool rewindTo(ModuleOp now);
 
-  /// Whether a step was refuted or lowered too far, so that no more is checked.
-  bool hasEnded() const { return refuted || loweredBy; }
-  /// The input of the step that ended the chain, else the latest IR.
-  ModuleOp snapshot() const { return *latest; }
-  /// The contents of a witness file, if a step was refuted.
-  StringRef witness() const { return witnessFile; }
+  /// Whether no further step will be proved.
+  bool hasEnded() const { return fault || loweredBy; }
+  /// The IR of the last step that is to be proved.
+  ModuleOp snapshot() const { return **latest; }
 
   /// Reports the findings and assumptions, and sets the fields `steps`,
   /// `proved_through` and `proof_ends_at`. Unknown if a step is, or if proof
   /// ended before any step was proved.
-  Outcome finish(Report &report) const;
+  Outcome finish(Report &report);
+
+  /// The first step that is refuted.
+  struct Fault {
+    /// Counted from 0.
+    size_t index;
+    /// The IR that it was given. For a step after the end of proof, the last IR
+    /// before that.
+    ModuleOp input;
+    /// The contents of a witness file; empty for invalid IR.
+    std::string witness;
+  };
+  const std::optional<Fault> &firstFault() const { return fault; }
+  StringRef witness() const { return fault ? StringRef(fault->witness) : ""; }
 
 private:
+  using Snapshot = std::shared_ptr<OwningOpRef<ModuleOp>>;
   struct Link {
     std::string name;
     Position position;
-    /// Nothing for a step at or after the end of proof.
+    /// The same if it changed nothing. Dropped once it is settled.
+    Snapshot input, output;
+    /// Nothing for a step that is not settled, or not to be proved.
     std::optional<Verdict> verdict;
     /// Whether a proof from an earlier to a later step makes up for this one.
     bool bridged = false;
     /// What is wrong with the IR that it made, if that is not valid.
     std::optional<Finding> invalid;
   };
-  Verdict check(ModuleOp before, ModuleOp after, double share) const;
-  Finding describe(const Link &link) const;
+  /// Proves the steps that wait, in this share of the time that is left.
+  void settle(double share);
+  void bridgeGaps(MutableArrayRef<Link> batch, const Options &limits);
+  static Finding describe(const Link &link);
 
   Options options;
   Checker checker;
-  OwningOpRef<ModuleOp> latest;
-  /// The input of the first step that is unknown and not bridged.
-  OwningOpRef<ModuleOp> beforeGap;
-  int bridgesLeft = 0;
+  Snapshot latest;
   std::vector<Link> links;
+  size_t settled = 0;
   /// Each with the number of steps before it.
-  std::vector<std::pair<size_t, OwningOpRef<ModuleOp>>> marks;
+  std::vector<std::pair<size_t, Snapshot>> marks;
   std::optional<size_t> loweredBy;
-  bool refuted = false;
-  std::string witnessFile;
+  std::optional<Fault> fault;
 };
 
 } // namespace nform

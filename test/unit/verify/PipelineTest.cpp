@@ -60,9 +60,13 @@ protected:
       module.walk([&](arith::ConstantIntOp op) { value = op.value(); });
       return value;
     };
-    ProofChain chain(*returning(0), {}, [&](ModuleOp a, ModuleOp b, auto &) {
-      return (valueOf(a) - valueOf(b)) % 2 ? Verdict::unknown({}, "odd")
-                                           : VerdictAccess::trivial();
+    ProofChain chain(*returning(0), {}, [&](auto pairs, auto &, Goal) {
+      std::vector<Verdict> verdicts;
+      for (ModulePair pair : pairs)
+        verdicts.push_back((valueOf(pair.before) - valueOf(pair.after)) % 2
+                               ? Verdict::unknown({}, "odd")
+                               : VerdictAccess::trivial());
+      return verdicts;
     });
     for (int value : values)
       chain.step("step", {}, *returning(value));
