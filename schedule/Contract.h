@@ -100,6 +100,9 @@ struct Contract {
   std::vector<std::string> introduced;
   /// The same ops, with their causes.
   std::vector<Introduction> introductions;
+  /// The ops that it is for. To leave as many of them as deep in loops is to do
+  /// nothing, whatever else it tidies.
+  std::vector<std::string> subjects;
   /// By position. The last stands for all further results.
   std::vector<ResultShape> results;
   /// The term rules that it is made of, if it is.

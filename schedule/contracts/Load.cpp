@@ -91,6 +91,9 @@ void ContractParser::parseClause() {
   } else if (lexer.consume("may")) {
     lexer.expect("introduce");
     parseIntroduction(false);
+  } else if (lexer.consume("works")) {
+    lexer.expect("on");
+    llvm::append_range(contract.subjects, parseOps());
   } else if (lexer.consume("consumes")) {
     lexer.parseList([&] { contract.consumed.push_back(parseIndex()); });
   } else if (lexer.consume("returns")) {

@@ -58,17 +58,19 @@ contract pass loop-invariant-code-motion, affine-loop-invariant-code-motion {
 
 contract op transform.loop.hoist_loop_invariant_subsets {
   summary "Carries a slice that each trip extracts and inserts as a value"
+  works on vector.transfer_read, vector.transfer_write
   prefers folded, hoisted in function
   enables in-registers
   changes nest
-  preserves bufferized, loops, generic, unit-dim-free, view-free
+  preserves bufferized, loops, generic, unit-dim-free
 }
 
 contract pass loop-invariant-subset-hoisting {
   summary "Carries a slice that each trip extracts and inserts as a value"
+  works on vector.transfer_read, vector.transfer_write
   prefers folded, hoisted
   enables in-registers
-  preserves bufferized, loops, generic, unit-dim-free, view-free
+  preserves bufferized, loops, generic, unit-dim-free
 }
 
 contract pass affine-scalrep, mem2reg, sroa {
@@ -154,6 +156,7 @@ contract pass linalg-generalize-named-ops {
 
 contract pass linalg-fuse-elementwise-ops {
   summary "Fuses elementwise generic ops into their users"
+  works on linalg.*
   prefers generic
   enables fused
   preserves bufferized, loops, generic

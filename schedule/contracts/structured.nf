@@ -7,7 +7,7 @@ contract op transform.structured.tile_using_for {
   summary "Tiles into sequential loops"
   consumes 0
   returns target, scf.for around 0
-  preserves perfect-nest, forall-nest, generic, bufferized
+  preserves generic, bufferized
   introduces scf.for, arith.constant
   may introduce affine.min, affine.max, affine.apply, arith.*, memref.subview, memref.dim, tensor.*, scf.*, vector.vscale
 }
@@ -266,6 +266,7 @@ contract op transform.structured.vectorize {
 
 contract op transform.structured.vectorize_children_and_apply_patterns {
   summary "Vectorizes each op of static size in a function, and cleans up"
+  works on linalg.*
   prefers static-tiles, folded in function
   consumes 0
   returns target
@@ -278,6 +279,7 @@ contract op transform.structured.vectorize_children_and_apply_patterns {
 
 contract op transform.structured.hoist_redundant_vector_transfers {
   summary "Keeps a vector that a loop reads and writes back in a register"
+  works on vector.transfer_read, vector.transfer_write
   prefers folded, view-free, hoisted
   consumes 0
   returns target

@@ -196,9 +196,12 @@ std::string ScriptEditor::nameOf(Value twin) const {
   const auto &group = *llvm::find_if(llvm::reverse(groups), [&](auto &entry) {
     return entry.startIndex <= number;
   });
+  unsigned end = &group == &groups.back()
+                     ? twin.getDefiningOp()->getNumResults()
+                     : std::next(&group)->startIndex;
   number -= group.startIndex;
   return spelled(group.definition.loc) +
-         (number ? "#" + std::to_string(number) : "");
+         (end - group.startIndex > 1 ? "#" + std::to_string(number) : "");
 }
 
 void ScriptEditor::remove(ArrayRef<Operation *> steps) {

@@ -208,6 +208,9 @@ FormChecker::checkRequirements(size_t index, bool strict,
     events.push_back({&step, index, &clause});
     if (!strict)
       continue;
+    // What a step makes is often in a form that it does not promise.
+    bool isSure = broken && !clause.preferred &&
+                  trace.steps[subject->birth].op != knowledge.cause;
     // One finding names all the forms that are only preferred.
     if (clause.preferred && preferences) {
       findings[*preferences].message += ", '" + form->name + "'";
@@ -215,8 +218,7 @@ FormChecker::checkRequirements(size_t index, bool strict,
       if (clause.preferred)
         preferences = findings.size();
       findings.push_back(findingAt(
-          step.op,
-          broken && !clause.preferred ? Severity::Error : Severity::Warning,
+          step.op, isSure ? Severity::Error : Severity::Warning,
           "missing-enabler",
           formatv("no step establishes what {0} {1}: '{2}'", stepName(step.op),
                   clause.preferred ? "works best on" : "requires",

@@ -1,12 +1,32 @@
-#include "rewrite/Registry.h"
+#include "schedule/contracts/Load.h"
 #include "schedule/lint/PayloadRun.h"
 #include "schedule/lint/Trace.h"
 #include "verify/driver/Isolate.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {
+
+bool didItsJob(const ScheduleStep &step, ModuleOp before, ModuleOp after) {
+  auto countByDepth = [&](ModuleOp module) {
+    std::map<std::pair<StringRef, unsigned>, size_t> counts;
+    module.walk([&](Operation *op) {
+      StringRef name = op->getName().getStringRef();
+      if (!step.contract || !namesOp(step.contract->subjects, name))
+        return;
+      unsigned depth = 0;
+      while ((op = op->getParentOp()))
+        depth += isa<LoopLikeOpInterface>(op);
+      ++counts[{name, depth}];
+    });
+    return counts;
+  };
+  auto counts = countByDepth(before);
+  return counts.empty() ? !isSameOp(before, after)
+                        : counts != countByDepth(after);
+}
+
 namespace {
-/// Watches whether one step edits the payload.
+/// Watches whether one step does its job.
 class EditProbe : public StepObserver {
 public:
   explicit EditProbe(Operation *watched) : watched(watched) {}
@@ -20,7 +40,7 @@ public:
     if (step.op != watched)
       return true;
     hasFailed |= failure != nullptr;
-    hasEdited |= !failure && !isSameOp(*before, payload);
+    hasEdited |= !failure && didItsJob(step, *before, payload);
     // A step in a loop or a sequence runs again.
     return !hasFailed && (!step.callers.empty() ||
                           watched->getParentOfType<transform::ForeachOp>());

@@ -32,7 +32,7 @@ namespace {
 /// What came of all the runs of one step.
 struct StepRecord {
   bool edits = false;
-  bool hasSucceeded = false, hasChanged = false, hadTargets = false;
+  bool hasChanged = false, hasDoneJob = false, hadTargets = false;
   /// Whether each run was inside `alternatives`, where to fail is no fault.
   bool isTentative = true;
   /// Its last failure, with notes on what it was given.
@@ -179,7 +179,6 @@ bool RunWatcher::afterStep(const ScheduleStep &step, ModuleOp payload,
   onStep(nullptr);
   StepRecord &record = records[step.op];
   record.edits = step.edits;
-  record.hasSucceeded |= !failure;
   record.hadTargets |= targets.empty() || !targets.front().empty();
   record.isTentative &= isTentative(step);
   if (failure)
@@ -190,6 +189,12 @@ bool RunWatcher::afterStep(const ScheduleStep &step, ModuleOp payload,
   if (failure || !step.edits)
     return true;
   record.hasChanged |= !isSameOp(*before, payload);
+  if (didItsJob(step, *before, payload))
+    // It also finishes for earlier steps of its kind that did part of the job.
+    for (auto &[op, earlier] : records)
+      earlier.hasDoneJob |=
+          op == step.op ||
+          (earlier.hasChanged && stepName(op) == stepName(step.op));
   llvm::append_range(breaches, promises->check(step, payload));
   edits.push_back(step.op);
   takeStock(step.op, payload);
@@ -274,10 +279,12 @@ static void reportLeftovers(const RunWatcher &run, ModuleOp payload,
 static void reportIdleStep(Operation *step, const StepRecord &record,
                            bool endedRun, const LintJob &job,
                            const LintSetup &setup, LintResult &result) {
-  Finding finding = record.failure.value_or(
-      findingAt(step, Severity::Warning, "no-effect",
-                stepName(step) + " changes nothing" +
-                    (record.hadTargets ? "" : ": its handle is empty")));
+  StringRef idleness =
+      record.hasChanged   ? " leaves the ops that it is for as they are"
+      : record.hadTargets ? " changes nothing"
+                          : " changes nothing: its handle is empty";
+  Finding finding = record.failure.value_or(findingAt(
+      step, Severity::Warning, "no-effect", stepName(step) + idleness));
   if (!endedRun && record.failure) {
     finding.severity = Severity::Warning;
     finding.message += " (the failure is suppressed)";
@@ -294,7 +301,8 @@ static void reportIdleStep(Operation *step, const StepRecord &record,
                                            " here, which --fix inserts"));
     result.repairs.insertions.push_back(std::move(*enabler));
   }
-  result.report.add(std::move(finding));
+  if (enabler || record.failure || !record.hasChanged)
+    result.report.add(std::move(finding));
 }
 
 /// Lets the run have the last word on what was foreseen without a payload.
@@ -358,7 +366,7 @@ void runOnPayload(const LintJob &job, const LintSetup &setup,
   searching.options.budget = setup.options.budget.share(0.5);
   for (const auto &[step, record] : run.records)
     if (step == failed ||
-        (record.edits && !record.hasChanged && !record.isTentative &&
+        (record.edits && !record.hasDoneJob && !record.isTentative &&
          !run.hasStopped && !llvm::is_contained(result.repairs.removals, step)))
       reportIdleStep(step, record, step == failed, job, searching, result);
   if (applied.outcome == Outcome::Passed) {

@@ -20,6 +20,10 @@ ApplyResult runAsWritten(ModuleOp schedule, ModuleOp payload,
 SmallVector<Operation *>
 opsAt(ArrayRef<SmallVector<transform::MappedValue>> handles, unsigned index);
 
+/// Whether a step that made `after` of `before` did what it is for: edited the
+/// ops that its contract works on, or anything if there are none.
+bool didItsJob(const ScheduleStep &step, ModuleOp before, ModuleOp after);
+
 /// Checks what the contract of one step promises.
 class PostConditions {
 public:
@@ -36,7 +40,7 @@ private:
 };
 
 /// An enabler without which `step` fails or does nothing, and with which it
-/// edits the payload. `didFail` widens the search. Each try is a run of the
+/// does its job. `didFail` widens the search. Each try is a run of the
 /// schedule in a child process.
 std::optional<Enabler> findMissingEnabler(const LintJob &job, Operation *step,
                                           bool didFail, const LintSetup &setup);
