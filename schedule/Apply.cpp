@@ -115,10 +115,7 @@ static void spellOut(const Runner &runner, const IRMapping &expanded) {
       if (handle.getType() != anyOp)
         handle =
             transform::CastOp::create(builder, step->getLoc(), anyOp, handle);
-      ops::NormalizeOp::create(builder, step->getLoc(), handle, clause.form,
-                               clause.extent == Extent::Nest,
-                               clause.extent == Extent::Function,
-                               clause.preferred);
+      ops::NormalizeOp::create(builder, step->getLoc(), handle, clause);
     }
   }
   for (Operation *loop : runner.enabledLoops)

@@ -18,7 +18,8 @@ class NformPass : public PassWrapper<Derived, OperationPass<>> {
 public:
   NformPass() = default;
   NformPass(const NformPass &other)
-      : PassWrapper<Derived, OperationPass<>>(other) {}
+      : PassWrapper<Derived, OperationPass<>>(other), registry(other.registry) {
+  }
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registerScheduleOps(registry);

@@ -18,6 +18,7 @@ foreach(suite ${suites})
                          ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 1500)
   endif()
 endforeach()
+target_sources(test-schedule PRIVATE unit/normalforms/NestGenerator.cpp)
 
 add_test(NAME lit COMMAND ${NFORM_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
          --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR})

@@ -82,9 +82,10 @@ static void dropNulls(PayloadLists &lists) {
     llvm::erase_if(list, [](MappedValue entry) { return entry.isNull(); });
 }
 
-static DiagnosedSilenceableFailure
-applyToEach(Session &session, transform::ForeachOp op, PayloadLists &results) {
-  PayloadLists pending = payloadOf(session.state, op.getTargets());
+static DiagnosedSilenceableFailure applyToEach(Session &session,
+                                               transform::ForeachOp op,
+                                               PayloadLists &pending,
+                                               PayloadLists &results) {
   SmallVector<size_t> sizes = llvm::map_to_vector(
       pending, [](const auto &list) { return list.size(); });
   if (!op.getWithZipShortest() && !llvm::all_equal(sizes))
@@ -112,6 +113,7 @@ applyToEach(Session &session, transform::ForeachOp op, PayloadLists &results) {
 
 static DiagnosedSilenceableFailure applyToMatches(Session &session,
                                                   transform::ForeachMatchOp op,
+                                                  PayloadLists &inputs,
                                                   PayloadLists &results) {
   auto bodyOf = [&](Attribute name) -> Block * {
     auto callee = SymbolTable::lookupNearestSymbolFrom<FunctionOpInterface>(
@@ -126,7 +128,6 @@ static DiagnosedSilenceableFailure applyToMatches(Session &session,
   }
 
   // The first list is the ops to visit, and the others the forwarded inputs.
-  PayloadLists inputs = payloadOf(session.state, op->getOperands());
   results[0] = std::exchange(inputs[0], {});
   for (Operation *root : opsOf(results[0]))
     root->walk([&](Operation *candidate) {
@@ -176,12 +177,14 @@ static DiagnosedSilenceableFailure applyToMatches(Session &session,
 }
 
 DiagnosedSilenceableFailure applyForeach(Session &session, Operation *op,
+                                         PayloadLists inputs,
                                          PayloadLists &results) {
   results.assign(op->getNumResults(), {});
   DiagnosedSilenceableFailure result =
       isa<transform::ForeachOp>(op)
-          ? applyToEach(session, cast<transform::ForeachOp>(op), results)
-          : applyToMatches(session, cast<transform::ForeachMatchOp>(op),
+          ? applyToEach(session, cast<transform::ForeachOp>(op), inputs,
+                        results)
+          : applyToMatches(session, cast<transform::ForeachMatchOp>(op), inputs,
                            results);
   dropNulls(results);
   return result;

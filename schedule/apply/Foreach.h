@@ -19,10 +19,11 @@ DiagnosedSilenceableFailure applyOp(Session &session, Operation *op,
 /// Whether `op` is a `transform.foreach` or `transform.foreach_match`.
 bool isForeach(Operation *op);
 
-/// Runs such an op. Upstream's interpreter keeps plain pointers to the ops that
-/// it has yet to visit, which an enabler may replace. Here they follow edits as
-/// handles do, and one that is gone is skipped.
+/// Runs such an op on `inputs`. Upstream's interpreter keeps plain pointers to
+/// the ops that it has yet to visit, which an enabler may replace. Here they
+/// follow edits as handles do, and one that is gone is skipped.
 DiagnosedSilenceableFailure applyForeach(Session &session, Operation *op,
+                                         PayloadLists inputs,
                                          PayloadLists &results);
 
 } // namespace nform

@@ -98,13 +98,17 @@ DiagnosedSilenceableFailure Runner::dispatch(Call &call) {
     return runAlternatives(call);
   if (isa<transform::IncludeOp>(call.op))
     return runInclude(call);
-  if (!isForeach(call.op))
-    return runLeaf(call);
-  if (how.strict && how.extraEnablers.empty())
+  if (isForeach(call.op))
     return applyOp(call.session, call.op, call.results);
-  loops.push_back(origins.lookup(call.op));
+  return runLeaf(call);
+}
+
+DiagnosedSilenceableFailure Runner::runForeach(Session &session, Operation *op,
+                                               const PayloadLists &inputs,
+                                               PayloadLists &results) {
+  loops.push_back(origins.lookup(op));
   DiagnosedSilenceableFailure status =
-      applyForeach(call.session, call.op, call.results);
+      applyForeach(session, op, inputs, results);
   loops.pop_back();
   return status;
 }
@@ -190,7 +194,19 @@ DiagnosedSilenceableFailure Runner::runLeaf(Call &call) {
   for (const FormClause &clause : enablers)
     llvm::append_range(roots, call.targets(clause.handle));
   std::optional<Checkpoint> start(std::in_place, call.session, roots);
+  PayloadLists given = payloadOf(call.session.state, call.op->getOperands());
   DiagnosedSilenceableFailure status = runEnablers(call);
+  // nform's steps take their handles in lockstep, so none may lose an op.
+  for (auto [operand, list] : llvm::enumerate(given))
+    if (status.succeeded() && call.op->getNumOperands() > 1 &&
+        isOwnStep(call.op) &&
+        call.targets(operand).size() != opsOf(list).size())
+      status = refuseStep(
+          call.op,
+          Finding::error(call.op->getLoc(),
+                         formatv("cannot go on: operand {0} holds an op "
+                                 "without effect, which normalizing removes",
+                                 operand)));
   if (status.succeeded()) {
     // One of upstream's steps may free the very functions that are saved.
     if (!isOwnStep(call.op))
@@ -303,8 +319,8 @@ static bool needsOnlyItsBand(Session &session, Operation *op) {
 DiagnosedSilenceableFailure Runner::runEnabler(Call &call,
                                                const FormClause &clause) {
   Session &session = call.session;
-  SmallVector<Operation *> targets = call.targets(clause.handle);
-  SmallVector<Operation *> roots = extentOf(targets, clause.extent);
+  SmallVector<Operation *> roots =
+      extentOf(call.targets(clause.handle), clause.extent);
   if (roots.empty())
     return stepDone();
   std::string subject =
@@ -330,9 +346,15 @@ DiagnosedSilenceableFailure Runner::runEnabler(Call &call,
   if (!llvm::is_contained(earlier, clause))
     earlier.push_back(clause);
   enabledLoops.insert_range(loops);
-  Reached reached;
+  reached = {};
   DiagnosedSilenceableFailure status = observe(call, clause.form, [&] {
-    return reachForm(session, call.op, targets, clause, reached);
+    // It runs as an op, since only then does upstream clear erased ops out of
+    // the handles.
+    OpBuilder builder(call.op);
+    OwningOpRef<ops::NormalizeOp> enabler = ops::NormalizeOp::create(
+        builder, call.op->getLoc(), call.op->getOperand(clause.handle), clause);
+    PayloadLists none;
+    return applyOp(session, *enabler, none);
   });
   std::string effect =
       formatv("{0} rewrite{1}", reached.steps, reached.steps == 1 ? "" : "s");

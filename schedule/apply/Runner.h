@@ -19,6 +19,14 @@ public:
   DiagnosedSilenceableFailure run(Session &session, Operation *op,
                                   PayloadLists &results);
 
+  /// The same for a `foreach` or `foreach_match`, if enablers may be inserted.
+  DiagnosedSilenceableFailure runForeach(Session &session, Operation *op,
+                                         const PayloadLists &inputs,
+                                         PayloadLists &results);
+  bool mayInsert() const { return !how.strict || !how.extraEnablers.empty(); }
+
+  /// What came of the last `transform.nform.normalize`.
+  Reached reached;
   /// From the ops that run to those of the caller's schedule.
   DenseMap<Operation *, Operation *> origins;
   /// The enablers that ran before each op of the caller's schedule.

@@ -49,7 +49,6 @@ contract op transform.nform.reverse {
 
 contract op transform.nform.fuse {
   summary "Merges two loops of one block"
-  prefers folded in function
   preserves view-free, no-alias, generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }

@@ -24,10 +24,12 @@ FormClause NormalizeOp::getClause() {
 DiagnosedSilenceableFailure NormalizeOp::apply(TransformRewriter &,
                                                TransformResults &,
                                                TransformState &state) {
-  Reached reached;
-  return reachForm(Session::of(state, *this), *this,
-                   llvm::to_vector(state.getPayloadOps(getTarget())),
-                   getClause(), reached);
+  Session &session = Session::of(state, *this);
+  Reached unread;
+  return reachForm(session, *this,
+                   llvm::to_vector(state.getPayloadOps((*this)->getOperand(0))),
+                   getClause(),
+                   session.runner ? session.runner->reached : unread);
 }
 
 DiagnosedSilenceableFailure
@@ -117,14 +119,19 @@ DiagnosedSilenceableFailure StepOp::apply(TransformRewriter &,
                                           TransformState &state) {
   Session &session = Session::of(state, *this);
   PayloadLists inputs = payloadOf(state, getInputs()), outputs;
-  auto scope = state.make_region_scope(getBody());
-  if (failed(state.mapBlockArguments(getBody().getArguments(), inputs)))
-    return DiagnosedSilenceableFailure::definiteFailure();
   Operation *inner = &getBody().front().front();
+  Runner *runner = session.runner;
   DiagnosedSilenceableFailure status = [&] {
-    if (session.runner)
-      return session.runner->run(session, inner, outputs);
-    return (isForeach(inner) ? applyForeach : applyOp)(session, inner, outputs);
+    // Upstream expects an op of its own to be running in each open scope, so
+    // there is none for a loop that we run.
+    if (isForeach(inner) && (!runner || runner->mayInsert()))
+      return runner ? runner->runForeach(session, inner, inputs, outputs)
+                    : applyForeach(session, inner, inputs, outputs);
+    auto scope = state.make_region_scope(getBody());
+    if (failed(state.mapBlockArguments(getBody().getArguments(), inputs)))
+      return DiagnosedSilenceableFailure::definiteFailure();
+    return runner ? runner->run(session, inner, outputs)
+                  : applyOp(session, inner, outputs);
   }();
   for (auto [result, output] : llvm::zip((*this)->getOpResults(), outputs))
     results.setMappedValues(result, output);

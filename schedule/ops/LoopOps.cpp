@@ -36,6 +36,7 @@ LogicalResult LoopsOp::verify() {
 DiagnosedSilenceableFailure LoopsOp::apply(TransformRewriter &,
                                            TransformResults &results,
                                            TransformState &state) {
+  ArrayAttr positions = getPositionsAttr();
   std::vector<SmallVector<Operation *>> found(getNumResults());
   for (Operation *scope : state.getPayloadOps(getScope())) {
     auto missing = [&](const Twine &what) {
@@ -61,7 +62,8 @@ DiagnosedSilenceableFailure LoopsOp::apply(TransformRewriter &,
     }
     SmallVector<Operation *> loops = loopsIn(scope, false);
     for (auto [index, handle] : llvm::enumerate(found)) {
-      int64_t at = getPositions() ? (*getPositions())[index] : int64_t(index);
+      int64_t at = positions ? cast<IntegerAttr>(positions[index]).getInt()
+                             : int64_t(index);
       if (size_t(at) >= loops.size())
         return missing(
             formatv("loop {0}: the count is {1}, from 0", at, loops.size()));

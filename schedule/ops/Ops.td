@@ -46,7 +46,7 @@ def LoopsOp : ForwardingOp<"loops",
   let arguments = (ins Handle:$scope,
                        OptionalAttr<FlatSymbolRefAttr>:$function,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$nest,
-                       OptionalAttr<DenseI64ArrayAttr>:$positions);
+                       OptionalAttr<I64ArrayAttr>:$positions);
   let results = (outs Variadic<Handle>:$loops);
   let resultTypes = "type($loops)";
   let hasVerifier = 1;
@@ -59,6 +59,10 @@ def NormalizeOp : ForwardingOp<"normalize", [{
   let summary = "Rewrites code to a form, or fails with the obstruction";
   let arguments = (ins Handle:$target, StrAttr:$form, UnitAttr:$in_nest,
                        UnitAttr:$in_function, UnitAttr:$if_possible);
+  let builders = [OpBuilder<(ins "::mlir::Value":$target, "const FormClause &":$clause), [{
+    build($_builder, $_state, target, clause.form, clause.extent == Extent::Nest,
+          clause.extent == Extent::Function, clause.preferred);
+  }]>];
   let extraClassDeclaration = [{
     FormClause getClause();
   }];
