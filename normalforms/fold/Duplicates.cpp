@@ -85,8 +85,8 @@ public:
   /// Called for each op that repeats another. It may erase the former.
   using Repeat = function_ref<void(Operation *op, Operation *original)>;
 
-  AvailableOps(Prepare prepare, Repeat repeat)
-      : prepare(prepare), repeat(repeat) {}
+  AvailableOps(Prepare prepare, Repeat repeat, size_t expected)
+      : prepare(prepare), repeat(repeat), available(expected) {}
 
   void visitRegions(Operation *op) {
     for (Region &region : op->getRegions()) {
@@ -140,6 +140,13 @@ private:
   SmallVector<HashedOp> added;
 };
 
+/// Growing a large table costs more than counting ahead.
+size_t lengthOfBody(Operation *function) {
+  return function->getNumRegions() == 0 || function->getRegion(0).empty()
+             ? 0
+             : function->getRegion(0).front().getOperations().size();
+}
+
 } // namespace
 
 Operation *Duplicates::originalOf(Operation *op) {
@@ -152,7 +159,7 @@ Operation *Duplicates::originalOf(Operation *op) {
     auto record = [&](Operation *copy, Operation *original) {
       originals[copy] = original;
     };
-    AvailableOps ops(keep, record);
+    AvailableOps ops(keep, record, lengthOfBody(holder));
     ops.visitRegions(holder);
     function = holder;
     opCount = ops.visited;
@@ -164,18 +171,21 @@ Operation *Duplicates::originalOf(Operation *op) {
 
 bool Duplicates::mergeFrom(Operation *op, RewriterBase &rewriter,
                            Workspace &workspace) {
-  if (!function && callsToNextPass > 1) {
+  if (!function && callsToNextPass > 0) {
     --callsToNextPass;
     return false;
   }
-  // The ops that were turned away do not come back before the next sweep.
-  bool hasDeclined = !function && callsToNextPass == 1;
-  bool repeats = originalOf(op);
-  callsToNextPass = opCount / 2;
-  if (!repeats &&
-      !(hasDeclined && function &&
-        llvm::any_of(llvm::make_first_range(originals), workspace.inScope)))
+  // A search first lets the trace name a repeated op, but takes a second pass.
+  constexpr size_t mostOpsToSearch = 1000;
+  if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())
     return false;
+  if ((function || opCount <= mostOpsToSearch) && !originalOf(op)) {
+    callsToNextPass = opCount / 2;
+    return false;
+  }
+  Operation *holder = enclosingFunction(op);
+  bool merged = false;
+  originals.clear();
   DenseSet<Operation *> touched;
   auto touchUsers = [&](Operation *replaced) {
     touched.insert(replaced->user_begin(), replaced->user_end());
@@ -193,13 +203,20 @@ bool Duplicates::mergeFrom(Operation *op, RewriterBase &rewriter,
                                                    : nullptr;
   };
   auto merge = [&](Operation *copy, Operation *original) {
-    if (!workspace.inScope(copy))
+    if (!workspace.inScope(copy)) {
+      originals[copy] = original;
       return;
+    }
+    merged = true;
     touchUsers(copy);
     rewriter.replaceOp(copy, original->getResults());
   };
-  AvailableOps(foldTouched, merge).visitRegions(function);
-  return true;
+  AvailableOps ops(foldTouched, merge, opCount);
+  ops.visitRegions(holder);
+  function = holder;
+  opCount = ops.visited;
+  callsToNextPass = opCount / 2;
+  return merged;
 }
 
 } // namespace nform
