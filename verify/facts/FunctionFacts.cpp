@@ -15,7 +15,7 @@ FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
   auto callable = dyn_cast<FunctionOpInterface>(function);
   try {
     if (callable && !callable.isExternal())
-      bindArguments(builder, callable, argumentsMayAlias);
+      bindArguments(builder, callable, callable, argumentsMayAlias);
     // An assumption is about the callers outside the module.
     if (callable && (!argumentsMayAlias || options.mayAlias) &&
         SymbolTable::getSymbolVisibility(function) ==

@@ -287,7 +287,7 @@ std::optional<Integer> Integers::division(Term *term, Use use) {
   }
   return Integer{isRemainder ? x.sub(quotient.scale(*divisor)) : quotient,
                  uniteOptional(result->poison, right->poison, term->depth),
-                 isSigned || (divisor->gt(1) && !isRemainder)};
+                 isSigned || (divisor->gt(2) && !isRemainder)};
 }
 
 std::optional<Integer> Integers::conversion(Term *term, Use use) {

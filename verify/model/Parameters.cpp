@@ -77,6 +77,12 @@ void Parameters::assumeSmall(const isl::pw_aff &parameter) {
   }
 }
 
+bool Parameters::hasSmallValues() const {
+  return llvm::any_of(llvm::make_second_range(entries), [](const Entry &entry) {
+    return entry.small || !entry.type;
+  });
+}
+
 static isl::pw_aff toPwAff(AffineExpr expr, ArrayRef<isl::pw_aff> symbols,
                            isl::ctx ctx) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))

@@ -27,6 +27,7 @@ public:
 
   /// Takes a parameter to lie within ±2^48, as one that feeds an address does.
   void assumeSmall(const isl::pw_aff &parameter);
+  bool hasSmallValues() const;
   /// Takes a fact about a function with these arguments as given.
   void assume(const Assumption &fact, TypeRange arguments);
   /// Takes a set of parameter values as given.

@@ -287,6 +287,10 @@ Hazard *Builder::undefinedIf(Term *condition, const Twine &what, Term *anchor) {
   if (condition->asInteger() == 0)
     return nullptr;
   model.addHazard({what.str(), op, scope, condition, {}, true, anchor});
+  model.hazards.back().fires =
+      scope->guard ? compute("arith.select", condition->type,
+                             {scope->guard, condition, boolean(false)})
+                   : condition;
   return &model.hazards.back();
 }
 

@@ -212,6 +212,8 @@ struct Hazard {
   /// A term whose counterpart shows where the other program has this hazard.
   Term *anchor = nullptr;
   bool isBoundsCheck = false;
+  /// `condition`, but false where the guard is.
+  Term *fires = nullptr;
 };
 
 } // namespace nform::model

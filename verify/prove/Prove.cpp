@@ -1,13 +1,190 @@
 #include "verify/prove/Prove.h"
 
+#include "verify/prove/Obligations.h"
+
+#include <z3++.h>
+
 namespace nform {
+using namespace prover;
+
+namespace {
+class Prover {
+public:
+  Prover(FunctionOpInterface before, FunctionOpInterface after,
+         const Options &given)
+      : options(given), isl(given.budget), parameters(isl), before(before),
+        after(after) {
+    // Nothing is known of the callers of a private function.
+    if (SymbolTable::getSymbolVisibility(before) !=
+        SymbolTable::Visibility::Public) {
+      options.mayAlias = true;
+      options.assumptions.clear();
+    }
+  }
+
+  ProofAttempt run() {
+    try {
+      attempt.proved = proveAll();
+    } catch (const Unsupported &problem) {
+      attempt.findings.push_back(
+          Finding::note(problem.position, problem.reason));
+    } catch (const isl::exception &error) {
+      attempt.findings.push_back(
+          Finding::note(before.getLoc(), isl.explain(error)));
+    } catch (const z3::exception &error) {
+      attempt.findings.push_back(
+          Finding::note(before.getLoc(), Twine("Z3 failed: ") + error.msg()));
+    }
+    return attempt;
+  }
+
+private:
+  void checkArguments();
+  bool proveAll();
+  void explain(Walk &walk, const Output &output);
+  /// Adds a hint, and gives the sizes in words.
+  std::string sample(const isl::set &instances);
+  void listAssumptions(Program &program);
+
+  Options options;
+  poly::Context isl;
+  Parameters parameters;
+  FunctionOpInterface before, after;
+  ProofAttempt attempt;
+};
+} // namespace
+
+void Prover::checkArguments() {
+  auto fail = [&](const Twine &reason) {
+    throw Unsupported{after.getLoc(), reason.str()};
+  };
+  if (before.getNumArguments() != after.getNumArguments())
+    fail("the numbers of arguments differ");
+  for (auto [i, ours, theirs] :
+       llvm::enumerate(before.getArgumentTypes(), after.getArgumentTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(ours);
+    auto buffer = dyn_cast<MemRefType>(theirs);
+    if (ours != theirs &&
+        !(tensor && buffer && tensor.getShape() == buffer.getShape() &&
+          tensor.getElementType() == buffer.getElementType()))
+      fail("the type of arg" + Twine(i) + " differs");
+    if (options.mayAlias && after.getArgAttr(i, "llvm.noalias") &&
+        !before.getArgAttr(i, "llvm.noalias"))
+      fail("only AFTER takes arg" + Twine(i) + " to alias nothing");
+  }
+}
+
+std::string Prover::sample(const isl::set &instances) {
+  poly::Sample point = poly::smallSample(instances);
+  attempt.hints.push_back(parameters.toHint(point));
+  std::string sizes = Parameters::describe(point);
+  return sizes.empty() ? "" : ", with " + sizes;
+}
+
+static std::string describeTerm(const Term *term) {
+  switch (term->kind) {
+  case Term::Constant:
+    return formatv("the constant {0}", term->constant.toAttribute());
+  case Term::Poison:
+    return "poison or uninitialized data";
+  case Term::Input:
+    return term->table   ? "an element of a constant"
+           : term->depth ? "an element of " + term->name
+                         : term->name;
+  case Term::Compute:
+    return formatv(term->unordered ? "'{0}' in any order" : "'{0}'",
+                   term->op->name);
+  case Term::Opaque:
+    return term->name;
+  case Term::Fence:
+    return "a parallel reduction";
+  default:
+    return term->kind == Term::Affine ? "a counter or a size" : "an array";
+  }
+}
+
+void Prover::explain(Walk &walk, const Output &output) {
+  llvm::append_range(attempt.hints, walk.hints);
+  attempt.findings.push_back(Finding::note(
+      before.getLoc(), output.name + " could not be shown to be the same"));
+  for (const Walk::Mismatch &mismatch : walk.mismatches) {
+    std::string sizes = sample(mismatch.pairs);
+    if (&mismatch != &walk.mismatches.front())
+      continue;
+    attempt.findings.push_back(Finding::note(
+        mismatch.a->loc, "BEFORE has " + describeTerm(mismatch.a) + sizes));
+    attempt.findings.push_back(Finding::note(
+        mismatch.b->loc, "there AFTER has " + describeTerm(mismatch.b)));
+  }
+  if (!walk.solverTrouble.empty())
+    attempt.findings.push_back(
+        Finding::note(before.getLoc(), "Z3 gave up: " + walk.solverTrouble));
+}
+
+void Prover::listAssumptions(Program &program) {
+  auto isArgument = [](const Array &array) {
+    return array.kind == Array::Argument;
+  };
+  if (!options.mayAlias && llvm::any_of(program.model.arrays, isArgument))
+    parameters.noteAssumption("memref arguments do not overlap");
+  if (parameters.hasSmallValues())
+    parameters.noteAssumption("sizes, bounds and subscripts lie within ±2^48");
+  if (options.reassociate)
+    parameters.noteAssumption("float sums and products may be reordered");
+  if (options.fma)
+    parameters.noteAssumption("a multiply and an add may be fused or split");
+  attempt.assumptions = parameters.assumptions;
+}
+
+bool Prover::proveAll() {
+  checkArguments();
+  for (const std::string &text : options.assumptions)
+    if (Assumption fact = Assumption::parse(text, before.getContext());
+        fact.appliesTo(before.getArgumentTypes()))
+      parameters.assume(fact, before.getArgumentTypes());
+  Program ours(Model::Before, before, before, parameters, options);
+  Program theirs(Model::After, after, before, parameters, options);
+  std::vector<Output> outputs = collectOutputs(ours, theirs);
+
+  Walk walk(ours.model, theirs.model);
+  auto isSafe = [&](bool onData) {
+    for (const Hazard &hazard : theirs.model.hazards) {
+      if ((hazard.scope->guard || !theirs.model.instancesOf(hazard)) != onData)
+        continue;
+      if (isl::set open = unprovedPart(walk, ours, hazard); !open.is_empty()) {
+        llvm::append_range(attempt.hints, walk.hints);
+        attempt.findings.push_back(
+            Finding::note(hazard.op->getLoc(),
+                          "cannot rule out " + hazard.what + sample(open)));
+        return false;
+      }
+    }
+    return true;
+  };
+  if (!isSafe(/*onData=*/false))
+    return false;
+  for (const Output &output : outputs) {
+    if (!walk.prove(output.before, output.after, output.pairs)) {
+      explain(walk, output);
+      return false;
+    }
+  }
+  // These lean on the correspondences that the outputs have shown.
+  if (!isSafe(/*onData=*/true))
+    return false;
+
+  if (!parameters.isRelevant(poly::universe(isl, 0)))
+    attempt.findings.push_back(Finding::warning(
+        before.getLoc(),
+        "the proof says nothing: BEFORE is defined on no input "
+        "that the assumptions allow"));
+  listAssumptions(theirs);
+  return true;
+}
 
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
                    const Options &options) {
-  ProofAttempt attempt;
-  attempt.findings.push_back(
-      Finding::note(before.getLoc(), "the prover is not implemented"));
-  return attempt;
+  return Prover(before, after, options).run();
 }
 
 } // namespace nform

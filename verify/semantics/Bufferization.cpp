@@ -68,9 +68,8 @@ void addBufferizationSemantics(SemanticsTable &table) {
     b.bind(op, contentsOf(b, op.getBuffer()));
   });
   table.add<CloneOp>([](Builder &b, CloneOp op) {
-    Array *array =
-        b.allocate(Array::Heap, "a clone", contentsOf(b, op.getInput()));
-    b.bind(op, b.viewOf(array, rankedMemRef(b, op.getType())));
+    Shaped copy = contentsOf(b, op.getInput());
+    b.bind(op, newBuffer(b, Array::Heap, rankedMemRef(b, op.getType()), copy));
   });
   table.add<AllocTensorOp>([](Builder &b, AllocTensorOp op) {
     if (op.getCopy())

@@ -114,11 +114,15 @@ struct Packing {
     }
     for (auto [size, d] : llvm::zip(packedSizes, outer)) {
       size_t tile = llvm::find(tiled, d) - tiled.begin();
-      if (tile == tiled.size())
+      if (tile == tiled.size()) {
         b.requireEqual(size, plainSizes[d], "shapes that disagree");
-      else
-        b.undefinedIf(b.less(b.multiply(size, tiles[tile]), plainSizes[d]),
-                      "too few tiles");
+        continue;
+      }
+      Term *room = b.multiply(size, tiles[tile]);
+      b.undefinedIf(b.less(room, plainSizes[d]), "too few tiles");
+      if (std::is_same_v<OpType, PackOp>)
+        b.undefinedIf(b.negate(b.less(room, b.add(plainSizes[d], tiles[tile]))),
+                      "a tile of padding alone");
     }
   }
 

@@ -55,6 +55,7 @@ static void translateGetGlobal(Builder &b, GetGlobalOp op) {
       SymbolTable::lookupNearestSymbolFrom<GlobalOp>(op, op.getNameAttr());
   if (!global)
     b.unsupported("the global is not defined");
+  requireSeparateElements(b, op.getType());
   const Scope *block = workgroupScope(b, op.getType());
   if (!block)
     return b.bind(op, b.viewOf(arrayOf(b, global), op.getType()));
@@ -81,6 +82,9 @@ static void translateCopy(Builder &b, CopyOp op) {
   for (size_t r = first; r < middle; ++r) {
     for (size_t w = middle; w < b.model.accesses.size(); ++w) {
       const Access &read = b.model.accesses[r], &write = b.model.accesses[w];
+      if (!b.model.isOriginal() && read.array != write.array &&
+          read.array->mayAlias && write.array->mayAlias && write.exact)
+        b.unsupported("the source and the target of a copy may overlap");
       if (write.kind != Access::Write || read.array != write.array ||
           read.array->isCell() || source == target)
         continue;

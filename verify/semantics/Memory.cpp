@@ -78,13 +78,30 @@ void storeValue(Builder &b, Value value, Value memref,
   b.store(view, laneIndices(b, view, indices, lanes), b.read(stored, lanes));
 }
 
+void requireSeparateElements(Builder &b, MemRefType type) {
+  if (type.getLayout().isIdentity())
+    return;
+  StringRef reason = "a buffer has a layout whose elements may overlap";
+  SmallVector<int64_t> strides;
+  int64_t offset = 0, span = 1;
+  if (!type.hasStaticShape() ||
+      failed(type.getStridesAndOffset(strides, offset)))
+    b.unsupported(reason);
+  SmallVector<std::pair<int64_t, int64_t>> dims;
+  for (auto [stride, size] : llvm::zip(strides, type.getShape()))
+    if (size > 1)
+      dims.emplace_back(stride, size);
+  llvm::sort(dims);
+  for (auto [stride, size] : dims)
+    if (stride < span || llvm::MulOverflow(stride, size, span))
+      b.unsupported(reason);
+}
+
 ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type,
                   Shaped initial) {
   if (isa<BaseMemRefType>(type.getElementType()))
     b.unsupported("a memref is stored in memory");
-  if (!type.getLayout().isIdentity() && !b.model.isForFacts() &&
-      !(type.isStrided() && type.areTrailingDimsContiguous(type.getRank())))
-    b.unsupported("a new buffer has a layout whose elements may overlap");
+  requireSeparateElements(b, type);
   std::string name =
       formatv("the buffer of line {0}", Position(b.op->getLoc()).line);
   Array *array = b.allocate(kind, name, std::move(initial));

@@ -17,6 +17,9 @@ void loadValue(Builder &b, Value result, Value memref,
 void storeValue(Builder &b, Value value, Value memref,
                 ArrayRef<Term *> indices);
 
+/// Refuses a buffer in which two indices may name one element.
+void requireSeparateElements(Builder &b, MemRefType type);
+
 /// A new buffer that holds `initial`, or nothing yet.
 ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type,
                   Shaped initial);

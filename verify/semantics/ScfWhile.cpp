@@ -160,6 +160,11 @@ static void translateWhile(Builder &b, WhileOp op) {
     Bindings next = b.translate(*op.getAfterBody(), passed);
     for (auto [value, binding] : llvm::zip(carried, next))
       value.update(binding);
+    // The formula for a counter knows nothing of the flags on its increment.
+    for (auto [argument, binding] : llvm::zip(op.getBeforeArguments(), next))
+      if (!b.model.isOriginal() && counters.all.contains(argument) &&
+          !b.address(std::get<Shaped>(binding).element))
+        b.unsupported("the increment of a counter may be poison");
   }
   if (tested.is_null())
     b.undefinedIf(b.load(running, {}), "a loop that does not end");

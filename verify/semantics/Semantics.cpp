@@ -43,11 +43,11 @@ std::vector<std::string> modelledOps(MLIRContext &context) {
 }
 
 Bindings bindArguments(Builder &builder, FunctionOpInterface function,
-                       bool mayAlias) {
+                       FunctionOpInterface promises, bool mayAlias) {
   Bindings arguments;
   for (BlockArgument argument : function.getArguments()) {
     unsigned position = argument.getArgNumber();
-    bool aliases = mayAlias && !function.getArgAttr(position, "llvm.noalias");
+    bool aliases = mayAlias && !promises.getArgAttr(position, "llvm.noalias");
     arguments.push_back(
         builder.argument(position, argument.getType(), aliases));
     builder.bind(argument, arguments.back());

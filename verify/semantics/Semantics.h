@@ -15,9 +15,10 @@ bool translateOp(Builder &builder, Operation *op);
 /// The names of those ops, sorted. linalg's named ops are those of `context`.
 std::vector<std::string> modelledOps(MLIRContext &context);
 
-/// Binds the arguments of the function under study.
+/// Binds the arguments of the function under study. Under `mayAlias`, those
+/// that `promises` does not mark `llvm.noalias` may overlap.
 Bindings bindArguments(Builder &builder, FunctionOpInterface function,
-                       bool mayAlias);
+                       FunctionOpInterface promises, bool mayAlias);
 
 /// Translates a region whose branches form no cycle, and gives what it returns.
 Bindings translateRegion(Builder &builder, Region &region,

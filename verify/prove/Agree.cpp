@@ -1,0 +1,85 @@
+// Guessing which instances correspond from the elements that they read.
+
+#include "verify/model/Algebra.h"
+#include "verify/prove/Walk.h"
+
+namespace nform::prover {
+namespace {
+
+struct Agreement {
+  /// The pairs on which some operand of each agree.
+  isl::map viaOperands(Term *x, Term *y, const isl::map &pairs,
+                       unsigned levels) {
+    isl::map toX = poly::mapTo(pairs.domain(), x->depth);
+    isl::map toY = poly::mapTo(pairs.range(), y->depth);
+    isl::map agreed = isl::map::empty(pairs.space());
+    for (const Source &b : walk.after.of(y, toY)) {
+      for (const Source &a : walk.before.of(x, toX)) {
+        if (a.term->kind != b.term->kind && !a.term->type.isIntOrIndex())
+          continue;
+        isl::map image =
+            pairs.apply_range(b.instances).apply_domain(a.instances);
+        if (!image.is_empty())
+          agreed = agreed.unite(pairs.intersect(
+              a.instances.apply_range(ofOrigins(a.term, b.term, image, levels))
+                  .apply_range(b.instances.reverse())));
+      }
+    }
+    return agreed.coalesce();
+  }
+
+  isl::map ofOrigins(Term *a, Term *b, const isl::map &pairs, unsigned levels) {
+    isl::map none = isl::map::empty(pairs.space());
+    if (a->type != b->type)
+      return none;
+    if (std::optional<Integer> x =
+            walk.before.model.integers.residue(a, Use::Data))
+      if (std::optional<Integer> y =
+              walk.after.model.integers.residue(b, Use::Data))
+        return pairs.intersect(
+            x->value.as_map().apply_range(y->value.as_map().reverse()));
+    if (a->kind != b->kind || a->name != b->name)
+      return none;
+    if (a->kind == Term::Input)
+      return a->depth == b->depth ? poly::equalAt(pairs, 0, a->depth) : none;
+    if (a->kind == Term::Constant)
+      return a->constant.isRefinedBy(b->constant) ? pairs : none;
+    if (a->kind == Term::Poison || a->kind == Term::Snapshot || !levels)
+      return pairs;
+    if (a->operands.size() != b->operands.size() ||
+        (a->kind == Term::Compute && a->op->name != b->op->name))
+      return none;
+
+    StringRef name = a->kind == Term::Compute ? a->op->name.getStringRef() : "";
+    bool isSum = neutralElement(name, a->type) &&
+                 !name.starts_with("arith.mul") && !a->type.isInteger(1);
+    if (isSum && !intoSums)
+      return pairs;
+    isl::map agreed = none;
+    for (bool swapped : {false, true}) {
+      if (swapped && (name.empty() || !isCommutative(*a->op)))
+        break;
+      isl::map rest = pairs;
+      for (unsigned i = 0; i < a->operands.size() && !rest.is_empty(); ++i)
+        rest = viaOperands(a->operands[i], b->operands[swapped ? 1 - i : i],
+                           rest, levels - 1);
+      agreed = agreed.unite(rest);
+    }
+    // A sum in another order ends on another term, which tells nothing.
+    return isSum ? agreed.unite(pairs.subtract_domain(agreed.domain()).as_map())
+                 : agreed;
+  }
+
+  Walk &walk;
+  bool intoSums;
+};
+
+} // namespace
+
+isl::map plausiblePairs(Walk &walk, Term *a, Term *b, const isl::map &pairs,
+                        bool intoSums) {
+  constexpr unsigned levels = 5;
+  return Agreement{walk, intoSums}.viaOperands(a, b, pairs, levels);
+}
+
+} // namespace nform::prover

@@ -1,0 +1,52 @@
+#ifndef NFORM_VERIFY_PROVE_ORIGINS_H
+#define NFORM_VERIFY_PROVE_ORIGINS_H
+
+#include "verify/model/Model.h"
+
+namespace nform::prover {
+using namespace model;
+
+/// Looks through the copies of a finished model, to the terms that make values.
+/// A step that adds a neutral element is a copy too, and so is a select that
+/// counters decide.
+class Origins {
+public:
+  explicit Origins(Model &model) : model(model) {}
+
+  /// Disjoint pieces, none of them a Copy, that cover the term's domain.
+  std::vector<Source> of(Term *term);
+  /// The origins of the instances in the range of `reach`, from its domain.
+  std::vector<Source> of(Term *term, const isl::map &reach);
+  /// The origins of an operand of `user`, likewise.
+  std::vector<Source> ofOperand(Term *user, unsigned position,
+                                const isl::map &reach);
+
+  /// False only if no instance is poison.
+  bool mayBePoison(Term *term);
+
+  Model &model;
+
+private:
+  struct Search;
+  void follow(Term *term, const isl::map &reach, Search &search);
+  std::vector<Source> flatten(Term *copy);
+  void removeCycle(Term *head);
+
+  struct ConstantPiece {
+    Scalar value;
+    isl::set instances;
+  };
+  std::vector<ConstantPiece> constantsOf(Term *term, unsigned levels);
+  void simplify(Term *term);
+  bool isNeutral(const Term *step, const Scalar &value) const;
+
+  DenseMap<Term *, std::vector<Source>> flattened;
+  DenseSet<Term *> simplified;
+  /// The copies whose cycles are being removed.
+  DenseSet<Term *> heads;
+  DenseMap<Term *, bool> poisonous;
+};
+
+} // namespace nform::prover
+
+#endif // NFORM_VERIFY_PROVE_ORIGINS_H

@@ -1,0 +1,184 @@
+#include "verify/model/Conflicts.h"
+#include "verify/prove/Obligations.h"
+#include "verify/semantics/Memory.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace nform::prover {
+
+Program::Program(Model::Role role, FunctionOpInterface function,
+                 FunctionOpInterface before, Parameters &parameters,
+                 const Options &options)
+    : function(function), model(role, parameters, options),
+      builder(model, translateOp, function) {
+  if (function.isExternal())
+    builder.unsupported("the function has no body");
+  Bindings arguments =
+      bindArguments(builder, function, before, options.mayAlias);
+  declareGlobals(builder, function);
+  results = translateRegion(builder, function.getFunctionBody(), arguments);
+  requireOutlivesFrame(builder, results, 0);
+}
+
+namespace {
+class OutputCollector {
+public:
+  OutputCollector(Program &before, Program &after)
+      : before(before), after(after) {}
+
+  std::vector<Output> collect() {
+    if (before.results.size() != after.results.size())
+      after.builder.unsupported("the numbers of results differ");
+    // Reading a returned buffer that was freed is a hazard, so this comes
+    // first.
+    for (unsigned i = 0; i < before.results.size(); ++i)
+      addResult(i);
+    addConflictHazards(before.model);
+    addConflictHazards(after.model);
+
+    std::set<std::string> names;
+    for (Program *program : {&before, &after})
+      for (const auto &[name, array] : program->builder.namedArrays)
+        if (array && array->kind <= Array::World)
+          names.insert(name);
+    for (const std::string &name : names)
+      addMemory(name);
+    return outputs;
+  }
+
+private:
+  void add(const std::string &name, const Shaped &x, const Shaped &y,
+           const isl::set &inputs) {
+    if (x.sizes.size() != y.sizes.size())
+      after.builder.unsupported("the rank of " + name + " differs");
+    isl::set scalar =
+        poly::universe(before.model.ctx(), 0).intersect_params(inputs);
+    for (auto [i, j] : llvm::zip(x.sizes, y.sizes))
+      outputs.push_back({"the shape of " + name, i, j, scalar.identity()});
+    Builder::Nest nest(before.builder);
+    before.builder.enterLanes(x.sizes);
+    isl::map same =
+        before.builder.scope->domain.intersect_params(inputs).identity();
+    outputs.push_back({name, x.element, y.element,
+                       betweenOperands(same, x.element, y.element)});
+  }
+
+  /// Which element of which argument, global or shared new buffer this is.
+  static Term *placeOf(Program &program, const ViewRef &view,
+                       ArrayRef<Term *> at) {
+    Builder &b = program.builder;
+    if (view->condition)
+      return b.choose(
+          view->condition, [&] { return placeOf(program, view->parent, at); },
+          [&] { return placeOf(program, view->otherwise, at); });
+    if (!view->array)
+      return placeOf(program, view->parent, view->toParent(at));
+    Type type = NoneType::get(b.op->getContext());
+    if (view->array->kind <= Array::Global)
+      return b.opaque(view->array->name, type, at);
+    std::string name = "a new buffer of results";
+    unsigned holders = 0;
+    for (auto [i, result] : llvm::enumerate(program.results)) {
+      const auto *other = std::get_if<ViewRef>(&result);
+      if (other && llvm::is_contained((*other)->arrays(), view->array)) {
+        name += " " + std::to_string(i);
+        ++holders;
+      }
+    }
+    return b.opaque(name, type, holders > 1 ? at : ArrayRef<Term *>());
+  }
+
+  void addResult(unsigned i) {
+    auto valueOf = [&](Program &program) {
+      const auto *view = std::get_if<ViewRef>(&program.results[i]);
+      return view ? program.builder.contents(*view)
+                  : std::get<Shaped>(program.results[i]);
+    };
+    std::string name = "result " + std::to_string(i);
+    add(name, valueOf(before), valueOf(after), everything());
+    if (!std::holds_alternative<ViewRef>(before.results[i]) ||
+        !std::holds_alternative<ViewRef>(after.results[i]))
+      return;
+    auto placesOf = [&](Program &program) {
+      const auto &view = std::get<ViewRef>(program.results[i]);
+      return program.builder.generate(view->sizes, [&](ArrayRef<Term *> at) {
+        return placeOf(program, view, at);
+      });
+    };
+    add("the memory that " + name + " aliases", placesOf(before),
+        placesOf(after), everything());
+  }
+
+  static bool isWritten(const Array *array) {
+    return array && llvm::any_of(array->accesses, [](const Access *access) {
+             return access->kind == Access::Write;
+           });
+  }
+
+  /// The inputs on which an argument is freed.
+  isl::set freedOn(const Array *array) {
+    isl::set inputs = isl::set::empty(everything().space());
+    for (const Access *access :
+         array ? ArrayRef(array->accesses) : ArrayRef<const Access *>()) {
+      if (access->kind == Access::Free && !access->exact)
+        after.builder.unsupported("whether " + array->name +
+                                  " is freed depends on data");
+      if (access->kind == Access::Free)
+        inputs = inputs.unite(access->scope->domain.params());
+    }
+    return inputs;
+  }
+
+  static memref::GlobalOp globalOf(Program &program, StringRef name) {
+    Operation *table = program.function->getParentOp();
+    if (!table || !name.consume_front("@"))
+      return nullptr;
+    return dyn_cast_or_null<memref::GlobalOp>(
+        SymbolTable::lookupSymbolIn(table, name));
+  }
+
+  void addMemory(const std::string &name) {
+    Array *ours = before.builder.namedArray(name),
+          *theirs = after.builder.namedArray(name);
+    if ((ours ? ours : theirs)->kind == Array::World) {
+      ours = before.builder.world();
+      theirs = after.builder.world();
+    }
+    isl::set freed = freedOn(ours), alsoFreed = freedOn(theirs);
+    if (before.model.mayHappen(
+            freed.subtract(alsoFreed).unite(alsoFreed.subtract(freed))))
+      after.builder.unsupported("only one of the two frees " + name);
+
+    memref::GlobalOp old = globalOf(before, name), now = globalOf(after, name);
+    if (old && now && !old.getConstant() &&
+        (old.getType() != now.getType() ||
+         old.getInitialValueAttr() != now.getInitialValueAttr()))
+      after.builder.unsupported("the type or the initial value of " + name +
+                                " differs");
+    if (!isWritten(ours) && !isWritten(theirs))
+      return;
+    // AFTER may overwrite what was a tensor, and have private scratch space.
+    if (!ours && (!now || (!old && now.isPrivate())))
+      return;
+    if (!ours || !theirs)
+      after.builder.unsupported("only one of the two has " + name +
+                                " in memory");
+    add(name, before.builder.contents(ours), after.builder.contents(theirs),
+        freed.complement());
+  }
+
+  isl::set everything() { return poly::noParameters(before.model.ctx()); }
+
+  Program &before, &after;
+  std::vector<Output> outputs;
+};
+} // namespace
+
+std::vector<Output> collectOutputs(Program &before, Program &after) {
+  std::vector<Output> outputs = OutputCollector(before, after).collect();
+  before.model.integers.forgetFailures();
+  after.model.integers.forgetFailures();
+  return outputs;
+}
+
+} // namespace nform::prover

@@ -1,0 +1,311 @@
+#include "verify/prove/Walk.h"
+
+#include "verify/model/Algebra.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nform::prover {
+
+Walk::Walk(Model &before, Model &after)
+    : before(before), after(after), parameters(before.parameters),
+      options(before.options) {}
+
+bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
+  isl::map possible = pairs.intersect_params(parameters.known());
+  for (bool effort : {false, true}) {
+    thorough = effort;
+    failed.clear();
+    mismatches.clear();
+    if (scoped([&] { return equal(a, b, possible); }))
+      return true;
+  }
+  return false;
+}
+
+bool Walk::scoped(function_ref<bool()> attempt) {
+  size_t mark = trail.size();
+  if (attempt())
+    return true;
+  for (; trail.size() > mark; trail.pop_back())
+    assumed[trail.back().first] = trail.back().second;
+  return false;
+}
+
+bool Walk::tentatively(function_ref<bool()> attempt) {
+  llvm::SaveAndRestore nested(trials, trials + 1);
+  return scoped(attempt);
+}
+
+bool Walk::equal(Term *a, Term *b, const isl::map &pairs) {
+  if (pairs.is_empty())
+    return true;
+  for (const Source &y : after.of(b, pairs))
+    for (const Source &x : before.of(a, y.instances.reverse()))
+      if (!equalOrigins(x.term, y.term, x.instances.reverse()))
+        return false;
+  return true;
+}
+
+isl::map Walk::provedPairs(Term *a, Term *b) {
+  isl::map all = isl::map::empty(poly::allPairs(a->domain, b->domain).space());
+  for (const Source &x : before.of(a))
+    for (const Source &y : after.of(b))
+      if (poly::MaybeMap known = assumed.lookup({x.term, y.term});
+          !known.is_null())
+        all = all.unite(
+            x.instances.apply_range(known).apply_range(y.instances.reverse()));
+  return all;
+}
+
+bool Walk::differ(Term *a, Term *b, const isl::map &pairs) {
+  isl::set relevant = parameters.relevantPart(poly::toPoints(pairs));
+  if (relevant.is_empty())
+    return true;
+  constexpr size_t kept = 8;
+  if (!trials && mismatches.size() < kept)
+    mismatches.push_back({a, b, relevant});
+  return false;
+}
+
+/// Compares large constants element by element.
+bool Walk::equalTables(Term *a, Term *b, const isl::map &pairs) {
+  auto box = [](Term *term) {
+    isl::set inside = term->domain;
+    for (unsigned d = 0; d < term->depth; ++d) {
+      isl::pw_aff i = poly::dimension(inside.ctx(), d, term->depth);
+      inside = inside.intersect(poly::nonNegative(i))
+                   .intersect(poly::nonNegative(i.neg().add_constant(
+                       term->table.getType().getDimSize(d) - 1)));
+    }
+    return inside;
+  };
+  bool same = true;
+  poly::toPoints(pairs.intersect_domain(box(a)).intersect_range(box(b)))
+      .project_out_all_params()
+      .foreach_point([&](const isl::point &point) {
+        isl::multi_val at = point.multi_val();
+        auto valueOf = [&](Term *term, unsigned first) {
+          if (!term->table)
+            return term->constant;
+          SmallVector<uint64_t> indices;
+          for (unsigned d = 0; d < term->depth; ++d)
+            indices.push_back(at.at(first + d).num_si());
+          return Scalar::fromAttribute(
+              term->table.getValues<TypedAttr>()[indices]);
+        };
+        same = same && valueOf(a, 0).isRefinedBy(valueOf(b, a->depth));
+      });
+  return same;
+}
+
+std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
+                                        const isl::map &pairs) {
+  std::optional<Integer> x = before.model.integers.residue(a, Use::Data), y;
+  if (!x || !(y = after.model.integers.residue(b, Use::Data)))
+    return std::nullopt;
+  isl::map defined =
+      x->poison.is_null() ? pairs : pairs.subtract_domain(x->poison).as_map();
+  isl::map wrong = defined.subtract(
+      x->value.as_map().apply_range(y->value.as_map().reverse()));
+  if (!wrong.is_empty() && !(x->isSigned && y->isSigned)) {
+    isl::val period = poly::powerOfTwo(pairs.ctx(), bitWidthOf(a->type));
+    wrong = wrong.subtract(x->value.mod(period).as_map().apply_range(
+        y->value.mod(period).as_map().reverse()));
+  }
+  if (!y->poison.is_null())
+    wrong = wrong.unite(defined.intersect_range(y->poison));
+  return differ(a, b, wrong);
+}
+
+/// Decides a claim outright, where that takes no induction.
+std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
+  if (a->kind == Term::Poison)
+    return true;
+  if (a->type != b->type)
+    return differ(a, b, pairs);
+  if (a->kind == Term::Input && b->kind == Term::Input && a->name == b->name &&
+      a->depth == b->depth) {
+    isl::map wrong = pairs.subtract(poly::equalAt(pairs, 0, a->depth));
+    return wrong.is_empty() || (a->table && equalTables(a, b, wrong)) ||
+           differ(a, b, wrong);
+  }
+  auto isKnown = [](Term *term) {
+    return term->table || term->kind == Term::Constant;
+  };
+  if (a->kind == Term::Constant && b->kind == Term::Constant)
+    return a->constant.isRefinedBy(b->constant) || differ(a, b, pairs);
+  if (isKnown(a) && isKnown(b))
+    return equalTables(a, b, pairs) || differ(a, b, pairs);
+  return equalIntegers(a, b, pairs);
+}
+
+bool Walk::equalOrigins(Term *a, Term *b, const isl::map &pairs) {
+  if (std::optional<bool> decided = equalLeaves(a, b, pairs))
+    return *decided;
+  Claim claim{a, b};
+  if (poly::MaybeMap known = assumed.lookup(claim);
+      !known.is_null() && pairs.is_subset(known))
+    return true;
+
+  if (auto open = active.find(claim);
+      open != active.end() && !open->second.empty()) {
+    size_t rounds = open->second.size();
+    isl::map general = widen(*this, a, b, pairs.unite(open->second.back()));
+    // Each round that widens adds a dimension or a case, so this is ample.
+    constexpr size_t maxRounds = 48, maxUnrolled = 3;
+    if (rounds < maxRounds && assumeAndProve(a, b, general))
+      return true;
+    if (rounds > maxUnrolled)
+      return differ(a, b, pairs);
+  }
+  return assumeAndProve(a, b, pairs) || differ(a, b, pairs);
+}
+
+bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs) {
+  Claim claim{a, b};
+  if (llvm::any_of(failed[claim],
+                   [&](isl::map &bad) { return bad.is_subset(pairs); }))
+    return false;
+  bool proved = scoped([&] {
+    poly::MaybeMap known = assumed.lookup(claim);
+    trail.emplace_back(claim, known);
+    assumed[claim] = known.is_null() ? pairs : known.unite(pairs).coalesce();
+    active[claim].push_back(pairs);
+    llvm::scope_exit leave([&] { active[claim].pop_back(); });
+    return scoped([&] { return equalInShape(a, b, pairs); }) ||
+           (thorough &&
+            (tentatively([&] { return equalUpToOrder(*this, a, b, pairs); }) ||
+             scoped([&] { return equalBySolver(*this, a, b, pairs); })));
+  });
+  if (!proved)
+    failed[claim].push_back(pairs);
+  return proved;
+}
+
+bool isSameFunction(const Term *a, const Term *b) {
+  if (a->kind != b->kind || a->type != b->type ||
+      a->operands.size() != b->operands.size())
+    return false;
+  if (a->kind == Term::Snapshot || a->kind == Term::Fence)
+    return true;
+  if (a->kind == Term::Opaque)
+    return a->name == b->name;
+  if (a->kind != Term::Compute)
+    return false;
+  const ScalarOp &x = *a->op, &y = *b->op;
+  // Each flag is a liberty, which AFTER may give up but not take.
+  auto isFlag = [](NamedAttribute entry) {
+    return llvm::is_contained({"fastmath", "overflowFlags", "isExact"},
+                              entry.getName().getValue());
+  };
+  auto others = [&](const ScalarOp &op) {
+    return llvm::make_filter_range(op.attributes.getValue(),
+                                   std::not_fn(isFlag));
+  };
+  return x.name == y.name && x.resultNumber == y.resultNumber &&
+         llvm::equal(others(x), others(y)) && (a->unordered || !b->unordered) &&
+         bitEnumContainsAll(fastMathOf(x), fastMathOf(y)) &&
+         bitEnumContainsAll(overflowFlagsOf(x), overflowFlagsOf(y)) &&
+         (x.attributes.contains("isExact") ||
+          !y.attributes.contains("isExact"));
+}
+
+isl::map betweenOperands(const isl::map &pairs, const Term *x, const Term *y) {
+  if (x->depth == pairs.domain_tuple_dim() &&
+      y->depth == pairs.range_tuple_dim())
+    return pairs;
+  return poly::truncateRange(poly::truncateDomain(pairs, x->depth), y->depth)
+      .coalesce();
+}
+
+bool Walk::lookAlike(Term *a, Term *b) {
+  std::vector<Source> theirs = after.of(b);
+  for (const Source &x : before.of(a))
+    for (const Source &y : theirs)
+      if (x.term->kind == y.term->kind && x.term->name == y.term->name &&
+          (x.term->kind != Term::Compute ||
+           x.term->op->name == y.term->op->name))
+        return true;
+  return false;
+}
+
+bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
+                         bool swapped) {
+  // An operand that leads round a recurrence goes last: the others fail fast.
+  SmallVector<unsigned> order, recurrent;
+  for (auto [i, operand] : llvm::enumerate(a->operands))
+    (llvm::any_of(
+         before.of(operand),
+         [&](const Source &source) { return source.term->id >= a->id; })
+         ? recurrent
+         : order)
+        .push_back(i);
+  order.append(recurrent);
+  for (unsigned i : order) {
+    Term *x = a->operands[i], *y = b->operands[swapped && i < 2 ? 1 - i : i];
+    if (a->kind != Term::Snapshot || i) {
+      if (!equal(x, y, betweenOperands(pairs, x, y)))
+        return false;
+      continue;
+    }
+    // The sizes are the other operands, so the elements pair up by position.
+    isl::map elements =
+        poly::liftRange(poly::liftRange(pairs, y->depth).reverse(), x->depth)
+            .reverse();
+    for (unsigned d = 0; d < x->depth - a->depth; ++d)
+      elements =
+          isl::manage(isl_map_equate(elements.release(), isl_dim_in,
+                                     a->depth + d, isl_dim_out, b->depth + d));
+    if (!equal(x, y,
+               elements.intersect_domain(x->domain).intersect_range(y->domain)))
+      return false;
+  }
+  return true;
+}
+
+/// The multiply and the add that may be fused into `fma`, if both say so.
+Term *Walk::splitFma(Term *fma) {
+  Term *&sum = splitFmas[fma];
+  if (sum)
+    return sum;
+  MLIRContext *context = fma->type.getContext();
+  NamedAttribute flags(
+      "fastmath",
+      arith::FastMathFlagsAttr::get(
+          context, fastMathOf(*fma->op) | arith::FastMathFlags::contract));
+  auto make = [&](StringRef name, Term *x, Term *y) {
+    Term *term =
+        after.model.makeTerm(Term::Compute, fma->type, fma->loc, fma->scope);
+    term->op = {OperationName(name, context),
+                DictionaryAttr::get(context, flags), fma->type};
+    term->operands = {x, y};
+    return term;
+  };
+  return sum = make("arith.addf",
+                    make("arith.mulf", fma->operands[0], fma->operands[1]),
+                    fma->operands[2]);
+}
+
+bool Walk::equalInShape(Term *a, Term *b, const isl::map &pairs) {
+  // AFTER may settle on the order in which the model runs a parallel reduction.
+  if (a->kind == Term::Fence && b->kind != Term::Fence && !b->unordered)
+    return equal(a->operands[0], b, betweenOperands(pairs, a->operands[0], b));
+  if (a->is("arith.addf") && b->is("math.fma"))
+    b = splitFma(b);
+  if (!isSameFunction(a, b))
+    return false;
+  if (a->kind != Term::Compute || !(isCommutative(*a->op) || a->is("math.fma")))
+    return equalOperands(a, b, pairs, false);
+
+  auto likeness = [&](bool swapped) {
+    return lookAlike(a->operands[0], b->operands[swapped]) +
+           lookAlike(a->operands[1], b->operands[!swapped]);
+  };
+  bool first = likeness(true) > likeness(false);
+  return scoped([&] { return equalOperands(a, b, pairs, first); }) ||
+         (a->operands[0] != a->operands[1] &&
+          tentatively([&] { return equalOperands(a, b, pairs, !first); }));
+}
+
+} // namespace nform::prover
