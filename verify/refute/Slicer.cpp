@@ -120,7 +120,8 @@ void ModelSlicer::translate() {
   }
   sizes = sizes.params();
 
-  model::Bindings inputs = model::bindArguments(builder, function, false);
+  model::Bindings inputs =
+      model::bindArguments(builder, function, function, false);
   model::Bindings results =
       model::translateRegion(builder, function.getFunctionBody(), inputs);
   model::addConflictHazards(model);
