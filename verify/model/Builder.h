@@ -225,6 +225,8 @@ private:
   /// The element at indices of which some are not affine.
   Term *gather(ArrayRef<Term *> indices, ArrayRef<Term *> sizes, ElementFn at);
   bool areAffine(ArrayRef<Term *> indices);
+  void requireInArray(const ViewRef &view, Array *array,
+                      ArrayRef<Term *> indices);
   void scatter(Array *array, ArrayRef<Term *> indices, Term *value);
   void disturbAliases(Array *array, ArrayRef<Term *> indices, Term *value);
   void touch(Access::Kind kind, Value memref);

@@ -83,6 +83,10 @@ std::optional<int64_t> constantOffset(Value next, Value start) {
   int64_t offset = 0;
   while (next != start) {
     Operation *op = next.getDefiningOp();
+    if (isa_and_present<arith::MulIOp>(op) && isOneInteger(op->getOperand(1))) {
+      next = op->getOperand(0);
+      continue;
+    }
     if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op) ||
         !next.getType().isIntOrIndex())
       return std::nullopt;
@@ -122,9 +126,11 @@ Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
        llvm::zip_equal(inits, arguments, yields)) {
     bool counts = countable && init.getType().isIndex() &&
                   !hasOverflowFlags(next, argument);
-    growth.push_back(counts ? constantOffset(next, argument).value_or(0) : 0);
+    std::optional<int64_t> offset =
+        counts ? constantOffset(next, argument) : std::nullopt;
+    growth.push_back(offset.value_or(0));
     carried.emplace_back(b, b.get(init), init.getType(),
-                         next == argument || growth.back());
+                         next == argument || offset);
   }
   auto afterTrips = [&](unsigned i, Term *trips) {
     return b.asValue(b.compute(

@@ -276,14 +276,24 @@ std::optional<Integer> Integers::division(Term *term, Use use) {
 
   isl::pw_aff x = result->value;
   isl::pw_aff ratio = x.div(poly::constant(*divisor, term->depth));
-  isl::pw_aff quotient =
-      name.starts_with("ceil") ? ratio.ceil() : ratio.floor();
+  std::optional<isl::pw_aff> invariant = poly::asInvariant(x);
+  auto rounded = [&](bool up) {
+    if (!invariant || model.isForFacts() || use == Use::Data ||
+        divisor->le(1) || poly::asConstant(x))
+      return up ? ratio.ceil() : ratio.floor();
+    return poly::lift(
+        model.parameters.quotient(up ? invariant->add_constant(divisor->sub(1))
+                                     : *invariant,
+                                  *divisor),
+        term->depth);
+  };
+  isl::pw_aff quotient = rounded(name.starts_with("ceil"));
   if (name == "divsi" || name == "remsi") {
     isl::set negative =
         poly::nonNegative((divisor->is_pos() ? x.neg() : x).add_constant(-1));
     if (model.mayHappen(negative.intersect(term->domain)))
       quotient = quotient.subtract_domain(negative).union_add(
-          ratio.ceil().intersect_domain(negative));
+          rounded(true).intersect_domain(negative));
   }
   return Integer{isRemainder ? x.sub(quotient.scale(*divisor)) : quotient,
                  uniteOptional(result->poison, right->poison, term->depth),

@@ -163,6 +163,14 @@ void Builder::locate(const ViewRef &view, ArrayRef<Term *> indices,
          visit);
 }
 
+/// What is within a valid view is within its array. isl cannot see that where
+/// strides are symbolic, so BEFORE says it outright.
+void Builder::requireInArray(const ViewRef &view, Array *array,
+                             ArrayRef<Term *> indices) {
+  if (model.role == Model::Before && !view->array)
+    requireInBounds(indices, array->sizes());
+}
+
 Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
   requireInBounds(indices, view->sizes);
   // Through a choice of views, the value comes back by way of a cell.
@@ -172,6 +180,7 @@ Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
                       asValue(poison(arrays.front()->initial.element->type)));
   Term *value = nullptr;
   locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    requireInArray(view, array, at);
     value = load(array, at);
     if (result)
       store(result, {}, value);
@@ -182,8 +191,10 @@ Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
 void Builder::store(const ViewRef &view, ArrayRef<Term *> indices,
                     Term *value) {
   requireInBounds(indices, view->sizes);
-  locate(view, indices,
-         [&](Array *array, ArrayRef<Term *> at) { store(array, at, value); });
+  locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    requireInArray(view, array, at);
+    store(array, at, value);
+  });
 }
 
 void Builder::free(const ViewRef &view) {

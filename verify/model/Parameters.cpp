@@ -6,6 +6,7 @@
 namespace nform::model {
 
 constexpr unsigned addressBits = 48;
+constexpr StringLiteral quotientPrefix = "quotient ";
 
 Parameters::Parameters(isl::ctx ctx)
     : ctx(ctx), knownFacts(poly::noParameters(ctx)), ranges(knownFacts) {}
@@ -65,6 +66,22 @@ isl::pw_aff Parameters::opaque(const std::string &function,
   entry.function = function;
   entry.operands.assign(operands.begin(), operands.end());
   return entry.value;
+}
+
+isl::pw_aff Parameters::quotient(const isl::pw_aff &dividend,
+                                 const isl::val &divisor) {
+  isl::pw_aff ratio = dividend.div(poly::constant(divisor, 0)).floor();
+  for (const auto &[known, value] : quotients)
+    if (poly::equal(known, ratio))
+      return value;
+  isl::pw_aff value = poly::parameter(
+      ctx, formatv("{0}{1}", quotientPrefix, quotients.size()), 0);
+  isl::pw_aff rest = dividend.sub(value.scale(divisor));
+  isl::set definition = poly::nonNegative(rest).intersect(
+      poly::nonNegative(rest.neg().add_constant(divisor.sub(1))));
+  restrictTo(definition.unite(dividend.domain().complement()));
+  return quotients.emplace_back(ratio, value.intersect_domain(definition))
+      .second;
 }
 
 void Parameters::assumeSmall(const isl::pw_aff &parameter) {
@@ -143,13 +160,10 @@ isl::set Parameters::possiblePart(const isl::set &instances) const {
   return instances.intersect_params(knownFacts).intersect_params(ranges);
 }
 
-const isl::set *Parameters::exclusionOf(const isl::set &point) {
-  for (const isl::set &values : excluded)
-    if (!values.is_disjoint(point))
-      return &values;
+void Parameters::evaluateExclusions() {
   // An exclusion may rest on earlier ones, but never on itself.
   if (evaluating)
-    return nullptr;
+    return;
   llvm::SaveAndRestore busy(evaluating, true);
   while (!pending.empty()) {
     std::function<isl::set()> next = std::move(pending.front());
@@ -157,11 +171,34 @@ const isl::set *Parameters::exclusionOf(const isl::set &point) {
     isl::set instances = next();
     if (instances.is_null() || instances.is_empty())
       continue;
-    excluded.push_back(instances.params().coalesce());
-    if (!excluded.back().is_disjoint(point))
-      return &excluded.back();
+    isl::set values = instances.params().coalesce();
+    if (llvm::none_of(excluded, [&](const isl::set &known) {
+          return isl_set_plain_is_equal(known.get(), values.get()) ==
+                 isl_bool_true;
+        }))
+      excluded.push_back(values);
   }
-  return nullptr;
+}
+
+/// The exclusion that holds `point` and has most to do with `query`.
+const isl::set *Parameters::exclusionOf(const isl::set &point,
+                                        const isl::set &query) {
+  const isl::set *best = nullptr;
+  int fewest = 0;
+  for (const isl::set &values : excluded) {
+    int foreign = 0;
+    for (int i = 0; i < isl_set_dim(values.get(), isl_dim_param); ++i)
+      foreign += isl_set_find_dim_by_name(
+                     query.get(), isl_dim_param,
+                     isl_set_get_dim_name(values.get(), isl_dim_param, i)) < 0;
+    if ((best && foreign > fewest) || values.is_disjoint(point))
+      continue;
+    if (query.is_subset(values))
+      return &values;
+    if (!best || foreign < fewest)
+      std::tie(best, fewest) = std::pair(&values, foreign);
+  }
+  return best;
 }
 
 isl::set Parameters::relevantPart(const isl::set &instances) {
@@ -169,9 +206,13 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
     return instances;
   // Subtracting every exclusion could take exponential time, so only those
   // that hold a sample are subtracted.
-  isl::set rest = possiblePart(instances).params();
+  isl::set query = instances.params();
+  if (!possiblePart(query).is_empty())
+    evaluateExclusions();
+  isl::set rest = possiblePart(query);
   while (!rest.is_empty()) {
-    const isl::set *exclusion = exclusionOf(isl::set(rest.sample_point()));
+    const isl::set *exclusion =
+        exclusionOf(isl::set(rest.sample_point()), query);
     if (!exclusion)
       break;
     rest = possiblePart(rest.subtract(*exclusion)).coalesce();
@@ -182,9 +223,10 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
 Hint Parameters::toHint(const poly::Sample &sample) const {
   Hint hint;
   for (const auto &[name, value] : sample.parameters) {
-    const Entry &entry = entries.at(name);
-    if (!entry.quantity)
+    auto found = entries.find(name);
+    if (found == entries.end() || !found->second.quantity)
       continue;
+    const Entry &entry = found->second;
     auto [argument, dimension] = *entry.quantity;
     if (dimension)
       hint.sizes[{argument, *dimension}] =
@@ -199,8 +241,9 @@ Hint Parameters::toHint(const poly::Sample &sample) const {
 std::string Parameters::describe(const poly::Sample &sample) {
   std::vector<std::string> parts;
   for (const auto &[name, value] : sample.parameters)
-    parts.push_back(name + " = " +
-                    llvm::toString(poly::toBits(value, 128), 10, true));
+    if (!StringRef(name).starts_with(quotientPrefix))
+      parts.push_back(name + " = " +
+                      llvm::toString(poly::toBits(value, 128), 10, true));
   llvm::sort(parts);
   return llvm::join(parts, ", ");
 }

@@ -25,6 +25,10 @@ public:
   isl::pw_aff opaque(const std::string &function,
                      ArrayRef<isl::pw_aff> operands, Type type);
 
+  /// `floor(dividend / divisor)` as a parameter. An affine hull keeps that, and
+  /// sets need no existential variable for it.
+  isl::pw_aff quotient(const isl::pw_aff &dividend, const isl::val &divisor);
+
   /// Takes a parameter to lie within ±2^48, as one that feeds an address does.
   void assumeSmall(const isl::pw_aff &parameter);
   bool hasSmallValues() const;
@@ -67,9 +71,11 @@ private:
   Entry &declare(const std::string &name, Type type);
   void bound(const isl::pw_aff &value, const isl::val &low,
              const isl::val &high);
-  const isl::set *exclusionOf(const isl::set &point);
+  void evaluateExclusions();
+  const isl::set *exclusionOf(const isl::set &point, const isl::set &query);
 
   std::map<std::string, Entry> entries;
+  std::vector<std::pair<isl::pw_aff, isl::pw_aff>> quotients;
   isl::set knownFacts;
   /// Bounds with large constants, which would slow down every other query.
   isl::set ranges;

@@ -173,10 +173,12 @@ bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs) {
     assumed[claim] = known.is_null() ? pairs : known.unite(pairs).coalesce();
     active[claim].push_back(pairs);
     llvm::scope_exit leave([&] { active[claim].pop_back(); });
-    return scoped([&] { return equalInShape(a, b, pairs); }) ||
+    // Comparing reordered sums step by step would fail, and slowly.
+    return (thorough &&
+            tentatively([&] { return equalUpToOrder(*this, a, b, pairs); })) ||
+           scoped([&] { return equalInShape(a, b, pairs); }) ||
            (thorough &&
-            (tentatively([&] { return equalUpToOrder(*this, a, b, pairs); }) ||
-             scoped([&] { return equalBySolver(*this, a, b, pairs); })));
+            scoped([&] { return equalBySolver(*this, a, b, pairs); }));
   });
   if (!proved)
     failed[claim].push_back(pairs);
@@ -305,6 +307,7 @@ bool Walk::equalInShape(Term *a, Term *b, const isl::map &pairs) {
   bool first = likeness(true) > likeness(false);
   return scoped([&] { return equalOperands(a, b, pairs, first); }) ||
          (a->operands[0] != a->operands[1] &&
+          (!thorough || likeness(!first) == likeness(first)) &&
           tentatively([&] { return equalOperands(a, b, pairs, !first); }));
 }
 

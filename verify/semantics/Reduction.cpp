@@ -33,6 +33,12 @@ Term *ParallelReduction::fenced(Term *value) {
 }
 
 void ParallelReduction::add(Term *value) {
+  // With one trip there is one order.
+  if (orderMatters && poly::toPairs(b.scope->domain, total->scope->depth())
+                          .is_single_valued()) {
+    orderMatters = false;
+    total->initial.element = total->initial.element->operands.front();
+  }
   Term *next = b.compute(combiner, {b.load(total, {}), value});
   next->unordered = orderMatters;
   b.store(total, {}, next);
