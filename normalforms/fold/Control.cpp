@@ -55,12 +55,16 @@ bool isDecidedControl(Operation *op) {
 }
 
 void inlineDecidedControl(RewriterBase &rewriter, Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return rewriter.replaceOp(loop, loop.getInitArgs());
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    rewriter.replaceOp(loop, loop.getInitArgs());
+    return;
+  }
   Region &taken =
       op->getRegion(*getConstantIntValue(op->getOperand(0)) ? 0 : 1);
-  if (taken.empty())
-    return rewriter.eraseOp(op);
+  if (taken.empty()) {
+    rewriter.eraseOp(op);
+    return;
+  }
   Operation *yield = taken.front().getTerminator();
   rewriter.inlineBlockBefore(&taken.front(), op);
   rewriter.replaceOp(op, yield->getOperands());

@@ -47,7 +47,7 @@ std::optional<Place> accessPlace(Access access) {
   if (!type ||
       type == cast<MemRefType>(access.memref().getType()).getElementType())
     return place;
-  if (type.isScalable() || size_t(type.getRank()) > offsets.size())
+  if (type.isScalable() || static_cast<size_t>(type.getRank()) > offsets.size())
     return std::nullopt;
   llvm::copy(type.getShape(), place.sizes.end() - type.getRank());
   return place;

@@ -205,7 +205,7 @@ std::optional<Repair> findCopyOfTemporary(Operation *op, Workspace &workspace) {
 std::optional<Repair> findSliceOfEmpty(Operation *op, Workspace &) {
   auto slice = cast<tensor::ExtractSliceOp>(op);
   if (!slice.getSource().getDefiningOp<tensor::EmptyOp>() ||
-      slice.getSizes().size() != size_t(slice.getType().getNumDynamicDims()))
+      slice.getSizes().size() != slice.getType().getNumDynamicDims())
     return std::nullopt;
   return Repair{aboutOp(op, "copies part of a tensor that holds nothing"),
                 [=](RewriterBase &rewriter) mutable {

@@ -73,7 +73,7 @@ std::optional<IndexExpr> knownExtent(Value value, unsigned dim) {
   auto type = cast<ShapedType>(value.getType());
   auto slice = value.getDefiningOp<OffsetSizeAndStrideOpInterface>();
   if (!slice || isa<tensor::InsertSliceOp, memref::ReinterpretCastOp>(slice) ||
-      slice.getSizes().size() != size_t(type.getNumDynamicDims()))
+      slice.getSizes().size() != type.getNumDynamicDims())
     return std::nullopt;
   return IndexExpr(slice.getSizes()[type.getDynamicDimIndex(dim)])
       .expand(nullptr);
@@ -102,7 +102,7 @@ SmallVector<LooseWindow> looseWindowsOf(linalg::LinalgOp op,
     auto loop = dyn_cast<AffineDimExpr>(expr.replaceDims(zeroed));
     if (loop && !isa<AffineDimExpr>(expr) && size != 1 &&
         !spansLoop(op, operand.get(), dim, loop.getPosition()))
-      windows.push_back({unsigned(dim), loop.getPosition()});
+      windows.push_back({static_cast<unsigned>(dim), loop.getPosition()});
   }
   return windows;
 }

@@ -135,7 +135,7 @@ private:
   std::optional<Decision> attempt(Approach &approach, uint64_t steps) {
     z3::solver solver = solverFor(approach);
     z3::params parameters(context);
-    parameters.set("rlimit", unsigned(steps));
+    parameters.set("rlimit", static_cast<unsigned>(steps));
     parameters.set("ctrl_c", false);
     solver.set(parameters);
     solver.add(!approach.claim);

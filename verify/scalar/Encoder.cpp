@@ -122,38 +122,40 @@ Symbolic Encoder::constant(const Scalar &value) {
           context.bool_val(value.poison)};
 }
 
-std::optional<Encoded> Encoder::encode(const ScalarOp &scalarOp,
-                                       ArrayRef<Symbolic> given) {
-  std::optional<Primitive> op = Primitive::of(scalarOp);
-  if (!op || given.size() != op->arity || !supports(op->type) ||
-      !llvm::all_of(given, [](const Symbolic &s) { return supports(s.type); }))
+std::optional<Encoded> Encoder::encode(const ScalarOp &op,
+                                       ArrayRef<Symbolic> operands) {
+  std::optional<Primitive> primitive = Primitive::of(op);
+  if (!primitive || operands.size() != primitive->arity ||
+      !supports(primitive->type) ||
+      !llvm::all_of(operands,
+                    [](const Symbolic &s) { return supports(s.type); }))
     return std::nullopt;
-  if (std::optional<Scalar> known = knownResult(*op, given))
+  if (std::optional<Scalar> known = knownResult(*primitive, operands))
     return Encoded{constant(*known), context.bool_val(false)};
-  if (op->kind == Primitive::Select)
-    return Encoded{encodeSelect(given), context.bool_val(false)};
+  if (primitive->kind == Primitive::Select)
+    return Encoded{encodeSelect(operands), context.bool_val(false)};
 
-  SmallVector<Symbolic, 3> operands(given);
-  if ((op->isCommutative() || op->kind == Primitive::Fma) &&
-      operands[1].value.id() < operands[0].value.id())
-    std::swap(operands[0], operands[1]);
+  SmallVector<Symbolic, 3> ordered(operands);
+  if ((primitive->isCommutative() || primitive->kind == Primitive::Fma) &&
+      ordered[1].value.id() < ordered[0].value.id())
+    std::swap(ordered[0], ordered[1]);
   std::optional<Meaning> meaning;
-  if (op->isIntegerArith())
-    meaning = encodeIntegerArith(*op, operands);
-  else if (op->isMath())
-    meaning = encodeMath(*op, operands);
+  if (primitive->isIntegerArith())
+    meaning = encodeIntegerArith(*primitive, ordered);
+  else if (primitive->isMath())
+    meaning = encodeMath(*primitive, ordered);
   else
-    meaning = encodeFloatArith(*op, operands);
+    meaning = encodeFloatArith(*primitive, ordered);
   if (!meaning)
     return std::nullopt;
 
   z3::expr poison =
-      either(meaning->poison, breaksFastMath(*op, meaning->value));
-  for (const Symbolic &operand : operands)
-    poison = either(poison,
-                    either(operand.poison, breaksFastMath(*op, operand.value)));
-  return Encoded{{op->type, meaning->value, poison},
-                 undefinedWhen(*op, operands)};
+      either(meaning->poison, breaksFastMath(*primitive, meaning->value));
+  for (const Symbolic &operand : ordered)
+    poison = either(poison, either(operand.poison,
+                                   breaksFastMath(*primitive, operand.value)));
+  return Encoded{{primitive->type, meaning->value, poison},
+                 undefinedWhen(*primitive, ordered)};
 }
 
 z3::expr Encoder::refines(const Symbolic &before, const Symbolic &after) {

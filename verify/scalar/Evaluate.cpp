@@ -56,9 +56,9 @@ std::vector<APInt> edgeIntegers(unsigned width) {
 std::vector<APInt> edgeFloats(Type type) {
   const llvm::fltSemantics &semantics = semanticsOf(type);
   std::vector<APInt> values;
-  for (double magnitude :
-       {0.0, 1.0, HUGE_VAL, double(NAN), 2.0, 0.5, 1.5, 2.5, 3.0, 0.1, 1.0 / 3,
-        128.0, 256.0, 0x1p23 + 1, 0x1p24, 0x1p31, 0x1p32, 0x1p63, 0x1p64})
+  for (double magnitude : {0.0, 1.0, HUGE_VAL, static_cast<double>(NAN), 2.0,
+                           0.5, 1.5, 2.5, 3.0, 0.1, 1.0 / 3, 128.0, 256.0,
+                           0x1p23 + 1, 0x1p24, 0x1p31, 0x1p32, 0x1p63, 0x1p64})
     for (double value : {magnitude, -magnitude}) {
       Evaluated converted = convertFloat(APFloat(value), type);
       if (converted.status != Evaluated::Unsupported)

@@ -41,14 +41,17 @@ Evaluated transcendental(const Primitive &op, double x) {
   if (isPlain(x) && isPlain(op.function->onDouble(x)))
     return fromLibrary(op.type, op.function->onDouble(x), true);
   return fromLibrary(op.type,
-                     op.type.isF32() ? op.function->onFloat(float(x))
-                                     : op.function->onDouble(x),
+                     op.type.isF32()
+                         ? op.function->onFloat(static_cast<float>(x))
+                         : op.function->onDouble(x),
                      false);
 }
 
 Evaluated floatPower(Type type, double x, double y) {
   return fromLibrary(
-      type, type.isF32() ? ::powf(float(x), float(y)) : ::pow(x, y),
+      type,
+      type.isF32() ? ::powf(static_cast<float>(x), static_cast<float>(y))
+                   : ::pow(x, y),
       isZeroOrInfinite(x) || isZeroOrInfinite(y) || x == 1 || y == 1);
 }
 
@@ -65,7 +68,9 @@ Evaluated floatToIntegerPower(Type type, double x, const APInt &exponent) {
 
 Evaluated arcTangent(Type type, double y, double x) {
   return fromLibrary(
-      type, type.isF32() ? ::atan2f(float(y), float(x)) : ::atan2(y, x),
+      type,
+      type.isF32() ? ::atan2f(static_cast<float>(y), static_cast<float>(x))
+                   : ::atan2(y, x),
       !std::signbit(x) && (y == 0 || (std::isinf(x) && !std::isinf(y))));
 }
 

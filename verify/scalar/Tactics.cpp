@@ -115,8 +115,9 @@ public:
     if (trial > 8 && !numerals.empty() && below(4) == 0) {
       const z3::expr &numeral = numerals[below(numerals.size())];
       if (z3::eq(numeral.get_sort(), variable.get_sort()))
-        return numeral.is_bv() ? (numeral + (int(below(3)) - 1)).simplify()
-                               : numeral;
+        return numeral.is_bv()
+                   ? (numeral + (static_cast<int>(below(3)) - 1)).simplify()
+                   : numeral;
     }
     unsigned choice = trial < 3 ? trial : below(std::min(trial, 14U));
     static const int small[] = {0, 1, -1, 2, 3, -2, 7};

@@ -159,7 +159,8 @@ std::vector<z3::expr> subterms(const z3::expr &term) {
 z3::expr withArguments(const z3::expr &application,
                        ArrayRef<z3::expr> arguments) {
   SmallVector<Z3_ast> raw(arguments.begin(), arguments.end());
-  return make(Z3_update_term, application, unsigned(raw.size()), raw.data());
+  return make(Z3_update_term, application, static_cast<unsigned>(raw.size()),
+              raw.data());
 }
 
 z3::expr rebuild(const z3::expr &term,
