@@ -201,6 +201,9 @@ public:
   /// The variables of ops whose bodies ask for them, as `linalg.index` does.
   DenseMap<Operation *, Terms> implicitVariables;
 
+  /// The scope of the GPU block that is being translated, if any.
+  const Scope *block = nullptr;
+
   /// What a `vector.mask` puts on the op in it. That op must take it.
   struct Mask {
     Shaped lanes;
@@ -212,6 +215,12 @@ private:
   /// A counter that was split in two: `high * radix + low`.
   struct Digits {
     Term *high, *radix, *low;
+  };
+  /// A read of a tensor or vector at constant indices.
+  struct FixedRead {
+    Term *element;
+    SmallVector<int64_t, 2> indices;
+    bool operator==(const FixedRead &) const = default;
   };
   Term *ideal(StringRef name, Type type, ArrayRef<Term *> operands,
               ArrayRef<NamedAttribute> attributes = {});
@@ -236,6 +245,7 @@ private:
   DenseMap<Value, Binding> bindings;
   DenseMap<Attribute, Term *> constants;
   DenseMap<Term *, Digits> digits;
+  DenseMap<Term *, FixedRead> fixedReads;
   /// The view being accessed, and the `distinct_objects` results on the way.
   ViewRef accessedView;
   SmallVector<OpResult, 1> distinctPath;

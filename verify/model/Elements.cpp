@@ -25,19 +25,49 @@ Shaped Builder::fromElements(ArrayRef<Term *> elements,
   if (llvm::all_equal(elements))
     return splat(elements.front(), sizes);
   return generate(sizes, [&](ArrayRef<Term *> at) {
-    llvm::MapVector<Term *, poly::MaybeSet> places;
+    llvm::MapVector<Term *, poly::MaybeMap> pieces;
     SmallVector<int64_t> strides = computeStrides(shape);
-    for (auto [position, element] : llvm::enumerate(elements)) {
-      isl::set place = scope->domain;
-      for (auto [lane, i] : llvm::zip(at, delinearize(position, strides)))
-        place = place.intersect(poly::zeros(
-            poly::lift(lane->affine, scope->depth()).add_constant(-i)));
-      poly::MaybeSet &known = places[element];
-      known = known.is_null() ? place : known.unite(place);
+    auto lane = [&](unsigned d) {
+      return poly::lift(at[d]->affine, scope->depth());
+    };
+    for (size_t first = 0, end = 0; first < elements.size(); first = end) {
+      // Lanes that were taken in a row from one vector go back as one piece.
+      auto taken = fixedReads.find(elements[first]);
+      auto continuesRow = [&](size_t next) {
+        auto other = fixedReads.find(elements[next]);
+        if (taken == fixedReads.end() || other == fixedReads.end())
+          return elements[next] == elements[first];
+        FixedRead expected = taken->second;
+        expected.indices.back() += next - first;
+        return other->second == expected;
+      };
+      for (end = first + 1; end % shape.back() && continuesRow(end);)
+        ++end;
+
+      SmallVector<int64_t> start = delinearize(first, strides);
+      isl::pw_aff along = lane(at.size() - 1).add_constant(-start.back());
+      isl::set place = scope->domain.intersect(poly::nonNegative(along))
+                           .intersect(poly::nonNegative(
+                               along.neg().add_constant(end - first - 1)));
+      for (unsigned d = 0; d + 1 < at.size(); ++d)
+        place = place.intersect(poly::zeros(lane(d).add_constant(-start[d])));
+      Term *source = elements[first];
+      SmallVector<isl::pw_aff> indices;
+      if (taken != fixedReads.end()) {
+        source = taken->second.element;
+        for (int64_t i : taken->second.indices)
+          indices.push_back(
+              poly::constant(isl::val(model.ctx(), i), scope->depth()));
+        indices.back() = indices.back().add(along);
+      }
+      isl::map piece =
+          poly::mapTo(place, source->depth - indices.size(), indices);
+      poly::MaybeMap &known = pieces[source];
+      known = known.is_null() ? piece : known.unite(piece);
     }
     Term *term = make(Term::Copy, elements.front()->type);
-    for (auto &[element, place] : places)
-      term->sources.push_back({element, poly::mapTo(place, element->depth)});
+    for (auto &[source, instances] : pieces)
+      term->sources.push_back({source, instances.coalesce()});
     return term;
   });
 }
@@ -136,6 +166,12 @@ Term *Builder::read(const Shaped &value, ArrayRef<Term *> indices) {
   Term *term = make(Term::Copy, element->type);
   term->sources.push_back(
       {element, poly::mapTo(scope->domain, value.depth, where)});
+  FixedRead fixed{element, {}};
+  for (Term *i : indices.take_front(where.size()))
+    if (std::optional<int64_t> number = i->asInteger())
+      fixed.indices.push_back(*number);
+  if (fixed.indices.size() == where.size())
+    fixedReads[term] = fixed;
   return term;
 }
 

@@ -16,6 +16,9 @@ poly::MaybeSet uniteOptional(const isl::set &a, const isl::set &b,
   return poly::lift(a, dims).unite(poly::lift(b, dims));
 }
 
+/// Cases multiply, so a value with more of them is taken not to be affine.
+constexpr unsigned maxCases = 128;
+
 /// Where `value` is not among the `count` numbers from `low`.
 static isl::set outside(const isl::pw_aff &value, const isl::val &low,
                         const isl::val &count) {
@@ -51,6 +54,8 @@ std::optional<Integer> Integers::residue(Term *term, Use use) {
                                       ? compute(term, use)
                                   : term->kind == Term::Copy ? copy(term, use)
                                                              : leaf(term, use);
+  if (result && result->value.n_piece() > maxCases)
+    result.reset();
   if (!result && use != Use::Data)
     result = opaque(term, use);
   return entry->second = result;
@@ -433,6 +438,8 @@ std::optional<Truth> Integers::logic(Term *term, Use use) {
     return std::nullopt;
   isl::set a = poly::lift(x->holds, term->depth),
            b = poly::lift(y->holds, term->depth);
+  if (a.n_basic_set() * b.n_basic_set() > maxCases)
+    return std::nullopt;
   isl::set holds = term->is("arith.andi")  ? a.intersect(b)
                    : term->is("arith.ori") ? a.unite(b)
                                            : a.subtract(b).unite(b.subtract(a));

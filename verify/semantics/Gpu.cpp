@@ -3,6 +3,7 @@
 #include "verify/semantics/Memory.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 using gpu::LaunchOp;
@@ -42,6 +43,7 @@ static void translateLaunch(Builder &b, LaunchOp op) {
   };
   enter(op.getGridSizeOperandValues(), op.getBlockIds(), op.getGridSize(),
         Dim::Parallel, op.getWorkgroupAttributions());
+  llvm::SaveAndRestore block(b.block, b.scope);
   enter(op.getBlockSizeOperandValues(), op.getThreadIds(), op.getBlockSize(),
         Dim::Thread, op.getPrivateAttributions());
   b.implicitVariables[op] = variables;

@@ -12,9 +12,13 @@ using namespace memref;
 template <typename OpType>
 static void translateAlloc(Builder &b, OpType op) {
   Terms sizes = newSizes(b, op.getType(), op.getDynamicSizes());
-  const Scope *block = workgroupScope(b, op.getType());
-  if (block && (!op.getType().hasStaticShape() ||
-                b.scope->dims.back()->kind != Dim::Thread))
+  // Threads that all allocate workgroup memory get the same.
+  auto isThread = [](const Dim *dim) { return dim->kind == Dim::Thread; };
+  const Scope *block = llvm::any_of(b.scope->dims, isThread)
+                           ? workgroupScope(b, op.getType())
+                           : nullptr;
+  if (block &&
+      (!op.getType().hasStaticShape() || !isThread(b.scope->dims.back())))
     b.unsupported("workgroup memory is dynamic, or is allocated in a loop");
   llvm::SaveAndRestore owner(b.scope, block ? block : b.scope);
   b.bind(op,

@@ -125,18 +125,8 @@ void requireOutlivesFrame(Builder &b, ArrayRef<Binding> results,
 }
 
 const Scope *workgroupScope(Builder &b, MemRefType type) {
-  if (!gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type))
-    return nullptr;
-  auto hasThreads = [](const Scope *scope) {
-    return llvm::any_of(scope->dims,
-                        [](Dim *dim) { return dim->kind == Dim::Thread; });
-  };
-  if (!hasThreads(b.scope))
-    return nullptr;
-  const Scope *block = b.scope;
-  while (hasThreads(block))
-    block = block->parent;
-  return block;
+  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type) ? b.block
+                                                               : nullptr;
 }
 
 } // namespace nform::model

@@ -3,8 +3,10 @@
 #include "verify/semantics/Reduction.h"
 #include "verify/semantics/Shapes.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 using namespace scf;
@@ -122,6 +124,10 @@ static void translateForall(Builder &b, ForallOp op) {
   {
     Builder::Nest nest(b);
     enterParallelLoops(b, op);
+    bool runsBlocks =
+        !b.model.isForFacts() && op.getMapping() &&
+        llvm::any_of(*op.getMapping(), llvm::IsaPred<gpu::GPUBlockMappingAttr>);
+    llvm::SaveAndRestore block(b.block, runsBlocks ? b.scope : b.block);
     b.translate(*op.getBody());
     for (auto [shared, cell] : llvm::zip(op.getRegionOutArgs(), cells))
       recordSharedReads(b, shared, cell);
