@@ -91,7 +91,8 @@ static SmallVector<Enabler> placesFor(const Trace &trace, size_t index) {
 
 /// The series of forms to try, each with whether it takes nform's own rules.
 static std::vector<std::pair<std::vector<FormClause>, bool>>
-remediesFor(const std::optional<Contract> &contract, bool didFail) {
+remediesFor(const std::optional<Contract> &contract, bool didFail,
+            bool followsCleanUp) {
   std::vector<std::pair<std::vector<FormClause>, bool>> remedies;
   ArrayRef<FormClause> wanted;
   if (contract)
@@ -103,7 +104,8 @@ remediesFor(const std::optional<Contract> &contract, bool didFail) {
            });
   };
   // One clean-up often gives the next one work, and that is not a mistake.
-  if (!didFail && wanted.empty() && contract && contract->isEnabler)
+  if (!didFail && wanted.empty() && contract && contract->isEnabler &&
+      followsCleanUp)
     return remedies;
   FormClause folded{"folded"}, hoisted{"hoisted"}, viewFree{"view-free"};
   remedies.push_back({{folded}, false});
@@ -127,8 +129,14 @@ std::optional<Enabler> findMissingEnabler(const LintJob &job, Operation *step,
     });
     if (found == trace.steps.end())
       continue;
+    auto lastEdit =
+        std::find_if(std::reverse_iterator(found), trace.steps.rend(),
+                     std::mem_fn(&TracedStep::edits));
+    bool followsCleanUp = lastEdit != trace.steps.rend() &&
+                          lastEdit->contract && lastEdit->contract->isEnabler;
     for (Enabler enabler : placesFor(trace, found - trace.steps.begin()))
-      for (auto &[forms, normalize] : remediesFor(found->contract, didFail)) {
+      for (auto &[forms, normalize] :
+           remediesFor(found->contract, didFail, followsCleanUp)) {
         enabler.forms = std::move(forms);
         enabler.normalize = normalize;
         if (worksWith(enabler, job, step, setup))

@@ -136,9 +136,10 @@ void RunWatcher::beforeStep(const ScheduleStep &step, ModuleOp payload) {
 Finding RunWatcher::explainFailure(const ScheduleStep &step,
                                    const Finding &failure) const {
   bool isStale = isAboutStaleHandle(failure);
-  Finding finding = findingAt(step.op, Severity::Error,
-                              isStale ? "stale-handle" : "step-failed",
-                              stepName(step.op) + " fails: " + failure.message);
+  Finding finding = findingAt(
+      step.op, Severity::Error, isStale ? "stale-handle" : "step-failed",
+      stepName(step.op) +
+          " fails: " + StringRef(failure.message).split('\n').first);
   if (failure.position != finding.position)
     finding.addNote(failure.position, "it fails on this op");
   llvm::append_range(finding.notes, failure.notes);

@@ -6,6 +6,7 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 
 namespace nform::cli {
 
@@ -47,22 +48,36 @@ static void checkEvidencePaths(const Invocation &invocation) {
   }
 }
 
+/// The program for the passes that libMLIR lacks, as it does upstream's `test-`
+/// ones. Empty if there is none.
+static std::string findPassTool(const Invocation &invocation) {
+  std::string name = invocation.value("--opt", "mlir-opt-22");
+  llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name);
+  if (path && llvm::sys::fs::can_execute(*path))
+    return *path;
+  if (invocation.has("--opt"))
+    throw InputError({}, "--opt: cannot run '" + name + "'");
+  return "";
+}
+
 static Outcome runVerify(Invocation &invocation) {
   bool hasPipeline = invocation.has("--pipeline");
   if (invocation.operands.size() != (hasPipeline ? 1 : 2))
     throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
                          "FILE --pipeline P");
-  if (invocation.has("--reproducer") && !hasPipeline)
-    throw InputError({}, "--reproducer needs --pipeline");
+  for (StringRef flag : {"--reproducer", "--opt"})
+    if (invocation.has(flag) && !hasPipeline)
+      throw InputError({}, flag + " needs --pipeline");
   checkEvidencePaths(invocation);
   OwningOpRef<ModuleOp> before = invocation.readModule(invocation.operands[0]);
   checkAssumptions(*before, invocation.options);
 
   PipelineResult result{Outcome::Unknown};
   if (hasPipeline) {
-    result =
-        verifyPipeline(*before, splitPipeline(invocation.value("--pipeline")),
-                       invocation.options, invocation.report);
+    result = verifyPipeline(
+        *before,
+        splitPipeline(invocation.value("--pipeline"), findPassTool(invocation)),
+        invocation.options, invocation.report);
   } else {
     OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
     Verdict verdict = verifyModules(*before, *after, invocation.options);
@@ -72,6 +87,9 @@ static Outcome runVerify(Invocation &invocation) {
   }
   saveEvidence(invocation, "witness", invocation.value("--witness"),
                result.witness);
+  // A mistyped pass should not leave a file that nobody asked for.
+  if (result.outcome == Outcome::BadInput && !invocation.has("--reproducer"))
+    result.reproducer.clear();
   saveEvidence(invocation, "reproducer",
                invocation.value("--reproducer", freshReproducerPath()),
                result.reproducer);
@@ -87,6 +105,8 @@ static const CommandRegistration verifyCommand(
      1,
      2,
      {{"--pipeline", "P", "Run this pass pipeline and verify each pass"},
+      {"--opt", "PROGRAM",
+       "Runs the passes that nform lacks (default mlir-opt-22)"},
       {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
       {"--reproducer", "FILE",
        "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},

@@ -196,7 +196,7 @@ void ChildProcess::reap() {
   }
   result.printed = std::move(printed.bytes);
 
-  int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  int code = result.exitCode = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   StringRef text = StringRef(result.printed).rtrim();
   if (code == 0) {

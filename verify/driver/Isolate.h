@@ -33,6 +33,8 @@ struct ChildResult {
   Ending ending = Crashed;
   /// For a crash, the signal or exception, and the last line of its stderr.
   std::string cause;
+  /// -1 if a signal ended it.
+  int exitCode = -1;
   std::vector<std::string> messages;
   /// What it wrote to standard output and standard error.
   std::string printed;

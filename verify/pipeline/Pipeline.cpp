@@ -1,8 +1,7 @@
 #include "verify/pipeline/Pipeline.h"
 
-#include "support/Files.h"
-#include "verify/driver/Isolate.h"
 #include "verify/driver/Wire.h"
+#include "verify/pipeline/PassRunner.h"
 #include "verify/pipeline/ProofChain.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -31,7 +30,7 @@ static StringRef consumeOptions(StringRef &text) {
   throw InputError({}, "--pipeline: missing closing '}'");
 }
 
-std::vector<PipelineStep> splitPipeline(StringRef pipeline) {
+std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool) {
   std::vector<PipelineStep> steps;
   std::vector<std::string> anchors;
   bool wrapped = false;
@@ -64,9 +63,13 @@ std::vector<PipelineStep> splitPipeline(StringRef pipeline) {
     throw InputError({}, "--pipeline: missing closing ')'");
   if (steps.empty())
     throw InputError({}, "--pipeline names no pass");
-  for (const PipelineStep &step : steps) {
-    if (!PassInfo::lookup(step.name) && !PassPipelineInfo::lookup(step.name))
-      throw InputError({}, "--pipeline: unknown pass '" + step.name + "'");
+  for (PipelineStep &step : steps) {
+    if (!PassInfo::lookup(step.name) && !PassPipelineInfo::lookup(step.name)) {
+      if (tool.empty())
+        throw InputError({}, "--pipeline: unknown pass '" + step.name + "'");
+      step.tool = tool;
+      continue;
+    }
     std::string problem;
     llvm::raw_string_ostream os(problem);
     if (failed(parsePassPipeline(step.pipeline(), os)))
@@ -76,114 +79,55 @@ std::vector<PipelineStep> splitPipeline(StringRef pipeline) {
   return steps;
 }
 
-/// A child's work: sends its report, then the IR if the pass went well.
-static void runPassInChild(ModuleOp module, const PipelineStep &step,
-                           const Channel &parent) {
-  Report report;
-  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
-    report.add(Finding::fromDiagnostic(found));
-  });
-  // As on mlir-opt's command line, a function pass needs no `func.func(...)`.
-  PassManager manager(module.getContext(), ModuleOp::getOperationName(),
-                      OpPassManager::Nesting::Implicit);
-  OpPassManager *nested = &manager;
-  for (const std::string &anchor : step.anchors)
-    nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);
-  manager.enableVerifier(false);
-  Outcome outcome = Outcome::Passed;
-  if (failed(
-          parsePassPipeline(step.name + "{" + step.options + "}", *nested)) ||
-      failed(manager.run(module)))
-    outcome = Outcome::BadInput;
-  else if (failed(mlir::verify(module)))
-    outcome = Outcome::Refuted;
-  parent.send(encodeReport(report, outcome));
-  if (outcome == Outcome::Passed)
-    parent.send(encodeModule(module));
-}
-
-/// Replaces `module` with what the pass makes of it. Passed, or reports why
-/// not.
-static Outcome runPass(OwningOpRef<ModuleOp> &module, const PipelineStep &step,
-                       const std::string &name, const Budget &budget,
-                       Report &report) {
-  ChildResult result = runIsolated(budget, [&](const Channel &parent) {
-    runPassInChild(*module, step, parent);
-  });
-  Report said;
-  std::optional<Outcome> outcome;
-  if (result.ending == ChildResult::Returned && !result.messages.empty())
-    outcome = decodeReport(result.messages.front(), said);
-  if (outcome == Outcome::Passed) {
-    llvm::append_range(report.findings, said.findings);
-    module = decodeModule(result.messages.back(), *module->getContext());
-    return Outcome::Passed;
-  }
-  Finding finding = Finding::error({}, name + " ");
-  if (outcome) {
-    bool invalid = outcome == Outcome::Refuted;
-    finding.message += invalid ? "makes invalid IR" : "fails on its input";
-    finding.code = invalid ? "invalid-ir" : "pass-failed";
-  } else if (result.ending == ChildResult::Crashed) {
-    outcome = Outcome::Refuted;
-    finding.message += result.describe();
-    finding.code = "crash";
-  } else {
-    outcome = Outcome::Unknown;
-    finding.severity = Severity::Warning;
-    finding.message += "did not finish: it " + result.describe();
-    finding.code = "hang";
-  }
-  for (const Finding &detail : said.findings)
-    finding.addNote(detail.position, detail.message);
-  report.add(std::move(finding));
-  return *outcome;
-}
-
-static std::string makeReproducer(ModuleOp input, const PipelineStep &step) {
+/// `input`, with a pipeline of the last of `steps`.
+static std::string makeReproducer(ModuleOp input,
+                                  ArrayRef<PipelineStep> steps) {
+  // The one upstream pass whose effect is not in the IR goes along.
+  std::string pipeline = steps.back().pipeline();
+  for (const PipelineStep &step : llvm::reverse(steps.drop_back()))
+    if (step.name == "transform-preload-library")
+      pipeline.insert(pipeline.find('(') + 1,
+                      step.name + "{" + step.options + "},");
   std::string text;
   llvm::raw_string_ostream os(text);
   AsmState state(input);
-  state.attachResourcePrinter(
-      "mlir_reproducer", [&](Operation *, AsmResourceBuilder &builder) {
-        builder.buildString("pipeline", step.pipeline());
-        builder.buildBool("disable_threading", true);
-        builder.buildBool("verify_each", true);
-      });
+  state.attachResourcePrinter("mlir_reproducer",
+                              [&](Operation *, AsmResourceBuilder &builder) {
+                                builder.buildString("pipeline", pipeline);
+                                builder.buildBool("disable_threading", true);
+                                builder.buildBool("verify_each", true);
+                              });
   input->print(os, state);
   return text + "\n";
 }
 
 PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
                               const Options &options, Report &report) {
+  // A pass that hangs must leave time to verify those before it.
+  PassRun run = runPasses(input, steps, options.budget.share(0.7));
+  PipelineResult result{run.outcome == Outcome::Passed ? Outcome::Proved
+                                                       : run.outcome};
+  auto blame = [&](size_t index, ModuleOp given) {
+    result.reproducer = makeReproducer(given, steps.take_front(index + 1));
+    report.fields["failed_pass"] = jsonText(steps[index].name);
+  };
   ProofChain chain(input, options);
   OwningOpRef<ModuleOp> module = input.clone();
-  PipelineResult result{Outcome::Proved};
-  auto blame = [&](const PipelineStep &step, ModuleOp given) {
-    result.reproducer = makeReproducer(given, step);
-    report.fields["failed_pass"] = jsonText(step.name);
-  };
-  // A pass that hangs must leave time to verify those before it.
-  Budget forPasses = options.budget.share(0.7);
-  Report ofPasses;
-  for (auto [index, step] : llvm::enumerate(steps)) {
-    std::string name = formatv("pass {0} ({1})", index + 1, step.name);
-    Outcome ran = runPass(module, step, name, forPasses, ofPasses);
-    if (ran != Outcome::Passed) {
-      result.outcome = ran;
-      blame(step, *module);
-    }
-    if (ran != Outcome::Passed || !chain.step(name, {}, *module))
+  for (auto [index, bytes] : llvm::enumerate(run.outputs)) {
+    module = decodeModule(bytes, *input.getContext());
+    if (!chain.step(passLabel(steps, index), {}, *module))
       break;
   }
+  if (run.outcome != Outcome::Passed)
+    blame(run.outputs.size(), *module);
   result.outcome = combine(result.outcome, chain.finish(report));
   // What a pass does with the output of a wrong one is beside the point.
   if (const auto &fault = chain.firstFault()) {
     result.outcome = Outcome::Refuted;
     result.witness = fault->witness;
-    blame(steps[fault->index], fault->input);
+    blame(fault->index, fault->input);
   } else {
-    llvm::append_range(report.findings, ofPasses.findings);
+    llvm::append_range(report.findings, run.findings);
   }
   return result;
 }

@@ -14,14 +14,18 @@ struct PipelineStep {
   std::string options;
   /// The ops that it is nested in, outermost first, below the top module.
   std::vector<std::string> anchors;
+  /// The path of the program that has the pass, if nform does not.
+  std::string tool;
 
   /// A pipeline that runs just this pass on a module.
   std::string pipeline() const;
 };
 
 /// The passes of a textual pipeline, with or without `builtin.module(...)`
-/// around it. Throws an InputError if MLIR does not accept it.
-std::vector<PipelineStep> splitPipeline(StringRef pipeline);
+/// around it. Those that nform lacks are left to `tool`, a program like
+/// `mlir-opt`, if there is one. Throws an InputError if the text is malformed.
+std::vector<PipelineStep> splitPipeline(StringRef pipeline,
+                                        StringRef tool = "");
 
 struct PipelineResult {
   Outcome outcome;

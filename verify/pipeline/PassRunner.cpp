@@ -1,0 +1,150 @@
+#include "verify/pipeline/PassRunner.h"
+
+#include "support/Files.h"
+#include "verify/driver/Isolate.h"
+#include "verify/driver/Wire.h"
+
+#include "mlir/Pass/PassRegistry.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace nform {
+
+std::string passLabel(ArrayRef<PipelineStep> steps, size_t index) {
+  return formatv("pass {0} ({1})", index + 1, steps[index].name);
+}
+
+namespace {
+/// How one pass went.
+struct PassEnding {
+  Outcome outcome = Outcome::Passed;
+  StringRef code;
+  std::string what;
+};
+} // namespace
+
+static const PassEnding passFailed{Outcome::BadInput, "pass-failed",
+                                   "fails on its input"};
+static const PassEnding passMadeInvalidIr{Outcome::Refuted, "invalid-ir",
+                                          "makes invalid IR"};
+
+static PassEnding endingOf(const ChildResult &dead) {
+  if (dead.ending == ChildResult::Crashed)
+    return {Outcome::Refuted, "crash", dead.describe()};
+  return {Outcome::Unknown, "hang", "did not finish: it " + dead.describe()};
+}
+
+static Finding describeEnding(const PassEnding &ending, const Twine &label) {
+  return {ending.outcome == Outcome::Unknown ? Severity::Warning
+                                             : Severity::Error,
+          {},
+          (label + " " + ending.what).str(),
+          {},
+          ending.code.str()};
+}
+
+static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
+  // As on mlir-opt's command line, a function pass needs no `func.func(...)`.
+  PassManager manager(module.getContext(), ModuleOp::getOperationName(),
+                      OpPassManager::Nesting::Implicit);
+  OpPassManager *nested = &manager;
+  for (const std::string &anchor : step.anchors)
+    nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);
+  manager.enableVerifier(false);
+  if (failed(
+          parsePassPipeline(step.name + "{" + step.options + "}", *nested)) ||
+      failed(manager.run(module)))
+    return passFailed;
+  return failed(mlir::verify(module)) ? passMadeInvalidIr : PassEnding();
+}
+
+/// Pipes `module` through the step's tool. The files live in memory, so that a
+/// process that is killed leaves none behind.
+static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
+                                 const PipelineStep &step, const Budget &budget,
+                                 Report &said) {
+  auto pathOf = [](int file) {
+    return "/proc/self/fd/" + std::to_string(file);
+  };
+  int input = memfd_create("input", 0), output = memfd_create("output", 0);
+  llvm::raw_fd_ostream inputStream(input, /*shouldClose=*/true),
+      outputStream(output, /*shouldClose=*/true);
+  inputStream << encodeModule(*module);
+  inputStream.seek(0);
+  ChildResult tool = runIsolated(budget, [&](const Channel &) {
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    std::string pipeline = "--pass-pipeline=" + step.pipeline();
+    execl(step.tool.c_str(), step.tool.c_str(), pipeline.c_str(),
+          "--emit-bytecode", "--verify-each=false", nullptr);
+    llvm::errs() << "cannot run it";
+    _exit(1);
+  });
+  if (tool.exitCode == 1) {
+    said.add(
+        Finding::note(step.tool, StringRef(tool.printed).split('\n').first));
+    return passFailed;
+  }
+  if (tool.ending != ChildResult::Returned)
+    return endingOf(tool);
+  try {
+    module = decodeModule(readFile(pathOf(output))->getBuffer(),
+                          *module->getContext());
+  } catch (const InputError &error) {
+    // The tool may as well have made ops of a dialect that nform lacks.
+    said.add(error.finding);
+    return {Outcome::Unknown, "unknown", "makes IR that nform cannot read"};
+  }
+  return {};
+}
+
+/// A child's work: for each pass a report, and then the IR if it went well.
+static void runPassesInChild(ModuleOp input, ArrayRef<PipelineStep> steps,
+                             const Budget &budget, const Channel &parent) {
+  OwningOpRef<ModuleOp> module = input.clone();
+  for (auto [index, step] : llvm::enumerate(steps)) {
+    Report said;
+    ScopedDiagnosticHandler handler(input.getContext(), [&](Diagnostic &found) {
+      said.add(Finding::fromDiagnostic(found));
+    });
+    PassEnding ending = step.tool.empty()
+                            ? runOwnPass(*module, step)
+                            : runForeignPass(module, step, budget, said);
+    if (ending.outcome != Outcome::Passed) {
+      Finding finding = describeEnding(ending, passLabel(steps, index));
+      for (const Finding &detail : said.findings)
+        finding.addNote(detail.position, detail.message);
+      parent.send(encodeReport({{finding}}, ending.outcome));
+      return;
+    }
+    std::string bytes = encodeModule(*module);
+    parent.send(encodeReport(said, Outcome::Passed));
+    parent.send(bytes);
+  }
+}
+
+PassRun runPasses(ModuleOp input, ArrayRef<PipelineStep> steps,
+                  const Budget &budget) {
+  ChildResult child = runIsolated(budget, [&](const Channel &parent) {
+    runPassesInChild(input, steps, budget, parent);
+  });
+  PassRun run;
+  Report said;
+  for (auto [index, message] : llvm::enumerate(child.messages)) {
+    if (index % 2)
+      run.outputs.push_back(std::move(message));
+    else
+      run.outcome = decodeReport(message, said).value_or(Outcome::Unknown);
+  }
+  run.findings = std::move(said.findings);
+  if (run.outcome == Outcome::Passed && run.outputs.size() < steps.size()) {
+    PassEnding ending = endingOf(child);
+    run.outcome = ending.outcome;
+    run.findings.push_back(
+        describeEnding(ending, passLabel(steps, run.outputs.size())));
+  }
+  return run;
+}
+
+} // namespace nform
