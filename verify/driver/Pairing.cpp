@@ -81,6 +81,9 @@ bool isSameOp(Operation *a, Operation *b) {
 }
 
 static bool isSameGlobal(memref::GlobalOp before, Operation *candidate) {
+  // A constant is no part of the final state, and its reads compare by value.
+  if (!candidate && before.getConstant())
+    return true;
   auto after = dyn_cast_or_null<memref::GlobalOp>(candidate);
   return after && after.isPublic() && after.getType() == before.getType() &&
          after.getInitialValueAttr() == before.getInitialValueAttr();

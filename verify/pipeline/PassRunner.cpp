@@ -45,9 +45,7 @@ static Finding describeEnding(const PassEnding &ending, const Twine &label) {
 }
 
 static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
-  // As on mlir-opt's command line, a function pass needs no `func.func(...)`.
-  PassManager manager(module.getContext(), ModuleOp::getOperationName(),
-                      OpPassManager::Nesting::Implicit);
+  PassManager manager(module.getContext(), ModuleOp::getOperationName());
   OpPassManager *nested = &manager;
   for (const std::string &anchor : step.anchors)
     nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);

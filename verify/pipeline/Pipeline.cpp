@@ -30,6 +30,24 @@ static StringRef consumeOptions(StringRef &text) {
   throw InputError({}, "--pipeline: missing closing '}'");
 }
 
+/// Checks a step's options and nesting. As on mlir-opt's command line, a pass
+/// on functions or kernels needs no `func.func(...)` around it.
+static void checkAndNest(PipelineStep &step) {
+  std::string problem;
+  llvm::raw_string_ostream os(problem);
+  if (succeeded(parsePassPipeline(step.pipeline(), os)))
+    return;
+  for (const char *anchor : {"func.func", "gpu.module", "llvm.func"}) {
+    step.anchors.emplace_back(anchor);
+    if (StringRef(problem).contains(
+            formatv("restricted to '{0}'", anchor).str()) &&
+        succeeded(parsePassPipeline(step.pipeline(), llvm::nulls())))
+      return;
+    step.anchors.pop_back();
+  }
+  throw InputError({}, "--pipeline: " + StringRef(problem).split('\n').first);
+}
+
 std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool) {
   std::vector<PipelineStep> steps;
   std::vector<std::string> anchors;
@@ -70,11 +88,7 @@ std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool) {
       step.tool = tool;
       continue;
     }
-    std::string problem;
-    llvm::raw_string_ostream os(problem);
-    if (failed(parsePassPipeline(step.pipeline(), os)))
-      throw InputError({},
-                       "--pipeline: " + StringRef(problem).split('\n').first);
+    checkAndNest(step);
   }
   return steps;
 }
