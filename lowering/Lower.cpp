@@ -104,8 +104,8 @@ std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
     }
     if (last && !attempt(last->name, [&] { return verify(module); }))
       return error;
-    if (options.afterStage && (error = options.afterStage(stage)))
-      return error;
+    if (options.afterStage)
+      options.afterStage(stage);
     if (stage == options.stopAt)
       break;
   }

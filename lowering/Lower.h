@@ -50,8 +50,8 @@ struct LoweringOptions {
   bool checkContracts = false;
   /// Called for each step that runs, with the kinds of ops that call for it.
   std::function<void(StringRef step, Stage, ArrayRef<StringRef>)> beforeStep;
-  /// Called after each stage. A finding ends the lowering.
-  std::function<std::optional<Finding>(Stage)> afterStage;
+  /// Called after each stage.
+  std::function<void(Stage)> afterStage;
 };
 
 /// Loads the dialects that the steps may introduce.

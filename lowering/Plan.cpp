@@ -3,6 +3,10 @@
 #include "lowering/steps/Steps.h"
 #include "normalforms/stages/Stages.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/topological_sort.hpp>
 
@@ -45,22 +49,42 @@ const LoweringStep *removerOf(StringRef kind) {
   return nullptr;
 }
 
+/// Why `op` cannot have a value of this type in LLVM, or nothing if it can.
+static StringRef whyNotInLlvm(Operation *op, Type type) {
+  if (auto vector = dyn_cast<VectorType>(type); vector && vector.isScalable())
+    return "scalable vectors are not supported";
+  if (auto buffer = dyn_cast<MemRefType>(type); buffer && !buffer.isStrided())
+    return "a memref's layout must be strided";
+  auto number = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+  if (number && number.getWidth() < 16 &&
+      op->hasTrait<OpTrait::Elementwise>() &&
+      !isa<arith::SelectOp, arith::BitcastOp>(op))
+    return "floats of under 16 bits can only be moved";
+  return "";
+}
+
 /// Why no step can take `op` to the stage, or nothing if one can.
-static std::string whyStuck(Operation *op, Stage stopAt) {
+static StringRef whyStuck(Operation *op, ModuleOp module, Stage stopAt) {
   StringRef name = op->getName().getStringRef();
   const LoweringStep *remover = removerOf(name);
   if (touchesTensors(op) && !isElementwiseOnTensors(op) &&
-      !(remover && remover->run == steps::expandPacks) &&
+      (!remover || remover->run != steps::expandPacks) &&
       !steps::isBufferizable(op))
     return "it cannot be bufferized";
+  if (isa<func::FuncOp>(op) && op->getParentOp() != module &&
+      (stopAt == Stage::Llvm || touchesTensors(op)))
+    return "it is in a nested module";
   if (stopAt != Stage::Llvm)
     return "";
   if (!remover && !name.starts_with("llvm.") && !name.starts_with("omp."))
     return "no step removes it";
-  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getResultTypes()),
-                                      llvm::to_vector(op->getOperandTypes())))
-    if (auto vector = dyn_cast<VectorType>(type); vector && vector.isScalable())
-      return "scalable vectors are not supported";
+  SmallVector<Type> types(op->getResultTypes());
+  llvm::append_range(types, op->getOperandTypes());
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    llvm::append_range(types, function.getArgumentTypes());
+  for (Type type : types)
+    if (StringRef reason = whyNotInLlvm(op, type); !reason.empty())
+      return reason;
   return "";
 }
 
@@ -68,7 +92,7 @@ static std::optional<Finding> findObstruction(ModuleOp module, Stage stopAt) {
   std::optional<Finding> found;
   DenseSet<OperationName> reported;
   walkPayload(module, [&](Operation *op) {
-    std::string reason = whyStuck(op, stopAt);
+    StringRef reason = whyStuck(op, module, stopAt);
     if (reason.empty() || !reported.insert(op->getName()).second)
       return;
     std::string message = formatv("nothing lowers '{0}' to '{1}': {2}",
@@ -134,6 +158,7 @@ orderSteps(const LoweringOptions &options) {
   boost::topological_sort(needs, std::back_inserter(order));
 
   std::vector<const LoweringStep *> ordered;
+  ordered.reserve(order.size());
   for (size_t i : order)
     ordered.push_back(steps[i]);
   return ordered;

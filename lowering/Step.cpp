@@ -27,15 +27,17 @@ static std::vector<LoweringStep> makeSteps() {
       "vector.gather",        "vector.scan",
       "vector.step",          "vector.fma",
       "vector.from_elements", "vector.to_elements",
-      "vector.extract",       "vector.insert"};
+      "vector.print",         "vector.extract",
+      "vector.insert"};
   const Kinds vectors = {"vector.*", "arith.*", "ub.*"};
   const Kinds roundedDivisions = {"arith.ceildivsi",  "arith.ceildivui",
                                   "arith.floordivsi", "index.ceildivs",
                                   "index.ceildivu",   "index.floordivs"};
-  const Kinds libraryMath = {"math.acosh", "math.asinh", "math.atanh",
-                             "math.cbrt",  "math.erf",   "math.erfc",
-                             "math.expm1", "math.log1p", "math.fpowi",
-                             "math.ipowi", "math.clampf"};
+  const Kinds libraryMath = {"math.acosh", "math.asinh",  "math.atanh",
+                             "math.cbrt",  "math.erf",    "math.erfc",
+                             "math.expm1", "math.log1p",  "math.fpowi",
+                             "math.ipowi", "math.clampf", "math.isnormal",
+                             "math.isnan", "math.isinf",  "math.isfinite"};
   return {
       {.name = "expand-packs",
        .stage = Stage::Bufferized,
@@ -155,6 +157,9 @@ static std::vector<LoweringStep> makeSteps() {
       {.name = "expand-arithmetic",
        .stage = Stage::Llvm,
        .removes = roundedDivisions + libraryMath,
+       .edits = {"math.sincos", "math.absi", "math.ctlz", "math.cttz",
+                 "arith.mulsi_extended", "arith.mului_extended",
+                 "arith.addui_extended"},
        .introduces = vectors + Kinds{"math.*", "func.*", "scf.*"},
        .run = expandArithmetic},
       {.name = "serialize-loops",

@@ -26,12 +26,13 @@ static void forEachRun(char *start, ArrayRef<int64_t> sizes,
                        ArrayRef<int64_t> strides, int64_t elementSize,
                        function_ref<void(MutableArrayRef<char>)> visit) {
   if (sizes.empty())
-    return visit({start, static_cast<size_t>(elementSize)});
-  if (sizes.size() == 1 && strides.front() == 1)
-    return visit({start, static_cast<size_t>(sizes.front() * elementSize)});
-  for (int64_t i = 0; i < sizes.front(); ++i)
-    forEachRun(start + i * strides.front() * elementSize, sizes.drop_front(),
-               strides.drop_front(), elementSize, visit);
+    visit({start, static_cast<size_t>(elementSize)});
+  else if (sizes.size() == 1 && strides.front() == 1)
+    visit({start, static_cast<size_t>(sizes.front() * elementSize)});
+  else
+    for (int64_t i = 0; i < sizes.front(); ++i)
+      forEachRun(start + i * strides.front() * elementSize, sizes.drop_front(),
+                 strides.drop_front(), elementSize, visit);
 }
 
 Datum Descriptor::read(Type element) const {

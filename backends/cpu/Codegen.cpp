@@ -251,13 +251,13 @@ static std::string linkSharedLibrary(StringRef object) {
   }
   writeFile(input, object);
   StringRef driver = NFORM_LLVM_TOOLS "/clang";
-  std::string problem;
+  std::string libraries = NFORM_LLVM_LIBRARIES, problem;
   if (llvm::sys::ExecuteAndWait(
           driver,
           {driver, "-shared", input, "-o", output, "-fuse-ld=lld",
            "--rtlib=compiler-rt", "-Wl,-Bsymbolic", "-Wl,--as-needed",
-           "-L" NFORM_LLVM_LIBRARIES, "-Wl,-rpath," NFORM_LLVM_LIBRARIES, "-lm",
-           "-lomp", "-lmlir_c_runner_utils"},
+           "-L" + libraries, "-Wl,-rpath," + libraries, "-lm", "-lomp",
+           "-lmlir_c_runner_utils"},
           std::nullopt, {"", log.str(), log.str()}, 0, 0, &problem) != 0)
     throw ToolFailure("cannot link with " + driver.str() + ": " + problem +
                       readFile(log)->getBuffer().rtrim().str());

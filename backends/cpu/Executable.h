@@ -54,10 +54,10 @@ public:
   };
 
   /// Lowers a copy of the module around `function`, and compiles it. If that is
-  /// in the LLVM dialect already, `type` says what it was lowered from. Throws
-  /// an InputError or a ToolFailure.
+  /// in the LLVM dialect already, `original` says what it was lowered from.
+  /// Throws an InputError or a ToolFailure.
   Executable(FunctionOpInterface function, const Options &options,
-             Mode mode = Mode::Fast, FunctionType type = {});
+             Mode mode = Mode::Fast, FunctionType original = {});
 
   /// Calls the function in a child process. Each call gets its own copy of the
   /// arguments, which must suit their types. Memory that it allocates starts

@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <mutex>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace nform::backend {
@@ -30,6 +31,8 @@ struct RunState {
 } runState;
 
 } // namespace
+
+constexpr const char *openMpLibrary = NFORM_LLVM_LIBRARIES "/libomp.so";
 
 static void tell(RunMessage kind, const Twine &contents) {
   runState.parent->send((Twine(static_cast<char>(kind)) + contents).str());
@@ -92,9 +95,11 @@ public:
     return reinterpret_cast<T *>(linker.getSymbolLocalAddress(name));
   }
 
-private:
   uint64_t getSymbolAddress(const std::string &name) override;
 
+  bool usesThreads = false;
+
+private:
   llvm::RuntimeDyld linker{*this, *this};
   SmallVector<void *> givenLibraries;
 };
@@ -128,18 +133,28 @@ uint64_t Loader::getSymbolAddress(const std::string &name) {
   for (auto [known, address] : own)
     if (name == known)
       return reinterpret_cast<uint64_t>(address);
+  usesThreads |= StringRef(name).starts_with("__kmpc_");
   for (void *library : givenLibraries)
     if (void *address = dlsym(library, name.c_str()))
       return reinterpret_cast<uint64_t>(address);
-  for (const char *path :
-       {"libm.so.6", "libgcc_s.so.1", NFORM_LLVM_LIBRARIES "/libomp.so",
-        NFORM_LLVM_LIBRARIES "/libmlir_c_runner_utils.so",
-        NFORM_LLVM_LIBRARIES "/libmlir_runner_utils.so"})
+  for (const char *path : {"libm.so.6", "libgcc_s.so.1", openMpLibrary,
+                           NFORM_LLVM_LIBRARIES "/libmlir_c_runner_utils.so",
+                           NFORM_LLVM_LIBRARIES "/libmlir_runner_utils.so"})
     if (void *library = dlopen(path, RTLD_NOW))
       if (void *address = dlsym(library, name.c_str()))
         return reinterpret_cast<uint64_t>(address);
   endRun(RunMessage::Refusal, "nothing defines the external function '" + name +
                                   "'; name its library with --library");
+}
+
+/// Starts OpenMP, and removes the file by which it registers this process. It
+/// would do that itself only at an orderly exit, which a run never makes.
+static void startThreads() {
+  void *query = dlsym(dlopen(openMpLibrary, RTLD_NOW), "omp_get_max_threads");
+  reinterpret_cast<int (*)()>(query)();
+  shm_unlink(formatv("/__KMP_REGISTERED_LIB_{0}_{1}", getpid(), getuid())
+                 .str()
+                 .c_str());
 }
 
 static bool isInMemory(Type type) { return isa<MemRefType, TensorType>(type); }
@@ -282,9 +297,9 @@ void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
   runState.hasForeignBuffers = !options.libraries.empty();
   setenv("OMP_NUM_THREADS", std::to_string(options.threads).c_str(), 1);
   setenv("OMP_STACKSIZE", "64M", 0);
-  // Otherwise libomp registers itself in /dev/shm, and `_exit` leaves that.
-  setenv("KMP_DUPLICATE_LIB_OK", "TRUE", 0);
   Loader loader(object, options.libraries);
+  if (loader.usesThreads)
+    startThreads();
   PreparedCall call(loader, type, arguments);
   call.runAndReport();
   timeRuns(call, options);

@@ -256,7 +256,7 @@ static std::optional<Finding> findOverrun(FunctionOpInterface function,
   options.assumptions.clear();
   for (auto [key, size] : sizes) {
     Value argument = function.getArgument(key.first);
-    constexpr int64_t modelled = int64_t(1) << 47;
+    constexpr int64_t modelled = 1LL << 47;
     Type type = argument.getType();
     if (size < -modelled || size > modelled || type.isInteger(1) ||
         (type.isInteger() && type.getIntOrFloatBitWidth() > 64))

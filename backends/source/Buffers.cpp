@@ -14,7 +14,7 @@ struct Fields {
   /// Takes from the type what is static.
   static Fields of(Writer &writer, Value buffer);
   /// Those of a dense buffer, but for its pointers.
-  static Fields dense(Writer &writer, MemRefType type, ValueRange dynamicSizes);
+  static Fields dense(Writer &writer, MemRefType type, Texts dynamicSizes);
   void defineAs(Writer &writer, Value buffer) const;
 
   std::string allocated, aligned, offset = "0";
@@ -55,14 +55,14 @@ Fields Fields::of(Writer &writer, Value buffer) {
   return fields;
 }
 
-Fields Fields::dense(Writer &writer, MemRefType type, ValueRange dynamicSizes) {
+Fields Fields::dense(Writer &writer, MemRefType type, Texts dynamicSizes) {
   if (!type.getLayout().isIdentity())
     writer.refuse("a new buffer with a layout");
   Fields fields;
-  Texts given = writer.name(dynamicSizes);
   for (int64_t size : llvm::reverse(type.getShape())) {
-    fields.sizes.push_back(ShapedType::isDynamic(size) ? given.pop_back_val()
-                                                       : std::to_string(size));
+    fields.sizes.push_back(ShapedType::isDynamic(size)
+                               ? dynamicSizes.pop_back_val()
+                               : std::to_string(size));
     fields.strides.push_back(fields.count);
     fields.count = times(fields.count, fields.sizes.back());
   }
@@ -99,8 +99,8 @@ static uint64_t alignmentOr64(std::optional<uint64_t> requested) {
 }
 
 static void writeAlloc(Writer &writer, memref::AllocOp alloc) {
-  Fields fields =
-      Fields::dense(writer, alloc.getType(), alloc.getDynamicSizes());
+  Fields fields = Fields::dense(writer, alloc.getType(),
+                                writer.name(alloc.getDynamicSizes()));
   std::string element = writer.type(alloc.getType().getElementType());
   fields.allocated = fields.aligned = writer.freshName("heap");
   writer.line(formatv(
@@ -111,7 +111,8 @@ static void writeAlloc(Writer &writer, memref::AllocOp alloc) {
 }
 
 static void writeAlloca(Writer &writer, memref::AllocaOp slot) {
-  Fields fields = Fields::dense(writer, slot.getType(), slot.getDynamicSizes());
+  Fields fields = Fields::dense(writer, slot.getType(),
+                                writer.name(slot.getDynamicSizes()));
   fields.allocated = fields.aligned = writer.freshName("stack");
   // One more element, since C has no empty arrays.
   writer.line(formatv("_Alignas({3}) {0} {1}[{2} + 1];",
@@ -135,6 +136,22 @@ static void writeReinterpretCast(Writer &writer,
   fields.defineAs(writer, cast);
 }
 
+static void writeReshape(Writer &writer, memref::ReshapeOp reshape) {
+  auto type = dyn_cast<MemRefType>(reshape.getType());
+  if (!type)
+    writer.refuse("a reshape to an unknown rank");
+  Texts sizes;
+  for (int64_t i : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(i))
+      sizes.push_back(
+          elementOf(writer, reshape.getShape(), {}, std::to_string(i)));
+  Fields fields = Fields::dense(writer, type, sizes),
+         source = Fields::of(writer, reshape.getSource());
+  fields.allocated = source.allocated;
+  fields.aligned = source.aligned;
+  fields.defineAs(writer, reshape);
+}
+
 static void writeMetadata(Writer &writer, memref::ExtractStridedMetadataOp op) {
   Fields fields = Fields::of(writer, op.getSource());
   Fields{fields.allocated, fields.aligned}.defineAs(writer, op.getBaseBuffer());
@@ -152,6 +169,7 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case([&](memref::AllocOp alloc) { writeAlloc(writer, alloc); })
       .Case([&](memref::AllocaOp slot) { writeAlloca(writer, slot); })
+      .Case([&](memref::ReshapeOp reshape) { writeReshape(writer, reshape); })
       .Case([&](memref::DeallocOp) {
         writer.line("free(" + source().allocated + ");");
       })

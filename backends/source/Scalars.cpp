@@ -103,10 +103,7 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
       {"rsqrt", "1 / sqrt$f($0)"},
       {"roundeven", "nearbyint$f($0)"},
       {"sincos", "sin$f($0)"},
-      {"sincos#1", "cos$f($0)"},
-      {"isnan", "$0 != $0"},
-      {"isinf", "isinf($0) != 0"},
-      {"isfinite", "isfinite($0) != 0"}};
+      {"sincos#1", "cos$f($0)"}};
   return templates;
 }
 

@@ -146,7 +146,7 @@ void ModuleWriter::writeParallel(scf::ParallelOp loop) {
   for (auto [counter, lower, upper, step] :
        llvm::zip(loop.getInductionVars(), name(loop.getLowerBound()),
                  name(loop.getUpperBound()), name(loop.getStep()))) {
-    hasTrips.push_back(lower + " < " + upper);
+    hasTrips.push_back(formatv("{0} < {1}", lower, upper));
     std::string start = declarator(counter);
     headers.push_back(formatv("for ({0} = {1}; {2} < {3}; {2} += {4})", start,
                               lower, name(counter), upper, step));
@@ -176,9 +176,11 @@ void ModuleWriter::writeCall(func::CallOp call) {
   std::string expression = symbol(call.getCallee()) + "(" +
                            llvm::join(name(call.getOperands()), ", ") + ")";
   if (call.getNumResults() == 0)
-    return line(expression + ";");
-  if (call.getNumResults() == 1)
-    return define(call.getResult(0), expression);
+    line(expression + ";");
+  else if (call.getNumResults() == 1)
+    define(call.getResult(0), expression);
+  if (call.getNumResults() < 2)
+    return;
   std::string all = freshName("results");
   line(resultType(call.getResultTypes()) + " " + all + " = " + expression +
        ";");
@@ -366,8 +368,10 @@ void ModuleWriter::writeExternal(func::FuncOp function) {
            : result + " " + callee + "(" + listOrVoid(spreadTypes) + ");");
   std::string call = callee + "(" + llvm::join(arguments, ", ") + ");";
   block(signature(function, parameters), [&] {
-    if (!inMemory)
-      return line(function.getNumResults() ? "return " + call : call);
+    if (!inMemory) {
+      line(function.getNumResults() ? "return " + call : call);
+      return;
+    }
     line(result + " result;");
     line(call);
     line("return result;");

@@ -160,9 +160,9 @@ bool writeVectorOp(Writer &writer, Operation *op) {
         writeReduction(writer, reduction);
       })
       .Case([&](vector::BroadcastOp broadcast) {
-        if ((known = lanesIn(broadcast.getSource()) == 1))
-          defineLanes(writer, broadcast,
-                      laneOf(writer, broadcast.getSource(), "0"));
+        known = lanesIn(broadcast.getSource()) == 1;
+        defineLanes(writer, broadcast,
+                    laneOf(writer, broadcast.getSource(), "0"));
       })
       .Case([&](vector::ShapeCastOp cast) {
         writer.define(cast, writer.name(cast.getSource()));

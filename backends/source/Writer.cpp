@@ -173,7 +173,7 @@ void Writer::assign(ValueRange targets, ValueRange sources) {
     }
   for (auto [target, value] : llvm::zip_equal(targetNames, values))
     if (target != value)
-      line(target + " = " + value + ";");
+      line(formatv("{0} = {1};", target, value));
 }
 
 std::string Writer::typeDefinitions() const {

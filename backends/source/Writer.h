@@ -21,7 +21,7 @@ public:
   /// Throws an InputError at the op that is being written.
   [[noreturn]] void refuse(const Twine &what) const;
 
-  void line(const Twine &text);
+  void line(const Twine &contents);
   /// Writes `header {`, then what `body` writes, then `}`.
   void block(const Twine &header, function_ref<void()> body);
   /// A loop over `count` lanes, whose counter is `lane`.

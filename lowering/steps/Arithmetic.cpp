@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace nform::steps {
 
@@ -110,7 +111,65 @@ static Value expandLanes(BuilderAt &b, Operation *op) {
   return result;
 }
 
+/// Tests the class of a float by comparisons.
+static Value classify(BuilderAt &b, Operation *op) {
+  using Order = arith::CmpFPredicate;
+  Value x = op->getOperand(0);
+  if (isa<math::IsNaNOp>(op))
+    return arith::CmpFOp::create(b, Order::UNO, x, x);
+  auto element = cast<FloatType>(getElementTypeOrSelf(x));
+  Value size = math::AbsFOp::create(b, x);
+  auto sizeIs = [&](Order order, const APFloat &bound) -> Value {
+    TypedAttr constant = b.getFloatAttr(element, bound);
+    if (auto vector = dyn_cast<VectorType>(x.getType()))
+      constant = DenseElementsAttr::get(vector, constant);
+    return arith::CmpFOp::create(b, order, size,
+                                 arith::ConstantOp::create(b, constant));
+  };
+  const llvm::fltSemantics &format = element.getFloatSemantics();
+  Value result = sizeIs(isa<math::IsInfOp>(op) ? Order::OGT : Order::OLE,
+                        APFloat::getLargest(format));
+  if (isa<math::IsNormalOp>(op))
+    return b.both(result,
+                  sizeIs(Order::OGE, APFloat::getSmallestNormalized(format)));
+  return result;
+}
+
+/// For the elementwise ops that upstream converts only in one dimension.
+static void splitIntoRows(Operation *op) {
+  auto type = dyn_cast<VectorType>(op->getOperand(0).getType());
+  if (!type || type.getRank() < 2)
+    return;
+  BuilderAt b(op);
+  SmallVector<Value> results;
+  for (Type result : op->getResultTypes())
+    results.push_back(arith::ConstantOp::create(b, b.getZeroAttr(result)));
+  forEachPosition(type.getShape().drop_back(), [&](ArrayRef<int64_t> position) {
+    IRMapping rows;
+    for (Value operand : op->getOperands())
+      rows.map(operand,
+               vector::ExtractOp::create(b, operand, position).getResult());
+    for (auto [row, whole] :
+         llvm::zip(b.clone(*op, rows)->getResults(), results)) {
+      row.setType(
+          VectorType::get(type.getShape().back(), getElementTypeOrSelf(whole)));
+      whole = vector::InsertOp::create(b, row, whole, position);
+    }
+  });
+  replaceOp(op, results);
+}
+
 LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
+  llvm::for_each(
+      collect<math::SincosOp, math::AbsIOp, math::CountLeadingZerosOp,
+              math::CountTrailingZerosOp, arith::MulSIExtendedOp,
+              arith::MulUIExtendedOp, arith::AddUIExtendedOp>(module),
+      splitIntoRows);
+  for (Operation *op : collect<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp,
+                               math::IsNormalOp>(module)) {
+    BuilderAt b(op);
+    replaceOp(op, classify(b, op));
+  }
   for (Operation *op :
        collect<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
                index::CeilDivSOp, index::CeilDivUOp, index::FloorDivSOp>(

@@ -122,8 +122,8 @@ static void dropCarriedBuffers(scf::ForOp loop) {
 static void tidyBuffers(ModuleOp module) {
   module.walk([](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op))
-      return dropCarriedBuffers(loop);
-    if (auto branch = dyn_cast<scf::IfOp>(op))
+      dropCarriedBuffers(loop);
+    else if (auto branch = dyn_cast<scf::IfOp>(op))
       for (OpResult result : branch.getResults())
         if (Value same =
                 branch.thenYield().getOperand(result.getResultNumber());

@@ -104,8 +104,11 @@ void forEachPosition(ArrayRef<int64_t> shape,
   SmallVector<int64_t> position(shape.size());
   for (int64_t left = ShapedType::getNumElements(shape); left > 0; --left) {
     visit(position);
-    for (size_t i = shape.size(); i-- > 0 && ++position[i] == shape[i];)
-      position[i] = 0;
+    for (auto [index, size] : llvm::reverse(llvm::zip(position, shape))) {
+      index = (index + 1) % size;
+      if (index != 0)
+        break;
+    }
   }
 }
 

@@ -71,8 +71,10 @@ void Checker::access(StringRef verb, Value buffer, ValueRange subscripts) {
 void Checker::rowAccess(StringRef verb, Value buffer, ValueRange subscripts,
                         VectorType type, Value mask) {
   if (subscripts.empty() || type.getRank() != 1 ||
-      isa<VectorType>(getElementTypeOrSelf(buffer)))
-    return access(verb, buffer, mask ? ValueRange() : subscripts);
+      isa<VectorType>(getElementTypeOrSelf(buffer))) {
+    access(verb, buffer, mask ? ValueRange() : subscripts);
+    return;
+  }
   int64_t length = type.getNumElements();
   Value first = b.index(0), last = b.index(length - 1), active;
   if (mask) {

@@ -10,8 +10,17 @@ namespace nform::steps {
 SmallVector<Operation *> usersOfBuffer(Value buffer,
                                        const BufferViewFlowAnalysis &views) {
   SmallVector<Operation *> users;
-  for (Value alias : views.resolve(buffer))
-    llvm::append_range(users, alias.getUsers());
+  SetVector<Value> aliases;
+  aliases.insert_range(views.resolve(buffer));
+  for (size_t next = 0; next < aliases.size(); ++next)
+    for (Operation *user : aliases[next].getUsers()) {
+      users.push_back(user);
+      // The analysis misses views that do not say so, such as a transpose.
+      for (Value result : user->getResults())
+        if (isa<BaseMemRefType>(result.getType()) && !user->getNumRegions() &&
+            !isa<CallOpInterface>(user))
+          aliases.insert_range(views.resolve(result));
+    }
   return users;
 }
 

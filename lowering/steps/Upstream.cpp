@@ -129,9 +129,31 @@ static LogicalResult selectDynamicRow(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Prints a vector as its rows or elements between brackets.
+static LogicalResult printByParts(vector::PrintOp op,
+                                  PatternRewriter &rewriter) {
+  using Mark = vector::PrintPunctuation;
+  auto type =
+      op.getSource() ? dyn_cast<VectorType>(op.getPrintType()) : nullptr;
+  if (!type)
+    return failure();
+  Location loc = op.getLoc();
+  for (int64_t i :
+       llvm::seq<int64_t>(type.getRank() ? type.getDimSize(0) : 1)) {
+    vector::PrintOp::create(rewriter, loc, i ? Mark::Comma : Mark::Open);
+    Value part = vector::ExtractOp::create(
+        rewriter, loc, op.getSource(), ArrayRef(i).take_front(type.getRank()));
+    vector::PrintOp::create(rewriter, loc, part, Mark::NoPunctuation);
+  }
+  vector::PrintOp::create(rewriter, loc, Mark::Close);
+  rewriter.replaceOpWithNewOp<vector::PrintOp>(op, op.getPunctuation());
+  return success();
+}
+
 LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
   RewritePatternSet patterns(module.getContext());
   patterns.add(dropIdleBroadcast, /*benefit=*/2);
+  patterns.add(printByParts);
   patterns.add(selectDynamicRow<vector::ExtractOp>);
   patterns.add(selectDynamicRow<vector::InsertOp>);
   vector::populateVectorBitCastLoweringPatterns(patterns);

@@ -125,22 +125,20 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
   if (invocation.has("--verify") &&
       !invocation.report.fields.get("proof_ends_at")) {
     chain.emplace(module, invocation.options);
-    options.afterStage = [&](Stage stage) -> std::optional<Finding> {
-      if (stage == Stage::Llvm && options.keepsStructure)
-        return std::nullopt;
-      failed = !chain->step("lowering to " + stageName(stage),
-                            invocation.operands.front(), module);
-      return failed ? std::optional(Finding()) : std::nullopt;
+    options.afterStage = [&](Stage stage) {
+      if (stage != Stage::Llvm || !options.keepsStructure)
+        (void)chain->step("lowering to " + stageName(stage),
+                          invocation.operands.front(), module);
     };
   }
-  if (std::optional<Finding> problem = nform::lower(module, options);
-      problem && !failed)
+  if (std::optional<Finding> problem = nform::lower(module, options))
     throw InputError(*problem);
   if (chain) {
     Report report;
     Outcome proof = chain->finish(report);
     appendProof(std::move(report), outcome, invocation.report);
     outcome = combine(outcome, proof);
+    failed = outcome == Outcome::Refuted;
   }
 }
 

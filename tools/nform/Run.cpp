@@ -21,7 +21,7 @@ static FunctionOpInterface chooseFunction(Invocation &invocation,
     if (function.isExternal())
       continue;
     defined.push_back(function.getName().str());
-    if (function.isPublic())
+    if (function.isPublic() && !function.getName().starts_with("_mlir_ciface_"))
       exported.push_back(defined.back());
   }
   const std::string &file = invocation.operands.front();

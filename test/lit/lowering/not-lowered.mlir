@@ -21,3 +21,10 @@ func.func @fine(%x: i32) -> i32 {
   %r = arith.muli %x, %x : i32
   return %r : i32
 }
+
+// CHECK: not-lowered.mlir:[[# @LINE + 1]]:1: note: nothing lowers 'func.func' to 'llvm': a memref's layout must be strided
+func.func @tiled_layout(%a: memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>, %x: f8E5M2) {
+  // CHECK: not-lowered.mlir:[[# @LINE + 1]]:8: note: nothing lowers 'arith.extf' to 'llvm': floats of under 16 bits
+  %r = arith.extf %x : f8E5M2 to f32
+  return
+}

@@ -129,3 +129,14 @@ func.func @branches(%a: memref<?xi64>, %n: index) -> i64 {
 ^done:
   return %sum : i64
 }
+
+// The buffer must outlive a view that does not say that it is one.
+func.func @hidden_view(%a: memref<?x?xf64>, %out: memref<?x?xf64>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %a, %c0 : memref<?x?xf64>
+  %copy = memref.alloc(%n, %n) : memref<?x?xf64>
+  memref.copy %a, %copy : memref<?x?xf64> to memref<?x?xf64>
+  %turned = memref.transpose %copy (i, j) -> (j, i) : memref<?x?xf64> to memref<?x?xf64, strided<[1, ?]>>
+  memref.copy %turned, %out : memref<?x?xf64, strided<[1, ?]>> to memref<?x?xf64>
+  return
+}

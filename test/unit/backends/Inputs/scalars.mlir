@@ -97,3 +97,24 @@ func.func @unfused(%a: memref<?xf32>, %b: memref<?xf32>) -> (f32, f32) {
   }
   return %r#0, %r#1 : f32, f32
 }
+
+// Upstream converts these for one row at most.
+func.func @many_rows(%n: vector<2x3xi8>)
+    -> (vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi8>, vector<2x3xi8>,
+        vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi1>) {
+  %x = arith.constant dense<[[0x7FC00000, 0xFF800000, 0x7F7FFFFF], [0.0, 0x00000001, 0x80800000]]> : vector<2x3xf32>
+  %nan = math.isnan %x : vector<2x3xf32>
+  %infinite = math.isinf %x : vector<2x3xf32>
+  %finite = math.isfinite %x : vector<2x3xf32>
+  %normal = math.isnormal %x : vector<2x3xf32>
+  %m = arith.constant dense<[[0, -1, 100], [-127, 8, -3]]> : vector<2x3xi8>
+  %size = math.absi %m : vector<2x3xi8>
+  %leading = math.ctlz %m : vector<2x3xi8>
+  %trailing = math.cttz %m : vector<2x3xi8>
+  %signed:2 = arith.mulsi_extended %m, %n : vector<2x3xi8>
+  %unsigned:2 = arith.mului_extended %m, %n : vector<2x3xi8>
+  %sum:2 = arith.addui_extended %m, %n : vector<2x3xi8>, vector<2x3xi1>
+  return %nan, %infinite, %finite, %normal, %size, %leading, %trailing, %signed#1, %unsigned#1, %sum#1
+      : vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi8>, vector<2x3xi8>,
+        vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi1>
+}

@@ -155,3 +155,9 @@ func.func @mixed(%buffer: memref<4xf32>, %a: tensor<4xf32>) -> tensor<4xf32> {
   bufferization.materialize_in_destination %sum in writable %buffer : (tensor<4xf32>, memref<4xf32>) -> ()
   return %sum : tensor<4xf32>
 }
+
+func.func @reshape(%a: tensor<12xi32>) -> tensor<?x?xi32> {
+  %shape = arith.constant dense<[4, 3]> : tensor<2xindex>
+  %r = tensor.reshape %a(%shape) : (tensor<12xi32>, tensor<2xindex>) -> tensor<?x?xi32>
+  return %r : tensor<?x?xi32>
+}
