@@ -13,17 +13,7 @@ import subprocess
 import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-FORMS = [
-    "hoisted",
-    "zero-based",
-    "affine",
-    "view-free",
-    "no-alias",
-    "fissioned",
-    "stride-ordered",
-    "perfect-nest",
-    "forall-nest",
-]
+FORMS = re.findall(r"^form ([\w-]+)", (ROOT / "normalforms/forms/loops.nf").read_text(), re.M)
 Command = list[str | pathlib.Path]
 
 

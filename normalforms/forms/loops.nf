@@ -18,8 +18,8 @@ form zero-based {
 form affine {
   summary "Bounds, conditions and subscripts are quasi-affine"
   require quasi-affine
-  use while-to-for, forward-stored-index, close-recurrence, hoist-loaded-index
-  use branch-to-select
+  use while-to-for, forward-stored-index, carry-stored-index, close-recurrence
+  use hoist-loaded-index, branch-to-select
   measure opaque-values
   obstruction "a bound, condition or subscript that depends on data, or multiplies two variables"
 }

@@ -1,6 +1,7 @@
 #include "normalforms/loops/Distribute.h"
 
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Sample.h"
 #include "verify/isl/Isl.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -113,8 +114,8 @@ void StatementGraph::tieUnknownEffects() {
       tie(*first, other, "an op with unknown effects keeps its place");
 }
 
-void StatementGraph::addDependences(Facts &facts) {
-  DenseMap<Operation *, SmallVector<unsigned, 2>> holders;
+StatementGraph::Holders StatementGraph::statementsByOp() const {
+  Holders holders;
   for (auto [statement, node] : llvm::enumerate(nodes))
     for (Operation *op : node.ops)
       if (!shells.contains(op))
@@ -122,7 +123,30 @@ void StatementGraph::addDependences(Facts &facts) {
           holders[inner].push_back(number);
         });
 
-  for (Dependence &dependence : facts.dependences(root.op())) {
+  return holders;
+}
+
+bool StatementGraph::isSeenToBeOneCycle(const Options &options) const {
+  StatementOrder graph = orderFrom(edges, nodes.size());
+  Holders holders = statementsByOp();
+  for (const SeenDependence &seen : sampleDependences(root, options))
+    for (unsigned from : holders.lookup(seen.source))
+      for (unsigned to : holders.lookup(seen.sink))
+        boost::add_edge(from, to, graph);
+  std::vector<unsigned> componentOf(nodes.size());
+  return boost::strong_components(graph, componentOf.data()) == 1;
+}
+
+void StatementGraph::addDependences(Facts &facts) {
+  Holders holders = statementsByOp();
+  // The first dependence of an edge explains it. A flow of data says most.
+  std::vector<Dependence> dependences = facts.dependences(root.op());
+  auto isFlow = [](const Dependence &dependence) {
+    return dependence.exact && !dependence.sink->isWrite;
+  };
+  for (Dependence dependence : llvm::concat<Dependence>(
+           llvm::make_filter_range(dependences, isFlow),
+           llvm::make_filter_range(dependences, std::not_fn(isFlow)))) {
     if (Loop fresh = privateBuffers.lookup(dependence.source->memref)) {
       dependence.instances = poly::equalAt(
           dependence.instances, 0, facts.depth(fresh.op()) + fresh.rank());
@@ -177,6 +201,13 @@ std::vector<StatementGroup> StatementGraph::components(FactsCache &facts) {
   return orderedComponents();
 }
 
+std::vector<StatementGroup> StatementGraph::components(Workspace &workspace) {
+  if (nodes.size() > 1 && privateBuffers.empty() &&
+      isSeenToBeOneCycle(workspace.options))
+    return {llvm::to_vector(llvm::seq<unsigned>(nodes.size()))};
+  return components(workspace.get<FactsCache>());
+}
+
 SmallVector<unsigned> StatementGraph::shortestPath(unsigned from,
                                                    unsigned to) const {
   std::vector<size_t> previous(nodes.size());
@@ -192,7 +223,10 @@ SmallVector<unsigned> StatementGraph::shortestPath(unsigned from,
 }
 
 std::vector<Finding> StatementGraph::explainCycle(unsigned a, unsigned b,
-                                                  FactsCache &facts) {
+                                                  FactsCache &cache) {
+  Facts &facts = cache.of(root.op());
+  if (!hasDependences)
+    addDependences(facts);
   SmallVector<unsigned> cycle = shortestPath(a, b);
   llvm::append_range(cycle, llvm::drop_begin(shortestPath(b, a)));
   std::vector<Finding> notes;
@@ -209,8 +243,7 @@ std::vector<Finding> StatementGraph::explainCycle(unsigned a, unsigned b,
     notes.push_back(Finding::note(
         here,
         formatv("this statement must run before the one on line {0}", line)));
-    llvm::append_range(notes,
-                       facts.of(root.op()).explain(std::get<Dependence>(edge)));
+    llvm::append_range(notes, facts.explain(std::get<Dependence>(edge)));
   }
   return notes;
 }

@@ -39,10 +39,12 @@ public:
   /// keeps every dependence, and the source order where that is free. It asks
   /// for facts only if the ties leave more than one group.
   std::vector<StatementGroup> components(FactsCache &facts);
+  /// The same, but faster where a few sampled iterations show one cycle.
+  std::vector<StatementGroup> components(Workspace &workspace);
 
   /// Notes that follow a cycle through two statements of one component, with
   /// sizes and iterations for each dependence on it.
-  std::vector<Finding> explainCycle(unsigned a, unsigned b, FactsCache &facts);
+  std::vector<Finding> explainCycle(unsigned a, unsigned b, FactsCache &cache);
 
   /// Replaces the loop by one for each group, and returns those. Each group
   /// must be a run of consecutive components. The graph is then stale.
@@ -57,6 +59,9 @@ private:
   void addFeeders(unsigned statement);
   void tie(unsigned a, unsigned b, const char *why);
   void tieUnknownEffects();
+  using Holders = DenseMap<Operation *, SmallVector<unsigned, 2>>;
+  Holders statementsByOp() const;
+  bool isSeenToBeOneCycle(const Options &options) const;
   void addDependences(Facts &facts);
   std::vector<StatementGroup> orderedComponents() const;
   SmallVector<unsigned> shortestPath(unsigned from, unsigned to) const;

@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Sample.h"
 #include "rewrite/Scope.h"
 #include "verify/facts/Facts.h"
 
@@ -84,7 +85,8 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
   bool runs = plainlyRuns(op, loop);
   if (runs && !reads)
     return true;
-  if (!why && isPlainlyOverwritten(op))
+  if (!why && (isPlainlyOverwritten(op) ||
+               sampleSkippedFault(op, loop, workspace.options)))
     return false;
   auto refuse = [&](const Twine &reason, auto explain) {
     if (why) {

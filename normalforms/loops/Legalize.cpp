@@ -11,13 +11,38 @@ namespace nform {
 
 using namespace mlir::affine;
 
-SmallVector<IndexExpr> conditionsOf(Operation *affineIf) {
-  IntegerSet set = cast<AffineIfOp>(affineIf).getIntegerSet();
+static bool readConjunction(Value condition, SmallVector<IndexExpr> &conditions,
+                            unsigned depth = 0) {
+  constexpr unsigned maxDepth = 8;
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return depth < maxDepth &&
+           readConjunction(both.getLhs(), conditions, depth + 1) &&
+           readConjunction(both.getRhs(), conditions, depth + 1);
+  auto compare = condition.getDefiningOp<arith::CmpIOp>();
+  if (!compare || !compare.getLhs().getType().isIndex())
+    return false;
+  IndexExpr excess = IndexExpr(compare.getLhs()) - compare.getRhs();
+  using Predicate = arith::CmpIPredicate;
+  Predicate test = compare.getPredicate();
+  size_t before = conditions.size();
+  if (test == Predicate::eq || test == Predicate::sge || test == Predicate::sgt)
+    conditions.push_back(excess - (test == Predicate::sgt));
+  if (test == Predicate::eq || test == Predicate::sle || test == Predicate::slt)
+    conditions.push_back(excess * -1 - (test == Predicate::slt));
+  return conditions.size() != before;
+}
+
+std::optional<SmallVector<IndexExpr>> conditionsOf(Operation *branch) {
   SmallVector<IndexExpr> conditions;
+  if (auto op = dyn_cast<scf::IfOp>(branch))
+    return readConjunction(op.getCondition(), conditions)
+               ? std::optional(conditions)
+               : std::nullopt;
+  IntegerSet set = cast<AffineIfOp>(branch).getIntegerSet();
   for (auto [expr, isEquality] :
        llvm::zip(set.getConstraints(), set.getEqFlags())) {
     conditions.push_back(
-        IndexExpr::of(expr, set.getNumDims(), affineIf->getOperands()));
+        IndexExpr::of(expr, set.getNumDims(), branch->getOperands()));
     if (isEquality)
       conditions.push_back(conditions.back() * -1);
   }
@@ -138,7 +163,7 @@ static Operation *respell(RewriterBase &rewriter, Operation *op) {
     return setRanges(rewriter, loop, ranges).op();
   }
   if (isa<AffineIfOp>(op)) {
-    Value condition = emitCondition(rewriter, loc, conditionsOf(op));
+    Value condition = emitCondition(rewriter, loc, *conditionsOf(op));
     auto branch = scf::IfOp::create(rewriter, loc, op->getResultTypes(),
                                     condition, false, false);
     adoptRegions(rewriter, op, branch);

@@ -18,8 +18,9 @@ Loop lowerAffineLoop(RewriterBase &rewriter, Loop loop,
 /// False if `root` holds an affine op that only its own dialect can spell.
 bool canLegalize(Operation *root);
 
-/// Conditions that are all at least 0 exactly if the `affine.if` is taken.
-SmallVector<IndexExpr> conditionsOf(Operation *affineIf);
+/// Expressions that are all at least 0 exactly if an `affine.if` or `scf.if` is
+/// taken. Nothing if its condition is not a conjunction of signed comparisons.
+std::optional<SmallVector<IndexExpr>> conditionsOf(Operation *branch);
 
 } // namespace nform
 

@@ -320,6 +320,13 @@ SmallVector<Operation *> rangeArithmetic(Block *block) {
     if (Loop loop = Loop::of(op))
       llvm::append_range(pending, loop.rangeOperands());
   });
+  // `scf.forall` prints constant bounds in line, which leaves their ops unused.
+  for (Operation &op : *block) {
+    if (hasLoop(&op))
+      break;
+    if (isa<arith::ConstantIndexOp>(op) && op.use_empty())
+      pending.push_back(op.getResult(0));
+  }
   SmallPtrSet<Operation *, 16> seen;
   SmallVector<Operation *> ops;
   while (!pending.empty()) {
@@ -352,11 +359,11 @@ void tidyBand(RewriterBase &rewriter, ArrayRef<Loop> band) {
     auto ops = llvm::to_vector(
         llvm::make_pointer_range(loop.body()->without_terminator()));
     for (Operation *op : llvm::reverse(ops)) {
-      if (Loop::of(op) || llvm::is_contained(needed, op))
+      if (Loop::of(op))
         continue;
       if (op->use_empty())
         rewriter.eraseOp(op);
-      else
+      else if (!llvm::is_contained(needed, op))
         rewriter.moveOpBefore(op, &innermost->front());
     }
   }

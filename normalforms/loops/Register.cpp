@@ -1,7 +1,24 @@
 #include "normalforms/Builtin.h"
 #include "normalforms/loops/forms/Forms.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 namespace nform {
+
+void addLoopRule(Registry &registry, Rule rule) {
+  rule.apply = [apply = std::move(rule.apply)](Operation *op,
+                                               RewriterBase &rewriter,
+                                               Workspace &workspace) {
+    op->getContext()
+        ->loadDialect<affine::AffineDialect, memref::MemRefDialect,
+                      scf::SCFDialect, vector::VectorDialect>();
+    return apply(op, rewriter, workspace);
+  };
+  registry.add(std::move(rule));
+}
 
 void registerLoopForms(Registry &registry) {
   registerHoisted(registry);

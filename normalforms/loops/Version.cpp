@@ -66,25 +66,27 @@ static std::pair<Value, Value> emitAddressRange(OpBuilder &builder,
   return {address(low), address(high)};
 }
 
+/// Two ranges overlap if each starts before the other ends: if both differences
+/// have their sign bits set. Combining the bits gives analyses one opaque
+/// condition, where comparisons would give them a case for each order.
 static Value emitDisjointTest(OpBuilder &builder, Location loc,
                               ArrayRef<Value> memrefs) {
-  auto endsBefore = [&](auto a, auto b) -> Value {
-    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sle,
-                                 a.second, b.first);
+  auto gap = [&](auto a, auto b) -> Value {
+    return arith::SubIOp::create(builder, loc, a.first, b.second);
   };
   SmallVector<std::pair<Value, Value>> ranges;
-  Value all;
+  Value signs;
   for (Value memref : memrefs) {
     auto range = emitAddressRange(builder, loc, memref);
     for (auto other : ranges) {
-      Value below = endsBefore(range, other);
-      Value apart =
-          arith::OrIOp::create(builder, loc, below, endsBefore(other, range));
-      all = all ? arith::AndIOp::create(builder, loc, all, apart) : apart;
+      Value above = gap(range, other);
+      Value both =
+          arith::AndIOp::create(builder, loc, above, gap(other, range));
+      signs = signs ? arith::OrIOp::create(builder, loc, signs, both) : both;
     }
     ranges.push_back(range);
   }
-  return all;
+  return emitCondition(builder, loc, IndexExpr(signs));
 }
 
 void versionOnOverlap(RewriterBase &rewriter, ArrayRef<Operation *> ops,

@@ -36,16 +36,6 @@ static bool arePlainlyAffine(ArrayRef<IndexExpr> exprs) {
   });
 }
 
-static bool isPlainCondition(Value condition, unsigned depth = 0) {
-  constexpr unsigned maxDepth = 8;
-  if (auto both = condition.getDefiningOp<arith::AndIOp>())
-    return depth < maxDepth && isPlainCondition(both.getLhs(), depth + 1) &&
-           isPlainCondition(both.getRhs(), depth + 1);
-  auto compare = condition.getDefiningOp<arith::CmpIOp>();
-  return compare && compare.getPredicate() <= arith::CmpIPredicate::sge &&
-         arePlainlyAffine({compare.getLhs(), compare.getRhs()});
-}
-
 /// Recognizes the common cases without building the polyhedral model.
 static bool isPlainlyAffine(Operation *op) {
   if (Access access = Access::of(op))
@@ -59,10 +49,10 @@ static bool isPlainlyAffine(Operation *op) {
                     arePlainlyAffine(range.lower) &&
                     arePlainlyAffine(range.upper);
            });
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    return isPlainCondition(branch.getCondition());
-  if (isBranch(op))
-    return arePlainlyAffine(conditionsOf(op));
+  if (isBranch(op)) {
+    auto conditions = conditionsOf(op);
+    return conditions && arePlainlyAffine(*conditions);
+  }
   // Other ops have no bound, condition or subscript, unless they take a shape.
   return op->hasTrait<OpTrait::IsIsolatedFromAbove>() ||
          isa<memref::DimOp, memref::DeallocOp>(op) ||
@@ -140,6 +130,66 @@ static RuleResult hoistLoadedIndex(Operation *op, RewriterBase &rewriter,
       canHoist(load, loop, workspace, &result.obstruction);
   }
   return result;
+}
+
+/// A local variable that only a loop's own body reads and writes becomes a
+/// value that the loop carries, as the `k` of `a[k++]`.
+static RuleResult carryStoredIndex(Operation *op, RewriterBase &rewriter,
+                                   Workspace &workspace) {
+  for (Value value : findOpaqueSources(op, workspace)) {
+    Access load = Access::of(value.getDefiningOp());
+    Loop loop = Loop::of(load ? load->getParentOp() : nullptr);
+    if (!loop || loop.isParallel() || !workspace.inScope(loop.op()) ||
+        !isCell(load.memref()) || loop.defines(load.memref()))
+      continue;
+    Value cell = load.memref();
+    // Other trips of a parallel loop must not see the new load and store.
+    Loop outer = Loop::around(loop.op());
+    while (outer && !outer.isParallel())
+      outer = Loop::around(outer.op());
+    if (outer && !outer.defines(cell))
+      continue;
+    auto users = llvm::filter_to_vector(cell.getUsers(), [&](Operation *user) {
+      return loop->isAncestor(user);
+    });
+    if (!llvm::all_of(users,
+                      [&](Operation *user) {
+                        return user->getBlock() == loop.body() &&
+                               Access::of(user);
+                      }) ||
+        llvm::none_of(
+            users, [](Operation *user) { return Access::of(user).isStore(); }))
+      continue;
+    llvm::sort(users, [](Operation *a, Operation *b) {
+      return a->isBeforeInBlock(b);
+    });
+
+    Location loc = value.getLoc();
+    Spelling spelling = load.spelling();
+    SmallVector<IndexExpr> zeros(load.subscripts().size());
+    rewriter.setInsertionPoint(loop.op());
+    Value first = createLoad(rewriter, loc, spelling, cell, zeros);
+    auto carry = [&](OpBuilder &, Location, ArrayRef<BlockArgument> added) {
+      Value current = added.front();
+      for (Operation *user : users) {
+        if (Access access = Access::of(user); access.isStore())
+          current = access.value();
+        else
+          rewriter.replaceAllUsesWith(access.value(), current);
+      }
+      return SmallVector<Value>{current};
+    };
+    Operation *carrying =
+        *cast<LoopLikeOpInterface>(loop.op()).replaceWithAdditionalYields(
+            rewriter, first, false, carry);
+    for (Operation *user : users)
+      rewriter.eraseOp(user);
+    rewriter.setInsertionPointAfter(carrying);
+    createStore(rewriter, loc, spelling, carrying->getResults().back(), cell,
+                zeros);
+    return RuleResult::applied();
+  }
+  return RuleResult::noMatch();
 }
 
 /// The constant that `next` adds to `value`, or 0.
@@ -262,10 +312,11 @@ static SmallVector<uint64_t> countOpaqueValues(Operation *root, Workspace &) {
     if (Loop loop = Loop::of(op))
       carried += llvm::count_if(loop.carried(),
                                 [](Value value) { return !value.use_empty(); });
-    loads += Access::of(op) && !Access::of(op).isStore();
+    if (Access access = Access::of(op); access && !access.isStore())
+      loads += 1 + loopDepth(op);
     depths += loopDepth(op);
   });
-  return {whiles, branches, carried, loads, depths};
+  return {whiles, branches, loads, carried, depths};
 }
 
 void registerAffine(Registry &registry) {
@@ -273,34 +324,42 @@ void registerAffine(Registry &registry) {
                          "Bounds, conditions and subscripts are quasi-affine",
                          {},
                          findNonAffine});
-  registry.add(Rule{"while-to-for",
-                    "Makes a counted 'while' loop a 'for' loop",
-                    {"scf.while"},
-                    countWhileLoop});
-  registry.add(Rule{"forward-stored-index",
-                    "Uses the integer that was stored in a local variable, "
-                    "instead of loading it",
-                    {},
-                    forwardStoredIndex});
-  registry.add(Rule{"close-recurrence",
-                    "Computes a carried counter from the induction variable",
-                    {},
-                    closeRecurrence});
-  registry.add(
-      Rule{"hoist-loaded-index",
-           "Loads an invariant bound or offset before the loops, where "
-           "it is a symbol",
+  addLoopRule(registry, Rule{"while-to-for",
+                             "Makes a counted 'while' loop a 'for' loop",
+                             {"scf.while"},
+                             countWhileLoop});
+  addLoopRule(registry,
+              Rule{"forward-stored-index",
+                   "Uses the integer that was stored in a local variable, "
+                   "instead of loading it",
+                   {},
+                   forwardStoredIndex});
+  addLoopRule(
+      registry,
+      Rule{"carry-stored-index",
+           "Has a loop carry an integer that it kept in a local variable",
            {},
-           hoistLoadedIndex});
-  registry.add(Rule{"branch-to-select",
-                    "Computes both sides of a harmless branch on data",
-                    {"scf.if"},
-                    selectBranchResults});
-  registry.add(
-      Measure{"opaque-values",
-              "The 'while' loops; then the branches, the carried values "
-              "in use, the loads, and the loop depths of all ops",
-              countOpaqueValues});
+           carryStoredIndex});
+  addLoopRule(registry,
+              Rule{"close-recurrence",
+                   "Computes a carried counter from the induction variable",
+                   {},
+                   closeRecurrence});
+  addLoopRule(registry,
+              Rule{"hoist-loaded-index",
+                   "Loads an invariant bound or offset before the loops, where "
+                   "it is a symbol",
+                   {},
+                   hoistLoadedIndex});
+  addLoopRule(registry, Rule{"branch-to-select",
+                             "Computes both sides of a harmless branch on data",
+                             {"scf.if"},
+                             selectBranchResults});
+  registry.add(Measure{
+      "opaque-values",
+      "The 'while' loops; then the branches, the loads by their loop depths, "
+      "the carried values in use, and the loop depths of all ops",
+      countOpaqueValues});
 }
 
 } // namespace nform

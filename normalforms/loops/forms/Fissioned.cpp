@@ -24,8 +24,7 @@ uint64_t countStatementPairs(Operation *root) {
 static std::optional<Finding> findSeparableStatements(Operation *op,
                                                       Workspace &workspace) {
   StatementGraph graph(Loop::of(op));
-  std::vector<StatementGroup> groups =
-      graph.components(workspace.get<FactsCache>());
+  std::vector<StatementGroup> groups = graph.components(workspace);
   if (groups.size() < 2)
     return std::nullopt;
   auto finding = Finding::error(
@@ -40,8 +39,7 @@ static std::optional<Finding> findSeparableStatements(Operation *op,
 static RuleResult distributeFully(Operation *op, RewriterBase &rewriter,
                                   Workspace &workspace) {
   StatementGraph graph(Loop::of(op));
-  std::vector<StatementGroup> groups =
-      graph.components(workspace.get<FactsCache>());
+  std::vector<StatementGroup> groups = graph.components(workspace);
   if (groups.size() < 2)
     return RuleResult::noMatch();
   graph.distribute(rewriter, groups);
@@ -52,10 +50,11 @@ void registerFissioned(Registry &registry) {
   registry.add(Predicate{"indivisible-loops",
                          "The statements of each loop share a dependence cycle",
                          Loop::opNames(), findSeparableStatements});
-  registry.add(Rule{"distribute",
-                    "Gives each strongly connected component of a loop's "
-                    "dependence graph its own loop",
-                    Loop::opNames(), distributeFully});
+  addLoopRule(registry,
+              Rule{"distribute",
+                   "Gives each strongly connected component of a loop's "
+                   "dependence graph its own loop",
+                   Loop::opNames(), distributeFully});
   registry.add(
       Measure{"statement-pairs", "The pairs of statements that share a loop",
               [](Operation *root, Workspace &) {

@@ -17,6 +17,9 @@ void registerStrideOrdered(Registry &registry);
 /// For `perfect-nest` and `forall-nest`.
 void registerNests(Registry &registry);
 
+/// Adds a rule that may build ops of dialects which the input does not use.
+void addLoopRule(Registry &registry, Rule rule);
+
 /// The ops in `op` that must run exactly once, and the values that its loops
 /// carry. Distribution shares this number out among the new loops.
 uint64_t countStatements(Operation *op);

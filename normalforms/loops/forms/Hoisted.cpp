@@ -49,17 +49,19 @@ void registerHoisted(Registry &registry) {
       "No loop holds an invariant op, or invariant load, that can leave it",
       {},
       findInvariantOp});
-  registry.add(Rule{
-      "hoist-invariant",
-      "Moves an invariant op before its loop, if the loop does not write what "
-      "it reads and it is defined even when the loop has no trips",
-      Loop::opNames(),
-      [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-        Loop loop = Loop::of(op);
-        return hoistFrom(rewriter, loop, ownOpsOf(loop), workspace)
-                   ? RuleResult::applied()
-                   : RuleResult::noMatch();
-      }});
+  addLoopRule(
+      registry,
+      Rule{"hoist-invariant",
+           "Moves an invariant op before its loop, if the loop does not write "
+           "what "
+           "it reads and it is defined even when the loop has no trips",
+           Loop::opNames(),
+           [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
+             Loop loop = Loop::of(op);
+             return hoistFrom(rewriter, loop, ownOpsOf(loop), workspace)
+                        ? RuleResult::applied()
+                        : RuleResult::noMatch();
+           }});
   registry.add(Measure{"loop-depths", "The sum of the loop depths of all ops",
                        [](Operation *root, Workspace &) {
                          uint64_t sum = 0;

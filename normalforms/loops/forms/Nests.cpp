@@ -133,15 +133,16 @@ static SmallVector<uint64_t> weighNests(Operation *root, Workspace &workspace) {
 
 static void registerNestStep(Registry &registry, const char *name,
                              NestStep *step, const char *summary) {
-  registry.add(
-      Rule{name, summary, Loop::opNames(),
-           [step](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-             if (!isOutermostLoop(op, workspace))
-               return RuleResult::noMatch();
-             Nest nest(Loop::of(op));
-             return nest.isPerfect() ? RuleResult::noMatch()
-                                     : step(nest, rewriter, workspace);
-           }});
+  addLoopRule(registry, Rule{name, summary, Loop::opNames(),
+                             [step](Operation *op, RewriterBase &rewriter,
+                                    Workspace &workspace) {
+                               if (!isOutermostLoop(op, workspace))
+                                 return RuleResult::noMatch();
+                               Nest nest(Loop::of(op));
+                               return nest.isPerfect()
+                                          ? RuleResult::noMatch()
+                                          : step(nest, rewriter, workspace);
+                             }});
 }
 
 /// Adds a predicate against some parallel loops, and the rule that mends it.
@@ -162,7 +163,7 @@ registerSequential(Registry &registry, Predicate predicate, Rule rule,
                                     : RuleResult::noMatch();
   };
   registry.add(std::move(predicate));
-  registry.add(std::move(rule));
+  addLoopRule(registry, std::move(rule));
 }
 
 void registerNests(Registry &registry) {

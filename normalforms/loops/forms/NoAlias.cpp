@@ -17,6 +17,29 @@ struct MemrefUsers {
 };
 using AccessedMemrefs = llvm::MapVector<Value, MemrefUsers>;
 
+/// The names that the ops of each module refer to. Rules here call nothing new.
+class ReferencedNames : public Analysis {
+public:
+  explicit ReferencedNames(const Options &) {}
+  void invalidate(Operation *function) override { names.erase(function); }
+
+  bool has(func::FuncOp function) {
+    Operation *module = function->getParentOp();
+    if (!module)
+      return false;
+    auto [entry, isNew] = names.try_emplace(module);
+    if (isNew)
+      module->walk([&, &found = entry->second](SymbolUserOpInterface user) {
+        user->getAttrDictionary().walk(
+            [&](SymbolRefAttr name) { found.insert(name.getLeafReference()); });
+      });
+    return entry->second.contains(function.getNameAttr());
+  }
+
+private:
+  DenseMap<Operation *, DenseSet<StringAttr>> names;
+};
+
 struct Overlap {
   Value a, b;
   Finding witness;
@@ -66,12 +89,13 @@ static Value baseOfViews(Value value) {
 }
 
 /// Whether where two memrefs come from shows that they do not overlap.
-static bool arePlainlyApart(Value a, Value b, const Options &options) {
+static bool arePlainlyApart(Value a, Value b, Workspace &workspace) {
   auto isSeparate = [&](Value base) {
     if (auto argument = dyn_cast<BlockArgument>(base)) {
       auto function =
           dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-      return function && function.isPublic() && !options.mayAlias &&
+      return function && function.isPublic() && !workspace.options.mayAlias &&
+             !workspace.get<ReferencedNames>().has(function) &&
              argument.getOwner()->isEntryBlock();
     }
     return isa<memref::AllocOp, memref::AllocaOp>(base.getDefiningOp());
@@ -90,7 +114,7 @@ static std::vector<Overlap> findOverlaps(Operation *scope, Workspace &workspace,
   for (auto *a = accessed.begin(); a != accessed.end(); ++a)
     for (auto *b = std::next(a); b != accessed.end(); ++b) {
       if ((!a->second.writes && !b->second.writes) ||
-          arePlainlyApart(a->first, b->first, workspace.options))
+          arePlainlyApart(a->first, b->first, workspace))
         continue;
       Facts &facts = workspace.get<FactsCache>().of(scope);
       if (auto witness = facts.mayOverlap(a->first, b->first))
@@ -244,12 +268,14 @@ void registerNoAlias(Registry &registry) {
                 "written, do not overlap",
                 {},
                 findAliases});
-  registry.add(Rule{"merge-names",
-                    "Accesses the base of a view that may overlap another "
-                    "memref, and each global by one name",
-                    {},
-                    mergeNames});
-  registry.add(
+  addLoopRule(registry,
+              Rule{"merge-names",
+                   "Accesses the base of a view that may overlap another "
+                   "memref, and each global by one name",
+                   {},
+                   mergeNames});
+  addLoopRule(
+      registry,
       Rule{"version-on-overlap",
            "Tests at run time that memrefs are apart, and keeps the old "
            "code as the fallback",

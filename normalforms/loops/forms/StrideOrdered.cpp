@@ -1,5 +1,6 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Permute.h"
+#include "normalforms/loops/Sample.h"
 #include "normalforms/loops/forms/Forms.h"
 
 #include "mlir/Interfaces/VectorInterfaces.h"
@@ -20,9 +21,19 @@ using LoopOrder = SmallVector<unsigned>;
 /// does not depend on their order, so each subset is solved once.
 class OrderSearch {
 public:
-  OrderSearch(ArrayRef<Strides> strides, const BandDependences &dependences)
-      : strides(strides), dependences(dependences) {}
+  /// Whether a loop may not come just inside some others.
+  using Obstacle = function_ref<bool(ArrayRef<unsigned> outer, unsigned loop)>;
 
+  OrderSearch(ArrayRef<Strides> strides, Obstacle isIllegal)
+      : strides(strides), isIllegal(isIllegal) {}
+
+  /// Nothing if the source order is the best.
+  std::optional<LoopOrder> improve() {
+    auto order = best(llvm::to_vector(llvm::seq<unsigned>(strides.size())));
+    return order && !llvm::is_sorted(*order) ? order : std::nullopt;
+  }
+
+private:
   std::optional<LoopOrder> best(const LoopOrder &loops) {
     if (loops.empty())
       return loops;
@@ -39,7 +50,7 @@ public:
         break;
       LoopOrder outer = loops;
       llvm::erase(outer, innermost);
-      if (dependences.reversedBy(outer, innermost))
+      if (isIllegal(outer, innermost))
         continue;
       std::optional<LoopOrder> order = best(outer);
       if (!order)
@@ -51,7 +62,6 @@ public:
     return solved[loops] = found;
   }
 
-private:
   bool isCheaper(const LoopOrder &a, const LoopOrder &b) const {
     return std::lexicographical_compare(
         a.rbegin(), a.rend(), b.rbegin(), b.rend(),
@@ -59,7 +69,7 @@ private:
   }
 
   ArrayRef<Strides> strides;
-  const BandDependences &dependences;
+  Obstacle isIllegal;
   std::map<LoopOrder, std::optional<LoopOrder>> solved;
 };
 
@@ -122,13 +132,35 @@ static SmallVector<Strides> stridesOf(ArrayRef<Loop> band) {
   return strides;
 }
 
+constexpr size_t maxOrderedLoops = 12;
+
+/// Whether the order is the best even if a few sampled dependences were all.
+static bool isSeenToBeBest(ArrayRef<Loop> loops, ArrayRef<Strides> strides,
+                           const Options &options) {
+  if (llvm::is_sorted(strides, std::greater<>()))
+    return true;
+  if (loops.size() > maxOrderedLoops)
+    return false;
+  std::vector<SeenDependence> seen = sampleDependences(loops.front(), options);
+  auto isIllegal = [&](ArrayRef<unsigned> outer, unsigned loop) {
+    uint32_t mask = 0;
+    for (unsigned place : outer)
+      mask |= 1U << place;
+    return llvm::any_of(seen, [&](const SeenDependence &dependence) {
+      return !((dependence.rises | dependence.falls) & mask) &&
+             dependence.falls >> loop & 1;
+    });
+  };
+  return !OrderSearch(strides, isIllegal).improve();
+}
+
 /// Whether the last of `loops` can change places with all the others. A point
 /// loop does not change places with its tile loop, which moves both its bounds
 /// and no subscript: that would undo the tiling.
 static bool canJoin(ArrayRef<Loop> loops, ArrayRef<Strides> strides) {
-  constexpr size_t maxLoops = 12;
+
   LoopOrder reversed(llvm::reverse(llvm::seq<unsigned>(loops.size())));
-  if (loops.size() > maxLoops || whyNotPermutable(loops, reversed))
+  if (loops.size() > maxOrderedLoops || whyNotPermutable(loops, reversed))
     return false;
   LoopRange range = loops.back().range().expand(loops.front().op());
   for (auto [outer, own] : llvm::zip(loops.drop_back(), strides)) {
@@ -152,7 +184,7 @@ static std::optional<BetterOrder> findBetterOrder(Operation *op,
   if (band.size() < 2)
     return std::nullopt;
   SmallVector<Strides> strides = stridesOf(band);
-  if (llvm::is_sorted(strides, std::greater<>()))
+  if (isSeenToBeBest(band, strides, workspace.options))
     return std::nullopt;
 
   for (size_t first = 0, count; first < band.size(); first += count) {
@@ -163,12 +195,14 @@ static std::optional<BetterOrder> findBetterOrder(Operation *op,
       ++count;
     ArrayRef<Loop> loops = ArrayRef(band).slice(first, count);
     ArrayRef<Strides> own = ArrayRef(strides).slice(first, count);
-    if (llvm::is_sorted(own, std::greater<>()))
+
+    if (count < band.size() && isSeenToBeBest(loops, own, workspace.options))
       continue;
     BandDependences dependences(workspace.get<FactsCache>().of(op), loops);
-    auto order = OrderSearch(own, dependences)
-                     .best(llvm::to_vector(llvm::seq<unsigned>(count)));
-    if (order && !llvm::is_sorted(*order) && !whyNotPermutable(loops, *order))
+    auto order = OrderSearch(own, [&](ArrayRef<unsigned> outer, unsigned loop) {
+                   return dependences.reversedBy(outer, loop).has_value();
+                 }).improve();
+    if (order && !whyNotPermutable(loops, *order))
       return BetterOrder{SmallVector<Loop>(loops), *order};
   }
   return std::nullopt;
@@ -211,7 +245,8 @@ void registerStrideOrdered(Registry &registry) {
   registry.add(Predicate{
       "least-strides", "No legal order of a band of loops has smaller strides",
       Loop::opNames(), findLargeStrides});
-  registry.add(
+  addLoopRule(
+      registry,
       Rule{"order-by-stride",
            "Gives a band of loops the legal order with the smallest strides",
            Loop::opNames(),

@@ -22,13 +22,15 @@ void registerViewFree(Registry &registry) {
       "accesses-name-base",
       "Loads, stores and vector transfers name the base buffer or tensor",
       accesses, findAccessToView});
-  registry.add(Rule{
-      "fold-view", "Moves the arithmetic of a view into an access's subscripts",
-      accesses,
-      [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-        return findAccessToView(op, workspace) ? foldView(op, rewriter)
-                                               : RuleResult::noMatch();
-      }});
+  addLoopRule(
+      registry,
+      Rule{"fold-view",
+           "Moves the arithmetic of a view into an access's subscripts",
+           accesses,
+           [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
+             return findAccessToView(op, workspace) ? foldView(op, rewriter)
+                                                    : RuleResult::noMatch();
+           }});
   registry.add(Measure{"views-under-accesses",
                        "The views between each access and its base",
                        [](Operation *root, Workspace &) {

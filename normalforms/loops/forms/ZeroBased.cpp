@@ -133,10 +133,11 @@ static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
 void registerZeroBased(Registry &registry) {
   registry.add(Predicate{"starts-at-zero", "Loops start at 0 with step 1",
                          Loop::opNames(), findOffsetRange});
-  registry.add(Rule{"count-trips",
-                    "Has a loop count its trips, and computes the old variable "
-                    "from that",
-                    Loop::opNames(), countTrips});
+  addLoopRule(registry,
+              Rule{"count-trips",
+                   "Has a loop count its trips, and computes the old variable "
+                   "from that",
+                   Loop::opNames(), countTrips});
   registry.add(Measure{
       "offset-loops", "The number of loops that do not count their trips",
       [](Operation *root, Workspace &workspace) {

@@ -41,7 +41,7 @@ static std::vector<StatementGroup> groupByHome(StatementGraph &graph,
   if (sharesOneHome(graph, all))
     return {all};
   std::vector<StatementGroup> groups;
-  for (StatementGroup &next : graph.components(workspace.get<FactsCache>())) {
+  for (StatementGroup &next : graph.components(workspace)) {
     StatementGroup joined = groups.empty() ? StatementGroup() : groups.back();
     llvm::append_range(joined, next);
     if (!groups.empty() && sharesOneHome(graph, joined))

@@ -86,3 +86,22 @@ func.func @branch_on_data(%a: memref<8xf32>, %limit: f32) {
   }
   return
 }
+
+// CHECK-LABEL: @counter_in_memory
+// CHECK: scf.for {{.*}} iter_args
+// CHECK-NOT: memref.load
+// CHECK: }
+func.func @counter_in_memory(%n: index, %a: memref<?xf32>, %x: f32) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %k = memref.alloca() : memref<index>
+  memref.store %c0, %k[] : memref<index>
+  scf.for %i = %c1 to %n step %c1 {
+    %at = memref.load %k[] : memref<index>
+    memref.store %x, %a[%at] : memref<?xf32>
+    %next = arith.addi %at, %c1 : index
+    memref.store %next, %k[] : memref<index>
+  }
+  %count = memref.load %k[] : memref<index>
+  return %count : index
+}

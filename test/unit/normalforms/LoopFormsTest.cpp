@@ -1,7 +1,9 @@
 #include "normalforms/Builtin.h"
+#include "normalforms/loops/Sample.h"
 #include "rewrite/Engine.h"
 #include "support/Files.h"
 #include "test/unit/normalforms/NestGenerator.h"
+#include "verify/facts/Facts.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -58,6 +60,46 @@ INSTANTIATE_TEST_SUITE_P(, LoopForm,
                            llvm::replace(name, '-', '_');
                            return name;
                          });
+
+/// Sampling only saves time: all that it sees, the polyhedral model has too.
+RC_GTEST_PROP(SampledDependences, AreAmongTheExactOnes, ()) {
+  OwningOpRef<ModuleOp> module = parseNest(*arbitraryNest());
+  FactsCache cache({});
+  SmallVector<Loop> loops;
+  module->walk([&](Operation *op) {
+    if (Loop loop = Loop::of(op))
+      loops.push_back(loop);
+  });
+  for (Loop loop : loops) {
+    std::vector<Dependence> exact = cache.of(loop.op()).dependences(loop.op());
+    for (const SeenDependence &seen : sampleDependences(loop, {}))
+      RC_ASSERT(llvm::any_of(exact, [&](const Dependence &dependence) {
+        return dependence.source->op == seen.source &&
+               dependence.sink->op == seen.sink;
+      }));
+  }
+}
+
+/// The loops in that of `k` share a cycle. Those in that of `j` do not.
+TEST(PerfectNest, IsReachedByANestInsideAnObstructedOne) {
+  OwningOpRef<ModuleOp> module =
+      readModule("examples/kernels/affine/gramschmidt.mlir", nestContext());
+  const Form &form = builtinRegistry().forms.get("perfect-nest");
+  Workspace workspace({});
+  EXPECT_EQ(normalize(*module, form, workspace).stop, StopReason::Obstructed);
+
+  auto function = *module->getOps<func::FuncOp>().begin();
+  auto outer = *function.getOps<affine::AffineForOp>().begin();
+  Operation *inner = outer.getBody()->getTerminator()->getPrevNode();
+  NormalizeResult result = normalize(inner, form, workspace);
+  ASSERT_TRUE(result.reached()) << messagesOf(result.findings);
+  EXPECT_EQ(result.roots.size(), 3U);
+  for (Operation *root : result.roots) {
+    EXPECT_TRUE(isa<affine::AffineForOp>(root->getParentOp()));
+    EXPECT_EQ(check(root, form, workspace).outcome, Outcome::Passed);
+  }
+  EXPECT_EQ(check(*module, form, workspace).outcome, Outcome::Refuted);
+}
 
 } // namespace
 } // namespace nform

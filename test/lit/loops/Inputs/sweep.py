@@ -7,22 +7,14 @@ witness with concrete iterations.
 
 import argparse
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 
-FORMS = [
-    "hoisted",
-    "zero-based",
-    "affine",
-    "view-free",
-    "no-alias",
-    "fissioned",
-    "stride-ordered",
-    "perfect-nest",
-    "forall-nest",
-]
+ROOT = pathlib.Path(__file__).resolve().parents[4]
+FORMS = re.findall(r"^form ([\w-]+)", (ROOT / "normalforms/forms/loops.nf").read_text(), re.M)
 
 
 class Fault(Exception):
