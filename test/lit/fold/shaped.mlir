@@ -33,8 +33,7 @@ func.func @not_forwarded(%t: tensor<4xf32>, %old: vector<4xf32>, %new: vector<4x
 // CHECK-NEXT: return %arg0, %arg2, %arg3
 func.func @proved(%v: vector<2x3xf32>, %t: tensor<?xf32>, %n: index, %x: f32) -> (vector<2x3xf32>, index, f32) {
   %c0 = arith.constant 0 : index
-  %there = vector.transpose %v, [1, 0] : vector<2x3xf32> to vector<3x2xf32>
-  %back = vector.transpose %there, [1, 0] : vector<3x2xf32> to vector<2x3xf32>
+  %back = vector.extract_strided_slice %v {offsets = [0], sizes = [2], strides = [1]} : vector<2x3xf32> to vector<2x3xf32>
   %slice = tensor.extract_slice %t[0] [%n] [1] : tensor<?xf32> to tensor<?xf32>
   %size = tensor.dim %slice, %c0 : tensor<?xf32>
   %splat = vector.broadcast %x : f32 to vector<4xf32>
