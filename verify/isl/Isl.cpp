@@ -130,6 +130,10 @@ isl::map liftRange(const isl::map &map, unsigned dims) {
       isl_map_add_dims(map.copy(), isl_dim_out, dims - map.range_tuple_dim()));
 }
 
+isl::map withoutDomain(const isl::map &map, const isl::set &domain) {
+  return isl::manage(isl_map_subtract_domain(map.copy(), domain.copy()));
+}
+
 isl::map allPairs(const isl::set &from, const isl::set &to) {
   return isl::manage(isl_map_from_domain_and_range(from.copy(), to.copy()));
 }

@@ -77,6 +77,7 @@ isl::map liftRange(const isl::map &map, unsigned dims);
 /// From each point of `domain` to its first `dims` coordinates, then `values`.
 isl::map mapTo(const isl::set &domain, unsigned dims,
                ArrayRef<isl::pw_aff> values = {});
+isl::map withoutDomain(const isl::map &map, const isl::set &domain);
 isl::map allPairs(const isl::set &from, const isl::set &to);
 /// `x -> [y, z]` from `x -> y` and `x -> z`.
 isl::map concatenate(const isl::map &left, const isl::map &right);

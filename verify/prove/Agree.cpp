@@ -66,7 +66,7 @@ struct Agreement {
       agreed = agreed.unite(rest);
     }
     // A sum in another order ends on another term, which tells nothing.
-    return isSum ? agreed.unite(pairs.subtract_domain(agreed.domain()).as_map())
+    return isSum ? agreed.unite(poly::withoutDomain(pairs, agreed.domain()))
                  : agreed;
   }
 

@@ -105,7 +105,7 @@ std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
   if (!x || !(y = after.model.integers.residue(b, Use::Data)))
     return std::nullopt;
   isl::map defined =
-      x->poison.is_null() ? pairs : pairs.subtract_domain(x->poison).as_map();
+      x->poison.is_null() ? pairs : poly::withoutDomain(pairs, x->poison);
   isl::map wrong = defined.subtract(
       x->value.as_map().apply_range(y->value.as_map().reverse()));
   if (!wrong.is_empty() && !(x->isSigned && y->isSigned)) {

@@ -1,0 +1,157 @@
+// The prover alone. In `nform verify` the search for a witness runs first, and
+// would hide a false proof.
+
+#include "verify/prove/Prove.h"
+#include "test/unit/verify/Fixture.h"
+#include "verify/interp/Interpreter.h"
+#include "verify/semantics/Semantics.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/thread.h"
+
+#include <filesystem>
+
+namespace nform {
+namespace {
+
+class ProveTest : public WithModules {
+protected:
+  static Options optionsFrom(ArrayRef<StringRef> flags) {
+    Options options;
+    options.reassociate = llvm::is_contained(flags, "--reassociate");
+    options.fma = options.reassociate || llvm::is_contained(flags, "--fma");
+    options.mayAlias = llvm::is_contained(flags, "--may-alias");
+    for (StringRef flag : flags)
+      if (flag.consume_front("--assume "))
+        options.assumptions.push_back(flag.str());
+    return options;
+  }
+
+  static ProofAttempt attemptProof(func::FuncOp before, func::FuncOp after,
+                                   const Options &options) {
+    ProofAttempt attempt;
+    llvm::thread(std::optional(512U << 20), [&] {
+      attempt = prove(before, after, options);
+    }).join();
+    return attempt;
+  }
+
+  static std::string reasonsOf(const ProofAttempt &attempt) {
+    std::string text;
+    for (const Finding &finding : attempt.findings)
+      text += formatv("line {0}: {1}\n", finding.position.line, finding.message);
+    return text;
+  }
+};
+
+TEST_F(ProveTest, ProvesTheEquivalentPairsOfTheCorpusAndNoOthers) {
+  unsigned cases = 0;
+  for (const auto &entry :
+       std::filesystem::recursive_directory_iterator("test/corpus")) {
+    if (entry.path().filename() != "case.json")
+      continue;
+    std::string folder = entry.path().parent_path();
+    llvm::json::Value label = llvm::cantFail(
+        llvm::json::parse(readFile(entry.path().string())->getBuffer()));
+    SmallVector<StringRef> flags;
+    for (const llvm::json::Value &flag : *label.getAsObject()->getArray("flags"))
+      flags.push_back(*flag.getAsString());
+    bool equivalent = label.getAsObject()->getString("expect") == "equivalent";
+    Options options = optionsFrom(flags);
+    if (!equivalent)
+      options.budget.steps = 2'000'000;
+
+    auto before = readModule(folder + "/before.mlir", context);
+    auto after = readModule(folder + "/after.mlir", context);
+    bool proved = true;
+    std::string reasons;
+    for (func::FuncOp function : before->getOps<func::FuncOp>()) {
+      if (!function.isPublic())
+        continue;
+      ProofAttempt attempt = attemptProof(
+          function, after->lookupSymbol<func::FuncOp>(function.getName()), options);
+      proved &= attempt.proved;
+      reasons += reasonsOf(attempt);
+    }
+    EXPECT_EQ(proved, equivalent) << folder << '\n' << reasons;
+    EXPECT_FALSE(StringRef(reasons).contains("says nothing")) << folder;
+    ++cases;
+  }
+  EXPECT_GT(cases, 200U);
+}
+
+/// A function with `same = @f` must be proved equal to @f, and one with
+/// `wrong = @f` must not.
+TEST_F(ProveTest, ProvesEachFeatureButNotItsWrongTwin) {
+  for (std::string name : {"control", "memory", "shapes"}) {
+    OwningOpRef<ModuleOp> module = read("prove/" + name + ".mlir");
+    for (func::FuncOp after : module->getOps<func::FuncOp>()) {
+      auto before = after->getAttrOfType<FlatSymbolRefAttr>(
+          after->hasAttr("same") ? "same" : "wrong");
+      if (!before)
+        continue;
+      auto flag = after->getAttrOfType<StringAttr>("flag");
+      ProofAttempt attempt =
+          attemptProof(module->lookupSymbol<func::FuncOp>(before), after,
+                       optionsFrom(flag ? flag.getValue() : ""));
+      EXPECT_EQ(attempt.proved, after->hasAttr("same"))
+          << after.getName().str() << '\n' << reasonsOf(attempt);
+    }
+  }
+}
+
+TEST_F(ProveTest, WarnsIfBeforeIsNeverDefined) {
+  auto module = parse(R"(
+    func.func @f(%a: memref<4xf32>) -> f32 {
+      %c4 = arith.constant 4 : index
+      %v = memref.load %a[%c4] : memref<4xf32>
+      return %v : f32
+    })");
+  auto function = module->lookupSymbol<func::FuncOp>("f");
+  ProofAttempt attempt = attemptProof(function, function, {});
+  EXPECT_TRUE(attempt.proved);
+  EXPECT_TRUE(StringRef(reasonsOf(attempt)).contains("defined on no input"));
+}
+
+TEST_F(ProveTest, RunningOutOfStepsIsNoProof) {
+  auto module = readModule("test/corpus/kernels/3mm--tile/before.mlir", context);
+  func::FuncOp function = *module->getOps<func::FuncOp>().begin();
+  Options options;
+  options.budget.steps = 500;
+  ProofAttempt attempt = attemptProof(function, function, options);
+  EXPECT_FALSE(attempt.proved);
+  EXPECT_TRUE(StringRef(reasonsOf(attempt)).contains("--budget")) << reasonsOf(attempt);
+}
+
+/// Set NFORM_UPDATE_DOCS to write the page.
+TEST_F(ProveTest, TheListOfCoveredOpsIsCurrent) {
+  context.loadAllAvailableDialects();
+  std::vector<std::string> proved = model::modelledOps(context);
+  std::set<std::string> all(proved.begin(), proved.end());
+  for (const std::string &name : interp::coveredOps(context))
+    all.insert(name);
+  std::map<std::string, std::array<std::vector<std::string>, 2>> byDialect;
+  for (const std::string &name : all) {
+    OperationName op(name, &context);
+    if (!op.hasTrait<OpTrait::IsTerminator>() && name != "tensor.parallel_insert_slice")
+      byDialect[op.getDialectNamespace().str()][!llvm::is_contained(proved, name)]
+          .push_back("`" + op.stripDialect().str() + "`");
+  }
+  std::string page =
+      "# Covered ops\n\n<!-- Generated by test/unit/verify/ProveTest.cpp. -->\n\n"
+      "Terminators are covered with the ops that hold them, and so are "
+      "`cf.br`, `cf.cond_br` and `cf.switch`. An op in the last column can be "
+      "part of a witness but not of a proof. Any other op gives `unknown`.\n\n"
+      "| Dialect | Proofs | Witnesses only |\n|---|---|---|\n";
+  for (const auto &[dialect, ops] : byDialect)
+    page += formatv("| `{0}` | {1} | {2} |\n", dialect, llvm::join(ops[0], ", "),
+                    llvm::join(ops[1], ", "));
+  if (std::getenv("NFORM_UPDATE_DOCS"))
+    writeFile("docs/covered-ops.md", page);
+  EXPECT_EQ(readFile("docs/covered-ops.md")->getBuffer(), page);
+}
+
+} // namespace
+} // namespace nform
