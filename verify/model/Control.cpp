@@ -107,7 +107,9 @@ Term *Builder::enterProductLoop(Term *count, Dim::Kind kind) {
     return nullptr;
   if (!model.isOriginal())
     model.parameters.noteAssumption("a product of sizes does not overflow");
-  Term *high = enterLoop({index(0), outer, index(1)}, kind);
+  Term *high = enterProductLoop(outer, kind);
+  if (!high)
+    high = enterLoop({index(0), outer, index(1)}, kind);
   Term *low = enterLoop({index(0), inner, index(1)}, kind);
   Term *counter = add(multiply(high, inner), low);
   digits[counter] = {high, inner, low};

@@ -15,7 +15,8 @@ struct Agreement {
     isl::map agreed = isl::map::empty(pairs.space());
     for (const Source &b : walk.after.of(y, toY)) {
       for (const Source &a : walk.before.of(x, toX)) {
-        if (a.term->kind != b.term->kind && !a.term->type.isIntOrIndex())
+        if (a.term->kind != b.term->kind && a.term->kind != Term::Fence &&
+            !a.term->type.isIntOrIndex())
           continue;
         isl::map image =
             pairs.apply_range(b.instances).apply_domain(a.instances);
@@ -38,6 +39,8 @@ struct Agreement {
               walk.after.model.integers.residue(b, Use::Data))
         return pairs.intersect(
             x->value.as_map().apply_range(y->value.as_map().reverse()));
+    if (a->kind == Term::Fence && b->kind != Term::Fence)
+      return viaOperands(a->operands[0], b, pairs, levels);
     if (a->kind != b->kind || a->name != b->name)
       return none;
     if (a->kind == Term::Input)

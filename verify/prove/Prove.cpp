@@ -128,7 +128,9 @@ void Prover::listAssumptions(Program &program) {
   if (!options.mayAlias && llvm::any_of(program.model.arrays, isArgument))
     parameters.noteAssumption("memref arguments do not overlap");
   if (parameters.hasSmallValues())
-    parameters.noteAssumption("sizes, and the inputs that feed bounds, subscripts and " "affine divisors, lie within ±2^48");
+    parameters.noteAssumption(
+        "sizes, and the inputs that feed bounds, subscripts and "
+        "affine divisors, lie within ±2^48");
   if (options.reassociate)
     parameters.noteAssumption("float sums and products may be reordered");
   if (options.fma)

@@ -35,7 +35,12 @@ public:
   ScalarStep(Walk &walk, Term *a, Term *b, const isl::set &points)
       : walk(walk), a(a), b(b), points(points), encoder(context) {}
 
-  bool prove(unsigned splitsLeft);
+  /// Unfolds through at most `copies` loads, and splits the claim by the
+  /// origins of at most `splitsLeft` of the others.
+  bool prove(unsigned copies, unsigned splitsLeft);
+
+  /// Whether it would learn more by going through loads.
+  bool stoppedAtLoad = false;
 
 private:
   Origins &side(bool isAfter) { return isAfter ? walk.after : walk.before; }
@@ -71,6 +76,8 @@ Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
       return &node;
   Node &node = nodes.emplace_back(Node{term, isAfter, source.instances});
 
+  stoppedAtLoad |=
+      isCopy && (term->kind == Term::Compute || term->kind == Term::Copy);
   constexpr size_t maxNodes = 2000;
   auto isEncodable = [](Term *t) { return Encoder::supports(t->type); };
   if (term->kind != Term::Compute || term->unordered ||
@@ -236,8 +243,9 @@ void ScalarStep::addHint(const z3::model &model) {
   walk.hints.push_back(hint);
 }
 
-bool ScalarStep::prove(unsigned splitsLeft) {
-  constexpr unsigned copies = 3;
+bool ScalarStep::prove(unsigned copies, unsigned splitsLeft) {
+  if (!walk.mayAskSolver())
+    return false;
   isl::map all = points.identity();
   Node *ours = unfold(a, poly::truncateRange(all, a->depth), false, copies);
   Node *theirs = unfold(b, poly::dropRange(all, 0, a->depth), true, copies);
@@ -275,8 +283,10 @@ bool ScalarStep::prove(unsigned splitsLeft) {
   Decision decision = decide(z3::implies(premise, claim), budget);
   if (decision.answer == Decision::Valid)
     return true;
+  walk.noteSolverFailure();
   if (decision.answer == Decision::Unknown) {
     walk.solverTrouble = decision.reason;
+    stoppedAtLoad = false;
     return false;
   }
   if (!walk.isTentative())
@@ -294,15 +304,21 @@ bool ScalarStep::prove(unsigned splitsLeft) {
       [&](const Source &origin) {
         isl::set part = origin.instances.domain();
         return !walk.parameters.isRelevant(part) ||
-               ScalarStep(walk, a, b, part).prove(splitsLeft - 1);
+               ScalarStep(walk, a, b, part).prove(copies, splitsLeft - 1);
       });
 }
 
 bool equalBySolver(Walk &walk, Term *a, Term *b, const isl::map &pairs) {
-  constexpr unsigned splits = 4;
-  return Encoder::supports(a->type) &&
-         (a->kind == Term::Compute || b->kind == Term::Compute) &&
-         ScalarStep(walk, a, b, poly::toPoints(pairs)).prove(splits);
+  if (!Encoder::supports(a->type) ||
+      (a->kind != Term::Compute && b->kind != Term::Compute))
+    return false;
+  // Most differences lie within a statement.
+  constexpr unsigned copies = 3, splits = 4;
+  isl::set points = poly::toPoints(pairs);
+  ScalarStep local(walk, a, b, points);
+  return local.prove(0, 0) ||
+         (local.stoppedAtLoad &&
+          ScalarStep(walk, a, b, points).prove(copies, splits));
 }
 
 } // namespace nform::prover

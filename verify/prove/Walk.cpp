@@ -16,6 +16,7 @@ bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
   for (bool effort : {false, true}) {
     thorough = effort;
     failed.clear();
+    failures = solverFailures = 0;
     mismatches.clear();
     if (scoped([&] { return equal(a, b, possible); }))
       return true;
@@ -164,7 +165,8 @@ bool Walk::equalOrigins(Term *a, Term *b, const isl::map &pairs) {
 
 bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs) {
   Claim claim{a, b};
-  if (llvm::any_of(failed[claim],
+  if (failures > maxFailures + 4 * after.model.terms.size() ||
+      llvm::any_of(failed[claim],
                    [&](isl::map &bad) { return bad.is_subset(pairs); }))
     return false;
   bool proved = scoped([&] {
@@ -180,8 +182,10 @@ bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs) {
            (thorough &&
             scoped([&] { return equalBySolver(*this, a, b, pairs); }));
   });
-  if (!proved)
+  if (!proved) {
     failed[claim].push_back(pairs);
+    ++failures;
+  }
   return proved;
 }
 
@@ -225,9 +229,10 @@ bool Walk::lookAlike(Term *a, Term *b) {
   std::vector<Source> theirs = after.of(b);
   for (const Source &x : before.of(a))
     for (const Source &y : theirs)
-      if (x.term->kind == y.term->kind && x.term->name == y.term->name &&
-          (x.term->kind != Term::Compute ||
-           x.term->op->name == y.term->op->name))
+      if (x.term->kind == Term::Fence ||
+          (x.term->kind == y.term->kind && x.term->name == y.term->name &&
+           (x.term->kind != Term::Compute ||
+            x.term->op->name == y.term->op->name)))
         return true;
   return false;
 }

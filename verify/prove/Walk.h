@@ -27,6 +27,10 @@ public:
   /// is no news: the attempt is one of several.
   bool tentatively(function_ref<bool()> attempt);
   bool isTentative() const { return trials; }
+  /// A search that keeps failing would go on for exponentially long, so the
+  /// number of failures is limited.
+  bool mayAskSolver() const { return solverFailures < maxSolverFailures; }
+  void noteSolverFailure() { ++solverFailures; }
   /// Whether the two terms may come from the same kind of thing.
   bool lookAlike(Term *a, Term *b);
   /// The pairs of instances that have been proved equal so far.
@@ -73,6 +77,8 @@ private:
   /// Whether terms of different shape may be compared, which costs more.
   bool thorough = false;
   unsigned trials = 0;
+  static constexpr unsigned maxSolverFailures = 40, maxFailures = 400;
+  unsigned solverFailures = 0, failures = 0;
 };
 
 /// Whether `b` computes on equal operands what `a` does, or refines it.

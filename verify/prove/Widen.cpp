@@ -28,6 +28,11 @@ isl::map widen(Walk &walk, Term *a, Term *b, const isl::map &pairs) {
         .intersect_params(walk.parameters.known())
         .coalesce();
   };
+  // Most steps of a schedule leave most loops as they are.
+  if (a->depth == b->depth && pairs.is_subset(a->domain.identity()) &&
+      a->domain.is_equal(b->domain))
+    return restrict(a->domain.identity()).unite(pairs).coalesce();
+
   isl::map hull = restrict(pairs.affine_hull());
   if (isCorrespondence(hull))
     return hull.unite(pairs).coalesce();
