@@ -181,7 +181,7 @@ private:
       auto [tier, op] = *next;
       watch.poll(op);
       rules.clear();
-      plan.tiers[tier].lookup(op, rules);
+      plan.candidates(tier, op, rules);
       for (const Rule *rule : rules)
         if (tryRule(*rule, op))
           break;
@@ -191,7 +191,10 @@ private:
 
   bool tryRule(const Rule &rule, Operation *op) {
     Step step{&rule, op->getName(), op->getLoc()};
-    Operation *function = enclosingFunction(op);
+    // This is the common case, and far cheaper to see than a trait.
+    bool isAtTop =
+        op->getParentOp() == scope.function() && !op->getNumRegions();
+    Operation *function = isAtTop ? scope.function() : enclosingFunction(op);
     const Measure *measure =
         options.checkMeasures ? plan.measureOf(&rule) : nullptr;
     if (measure && !measured.contains(measure))

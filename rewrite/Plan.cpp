@@ -25,7 +25,7 @@ const Plan::Entry &Plan::entryFor(Operation *op) {
     if (looksAt(*predicate, op))
       entry.predicates.push_back(predicate);
   for (auto [index, tier] : llvm::enumerate(tiers))
-    if (tier.hasRulesFor(op->getName().getStringRef()))
+    if (!entry.starts.emplace_back(tier.startFor(op->getName())).empty())
       entry.tiers |= TierSet(1) << index;
   return entry;
 }

@@ -21,6 +21,11 @@ public:
   void check(Operation *op, Workspace &workspace,
              std::vector<Violation> &violations);
   TierSet tiersAt(Operation *op) { return entryFor(op).tiers; }
+  /// Appends the rules of `tier` that may apply at `op`, in order.
+  void candidates(unsigned tier, Operation *op,
+                  SmallVectorImpl<const Rule *> &rules) {
+    tiers[tier].lookup(entryFor(op).starts[tier], op, rules);
+  }
   /// The measure of the form that lists `rule`, or null.
   const Measure *measureOf(const Rule *rule) const;
 
@@ -38,6 +43,7 @@ private:
   struct Entry {
     std::vector<const Predicate *> predicates;
     TierSet tiers = 0;
+    std::vector<RuleIndex::Start> starts;
   };
   const Entry &entryFor(Operation *op);
 

@@ -25,3 +25,5 @@ add_test(NAME lit COMMAND ${NFORM_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
 set_tests_properties(lit PROPERTIES TIMEOUT 2400)
 add_test(NAME layers
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)
+
+add_subdirectory(fuzz)

@@ -1,6 +1,6 @@
 #include "normalforms/certify/Algebra.h"
 
-#include "verify/scalar/Terms.h"
+#include "verify/scalar/Tactics.h"
 
 namespace nform::certify {
 
@@ -60,26 +60,38 @@ static Decision decideByCases(const z3::expr &claim, ArrayRef<z3::expr> amounts,
   return decide(covered || claim, budget);
 }
 
+/// Overflow tests on wide sums are hard as circuits, and linear as integers.
+static bool holdsOverIntegers(const z3::expr &claim, unsigned steps) try {
+  z3::solver solver(claim.ctx(), z3::solver::simple());
+  solver.set("rlimit", steps);
+  solver.add(!scalar::overIntegers(claim).claim);
+  return solver.check() == z3::unsat;
+} catch (const z3::exception &) {
+  return false;
+}
+
 /// Solvers do badly on a wide shift by a symbol, and well on each amount alone.
-static Decision decideWithShifts(const z3::expr &claim, const Budget &budget) {
+static Decision decideInStages(const z3::expr &claim, const Budget &budget) {
   constexpr uint64_t quickSteps = 300'000, maxAmounts = 2;
-  std::vector<z3::expr> amounts = shiftAmountsIn(claim);
-  if (amounts.empty() || amounts.size() > maxAmounts)
-    return decide(claim, budget);
   Budget quick = budget;
   quick.steps = std::min(quickSteps, budget.steps ? budget.steps : quickSteps);
   Decision decision = decide(claim, quick);
   if (decision.answer != Decision::Unknown || budget.exhausted())
     return decision;
-  return decideByCases(claim, amounts, amounts.size() == 1, budget);
+  std::vector<z3::expr> amounts = shiftAmountsIn(claim);
+  if (!amounts.empty() && amounts.size() <= maxAmounts)
+    return decideByCases(claim, amounts, amounts.size() == 1, budget);
+  if (holdsOverIntegers(claim, quick.steps))
+    return {Decision::Valid};
+  return decide(claim, budget);
 }
 
 const Decision &Algebra::decide(const z3::expr &claim) {
   auto known = decisions.find(claim.id());
   if (known == decisions.end())
-    known = decisions
-                .try_emplace(claim.id(), claim, decideWithShifts(claim, budget))
-                .first;
+    known =
+        decisions.try_emplace(claim.id(), claim, decideInStages(claim, budget))
+            .first;
   return known->second.second;
 }
 

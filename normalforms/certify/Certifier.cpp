@@ -1,7 +1,6 @@
 #include "normalforms/certify/Certifier.h"
 
 #include "normalforms/Builtin.h"
-#include "normalforms/certify/Examples.h"
 #include "normalforms/certify/Proofs.h"
 #include "rewrite/Engine.h"
 #include "rewrite/language/TermParser.h"
@@ -30,10 +29,6 @@ Certifier::Certifier(const Registry &registry, MLIRContext &context,
 }
 
 Certifier::~Certifier() = default;
-
-void Certifier::addExample(OwningOpRef<ModuleOp> example) {
-  examples.push_back(std::move(example));
-}
 
 static bool isElementwise(const Rule *rule) {
   return rule->term && rule->term->elementwise;
@@ -100,10 +95,8 @@ private:
     if (!std::exchange(certifier.hasDeclaredExamples, true))
       for (auto &example : parseExamples(certifier.registry, algebra.context))
         certifier.addExample(std::move(example));
-    auto examples = llvm::map_to_vector(
-        certifier.examples, [](auto &example) { return example.get(); });
     return results.emplace(
-        testOnExamples(form, unproved, examples, certifier.options));
+        testOnExamples(form, unproved, certifier.examples, certifier.options));
   }
 
   NormalizeResult normalizeTerm(ModuleOp module) {
@@ -250,8 +243,9 @@ private:
     (void)tested();
     Form alone{.predicates = {&predicate}};
     for (auto &example : certifier.examples) {
-      Workspace workspace(certifier.options);
-      if (check(*example, alone, workspace, 1).outcome == Outcome::Refuted)
+      Workspace workspace(example.adjust(certifier.options));
+      if (check(*example.module, alone, workspace, 1).outcome ==
+          Outcome::Refuted)
         return {Judgement::Tested};
     }
     if (llvm::any_of(form.obstructions, [](auto &o) { return !o.pattern; }))

@@ -1,10 +1,7 @@
 #ifndef NFORM_NORMALFORMS_CERTIFY_CERTIFIER_H
 #define NFORM_NORMALFORMS_CERTIFY_CERTIFIER_H
 
-#include "normalforms/certify/Judgement.h"
-#include "rewrite/Registry.h"
-
-#include "mlir/IR/OwningOpRef.h"
+#include "normalforms/certify/Examples.h"
 
 namespace nform::certify {
 class Algebra;
@@ -40,7 +37,7 @@ public:
   ~Certifier();
 
   /// Tests structural rules on this too, besides the declared examples.
-  void addExample(OwningOpRef<ModuleOp> example);
+  void addExample(Example example) { examples.push_back(std::move(example)); }
 
   /// Says whether the form is sound, terminating, confluent and covering. The
   /// verdicts speak for the rules and predicates that it declares, and for how
@@ -60,7 +57,7 @@ private:
   const Registry &registry;
   Options options;
   std::unique_ptr<Algebra> algebra;
-  std::vector<OwningOpRef<ModuleOp>> examples;
+  std::vector<Example> examples;
   bool hasDeclaredExamples = false;
 };
 

@@ -10,13 +10,14 @@
 
 namespace nform::certify {
 
-std::vector<OwningOpRef<ModuleOp>> parseExamples(const Registry &registry,
-                                                 MLIRContext &context) {
-  std::vector<OwningOpRef<ModuleOp>> examples;
+std::vector<Example> parseExamples(const Registry &registry,
+                                   MLIRContext &context) {
+  std::vector<Example> examples;
   auto declared = registry.extensions.find("example");
   if (declared == registry.extensions.end())
     return examples;
   for (Lexer lexer : declared->second) {
+    bool mayAlias = lexer.consume("may-alias");
     if (!lexer.at("{"))
       lexer.expected("'{'");
     // Padded, so that positions in the IR are those in the file.
@@ -24,8 +25,10 @@ std::vector<OwningOpRef<ModuleOp>> parseExamples(const Registry &registry,
     std::string text = std::string(start.line - 1, '\n') +
                        std::string(start.column, ' ') +
                        lexer.skipBrackets('{', '}').str();
-    examples.push_back(parseModule(
-        llvm::MemoryBuffer::getMemBufferCopy(text, start.file), context));
+    examples.emplace_back(
+        parseModule(llvm::MemoryBuffer::getMemBufferCopy(text, start.file),
+                    context),
+        mayAlias);
   }
   return examples;
 }
@@ -38,9 +41,9 @@ public:
              const Options &options)
       : form(form), unproved(unproved), options(options) {}
 
-  void test(ModuleOp example) {
-    OwningOpRef<ModuleOp> module = example.clone();
-    Workspace workspace(options);
+  void test(const Example &example) {
+    OwningOpRef<ModuleOp> module = example.module.get().clone();
+    Workspace workspace(example.adjust(options));
     NormalizeResult result = normalize(
         *module, form, workspace,
         {.trace = true, .checkMeasures = true, .restoreOnFailure = false});
@@ -64,7 +67,7 @@ public:
       return;
     }
     if (needsProof)
-      checkMeaning(example, *module);
+      checkMeaning(example.module.get(), *module, workspace.options);
     if (result.reached()) {
       reached += result.steps > 0;
       checkImplications(*module, workspace);
@@ -103,7 +106,7 @@ private:
     verdict.conjoin(Judgement::refuted(finding));
   }
 
-  void checkMeaning(ModuleOp before, ModuleOp after) {
+  void checkMeaning(ModuleOp before, ModuleOp after, const Options &flags) {
     std::vector<Finding> errors;
     ScopedDiagnosticHandler handler(before.getContext(), [&](Diagnostic &d) {
       errors.push_back(Finding::fromDiagnostic(d));
@@ -113,7 +116,7 @@ private:
       refute(results.sound, "makes IR that is not valid", errors);
       return;
     }
-    Verdict verdict = verifyModules(before, after, options);
+    Verdict verdict = verifyModules(before, after, flags);
     if (verdict.isRefuted()) {
       errors = verdict.findings();
       llvm::erase_if(errors, [](const Finding &finding) {
@@ -163,10 +166,9 @@ private:
 } // namespace
 
 TestResults testOnExamples(const Form &form, ArrayRef<const Rule *> unproved,
-                           ArrayRef<ModuleOp> examples,
-                           const Options &options) {
+                           ArrayRef<Example> examples, const Options &options) {
   ExampleRun run(form, unproved, options);
-  for (ModuleOp example : examples)
+  for (const Example &example : examples)
     run.test(example);
   return run.finish();
 }

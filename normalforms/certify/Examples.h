@@ -9,9 +9,20 @@
 /// What cannot be proved about a form is tested, by normalizing examples.
 namespace nform::certify {
 
-/// The IR of each `example { ... }` declaration. Throws an InputError.
-std::vector<OwningOpRef<ModuleOp>> parseExamples(const Registry &registry,
-                                                 MLIRContext &context);
+struct Example {
+  OwningOpRef<ModuleOp> module;
+  /// It is to be tested as with `--may-alias`.
+  bool mayAlias = false;
+
+  Options adjust(Options options) const {
+    options.mayAlias |= mayAlias;
+    return options;
+  }
+};
+
+/// Each `example [may-alias] { ... }` declaration. Throws an InputError.
+std::vector<Example> parseExamples(const Registry &registry,
+                                   MLIRContext &context);
 
 /// What the examples show. None of it is ever "proved".
 struct TestResults {
@@ -28,7 +39,7 @@ struct TestResults {
 
 /// Results are verified where one of the `unproved` rules was used.
 TestResults testOnExamples(const Form &form, ArrayRef<const Rule *> unproved,
-                           ArrayRef<ModuleOp> examples, const Options &options);
+                           ArrayRef<Example> examples, const Options &options);
 
 } // namespace nform::certify
 

@@ -148,7 +148,7 @@ Predicate noRuleApplies(ArrayRef<const Rule *> rules) {
   auto check = [index](Operation *op,
                        Workspace &workspace) -> std::optional<Finding> {
     SmallVector<const Rule *> candidates;
-    index->lookup(op, candidates);
+    index->lookup(index->startFor(op->getName()), op, candidates);
     for (const Rule *rule : candidates)
       if (rule->wouldApply(op, workspace))
         return Finding::error(op->getLoc(), "rule '" + rule->name +

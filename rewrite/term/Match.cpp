@@ -73,7 +73,19 @@ public:
     return known ? known : known = parseAttribute(text, context);
   }
 
+  /// The name of the op, and the attributes for its predicate and flags.
+  std::pair<OperationName, DictionaryAttr> op(const Term &term,
+                                              MLIRContext *context) {
+    if (auto known = ops.find(&term); known != ops.end())
+      return known->second;
+    DictionaryAttr spelled =
+        spellAttributes(context, term.name, term.predicate, term.flags);
+    return ops.try_emplace(&term, OperationName(term.name, context), spelled)
+        .first->second;
+  }
+
 private:
+  DenseMap<const Term *, std::pair<OperationName, DictionaryAttr>> ops;
   llvm::StringMap<Type> types;
   llvm::StringMap<Attribute> attributes;
 };
@@ -277,8 +289,10 @@ public:
     builder.setInsertionPointToEnd(&staging);
     Value result = build(rule.result, builder);
     if (!result || result.getType() != match.root->getResult(0).getType())
-      return RuleResult::blocked(Finding::error(
-          match.root->getLoc(), "its result is not valid here: " + problem));
+      return RuleResult::blocked(
+          Finding::error(match.root->getLoc(),
+                         "its result is not valid here: " +
+                             (result ? "it has another type" : problem)));
     // Only in a graph region can an op be its own operand.
     if (result.getDefiningOp() == match.root)
       return RuleResult::noMatch();
@@ -325,10 +339,11 @@ private:
       context->getOrLoadDialect<arith::ArithDialect>();
       return arith::ConstantOp::create(builder, location, constants[&term]);
     }
-    DictionaryAttr attributes =
-        spellAttributes(context, term.name, term.predicate, term.flags);
-    OperationState state(location, term.name);
-    state.addAttributes(attributes.getValue());
+    auto [name, attributes] =
+        match.workspace.get<Spellings>().op(term, context);
+    OperationState state(location, name);
+    if (!attributes.empty())
+      state.propertiesAttr = attributes;
     for (const Term &operand : term.operands) {
       state.addOperands(build(operand, builder));
       if (!state.operands.back())
@@ -412,7 +427,7 @@ private:
   const TermRule &rule;
   Match match;
   llvm::SmallDenseMap<const Term *, TypedAttr> constants;
-  std::string problem = "it has another type";
+  std::string problem;
 };
 
 } // namespace

@@ -17,7 +17,7 @@ RuleIndex::Node *RuleIndex::insert(Node *node, const Term &term) {
         node->literals[term.value->integer.sextOrTrunc(64).getZExtValue()]);
   }
   auto &edges = node->ops[term.name];
-  Node::OpEdge *edge = llvm::find_if(edges, [&](const Node::OpEdge &known) {
+  OpEdge *edge = llvm::find_if(edges, [&](const OpEdge &known) {
     return known.predicate == term.predicate &&
            known.arity == term.operands.size();
   });
@@ -43,17 +43,20 @@ void RuleIndex::add(const Rule *rule) {
     opaque[root].push_back(number);
 }
 
-bool RuleIndex::hasRulesFor(StringRef opName) const {
-  return nodes.front().ops.contains(opName) || opaque.contains(opName) ||
-         opaque.contains("");
+RuleIndex::Start RuleIndex::startFor(OperationName name) const {
+  Start start;
+  auto edges = nodes.front().ops.find(name.getStringRef());
+  if (edges != nodes.front().ops.end())
+    start.edges = edges->second;
+  for (StringRef root : {name.getStringRef(), StringRef("")})
+    if (auto entry = opaque.find(root); entry != opaque.end())
+      llvm::append_range(start.others, entry->second);
+  return start;
 }
 
 struct RuleIndex::Search {
-  void atOp(const Node &node, Operation *op) {
-    auto edges = node.ops.find(op->getName().getStringRef());
-    if (edges == node.ops.end())
-      return;
-    for (const Node::OpEdge &edge : edges->second) {
+  void atOp(ArrayRef<OpEdge> edges, Operation *op) {
+    for (const OpEdge &edge : edges) {
       if (edge.arity != op->getNumOperands() ||
           (!edge.predicate.empty() && edge.predicate != predicateOf(op)))
         continue;
@@ -86,7 +89,9 @@ struct RuleIndex::Search {
     at(node->anything);
     if (Operation *op = value.getDefiningOp()) {
       if (!node->ops.empty())
-        atOp(*node, op);
+        if (auto edges = node->ops.find(op->getName().getStringRef());
+            edges != node->ops.end())
+          atOp(edges->second, op);
       if (!op->getNumOperands() &&
           (node->anyConstant || !node->literals.empty()))
         if (TypedAttr constant = scalarConstantOf(value)) {
@@ -103,15 +108,15 @@ struct RuleIndex::Search {
   SmallVector<unsigned, 8> found;
 };
 
-void RuleIndex::lookup(Operation *op,
+void RuleIndex::lookup(const Start &start, Operation *op,
                        SmallVectorImpl<const Rule *> &found) const {
+  if (start.edges.empty() && start.others.size() == 1) {
+    found.push_back(rules[start.others.front()]);
+    return;
+  }
   Search search;
-  if (nodes.size() > 1)
-    search.atOp(nodes.front(), op);
-  if (!opaque.empty())
-    for (StringRef root : {op->getName().getStringRef(), StringRef("")})
-      if (auto entry = opaque.find(root); entry != opaque.end())
-        llvm::append_range(search.found, entry->second);
+  search.atOp(start.edges, op);
+  llvm::append_range(search.found, start.others);
   llvm::sort(search.found);
   for (unsigned number :
        llvm::make_range(search.found.begin(), llvm::unique(search.found)))

@@ -14,25 +14,36 @@ struct Term;
 /// predicates and integer literals; guards, types and flags are left to the
 /// rule.
 class RuleIndex {
+  struct Node;
+  struct OpEdge {
+    StringRef predicate;
+    size_t arity;
+    Node *next;
+  };
+
 public:
+  /// The part of a search that is the same for all ops of one name. It is valid
+  /// until a rule is added.
+  struct Start {
+    bool empty() const { return edges.empty() && others.empty(); }
+    ArrayRef<OpEdge> edges;
+    /// The rules for such ops that are not terms.
+    SmallVector<unsigned, 2> others;
+  };
+
   RuleIndex() = default;
   RuleIndex(const RuleIndex &) = delete;
   RuleIndex(RuleIndex &&) = default;
 
   void add(const Rule *rule);
+  Start startFor(OperationName name) const;
   /// Appends them in the order in which they were added.
-  void lookup(Operation *op, SmallVectorImpl<const Rule *> &found) const;
-  /// Whether any rule is for ops of this name.
-  bool hasRulesFor(StringRef opName) const;
+  void lookup(const Start &start, Operation *op,
+              SmallVectorImpl<const Rule *> &found) const;
 
 private:
   /// The patterns that agree on their symbols so far, read root first.
   struct Node {
-    struct OpEdge {
-      StringRef predicate;
-      size_t arity;
-      Node *next;
-    };
     llvm::StringMap<SmallVector<OpEdge, 1>> ops;
     std::unordered_map<uint64_t, Node *> literals;
     Node *anyConstant = nullptr;

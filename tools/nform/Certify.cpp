@@ -152,7 +152,7 @@ static Outcome runCertify(Invocation &invocation) {
   Certifier certifier(registry, invocation.context(), invocation.options,
                       typesToProveAt(invocation));
   for (const std::string &path : invocation.values("--example"))
-    certifier.addExample(invocation.readModule(path));
+    certifier.addExample({invocation.readModule(path)});
   std::vector<Certificate> certificates;
   for (const std::string &name : invocation.values("--contract"))
     certificates.push_back(certifier.certify(describeContract(registry, name)));

@@ -1,7 +1,8 @@
 #include "normalforms/Verified.h"
-#include "support/Files.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
+
+#include "llvm/Support/BuryPointer.h"
 
 namespace nform::cli {
 
@@ -41,8 +42,14 @@ static Outcome runNormalize(Invocation &invocation) {
     outcome = result.steps ? verifyNormalization(*original, *module, form,
                                                  invocation.options, report)
                            : Outcome::Proved;
-  if (outcome != Outcome::Refuted)
-    invocation.emit(printOp(*module));
+  if (outcome == Outcome::Refuted)
+    return outcome;
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module->print(os, OpPrintingFlags().assumeVerified());
+  invocation.emit(text);
+  // The process is about to end, and freeing a large module op by op is slow.
+  llvm::BuryPointer(module.release().getOperation());
   return outcome;
 }
 
