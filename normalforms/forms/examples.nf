@@ -498,3 +498,21 @@ example {
     return %filled : tensor<?xf32>
   }
 }
+
+// carry-stored-index
+example {
+  func.func @counter_in_memory(%n: index, %a: memref<?xf32>, %x: f32) -> index {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %k = memref.alloca() : memref<index>
+    memref.store %c0, %k[] : memref<index>
+    scf.for %i = %c1 to %n step %c1 {
+      %at = memref.load %k[] : memref<index>
+      memref.store %x, %a[%at] : memref<?xf32>
+      %next = arith.addi %at, %c1 : index
+      memref.store %next, %k[] : memref<index>
+    }
+    %count = memref.load %k[] : memref<index>
+    return %count : index
+  }
+}
