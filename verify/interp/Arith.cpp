@@ -129,12 +129,15 @@ Step compileElementwise(Operation *op, Program &program) {
   std::vector<Slot> operands = program.slots(op->getOperands());
   std::vector<Slot> results = program.slots(op->getResults());
   Type type = op->getResult(0).getType();
-  // Whole values are chosen, and they may differ in shape.
+  // A whole value is chosen.
   if (isa<arith::SelectOp>(op) && isa<BaseMemRefType, TensorType>(type) &&
       !isa<ShapedType>(op->getOperand(0).getType()))
     return [=](Machine &m) {
       if (m[operands[0]].cell.poison)
         m.stop(Stop::Unclear, "poison selects a memref or tensor");
+      if (isa<TensorType>(type) &&
+          m[operands[1]].view->sizes != m[operands[2]].view->sizes)
+        m.stop(Stop::Unclear, "a select has tensors of two shapes");
       m[results[0]] = m[operands[m.index(operands[0]) ? 1 : 2]];
     };
   if (isa<BaseMemRefType>(type))

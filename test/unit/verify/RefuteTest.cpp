@@ -1,5 +1,6 @@
 #include "verify/refute/Refute.h"
 #include "test/unit/verify/Fixture.h"
+#include "verify/Verify.h"
 #include "verify/refute/WitnessFile.h"
 
 namespace nform {
@@ -38,6 +39,11 @@ protected:
       std::optional<Witness> witness =
           refute(before, after, options, {}, Effort::Thorough);
       ASSERT_TRUE(witness);
+      Options limited = options;
+      limited.budget.steps = 1'000'000;
+      limited.budget.deadline = Budget::Clock::now() + std::chrono::seconds(2);
+      EXPECT_FALSE(proveFunctions(before, after, limited).isProved())
+          << "a false proof";
       std::string text;
       llvm::raw_string_ostream os(text);
       Report{{witness->finding()}}.printText(os);
@@ -70,6 +76,8 @@ TEST_F(RefuteTest, SeesMemoryCallsAndAliases) { checkFile("memory.mlir"); }
 TEST_F(RefuteTest, FindsRareSizesAndValues) { checkFile("rare.mlir"); }
 
 TEST_F(RefuteTest, ReplaysSlicesOfLargeRuns) { checkFile("large.mlir"); }
+
+TEST_F(RefuteTest, NoTrapIsProved) { checkFile("traps.mlir"); }
 
 TEST_F(RefuteTest, FollowsHints) {
   // The sizes differ only at 100 * 37 + 11, which is near no constant.
