@@ -14,6 +14,7 @@ public:
   Workgroup(Machine &m, Shape grid, Shape size)
       : grid(std::move(grid)), size(std::move(size)), m(m) {
     m.workgroup = this;
+    outerGlobals = std::exchange(m.blockGlobals, &globals);
   }
   ~Workgroup();
   Workgroup(const Workgroup &) = delete;
@@ -25,7 +26,6 @@ public:
 
   /// Each in the order x, y, z.
   Shape grid, size, block, thread;
-  std::map<Operation *, Datum> globals;
 
 private:
   struct Fiber {
@@ -48,6 +48,7 @@ private:
   void resume(Fiber &fiber);
 
   Machine &m;
+  std::map<Operation *, Datum> globals, *outerGlobals = nullptr;
   function_ref<void()> work;
   std::deque<Fiber> fibers;
   Fiber *running = nullptr;
@@ -64,6 +65,7 @@ Workgroup::~Workgroup() {
     if (fiber.barrier)
       resume(fiber);
   m.workgroup = nullptr;
+  m.blockGlobals = outerGlobals;
 }
 
 void Workgroup::enter() {
@@ -147,11 +149,11 @@ void Workgroup::run(bool mayWait, function_ref<void()> body) {
 }
 
 Datum *workgroupGlobal(Machine &m, memref::GlobalOp global) {
-  if (!m.workgroup ||
+  if (!m.blockGlobals ||
       !gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(global.getType()))
     return nullptr;
   // The thread that first names it allocates it, but all of the block share it.
-  Datum &shared = m.workgroup->globals[global];
+  Datum &shared = (*m.blockGlobals)[global];
   if (!shared.view) {
     shared = m.allocate(Buffer::Global, global.getType());
     shared.view->buffer->born = 0;

@@ -177,6 +177,9 @@ public:
   Execution execution;
   Thread thread;
   Workgroup *workgroup = nullptr;
+  /// The globals in workgroup memory of the block that is being run: one of a
+  /// launch, or a trip of an `scf.forall` that is mapped to blocks.
+  std::map<Operation *, Datum> *blockGlobals = nullptr;
   /// The mask of the `vector.mask` that is being run.
   const View *mask = nullptr;
   /// Whether scalar ops are now steps of a parallel reduction.

@@ -176,7 +176,12 @@ static void runForall(scf::ForallOp op, Machine &m) {
 
   const Code &body = m.program.code(*op.getBody());
   const Code &inserts = m.program.code(body.terminator->getRegion(0).front());
+  std::map<Operation *, Datum> blockGlobals, *outerGlobals = m.blockGlobals;
+  if (ArrayAttr mapping = op.getMappingAttr())
+    if (llvm::any_of(mapping, llvm::IsaPred<gpu::GPUBlockMappingAttr>))
+      m.blockGlobals = &blockGlobals;
   m.runParallel(counts, [&](ArrayRef<int64_t> trip) {
+    blockGlobals.clear();
     Data arguments = inductionValues(trip, lower, steps);
     arguments.append(initial);
     m.run(body, std::move(arguments));
@@ -194,6 +199,7 @@ static void runForall(scf::ForallOp op, Machine &m) {
     }
     m.thread.current = loop;
   });
+  m.blockGlobals = outerGlobals;
   for (Datum &result : results)
     result.view->buffer->kind = Buffer::Immutable;
   m.define(op.getResults(), std::move(results));

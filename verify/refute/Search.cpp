@@ -16,7 +16,7 @@ struct Allowance {
   uint64_t run;
   int64_t cells;
 };
-constexpr Allowance quickAllowance = {1'500'000, 150'000, 1 << 17};
+constexpr Allowance quickAllowance = {5'000'000, 200'000, 1 << 17};
 constexpr Allowance thoroughAllowance = {300'000'000, 8'000'000, 1 << 23};
 /// For functions whose smallest input is over `thoroughAllowance.run`.
 constexpr Allowance longAllowance = {2'400'000'000, 400'000'000, 1 << 24};
@@ -351,9 +351,9 @@ void Search::trySuspects() {
 }
 
 void Search::runQuick() {
-  allow(0.4);
+  allow(0.12);
   sizes.learn();
-  allow(1);
+  allow(0.2);
   attemptSizes(sizes.base.size() == subject.variables.size()
                    ? std::optional(sizes.base)
                    : std::nullopt);
@@ -361,6 +361,12 @@ void Search::runQuick() {
     return;
   trySmall();
   tryRandom(32);
+  // A proof can take long to fail, so the tile edges get a first look here.
+  allow(1);
+  for (int64_t size : sizePool())
+    if (std::optional<Point> point = uniform(size);
+        point && !tried.contains(*point))
+      attempt({*point, Style::Signed});
 }
 
 void Search::runThorough(ArrayRef<Hint> hints) {

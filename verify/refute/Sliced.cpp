@@ -120,7 +120,7 @@ std::optional<Witness> SlicedPair::searchOutputs() {
       std::optional<Slicer::Slice> old = before->cut(name, at);
       std::optional<Slicer::Slice> now = old ? after->cut(name, at) : old;
       int64_t size =
-          now ? static_cast<int64_t>(old->size + now->size) : maxSlicedOps / 8;
+          now ? static_cast<int64_t>(old->size + now->size) : maxSlicedOps / 2;
       cut += size + 100;
       if (!now || old->hash == now->hash)
         continue;

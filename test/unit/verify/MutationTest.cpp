@@ -108,6 +108,7 @@ protected:
 };
 
 TEST_F(MutationTest, NoMutantThatDiffersIsProved) {
+  context.loadDialect<affine::AffineDialect>();
   std::set<std::filesystem::path> paths;
   for (const auto &entry : std::filesystem::directory_iterator(
            setting("NFORM_MUTATE_PAIRS", "test/unit/verify/Inputs/mutate")))

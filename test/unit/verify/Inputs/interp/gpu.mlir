@@ -75,6 +75,26 @@ func.func @workgroup_global() -> memref<2xindex> attributes {expect = "2[? ?]"} 
   return %out : memref<2xindex>
 }
 
+func.func @mapped_to_blocks() -> memref<2xindex> attributes {expect = "2[0 1]"} {
+  %out = memref.alloc() : memref<2xindex>
+  scf.forall (%block) in (2) {
+    %scratch = memref.get_global @scratch : memref<index, #gpu.address_space<workgroup>>
+    memref.store %block, %scratch[] : memref<index, #gpu.address_space<workgroup>>
+    %own = memref.load %scratch[] : memref<index, #gpu.address_space<workgroup>>
+    memref.store %own, %out[%block] : memref<2xindex>
+  } {mapping = [#gpu.block<x>]}
+  return %out : memref<2xindex>
+}
+func.func @mapped_to_threads() attributes {expect = "undefined: race"} {
+  scf.forall (%block) in (2) {
+    scf.forall (%thread) in (2) {
+      %scratch = memref.get_global @scratch : memref<index, #gpu.address_space<workgroup>>
+      memref.store %thread, %scratch[] : memref<index, #gpu.address_space<workgroup>>
+    } {mapping = [#gpu.thread<x>]}
+  } {mapping = [#gpu.block<x>]}
+  return
+}
+
 gpu.module @kernels {
   gpu.func @sizes(%out: memref<2x3xindex>) kernel {
     %block = gpu.block_id y
