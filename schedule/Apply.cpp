@@ -110,7 +110,7 @@ static void spellOut(const Runner &runner, const IRMapping &expanded) {
     Operation *step = expanded.lookup(original);
     OpBuilder builder(step);
     Type anyOp = builder.getType<transform::AnyOpType>();
-    for (const FormClause &clause : clauses) {
+    for (const FormClause &clause : llvm::make_second_range(clauses)) {
       Value handle = step->getOperand(clause.handle);
       if (handle.getType() != anyOp)
         handle =

@@ -288,8 +288,8 @@ std::vector<FormClause> Runner::enablersOf(const Call &call) const {
 }
 
 DiagnosedSilenceableFailure Runner::runEnablers(Call &call) {
-  for (const FormClause &clause : enablersOf(call)) {
-    DiagnosedSilenceableFailure status = runEnabler(call, clause);
+  for (auto [place, clause] : llvm::enumerate(enablersOf(call))) {
+    DiagnosedSilenceableFailure status = runEnabler(call, place, clause);
     if (!status.succeeded())
       return status;
   }
@@ -316,7 +316,7 @@ static bool needsOnlyItsBand(Session &session, Operation *op) {
   return true;
 }
 
-DiagnosedSilenceableFailure Runner::runEnabler(Call &call,
+DiagnosedSilenceableFailure Runner::runEnabler(Call &call, size_t place,
                                                const FormClause &clause) {
   Session &session = call.session;
   SmallVector<Operation *> roots =
@@ -342,9 +342,7 @@ DiagnosedSilenceableFailure Runner::runEnabler(Call &call,
     return stepDone();
   }
 
-  std::vector<FormClause> &earlier = inserted[origins.lookup(call.op)];
-  if (!llvm::is_contained(earlier, clause))
-    earlier.push_back(clause);
+  inserted[origins.lookup(call.op)].emplace(place, clause);
   enabledLoops.insert_range(loops);
   reached = {};
   DiagnosedSilenceableFailure status = observe(call, clause.form, [&] {

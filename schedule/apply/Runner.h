@@ -29,8 +29,9 @@ public:
   Reached reached;
   /// From the ops that run to those of the caller's schedule.
   DenseMap<Operation *, Operation *> origins;
-  /// The enablers that ran before each op of the caller's schedule.
-  llvm::MapVector<Operation *, std::vector<FormClause>> inserted;
+  /// The enablers that ran before each op of the caller's schedule, by their
+  /// places among those that it could have had.
+  llvm::MapVector<Operation *, std::map<size_t, FormClause>> inserted;
   /// Its `foreach` and `foreach_match` ops during which one ran.
   llvm::SetVector<Operation *> enabledLoops;
   /// `Unknown` or `BadInput`, once the run was aborted.
@@ -63,7 +64,8 @@ private:
   DiagnosedSilenceableFailure runLeaf(Call &call);
   DiagnosedSilenceableFailure runTracked(Call &call);
   DiagnosedSilenceableFailure runEnablers(Call &call);
-  DiagnosedSilenceableFailure runEnabler(Call &call, const FormClause &clause);
+  DiagnosedSilenceableFailure runEnabler(Call &call, size_t place,
+                                         const FormClause &clause);
   DiagnosedSilenceableFailure
   observe(Call &call, StringRef enabler,
           function_ref<DiagnosedSilenceableFailure()> step);

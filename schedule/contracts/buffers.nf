@@ -3,7 +3,7 @@ version 1
 
 contract op transform.bufferization.one_shot_bufferize {
   summary "Rewrites tensors as buffers"
-  prefers folded, view-free, hoisted, in-registers, copy-free in function
+  prefers folded, view-free, hoisted, in-registers, copy-free, folded in function
   establishes bufferized of result 0 with bufferize_function_boundaries
   consumes 0
   returns target
@@ -16,7 +16,7 @@ contract op transform.bufferization.one_shot_bufferize {
 
 contract pass one-shot-bufferize {
   summary "Rewrites tensors as buffers"
-  prefers folded, view-free, hoisted, in-registers, copy-free in function
+  prefers folded, view-free, hoisted, in-registers, copy-free, folded in function
   establishes bufferized of result 0 with bufferize-function-boundaries
   preserves generic, bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination

@@ -103,6 +103,7 @@ contract op transform.affine.simplify_bounded_affine_ops, transform.affine.simpl
 
 contract op transform.gpu.map_forall_to_blocks {
   summary "Runs the trips of the outermost scf.forall on the blocks of a grid"
+  prefers folded, copy-free, folded in function
   returns gpu.launch
   preserves bufferized, loops, generic
   introduces gpu.launch, gpu.block_id
