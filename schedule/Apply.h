@@ -38,13 +38,11 @@ struct ScheduleStep {
 class StepObserver {
 public:
   virtual ~StepObserver() = default;
-  virtual void beforeStep(const ScheduleStep &step, ModuleOp payload) {}
+  virtual void beforeStep(const ScheduleStep &step, ModuleOp payload) = 0;
   /// `failure` is null if the step succeeded. A failed step may yet be silenced
   /// by an op around it. Returns false to end the run.
   virtual bool afterStep(const ScheduleStep &step, ModuleOp payload,
-                         const Finding *failure) {
-    return true;
-  }
+                         const Finding *failure) = 0;
   /// The same around a `transform.include` of a sequence that has a contract.
   /// These two must not throw, and get the handles only afterwards.
   virtual void beforeSequence(const ScheduleStep &step, ModuleOp payload) {}

@@ -111,6 +111,12 @@ std::optional<Contract> ContractTable::of(Operation *step) const {
       contract.changes = normalize.getClause().extent;
     } else if (auto check = dyn_cast<ops::CheckOp>(step)) {
       contract.established.push_back({check.getForm().str()});
+    } else if (auto tile = dyn_cast<ops::TileOp>(step)) {
+      // The other policies put a branch between the loops.
+      if (tile.getPolicy().value_or("clamp") != "clamp")
+        llvm::erase(contract.preserved, "forall-nest");
+      else if (!tile.getIntoForall())
+        contract.preserved.emplace_back("perfect-nest");
     } else if (name == "transform.nform.lower") {
       addLoweringStages(contract, step->getAttrOfType<StringAttr>("form"));
     }

@@ -66,9 +66,9 @@ static Operation *storeOfUpdate(Operation *op, const Options &options) {
 /// From the instances in `space` to their times.
 static isl::map timesOf(const isl::space &space, const Timetable &times) {
   isl::multi_aff identity = isl::multi_aff::identity_on_domain(space);
-  isl::aff_list list(space.ctx(), int(times.size()));
+  isl::aff_list list(space.ctx(), static_cast<int>(times.size()));
   for (const TimePart &part : times)
-    list = list.add(identity.at(int(part.depth))
+    list = list.add(identity.at(static_cast<int>(part.depth))
                         .scale(part.scale)
                         .add_constant(part.offset)
                         .scale_down(part.block)

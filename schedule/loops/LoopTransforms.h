@@ -21,7 +21,7 @@ struct LoopEdit {
 using Refusal = std::optional<Finding>;
 
 /// Sizes, factors and steps up to this leave room for their products.
-constexpr int64_t maxLoopFactor = int64_t(1) << 24;
+constexpr int64_t maxLoopFactor = int64_t{1} << 24;
 
 /// "cannot ACTION: WHY", at `op`.
 Finding cannot(Operation *op, const Twine &action, const Twine &why);

@@ -127,7 +127,7 @@ static Refusal padTile(RewriterBase &rewriter, linalg::LinalgOp tile,
     if (!size || (ShapedType::isStatic(whole[dim]) &&
                   (whole[dim] % size == 0 || whole[dim] < size)))
       continue;
-    dims.push_back(int64_t(dim));
+    dims.push_back(static_cast<int64_t>(dim));
     if (llvm::any_of(tile.getDpsInitsMutable(), [&, dim = dim](OpOperand &out) {
           return !tile.getMatchingIndexingMap(&out).isFunctionOfDim(dim);
         }))
@@ -163,12 +163,12 @@ static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,
   int64_t lanes = 1;
   for (auto [size, extent] : llvm::zip(sizes, whole)) {
     shape.push_back(size ? size : extent);
-    if (shape.back() < 1 || shape.back() > maxLanes ||
-        (lanes *= shape.back()) > maxLanes)
+    if (shape.back() < 1 || shape.back() > maxLanes / lanes)
       return cannot(tile, structuredAction,
                     formatv("a masked tile is a vector, so it needs a constant "
                             "size of at most {0} elements",
                             maxLanes));
+    lanes *= shape.back();
   }
   // Upstream computes the lanes that are switched off, too.
   for (Operation &inner : tile.getBlock()->without_terminator())

@@ -8,7 +8,7 @@ namespace nform {
 
 static Refusal whyTooLarge(Operation *op, StringRef action, int64_t copies) {
   constexpr int64_t maxOps = 200'000;
-  if (copies > maxOps / int64_t(opsIn(op).size()))
+  if (copies > maxOps / static_cast<int64_t>(opsIn(op).size()))
     return cannot(op, action,
                   formatv("{0} copies of it would pass the limit of {1} ops",
                           copies, maxOps));
@@ -277,7 +277,9 @@ Refusal unrollAndJamLoop(LoopEdit &edit, Operation *op, int64_t factor) {
     std::vector<IRMapping> trips(factor);
     for (auto [index, trip] : llvm::enumerate(trips))
       bindVariable(edit.rewriter, loop,
-                   range.step * int64_t(index) + groups.inductionVar(), trip);
+                   range.step * static_cast<int64_t>(index) +
+                       groups.inductionVar(),
+                   trip);
     jam.copy(edit.rewriter, loop.body(), trips);
   });
   return std::nullopt;

@@ -63,8 +63,8 @@ DiagnosedSilenceableFailure LoopsOp::apply(TransformRewriter &,
     SmallVector<Operation *> loops = loopsIn(scope, false);
     for (auto [index, handle] : llvm::enumerate(found)) {
       int64_t at = positions ? cast<IntegerAttr>(positions[index]).getInt()
-                             : int64_t(index);
-      if (size_t(at) >= loops.size())
+                             : static_cast<int64_t>(index);
+      if (static_cast<size_t>(at) >= loops.size())
         return missing(
             formatv("loop {0}: the count is {1}, from 0", at, loops.size()));
       handle.push_back(loops[at]);
@@ -271,7 +271,8 @@ DiagnosedSilenceableFailure ReverseOp::apply(TransformRewriter &,
 DiagnosedSilenceableFailure FuseOp::apply(TransformRewriter &,
                                           TransformResults &results,
                                           TransformState &state) {
-  return editEachBy(*this, getOperands(), int64_t(getShift().value_or(0)),
+  return editEachBy(*this, getOperands(),
+                    static_cast<int64_t>(getShift().value_or(0)),
                     -maxLoopFactor, results, state,
                     [](LoopEdit &edit, auto loops, int64_t shift) {
                       return fuseLoops(edit, loops[0], loops[1], shift);
@@ -291,8 +292,8 @@ DiagnosedSilenceableFailure UnrollOp::apply(TransformRewriter &,
                                             TransformResults &results,
                                             TransformState &state) {
   return editEachBy(
-      *this, getLoop(), int64_t(getStaticFactor().value_or(1)), 1, results,
-      state, [&](LoopEdit &edit, auto loops, int64_t factor) {
+      *this, getLoop(), static_cast<int64_t>(getStaticFactor().value_or(1)), 1,
+      results, state, [&](LoopEdit &edit, auto loops, int64_t factor) {
         return unrollLoop(edit, loops[0],
                           getStaticFactor() ? std::optional(factor)
                                             : std::nullopt);

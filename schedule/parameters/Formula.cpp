@@ -95,7 +95,7 @@ private:
     if (level == operators.size())
       return atom();
     if (level == comparisonLevel && lexer.consume("not"))
-      return apply("==", nested([&] { return binary(level); }), int64_t(0));
+      return apply("==", nested([&] { return binary(level); }), int64_t{0});
     Number value = binary(level + 1);
     do {
       auto op = llvm::find_if(operators[level], [&](StringRef text) {
@@ -118,7 +118,7 @@ private:
 
   Number atom() {
     if (lexer.consume("-"))
-      return apply("-", int64_t(0), nested([&] { return atom(); }));
+      return apply("-", int64_t{0}, nested([&] { return atom(); }));
     if (lexer.consume("(")) {
       Number value = nested([&] { return binary(0); });
       lexer.expect(")");
@@ -140,7 +140,7 @@ private:
     std::optional<Number> entry =
         index < list.size() ? list[index] : std::nullopt;
     known &= entry.has_value();
-    return entry.value_or(int64_t(1));
+    return entry.value_or(int64_t{1});
   }
 
   Number apply(StringRef op, const Number &a, const Number &b) {

@@ -27,7 +27,7 @@ std::optional<Knob> Knob::of(Operation *op) {
   StringRef opName = op->getName().getStringRef();
   if (opName == "transform.tune.alternatives" && !op->getNumOperands())
     return Knob{op, op->getAttrOfType<StringAttr>("name"), std::nullopt,
-                Range{0, int64_t(op->getNumRegions()) - 1, 1}};
+                Range{0, static_cast<int64_t>(op->getNumRegions()) - 1, 1}};
   if (opName != knobOpName)
     return std::nullopt;
   Knob knob{op, op->getAttrOfType<StringAttr>("name")};
@@ -85,7 +85,7 @@ void Knob::select(StringRef text) const {
     value = parse();
   } else if (llvm::to_integer(text, number, 10) && number >= range->min &&
              number <= range->max &&
-             (uint64_t(number) - range->min) % range->step == 0) {
+             (static_cast<uint64_t>(number) - range->min) % range->step == 0) {
     value = Builder(context).getI64IntegerAttr(number);
   }
   if (!value)

@@ -45,7 +45,7 @@ private:
     if (!lazySolver) {
       constexpr uint64_t defaultSteps = 50'000'000;
       lazySolver.emplace(lazyContext.emplace());
-      lazySolver->set("rlimit", unsigned(std::min<uint64_t>(
+      lazySolver->set("rlimit", static_cast<unsigned>(std::min<uint64_t>(
                                     options.budget.steps ? options.budget.steps
                                                          : defaultSteps,
                                     UINT_MAX)));
@@ -224,7 +224,7 @@ private:
         step, step->hasAttr("static_sizes") ? "sizes" : "tile_sizes");
     Numbers tile = tiles.lookup(step->getOperand(0));
     // One entry would stand for every position.
-    tile.resize(std::max({tile.size(), sizes.size(), size_t(2)}));
+    tile.resize(std::max({tile.size(), sizes.size(), size_t{2}}));
     for (auto [old, size] : llvm::zip(tile, sizes))
       if (!size || size->index() || std::get<int64_t>(*size))
         old = size;

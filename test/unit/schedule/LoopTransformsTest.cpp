@@ -1,5 +1,6 @@
 #include "normalforms/Builtin.h"
 #include "normalforms/loops/Loop.h"
+#include "rewrite/Engine.h"
 #include "schedule/Apply.h"
 #include "schedule/contracts/Load.h"
 #include "support/Files.h"
@@ -84,6 +85,24 @@ std::optional<std::string> pickSchedule(const StepKind &kind,
                  a, b, step);
 }
 
+bool isInForm(ModuleOp payload, StringRef form) {
+  Workspace workspace({});
+  return check(payload, builtinRegistry().forms.get(form), workspace, 1)
+             .outcome == Outcome::Passed;
+}
+
+/// The forms that `step` promises to leave `payload` in, if no enabler edits
+/// it.
+std::vector<std::string> promisedForms(const Contract &step, ModuleOp payload) {
+  std::vector<std::string> forms;
+  if (llvm::all_of(step.required, [&](const FormClause &clause) {
+        return isInForm(payload, clause.form);
+      }))
+    llvm::copy_if(step.preserved, std::back_inserter(forms),
+                  [&](StringRef form) { return isInForm(payload, form); });
+  return forms;
+}
+
 struct Tally {
   unsigned applied = 0, refused = 0;
 };
@@ -96,8 +115,12 @@ void tryStep(const StepKind &kind, ModuleOp payload,
   if (!text)
     return;
   std::string before = printOp(payload);
-  ApplyResult result = applySchedule(*parseNest(*text), payload,
-                                     builtinRegistry(), contracts, {});
+  OwningOpRef<ModuleOp> schedule = parseNest(*text);
+  Operation *step = schedule->front().getRegion(0).front().back().getPrevNode();
+  std::vector<std::string> promised =
+      promisedForms(contracts.of(step).value_or(Contract()), payload);
+  ApplyResult result =
+      applySchedule(*schedule, payload, builtinRegistry(), contracts, {});
   RC_LOG() << before << *text << "\n"
            << messagesOf(result.findings) << printOp(payload);
   if (result.outcome == Outcome::Refuted) {
@@ -108,6 +131,9 @@ void tryStep(const StepKind &kind, ModuleOp payload,
   }
   RC_ASSERT(result.outcome == Outcome::Passed);
   RC_ASSERT_FALSE(observeNest(payload, /*reversed=*/true) != expected);
+  llvm::erase_if(promised,
+                 [&](StringRef form) { return isInForm(payload, form); });
+  RC_ASSERT(promised == std::vector<std::string>());
   ++tally.applied;
 }
 
@@ -126,6 +152,11 @@ TEST_P(LoopTransform, KeepsTheMeaningOrRefuses) {
     OwningOpRef<ModuleOp> payload =
         parseNest(*rc::gen::resize(100, arbitraryNest()));
     std::vector<int64_t> expected = observeNest(*payload, false);
+    if (*rc::gen::arbitrary<bool>()) {
+      Workspace workspace({});
+      (void)normalize(*payload, builtinRegistry().forms.get("perfect-nest"),
+                      workspace);
+    }
     if (*rc::gen::arbitrary<bool>())
       tryStep(stepKinds[*rc::gen::resize(
                   100, rc::gen::inRange<size_t>(0, std::size(stepKinds)))],
