@@ -41,8 +41,16 @@ Knowledge Runner::weaken(Call &call) {
     llvm::append_range(targets, call.targets(operand));
   if (!call.op->getNumOperands())
     targets.push_back(payload);
+  // A contract cannot say that a forall may land inside a sequential loop.
+  auto tile = dyn_cast<ops::TileOp>(call.op);
+  bool buriesForall = tile && tile.getIntoForall() &&
+                      llvm::any_of(call.targets(0), [](Operation *target) {
+                        Loop around = Loop::around(target);
+                        return around && !around.isParallel();
+                      });
   auto preserved = [&](const Form &form) {
-    return call.contract && call.contract->preserves(form.name);
+    return call.contract && call.contract->preserves(form.name) &&
+           !(buriesForall && form.name == "forall-nest");
   };
 
   std::optional<Knowledge> common;

@@ -119,6 +119,9 @@ void tryStep(const StepKind &kind, ModuleOp payload,
   Operation *step = schedule->front().getRegion(0).front().back().getPrevNode();
   std::vector<std::string> promised =
       promisedForms(contracts.of(step).value_or(Contract()), payload);
+  // That depends on the loops around, so the runner decides it.
+  if (step->hasAttr("into_forall"))
+    llvm::erase(promised, "forall-nest");
   ApplyResult result =
       applySchedule(*schedule, payload, builtinRegistry(), contracts, {});
   RC_LOG() << before << *text << "\n"
