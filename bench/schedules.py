@@ -79,7 +79,7 @@ def compare(nform: str, example: pathlib.Path, seconds: float) -> tuple[float, f
 
 
 def verdict(nform: str, example: pathlib.Path) -> str:
-    files = [example / "schedule.mlir", example / "payload.mlir"]
+    files = [str(example / name) for name in ("schedule.mlir", "payload.mlir")]
     command = [
         nform,
         "apply",

@@ -11,7 +11,7 @@ module attributes {transform.with_named_sequence} {
             : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
     transform.structured.vectorize %micro {create_named_contraction} : !transform.any_op
     transform.structured.vectorize %zero : !transform.any_op
-    transform.nform.lower %root : !transform.any_op
+    transform.nform.lower %root
     transform.yield
   }
 }

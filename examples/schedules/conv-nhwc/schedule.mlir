@@ -13,7 +13,7 @@ module attributes {transform.with_named_sequence} {
             : (!transform.any_op) -> !transform.any_op
     transform.structured.vectorize %conv1d : !transform.any_op
     transform.structured.vectorize %start : !transform.any_op
-    transform.nform.lower %root : !transform.any_op
+    transform.nform.lower %root
     transform.yield
   }
 }

@@ -25,10 +25,10 @@ module attributes {transform.with_named_sequence} {
             : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op)
     transform.structured.vectorize %row : !transform.any_op
     transform.structured.vectorize %micro {create_named_contraction} : !transform.any_op
-    transform.nform.lower %root to "bufferized" : !transform.any_op
+    transform.nform.lower %root to "bufferized"
     // The handle has followed its loop from tensors to buffers.
     transform.nform.unroll %k by 4
-    transform.nform.lower %root : !transform.any_op
+    transform.nform.lower %root
     transform.yield
   }
 }

@@ -27,7 +27,7 @@ module attributes {transform.with_named_sequence} {
     %ops = transform.structured.match interface{LinalgOp} in %root
             : (!transform.any_op) -> !transform.any_op
     transform.structured.vectorize %ops {create_named_contraction} : !transform.any_op
-    transform.nform.lower %root : !transform.any_op
+    transform.nform.lower %root
     transform.yield
   }
 }

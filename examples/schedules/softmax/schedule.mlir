@@ -26,7 +26,7 @@ module attributes {transform.with_named_sequence} {
     %ops = transform.structured.match interface{LinalgOp} in %root
             : (!transform.any_op) -> !transform.any_op
     transform.structured.vectorize %ops : !transform.any_op
-    transform.nform.lower %root : !transform.any_op
+    transform.nform.lower %root
     transform.yield
   }
 }

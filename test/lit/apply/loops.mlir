@@ -56,7 +56,11 @@
 // RUN: %schedule '$i, $j = nform.loops $root' 'nform.tile $i, $j sizes [4, 2]' 'nform.unroll $j' \
 // RUN:   | %{refuse} %t/triangle.mlir 2>&1 | FileCheck %s --check-prefix=FULL
 // FULL: error: cannot unroll the loop fully: its trip count is not constant
-// RUN: %{apply} %t/triangle.mlir < %t/swap.mlir
+
+// Steps that start from the outer variable must be counted from 0 to move out.
+// RUN: %{refuse} %t/triangle.mlir < %t/swap.mlir
+// RUN: %schedule '$i, $j = nform.loops $root' 'nform.normalize $i to "zero-based"' 'nform.interchange $i, $j' \
+// RUN:   | %{apply} %t/triangle.mlir
 
 // Two arguments that may overlap are a dependence.
 // RUN: %schedule '$i = nform.loops $root' 'nform.parallelize $i' > %t/rows-parallel.mlir
