@@ -13,7 +13,7 @@
 namespace nform {
 namespace {
 /// Which of the quick search, the proof and the thorough search to run.
-enum class Stages { All, Proof, ThoroughSearch };
+enum class Stages { All, QuickSearchAndProof, Proof, ThoroughSearch };
 
 /// A changed function, and what is known of it so far.
 struct Claim {
@@ -80,14 +80,15 @@ static Verdict runStages(FunctionPair pair, const Options &options,
   auto search = [&](ArrayRef<Hint> hints, Effort effort, double share) {
     return refute(pair.before, pair.after, withShare(share), hints, effort);
   };
-  if (stages == Stages::All)
+  if (stages == Stages::All || stages == Stages::QuickSearchAndProof)
     if (auto witness = search({}, Effort::Quick, quickSearchShare))
       return Verdict::refuted(*witness);
   ProofAttempt attempt;
   if (stages != Stages::ThoroughSearch)
     attempt = prove(pair.before, pair.after,
                     withShare(stages == Stages::All ? proofShare : 1));
-  if (!attempt.proved && stages != Stages::Proof)
+  if (!attempt.proved &&
+      (stages == Stages::All || stages == Stages::ThoroughSearch))
     if (auto witness = search(attempt.hints, Effort::Thorough, 1))
       return Verdict::refuted(*witness);
   return Verdict::ofAttempt(
@@ -182,6 +183,20 @@ static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
 
 static void decideInChildren(std::vector<Claim *> claims,
                              const Options &options, Stages stages) {
+  // A thorough search takes all the time it gets, so the others' proofs go
+  // first.
+  if (stages == Stages::All && options.budget.deadline &&
+      claims.size() > options.jobs) {
+    Options first = options;
+    first.budget = options.budget.share(0.85);
+    for (Claim *claim : claims)
+      claim->stages = Stages::QuickSearchAndProof;
+    runRound(claims, first);
+    llvm::erase_if(claims, [](Claim *claim) {
+      claim->stages = Stages::All;
+      return claim->verdict.outcome() != Outcome::Unknown;
+    });
+  }
   while (!claims.empty()) {
     // A proof that took its process down does not end the search for a witness.
     std::vector<Claim *> died = runRound(claims, options);

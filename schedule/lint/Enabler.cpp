@@ -74,7 +74,7 @@ std::vector<std::string> Enabler::spell(StringRef handle,
          << " : (" << type << ") -> !transform.any_op\n";
     }
     if (std::exchange(lastSteps, recipe->steps) != recipe->steps)
-      os << formatv(false, recipe->steps.data(), functions,
+      os << formatv(false, recipe->steps.str().c_str(), functions,
                     prefix + "_loops" + Twine(index))
          << '\n';
   }

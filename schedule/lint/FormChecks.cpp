@@ -4,7 +4,7 @@
 namespace nform {
 namespace {
 /// What the steps so far say about one form on one handle.
-struct Knowledge {
+struct FormStatus {
   enum Level {
     /// It holds.
     Known,
@@ -41,12 +41,12 @@ public:
   void record(size_t index) { events.push_back({&trace.steps[index], index}); }
 
 private:
-  Knowledge query(const OpSet &set, const Form &form, size_t index) const;
+  FormStatus query(const OpSet &set, const Form &form, size_t index) const;
   std::optional<Finding> whyUnreachable(const TracedStep &step,
                                         const FormClause &clause,
-                                        const Knowledge &knowledge) const;
+                                        const FormStatus &status) const;
   bool mayUndo(const TracedStep &step, const Form &form) const;
-  bool impliesAny(StringRef form, ArrayRef<const Form *> wanted) const;
+  bool impliesAny(StringRef name, ArrayRef<const Form *> wanted) const;
 
   const Trace &trace;
   const Registry &registry;
@@ -104,11 +104,11 @@ bool FormChecker::impliesAny(StringRef name,
          });
 }
 
-Knowledge FormChecker::query(const OpSet &set, const Form &form,
-                             size_t index) const {
+FormStatus FormChecker::query(const OpSet &set, const Form &form,
+                              size_t index) const {
   // Forms that give `form` now, if they held before the steps looked at so far.
   SmallVector<const Form *> wanted{&form};
-  Knowledge::Level best = Knowledge::Known;
+  FormStatus::Level best = FormStatus::Known;
   for (const FormEvent &event : llvm::reverse(events)) {
     const TracedStep &step = *event.step;
     auto gives = [&](const FormClause &clause) {
@@ -118,17 +118,17 @@ Knowledge FormChecker::query(const OpSet &set, const Form &form,
     };
     if (event.inserted) {
       if (gives(*event.inserted))
-        return {Knowledge::Likely, step.op};
+        return {FormStatus::Likely, step.op};
       continue;
     }
     if (!step.contract)
-      return {Knowledge::Broken, step.op};
+      return {FormStatus::Broken, step.op};
     const Contract &contract = *step.contract;
     if (llvm::any_of(contract.established, gives))
-      return {index < step.sureUntil ? best : Knowledge::Likely, step.op};
+      return {index < step.sureUntil ? best : FormStatus::Likely, step.op};
     if (llvm::any_of(contract.approached,
                      [&](StringRef name) { return impliesAny(name, wanted); }))
-      return {Knowledge::Likely, step.op};
+      return {FormStatus::Likely, step.op};
     if (contract.preservesAll)
       continue;
     SmallVector<const Form *> kept;
@@ -138,16 +138,16 @@ Knowledge FormChecker::query(const OpSet &set, const Form &form,
     if (!kept.empty())
       wanted = std::move(kept);
     else if (isAimedElsewhere(event, set) || !mayUndo(step, form))
-      best = Knowledge::Likely;
+      best = FormStatus::Likely;
     else
-      return {Knowledge::Broken, step.op};
+      return {FormStatus::Broken, step.op};
   }
-  return {Knowledge::UpToPayload};
+  return {FormStatus::UpToPayload};
 }
 
 std::optional<Finding>
 FormChecker::whyUnreachable(const TracedStep &step, const FormClause &clause,
-                            const Knowledge &knowledge) const {
+                            const FormStatus &status) const {
   const Form &form = registry.forms.get(clause.form);
   auto refuse = [&](Severity severity, const Twine &reason) {
     return findingAt(step.op, severity, "unreachable-form",
@@ -160,15 +160,15 @@ FormChecker::whyUnreachable(const TracedStep &step, const FormClause &clause,
       return refuse(Severity::Error,
                     "and also '" + other.form + "', whose rules undo it");
   }
-  if (knowledge.level <= Knowledge::Likely || !form.allRules().empty())
+  if (status.level <= FormStatus::Likely || !form.allRules().empty())
     return std::nullopt;
-  if (knowledge.level == Knowledge::UpToPayload)
+  if (status.level == FormStatus::UpToPayload)
     return refuse(
         Severity::Warning,
         "which no rule establishes: the payload must start out in it");
   return refuse(Severity::Error, "which no rule establishes")
-      .addNote(knowledge.cause->getLoc(),
-               stepName(knowledge.cause) + " does not preserve it");
+      .addNote(status.cause->getLoc(),
+               stepName(status.cause) + " does not preserve it");
 }
 
 /// Whether the names of the ops alone show that they are in the form.
@@ -195,22 +195,21 @@ FormChecker::checkRequirements(size_t index, bool strict,
     if (!subject || (clause.preferred && !strict) ||
         holdsByName(*subject, *form))
       continue;
-    Knowledge knowledge = query(*subject, *form, index);
+    FormStatus status = query(*subject, *form, index);
     if (!clause.preferred)
-      if (std::optional<Finding> why =
-              whyUnreachable(step, clause, knowledge)) {
+      if (std::optional<Finding> why = whyUnreachable(step, clause, status)) {
         findings.push_back(std::move(*why));
         continue;
       }
-    bool broken = knowledge.level == Knowledge::Broken;
-    if (knowledge.level <= Knowledge::Likely || (clause.preferred && !broken))
+    bool broken = status.level == FormStatus::Broken;
+    if (status.level <= FormStatus::Likely || (clause.preferred && !broken))
       continue;
     events.push_back({&step, index, &clause});
     if (!strict)
       continue;
     // What a step makes is often in a form that it does not promise.
     bool isSure = broken && !clause.preferred &&
-                  trace.steps[subject->birth].op != knowledge.cause;
+                  trace.steps[subject->birth].op != status.cause;
     // One finding names all the forms that are only preferred.
     if (clause.preferred && preferences) {
       findings[*preferences].message += ", '" + form->name + "'";
@@ -224,8 +223,8 @@ FormChecker::checkRequirements(size_t index, bool strict,
                   clause.preferred ? "works best on" : "requires",
                   form->name)));
       if (broken)
-        findings.back().addNote(knowledge.cause->getLoc(),
-                                stepName(knowledge.cause) +
+        findings.back().addNote(status.cause->getLoc(),
+                                stepName(status.cause) +
                                     " does not preserve '" + form->name + "'");
     }
     if (enablers.empty() || enablers.back().operand != clause.handle)
@@ -272,9 +271,9 @@ Operation *FormChecker::findMakesRedundant(size_t index) const {
     const Form *form = registry.forms.find(name);
     if (!set || !form)
       return false;
-    Knowledge knowledge = query(*set, *form, index);
-    cause = knowledge.cause;
-    return knowledge.level == Knowledge::Known;
+    FormStatus status = query(*set, *form, index);
+    cause = status.cause;
+    return status.level == FormStatus::Known;
   };
   if (!contract.established.empty()) {
     bool allKnown = llvm::all_of(contract.established, [&](FormClause clause) {

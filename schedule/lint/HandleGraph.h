@@ -72,8 +72,8 @@ public:
   }
   size_t editCount() const { return edits; }
 
-  /// Marks `set` as stale, with each set that has an op in or inside it.
-  void consume(OpSet &set, OpOperand &by);
+  /// Marks a set as stale, with each set that has an op in or inside it.
+  void consume(OpSet &consumed, OpOperand &by);
   const Staleness &staleness(const OpSet &set) const {
     return stale[set.index];
   }

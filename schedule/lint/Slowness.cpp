@@ -82,8 +82,10 @@ std::vector<Finding> findSlowness(ModuleOp payload) {
       warn(op, "stack-overflow", "the stack may overflow: " + reason);
     };
     uint64_t &frame = frames[op->getParentOfType<FunctionOpInterface>()];
-    if (!alloca.getType().hasStaticShape())
-      return overflow("the size of a stack buffer is not constant");
+    if (!alloca.getType().hasStaticShape()) {
+      overflow("the size of a stack buffer is not constant");
+      return;
+    }
     frame = llvm::SaturatingAdd(frame, staticBytes(alloca.getType()));
     if (frame > stackByteLimit)
       overflow(formatv("a function takes {0} bytes of it", frame));
