@@ -188,7 +188,7 @@ static void decideInChildren(std::vector<Claim *> claims,
   if (stages == Stages::All && options.budget.deadline &&
       claims.size() > options.jobs) {
     Options first = options;
-    first.budget = options.budget.share(0.85);
+    first.budget = options.budget.share(0.9);
     for (Claim *claim : claims)
       claim->stages = Stages::QuickSearchAndProof;
     runRound(claims, first);

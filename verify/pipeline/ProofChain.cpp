@@ -88,7 +88,7 @@ void ProofChain::settle(double share) {
   Options limits = options, stepLimits = options;
   limits.budget = options.budget.share(share);
   // The rest is for bridges.
-  stepLimits.budget = limits.budget.share(pairs.size() > 1 ? 0.9 : 1);
+  stepLimits.budget = limits.budget.share(pairs.size() > 1 ? 0.95 : 1);
   for (auto [link, verdict] :
        llvm::zip_equal(batch, checker(pairs, stepLimits, Goal::Decide)))
     link.verdict = std::move(verdict);
