@@ -101,13 +101,9 @@ void LintCommand::guard(LintInput &input, function_ref<void()> work) {
     // MLIR's verifier finds one kind of stale handle before lint can.
     if (StringRef(error.what()).contains("more than one potential consumer") &&
         !error.finding.notes.empty()) {
-      Finding &first =
-          *llvm::min_element(error.finding.notes, [](auto &a, auto &b) {
-            return a.position.line < b.position.line;
-          });
-      Finding &second =
-          *llvm::max_element(error.finding.notes, [](auto &a, auto &b) {
-            return a.position.line < b.position.line;
+      auto [first, second] =
+          std::ranges::minmax(error.finding.notes, {}, [](const Finding &note) {
+            return note.position.line;
           });
       error.finding =
           Finding{Severity::Error,
