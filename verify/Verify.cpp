@@ -26,7 +26,7 @@ struct Claim {
 } // namespace
 
 /// The shares of the remaining time. A slow proof must leave time to refute.
-static constexpr double quickSearchShare = 0.15, proofShare = 0.7;
+static constexpr double quickSearchShare = 0.15, proofShare = 0.6;
 static constexpr std::chrono::hours noLimit(24 * 365);
 
 static std::string notProved(FunctionPair pair) {
