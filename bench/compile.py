@@ -1,6 +1,7 @@
 """Measures `nform compile --target object` beside the stock tools that it replaces.
 
 The peer is `mlir-opt` with a usual tail of passes, `mlir-translate` and `clang -O3`.
+It frees no buffers, since upstream's deallocation refuses code that frees its own.
 Times are CPU seconds for each example kernel, the best of a few runs.
 """
 
@@ -13,7 +14,6 @@ from loop_forms import ROOT, Command, cpu_seconds
 PASSES = [
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map}",
-    "buffer-deallocation-pipeline",
     "convert-linalg-to-loops",
     "expand-strided-metadata",
     "lower-affine",

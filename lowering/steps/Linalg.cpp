@@ -120,11 +120,10 @@ static void buildSoftmaxRow(BuilderAt &b, linalg::SoftmaxOp softmax,
     return memref::LoadOp::create(b, buffer, subscripts);
   };
   const llvm::fltSemantics &format = type.getFloatSemantics();
-  Value maximum =
-      fold(APFloat::getLargest(format, /*Negative=*/true),
-           [&](Value largest) -> Value {
-             return arith::MaxNumFOp::create(b, load(input), largest);
-           });
+  // `maxnumf` passes over a NaN.
+  Value maximum = fold(APFloat::getNaN(format), [&](Value largest) -> Value {
+    return arith::MaxNumFOp::create(b, load(input), largest);
+  });
   Value total = fold(APFloat::getZero(format), [&](Value sum) -> Value {
     Value shifted = arith::SubFOp::create(b, load(input), maximum);
     Value power = math::ExpOp::create(b, shifted);
