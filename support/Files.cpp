@@ -95,13 +95,13 @@ static std::error_code replaceFile(StringRef path, StringRef contents) {
           fs::createUniqueFile(model, descriptor, temporary))
     return error;
   if (llvm::ErrorOr<fs::perms> mode = fs::getPermissions(target))
-    (void)fs::setPermissions(descriptor, *mode);
+    std::ignore = fs::setPermissions(descriptor, *mode);
   llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
   std::error_code error = writeAll(os, contents);
   if (!error)
     error = fs::rename(temporary, target);
   if (error)
-    (void)fs::remove(temporary);
+    std::ignore = fs::remove(temporary);
   return error;
 }
 

@@ -42,6 +42,7 @@ void Invocation::parse(const Command &command, ArrayRef<StringRef> words) {
   std::vector<Flag> flags = command.flags;
   llvm::append_range(flags, sharedFlags());
   std::vector<std::string> names;
+  names.reserve(flags.size());
   for (const Flag &flag : flags)
     names.push_back(flag.name.str());
 

@@ -25,7 +25,7 @@ public:
 
   // Ops and values (Builder.cpp).
 
-  void translate(Operation *op);
+  void translate(Operation *next);
   /// Translates a block but for its terminator, whose operands it returns.
   Bindings translate(Block &block, ArrayRef<Binding> arguments = {});
   bool isBound(Value value) const { return bindings.contains(value); }
@@ -42,7 +42,7 @@ public:
   Shaped asValue(Term *term) const { return {term, scope->depth(), {}}; }
   void bind(Value value, Binding binding);
   void bind(Value value, Term *term) { bind(value, asValue(term)); }
-  void bind(ValueRange values, ArrayRef<Binding> bindings);
+  void bind(ValueRange values, ArrayRef<Binding> to);
   /// The value of an argument of the function under study.
   Binding argument(unsigned position, Type type, bool mayAlias);
 
@@ -57,7 +57,7 @@ public:
   Term *input(const std::string &name, Type type, unsigned rank);
   Term *opaque(const Twine &name, Type type, ArrayRef<Term *> operands);
   /// An op of the program. Adds no hazard.
-  Term *compute(ScalarOp op, ArrayRef<Term *> operands);
+  Term *compute(ScalarOp scalarOp, ArrayRef<Term *> operands);
   Term *compute(StringRef name, Type type, ArrayRef<Term *> operands,
                 ArrayRef<NamedAttribute> attributes = {});
   Term *compare(arith::CmpIPredicate predicate, Term *x, Term *y);
@@ -133,11 +133,11 @@ public:
   /// `x` where the condition holds, `y` elsewhere.
   Term *merge(const Condition &condition, Term *x, Term *y);
   Binding merge(const Condition &condition, const Binding &x, const Binding &y);
-  Bindings branch(Term *condition, function_ref<Bindings()> taken,
+  Bindings branch(Term *term, function_ref<Bindings()> taken,
                   function_ref<Bindings()> otherwise);
   /// Runs `body` where `condition` holds.
   void when(Term *condition, function_ref<void()> body);
-  Term *choose(Term *condition, function_ref<Term *()> taken,
+  Term *choose(Term *term, function_ref<Term *()> taken,
                function_ref<Term *()> otherwise);
 
   // Tensors and vectors (Elements.cpp).
@@ -185,7 +185,7 @@ public:
   // Ops without semantics, in a model for facts (Conservative.cpp).
 
   Binding unknown(Type type);
-  void assumeWorst(Operation *op);
+  void assumeWorst(Operation *worst);
   /// Takes each op of the region to run or not, in the order of the text.
   void assumeWorstOf(Region &region);
   void escape(const Binding &binding);
@@ -224,7 +224,7 @@ private:
   };
   Term *ideal(StringRef name, Type type, ArrayRef<Term *> operands,
               ArrayRef<NamedAttribute> attributes = {});
-  Term *simplifyDivision(const ScalarOp &op, ArrayRef<Term *> operands);
+  Term *simplifyDivision(const ScalarOp &division, ArrayRef<Term *> operands);
   void noteLandmark(Term *term);
   Term *enterDim(Dim::Kind kind, Value variable, Type type);
   Term *enterProductLoop(Term *count, Dim::Kind kind);

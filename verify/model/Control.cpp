@@ -222,8 +222,9 @@ Term *Builder::merge(const Condition &condition, Term *x, Term *y) {
     return compute("arith.select", x->type, {condition.term, x, y});
   Term *term = make(Term::Copy, x->type);
   isl::set holds = poly::lift(condition.holds, scope->depth());
-  for (auto [source, part] : {std::pair(x, scope->domain.intersect(holds)),
-                              {y, scope->domain.subtract(holds)}})
+  for (const auto &[source, part] :
+       {std::pair(x, scope->domain.intersect(holds)),
+        {y, scope->domain.subtract(holds)}})
     if (!part.is_empty())
       term->sources.push_back({source, poly::mapTo(part, source->depth)});
   return term;

@@ -110,7 +110,8 @@ std::optional<Integer> Integers::wrap(Term *term, Integer integer,
   }
   isl::set below = poly::nonNegative(value.neg().add_constant(low.sub(1)));
   isl::set above = poly::nonNegative(value.add_constant(low.add(period).neg()));
-  for (auto [region, shift] : {std::pair(below, period), {above, period.neg()}})
+  for (const auto &[region, shift] :
+       {std::pair(below, period), {above, period.neg()}})
     if (model.mayHappen(region.intersect(term->domain)))
       value = value.subtract_domain(region).union_add(
           value.intersect_domain(region).add_constant(shift));
@@ -351,8 +352,10 @@ std::optional<Integer> Integers::compute(Term *term, Use use) {
     return conversion(term, use);
   if (isOneOf({"minsi", "maxsi", "minui", "maxui"})) {
     bool isSigned = name.ends_with("si");
-    std::optional<Integer> x = operand(term, 0, use, isSigned), y;
-    if (!x || !(y = operand(term, 1, use, isSigned)))
+    std::optional<Integer> x = operand(term, 0, use, isSigned);
+    std::optional<Integer> y =
+        x ? operand(term, 1, use, isSigned) : std::nullopt;
+    if (!y)
       return std::nullopt;
     isl::pw_aff value = name.starts_with("min") ? x->value.min(y->value)
                                                 : x->value.max(y->value);
@@ -363,9 +366,10 @@ std::optional<Integer> Integers::compute(Term *term, Use use) {
     return std::nullopt;
   std::optional<Truth> condition =
       truth(term->operands[0], withoutAssumptions(use));
-  std::optional<Integer> x, y;
-  if (!condition || !(x = residue(term->operands[1], use)) ||
-      !(y = residue(term->operands[2], use)))
+  std::optional<Integer> x =
+      condition ? residue(term->operands[1], use) : std::nullopt;
+  std::optional<Integer> y = x ? residue(term->operands[2], use) : std::nullopt;
+  if (!y)
     return std::nullopt;
   isl::set holds = poly::lift(condition->holds, term->depth);
   x = lifted(*x, term->depth);
@@ -418,8 +422,9 @@ std::optional<Truth> Integers::comparison(Term *term, Use use) {
   auto predicate =
       P(term->op->attributes.getAs<IntegerAttr>("predicate").getInt());
   bool isSigned = predicate < P::ult;
-  std::optional<Integer> x = operand(term, 0, use, isSigned), y;
-  if (!x || !(y = operand(term, 1, use, isSigned)))
+  std::optional<Integer> x = operand(term, 0, use, isSigned);
+  std::optional<Integer> y = x ? operand(term, 1, use, isSigned) : std::nullopt;
+  if (!y)
     return std::nullopt;
   isl::pw_aff a = x->value, b = y->value;
   isl::set holds = predicate == P::eq                           ? a.eq_set(b)
@@ -433,8 +438,9 @@ std::optional<Truth> Integers::comparison(Term *term, Use use) {
 }
 
 std::optional<Truth> Integers::logic(Term *term, Use use) {
-  std::optional<Truth> x = truth(term->operands[0], use), y;
-  if (!x || !(y = truth(term->operands[1], use)))
+  std::optional<Truth> x = truth(term->operands[0], use);
+  std::optional<Truth> y = x ? truth(term->operands[1], use) : std::nullopt;
+  if (!y)
     return std::nullopt;
   isl::set a = poly::lift(x->holds, term->depth),
            b = poly::lift(y->holds, term->depth);

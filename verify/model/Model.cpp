@@ -16,7 +16,7 @@ bool Model::mayHappen(const isl::set &instances) {
 
 Term *Model::makeTerm(Term::Kind kind, Type type, Location loc,
                       const Scope *scope) {
-  terms.push_back({kind, unsigned(terms.size()), type, loc, scope,
+  terms.push_back({kind, static_cast<unsigned>(terms.size()), type, loc, scope,
                    scope->domain, scope->depth()});
   terms.back().structural = kind == Term::Affine || kind == Term::Copy;
   return &terms.back();
@@ -47,8 +47,10 @@ void Model::addHazard(Hazard hazard) {
 
 bool Model::splitSelect(Term *select) {
   Term *condition = select->operands[0];
-  std::optional<Truth> truth;
-  if (!condition->structural || !(truth = integers.truth(condition, Use::Data)))
+  std::optional<Truth> truth = condition->structural
+                                   ? integers.truth(condition, Use::Data)
+                                   : std::nullopt;
+  if (!truth)
     return false;
   isl::set rest = select->domain;
   std::vector<Source> sources;

@@ -122,8 +122,8 @@ Term *Builder::compute(StringRef name, Type type, ArrayRef<Term *> operands,
 
 static NamedAttribute predicateAttribute(MLIRContext *context,
                                          Predicate predicate) {
-  return {"predicate",
-          IntegerAttr::get(IntegerType::get(context, 64), int64_t(predicate))};
+  return {"predicate", IntegerAttr::get(IntegerType::get(context, 64),
+                                        static_cast<int64_t>(predicate))};
 }
 
 Term *Builder::compare(Predicate predicate, Term *x, Term *y) {
@@ -326,9 +326,10 @@ void Builder::requireInBounds(ArrayRef<Term *> indices,
 bool Builder::areEqual(Term *x, Term *y) {
   if (x == y)
     return true;
-  std::optional<Integer> a = model.integers.signedValue(x, Use::Exact), b;
-  if (!a || !(b = model.integers.signedValue(y, Use::Exact)) ||
-      !a->poison.is_null() || !b->poison.is_null())
+  std::optional<Integer> a = model.integers.signedValue(x, Use::Exact);
+  std::optional<Integer> b =
+      a ? model.integers.signedValue(y, Use::Exact) : std::nullopt;
+  if (!b || !a->poison.is_null() || !b->poison.is_null())
     return false;
   unsigned depth = scope->depth();
   return !model.mayHappen(scope->domain.subtract(

@@ -102,8 +102,10 @@ bool Walk::equalTables(Term *a, Term *b, const isl::map &pairs) {
 
 std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
                                         const isl::map &pairs) {
-  std::optional<Integer> x = before.model.integers.residue(a, Use::Data), y;
-  if (!x || !(y = after.model.integers.residue(b, Use::Data)))
+  std::optional<Integer> x = before.model.integers.residue(a, Use::Data);
+  std::optional<Integer> y =
+      x ? after.model.integers.residue(b, Use::Data) : std::nullopt;
+  if (!y)
     return std::nullopt;
   isl::map defined =
       x->poison.is_null() ? pairs : poly::withoutDomain(pairs, x->poison);

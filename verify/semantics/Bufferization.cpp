@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 
 namespace nform::model {
-using namespace bufferization;
 
 static MemRefType rankedMemRef(Builder &b, Type type) {
   auto ranked = dyn_cast<MemRefType>(type);
@@ -18,7 +17,7 @@ static Shaped contentsOf(Builder &b, Value memref) {
   return b.contents(b.view(memref));
 }
 
-static void translateToBuffer(Builder &b, ToBufferOp op) {
+static void translateToBuffer(Builder &b, bufferization::ToBufferOp op) {
   MemRefType type = rankedMemRef(b, op.getType());
   if (b.model.isForFacts())
     b.unsupported("the buffer of a tensor may be that of any other");
@@ -28,7 +27,8 @@ static void translateToBuffer(Builder &b, ToBufferOp op) {
   b.bind(op, b.viewOf(array, type));
 }
 
-static void translateMaterialize(Builder &b, MaterializeInDestinationOp op) {
+static void translateMaterialize(Builder &b,
+                                 bufferization::MaterializeInDestinationOp op) {
   Shaped value = b.shaped(op.getSource());
   if (!op.getResult())
     return b.overwrite(b.view(op.getDest()), value);
@@ -37,7 +37,7 @@ static void translateMaterialize(Builder &b, MaterializeInDestinationOp op) {
 }
 
 /// Frees each buffer whose flag is up, but for those that are retained.
-static void translateDealloc(Builder &b, DeallocOp op) {
+static void translateDealloc(Builder &b, bufferization::DeallocOp op) {
   auto arrayOf = [&](Value memref) {
     SmallVector<Array *> arrays = b.view(memref)->arrays();
     if (arrays.size() != 1 || arrays[0]->mayAlias || b.model.isForFacts())
@@ -64,19 +64,21 @@ void addBufferizationSemantics(SemanticsTable &table) {
   table.add(translateToBuffer);
   table.add(translateMaterialize);
   table.add(translateDealloc);
-  table.add<ToTensorOp>([](Builder &b, ToTensorOp op) {
-    b.bind(op, contentsOf(b, op.getBuffer()));
-  });
-  table.add<CloneOp>([](Builder &b, CloneOp op) {
+  table.add<bufferization::ToTensorOp>(
+      [](Builder &b, bufferization::ToTensorOp op) {
+        b.bind(op, contentsOf(b, op.getBuffer()));
+      });
+  table.add<bufferization::CloneOp>([](Builder &b, bufferization::CloneOp op) {
     Shaped copy = contentsOf(b, op.getInput());
     b.bind(op, newBuffer(b, Array::Heap, rankedMemRef(b, op.getType()), copy));
   });
-  table.add<AllocTensorOp>([](Builder &b, AllocTensorOp op) {
-    if (op.getCopy())
-      return b.bind(op, b.get(op.getCopy()));
-    b.bind(op, b.splat(b.poison(op.getType().getElementType()),
-                       newSizes(b, op.getType(), op.getDynamicSizes())));
-  });
+  table.add<bufferization::AllocTensorOp>(
+      [](Builder &b, bufferization::AllocTensorOp op) {
+        if (op.getCopy())
+          return b.bind(op, b.get(op.getCopy()));
+        b.bind(op, b.splat(b.poison(op.getType().getElementType()),
+                           newSizes(b, op.getType(), op.getDynamicSizes())));
+      });
 }
 
 } // namespace nform::model

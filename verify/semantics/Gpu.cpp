@@ -82,7 +82,8 @@ static void translateId(Builder &b, OpType op) {
       b.implicitVariables.lookup(op->template getParentOfType<LaunchOp>());
   if (variables.empty())
     b.unsupported("an id is asked for outside a launch");
-  Term *value = variables[Group * axes + unsigned(op.getDimension())];
+  Term *value =
+      variables[Group * axes + static_cast<unsigned>(op.getDimension())];
   if (std::optional<APInt> bound = op.getUpperBound())
     b.undefinedIf(
         b.less(b.index(bound->getSExtValue() - (Group % 2 ? 0 : 1)), value),

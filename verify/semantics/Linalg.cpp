@@ -4,10 +4,9 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace nform::model {
-using namespace linalg;
 
 /// The trip count of each loop: the size of the operands that it indexes alone.
-static Terms loopSizesOf(Builder &b, LinalgOp op) {
+static Terms loopSizesOf(Builder &b, linalg::LinalgOp op) {
   Terms sizes(op.getNumLoops(), nullptr);
   for (OpOperand &operand : op->getOpOperands()) {
     if (op.isScalar(&operand))
@@ -31,7 +30,7 @@ static Terms loopSizesOf(Builder &b, LinalgOp op) {
 }
 
 void translateStructured(Builder &b, Operation *operation) {
-  auto op = cast<LinalgOp>(operation);
+  auto op = cast<linalg::LinalgOp>(operation);
   for (OpOperand &operand : op->getOpOperands()) {
     Type type = operand.get().getType();
     if (isa<VectorType>(type) || isa<ShapedType>(getElementTypeOrSelf(type)) ||
@@ -120,7 +119,7 @@ struct Packing {
       }
       Term *room = b.multiply(size, tiles[tile]);
       b.undefinedIf(b.less(room, plainSizes[d]), "too few tiles");
-      if (std::is_same_v<OpType, PackOp>)
+      if (std::is_same_v<OpType, linalg::PackOp>)
         b.undefinedIf(b.negate(b.less(room, b.add(plainSizes[d], tiles[tile]))),
                       "a tile of padding alone");
     }
@@ -131,7 +130,7 @@ struct Packing {
 };
 } // namespace
 
-static void translatePack(Builder &b, PackOp op) {
+static void translatePack(Builder &b, linalg::PackOp op) {
   Packing packing(b, op, op.getSource(), op.getDest());
   Shaped source = b.shaped(op.getSource());
   b.bind(op->getResult(0),
@@ -156,7 +155,7 @@ static void translatePack(Builder &b, PackOp op) {
          }));
 }
 
-static void translateUnpack(Builder &b, UnPackOp op) {
+static void translateUnpack(Builder &b, linalg::UnPackOp op) {
   Packing packing(b, op, op.getDest(), op.getSource());
   reindex(b, op->getResult(0), op.getSource(), packing.plainSizes,
           [&](ArrayRef<Term *> at) {
@@ -172,7 +171,7 @@ static void translateUnpack(Builder &b, UnPackOp op) {
 }
 
 /// `exp(x - max) / sum`, with the maximum and the sum taken in index order.
-static void translateSoftmax(Builder &b, SoftmaxOp op) {
+static void translateSoftmax(Builder &b, linalg::SoftmaxOp op) {
   Terms sizes = b.sizesOf(op.getInput());
   b.requireEqual(sizes, b.sizesOf(op.getOutput()), "shapes that disagree");
   Type type = op.getInputOperandType().getElementType();
@@ -222,9 +221,9 @@ void addLinalgSemantics(SemanticsTable &table) {
   table.add(translatePack);
   table.add(translateUnpack);
   table.add(translateSoftmax);
-  table.add<IndexOp>([](Builder &b, IndexOp op) {
+  table.add<linalg::IndexOp>([](Builder &b, linalg::IndexOp op) {
     Terms variables =
-        b.implicitVariables.lookup(op->getParentOfType<LinalgOp>());
+        b.implicitVariables.lookup(op->getParentOfType<linalg::LinalgOp>());
     if (op.getDim() >= variables.size())
       b.unsupported("the loop of a 'linalg.index' is not known");
     b.bind(op, variables[op.getDim()]);

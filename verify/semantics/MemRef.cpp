@@ -7,7 +7,6 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
-using namespace memref;
 
 template <typename OpType>
 static void translateAlloc(Builder &b, OpType op) {
@@ -21,13 +20,13 @@ static void translateAlloc(Builder &b, OpType op) {
       (!op.getType().hasStaticShape() || !isThread(b.scope->dims.back())))
     b.unsupported("workgroup memory is dynamic, or is allocated in a loop");
   llvm::SaveAndRestore owner(b.scope, block ? block : b.scope);
-  b.bind(op,
-         newBuffer(b,
-                   std::is_same_v<OpType, AllocOp> ? Array::Heap : Array::Stack,
-                   op.getType(), sizes));
+  b.bind(op, newBuffer(b,
+                       std::is_same_v<OpType, memref::AllocOp> ? Array::Heap
+                                                               : Array::Stack,
+                       op.getType(), sizes));
 }
 
-static Array *arrayOf(Builder &b, GlobalOp global) {
+static Array *arrayOf(Builder &b, memref::GlobalOp global) {
   std::string name = "@" + global.getName().str();
   if (Array *known = b.namedArray(name))
     return known;
@@ -49,22 +48,23 @@ static Array *arrayOf(Builder &b, GlobalOp global) {
 
 void declareGlobals(Builder &b, Operation *function) {
   if (Operation *table = function->getParentOp())
-    for (GlobalOp global : table->getRegion(0).getOps<GlobalOp>())
+    for (memref::GlobalOp global :
+         table->getRegion(0).getOps<memref::GlobalOp>())
       if (!global.getConstant())
         arrayOf(b, global);
 }
 
-static void translateGetGlobal(Builder &b, GetGlobalOp op) {
-  auto global =
-      SymbolTable::lookupNearestSymbolFrom<GlobalOp>(op, op.getNameAttr());
+static void translateGetGlobal(Builder &b, memref::GetGlobalOp op) {
+  auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+      op, op.getNameAttr());
   if (!global)
     b.unsupported("the global is not defined");
   requireSeparateElements(b, op.getType());
   const Scope *block = workgroupScope(b, op.getType());
   if (!block)
     return b.bind(op, b.viewOf(arrayOf(b, global), op.getType()));
-  Array *&array = b.namedArray(
-      formatv("@{0} of block {1}", op.getName(), (const void *)block));
+  Array *&array = b.namedArray(formatv("@{0} of block {1}", op.getName(),
+                                       static_cast<const void *>(block)));
   llvm::SaveAndRestore owner(b.scope, block);
   if (!array)
     array = newBuffer(b, Array::Stack, op.getType(), b.sizesOf(op.getType()))
@@ -72,7 +72,7 @@ static void translateGetGlobal(Builder &b, GetGlobalOp op) {
   b.bind(op, b.viewOf(array, op.getType()));
 }
 
-static void translateCopy(Builder &b, CopyOp op) {
+static void translateCopy(Builder &b, memref::CopyOp op) {
   ViewRef source = b.view(op.getSource()), target = b.view(op.getTarget());
   (void)b.sizesOf(op.getSource());
   (void)b.sizesOf(op.getTarget());
@@ -103,7 +103,7 @@ static void translateCopy(Builder &b, CopyOp op) {
   }
 }
 
-static void translateAllocaScope(Builder &b, AllocaScopeOp op) {
+static void translateAllocaScope(Builder &b, memref::AllocaScopeOp op) {
   size_t firstArray = b.model.arrays.size();
   Bindings results = b.translate(op.getBodyRegion().front());
   requireOutlivesFrame(b, results, firstArray);
@@ -111,23 +111,23 @@ static void translateAllocaScope(Builder &b, AllocaScopeOp op) {
 }
 
 void addMemRefSemantics(SemanticsTable &table) {
-  table.add(translateAlloc<AllocOp>);
-  table.add(translateAlloc<AllocaOp>);
+  table.add(translateAlloc<memref::AllocOp>);
+  table.add(translateAlloc<memref::AllocaOp>);
   table.add(translateGetGlobal);
   table.add(translateCopy);
   table.add(translateAllocaScope);
-  table.ignore<PrefetchOp>();
-  table.add<DeallocOp>(
-      [](Builder &b, DeallocOp op) { b.free(b.view(op.getMemref())); });
-  table.add<LoadOp>([](Builder &b, LoadOp op) {
+  table.ignore<memref::PrefetchOp>();
+  table.add<memref::DeallocOp>(
+      [](Builder &b, memref::DeallocOp op) { b.free(b.view(op.getMemref())); });
+  table.add<memref::LoadOp>([](Builder &b, memref::LoadOp op) {
     if (isa<BaseMemRefType>(op.getType()))
       b.unsupported("a memref is stored in memory");
     loadValue(b, op, op.getMemref(), b.scalars(op.getIndices()));
   });
-  table.add<StoreOp>([](Builder &b, StoreOp op) {
+  table.add<memref::StoreOp>([](Builder &b, memref::StoreOp op) {
     storeValue(b, op.getValue(), op.getMemref(), b.scalars(op.getIndices()));
   });
-  table.add<DimOp>([](Builder &b, DimOp op) {
+  table.add<memref::DimOp>([](Builder &b, memref::DimOp op) {
     bindDimension(b, op, op.getSource(), op.getIndex());
   });
 }

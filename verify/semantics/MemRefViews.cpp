@@ -7,7 +7,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace nform::model {
-using namespace memref;
 
 /// The offset, then the strides, as far as a type states them.
 static SmallVector<int64_t> layoutOf(BaseMemRefType type) {
@@ -37,7 +36,7 @@ static bool hasLayout(const ViewRef &view, MemRefType type) {
   });
 }
 
-static void translateCast(Builder &b, CastOp op) {
+static void translateCast(Builder &b, memref::CastOp op) {
   castSizes(b, op.getSource(), op.getType());
   ViewRef view = b.view(op.getSource());
   if (!b.model.isOriginal() && !hasLayout(view, cast<MemRefType>(op.getType())))
@@ -45,7 +44,7 @@ static void translateCast(Builder &b, CastOp op) {
   b.bind(op, view);
 }
 
-static void translateSubView(Builder &b, SubViewOp op) {
+static void translateSubView(Builder &b, memref::SubViewOp op) {
   Slice slice(b, op, op.getDroppedDims(), b.sizesOf(op.getSource()));
   reindex(b, op, op.getSource(), slice.shape(),
           [&b, slice](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
@@ -75,7 +74,7 @@ static bool areContiguous(BaseMemRefType known,
   return true;
 }
 
-static void translateCollapse(Builder &b, CollapseShapeOp op) {
+static void translateCollapse(Builder &b, memref::CollapseShapeOp op) {
   auto groups = op.getReassociationIndices();
   if (!b.model.isOriginal() && !areContiguous(op.getSrcType(), groups) &&
       !areContiguous(b.view(op.getSrc())->type, groups))
@@ -83,7 +82,7 @@ static void translateCollapse(Builder &b, CollapseShapeOp op) {
   collapseShape(b, op, op.getSrc(), groups);
 }
 
-static void translateTranspose(Builder &b, TransposeOp op) {
+static void translateTranspose(Builder &b, memref::TransposeOp op) {
   AffineMap permutation = op.getPermutation();
   Terms sizes = b.sizesOf(op.getIn());
   sizes.resize(permutation.getNumDims());
@@ -105,7 +104,7 @@ static ViewRef rowMajorBuffer(Builder &b, ViewRef view) {
   return view;
 }
 
-static void translateMetadata(Builder &b, ExtractStridedMetadataOp op) {
+static void translateMetadata(Builder &b, memref::ExtractStridedMetadataOp op) {
   ViewRef view = b.view(op.getSource()), buffer = rowMajorBuffer(b, view);
   auto addressOf = [&](ArrayRef<Term *> indices) {
     Term *position = b.index(0);
@@ -143,7 +142,7 @@ static void translateMetadata(Builder &b, ExtractStridedMetadataOp op) {
   b.bind(op.getBaseBuffer(), std::make_shared<View>(std::move(base)));
 }
 
-static void translateReinterpretCast(Builder &b, ReinterpretCastOp op) {
+static void translateReinterpretCast(Builder &b, memref::ReinterpretCastOp op) {
   ViewRef buffer = rowMajorBuffer(b, b.view(op.getSource()));
   Term *offset = b.scalar(op.getMixedOffsets().front());
   Terms sizes = b.scalars(op.getMixedSizes());
@@ -168,16 +167,17 @@ static void translateReinterpretCast(Builder &b, ReinterpretCastOp op) {
 }
 
 /// Bytes that are seen through one view alone are a buffer of that view's type.
-static void translateByteView(Builder &b, ViewOp op) {
+static void translateByteView(Builder &b, memref::ViewOp op) {
   Value bytes = op.getSource();
   Type element = op.getType().getElementType();
   if (b.model.isForFacts() || !element.isIntOrFloat() ||
-      !isa_and_present<AllocOp, AllocaOp>(bytes.getDefiningOp()) ||
+      !isa_and_present<memref::AllocOp, memref::AllocaOp>(
+          bytes.getDefiningOp()) ||
       bytes.getParentBlock() != op->getBlock() ||
       !llvm::all_of(bytes.getUsers(), [&](Operation *user) {
-        return user == op ||
-               (isa<DeallocOp>(user) && user->getBlock() == op->getBlock() &&
-                op->isBeforeInBlock(user));
+        return user == op || (isa<memref::DeallocOp>(user) &&
+                              user->getBlock() == op->getBlock() &&
+                              op->isBeforeInBlock(user));
       }))
     b.unsupported("the bytes under a 'memref.view' have other uses");
   ViewRef source = b.view(bytes);
@@ -194,7 +194,7 @@ static void translateByteView(Builder &b, ViewOp op) {
   b.bind(bytes, typed);
 }
 
-static void translateDistinct(Builder &b, DistinctObjectsOp op) {
+static void translateDistinct(Builder &b, memref::DistinctObjectsOp op) {
   SmallPtrSet<Array *, 4> seen;
   for (auto [operand, result] : llvm::zip(op.getOperands(), op.getResults())) {
     ViewRef view = b.view(operand);
@@ -220,16 +220,17 @@ void addMemRefViewSemantics(SemanticsTable &table) {
   table.add(translateReinterpretCast);
   table.add(translateByteView);
   table.add(translateDistinct);
-  table.add<ExpandShapeOp>([](Builder &b, ExpandShapeOp op) {
+  table.add<memref::ExpandShapeOp>([](Builder &b, memref::ExpandShapeOp op) {
     expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
                 op.getMixedOutputShape());
   });
   auto same = [](Builder &b, Operation *op) {
     b.bind(op->getResult(0), b.get(op->getOperand(0)));
   };
-  table.add<MemorySpaceCastOp>(same);
+  table.add<memref::MemorySpaceCastOp>(same);
   table.add<vector::TypeCastOp>(same);
-  table.add<AssumeAlignmentOp>([same](Builder &b, AssumeAlignmentOp op) {
+  table.add<memref::AssumeAlignmentOp>([same](Builder &b,
+                                              memref::AssumeAlignmentOp op) {
     if (!b.model.isOriginal())
       b.model.parameters.noteAssumption("'memref.assume_alignment' is right");
     same(b, op);

@@ -9,9 +9,8 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
-using namespace scf;
 
-static void translateFor(Builder &b, ForOp op) {
+static void translateFor(Builder &b, scf::ForOp op) {
   Builder::Range range{b.scalar(op.getLowerBound()),
                        b.scalar(op.getUpperBound()), b.scalar(op.getStep()),
                        op.getUnsignedCmp()};
@@ -19,7 +18,7 @@ static void translateFor(Builder &b, ForOp op) {
          translateLoop(b, range, *op.getBody(), op.getInitArgs()));
 }
 
-static void translateIf(Builder &b, IfOp op) {
+static void translateIf(Builder &b, scf::IfOp op) {
   b.bind(op.getResults(), b.branch(
                               b.scalar(op.getCondition()),
                               [&] { return b.translate(*op.thenBlock()); },
@@ -30,7 +29,8 @@ static void translateIf(Builder &b, IfOp op) {
                               }));
 }
 
-static Bindings translateCases(Builder &b, IndexSwitchOp op, unsigned first) {
+static Bindings translateCases(Builder &b, scf::IndexSwitchOp op,
+                               unsigned first) {
   if (first == op.getNumCases())
     return b.translate(op.getDefaultBlock());
   return b.branch(
@@ -64,8 +64,8 @@ static std::optional<ScalarOp> combinerIn(Region &region) {
   return ScalarOp::of(op.getResult(0));
 }
 
-static void translateParallel(Builder &b, ParallelOp op) {
-  auto reduce = cast<ReduceOp>(op.getBody()->getTerminator());
+static void translateParallel(Builder &b, scf::ParallelOp op) {
+  auto reduce = cast<scf::ReduceOp>(op.getBody()->getTerminator());
   // Any other combiner runs in index order, which is one of BEFORE's choices.
   SmallVector<std::variant<ParallelReduction, Carried>> totals;
   for (auto [init, region] :
@@ -113,7 +113,7 @@ static void recordSharedReads(Builder &b, BlockArgument shared, Array *cell) {
   }
 }
 
-static void translateForall(Builder &b, ForallOp op) {
+static void translateForall(Builder &b, scf::ForallOp op) {
   SmallVector<Array *> cells;
   for (auto [init, shared] :
        llvm::zip(op.getOutputs(), op.getRegionOutArgs())) {
@@ -156,10 +156,10 @@ void addScfSemantics(SemanticsTable &table) {
   table.add(translateIf);
   table.add(translateParallel);
   table.add(translateForall);
-  table.add<IndexSwitchOp>([](Builder &b, IndexSwitchOp op) {
+  table.add<scf::IndexSwitchOp>([](Builder &b, scf::IndexSwitchOp op) {
     b.bind(op.getResults(), translateCases(b, op, 0));
   });
-  table.add<ExecuteRegionOp>([](Builder &b, ExecuteRegionOp op) {
+  table.add<scf::ExecuteRegionOp>([](Builder &b, scf::ExecuteRegionOp op) {
     b.bind(op.getResults(), translateRegion(b, op.getRegion(), {}));
   });
 }

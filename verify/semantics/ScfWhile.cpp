@@ -35,7 +35,7 @@ struct Counters {
   /// Binds them for a trip, and gives the instances at which none has wrapped.
   isl::set bind(Term *trip) {
     isl::set inRange = b.scope->domain;
-    for (auto [argument, counter] : all) {
+    for (const auto &[argument, counter] : all) {
       isl::pw_aff value = poly::lift(counter.first, trip->depth)
                               .add(trip->affine.scale(counter.second));
       // Room is left for the arithmetic of the condition.

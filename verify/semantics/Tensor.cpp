@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace nform::model {
-using namespace tensor;
 
 /// What the region of a `generate` or a `pad` yields at these indices.
 static Term *yieldAt(Builder &b, Region &region, ArrayRef<Term *> indices) {
@@ -15,7 +14,7 @@ static Term *yieldAt(Builder &b, Region &region, ArrayRef<Term *> indices) {
       .element;
 }
 
-static void translatePad(Builder &b, PadOp op) {
+static void translatePad(Builder &b, tensor::PadOp op) {
   Shaped source = b.shaped(op.getSource());
   Terms low = b.scalars(op.getMixedLowPad()), sizes;
   Terms high = b.scalars(op.getMixedHighPad());
@@ -44,7 +43,7 @@ static void translatePad(Builder &b, PadOp op) {
   }));
 }
 
-static void translateConcat(Builder &b, ConcatOp op) {
+static void translateConcat(Builder &b, tensor::ConcatOp op) {
   Shaped whole = b.shaped(op.getInputs().front());
   unsigned axis = op.getDim();
   for (Value input : op.getInputs().drop_front()) {
@@ -67,7 +66,7 @@ static void translateConcat(Builder &b, ConcatOp op) {
   castSizes(b, op, op.getType());
 }
 
-static void translateReshape(Builder &b, ReshapeOp op) {
+static void translateReshape(Builder &b, tensor::ReshapeOp op) {
   Shaped shape = b.shaped(op.getShape());
   Terms from = b.sizesOf(op.getSource()), sizes;
   auto type = dyn_cast<RankedTensorType>(op.getType());
@@ -90,7 +89,7 @@ static void translateReshape(Builder &b, ReshapeOp op) {
   });
 }
 
-static void translateInsertElement(Builder &b, InsertOp op) {
+static void translateInsertElement(Builder &b, tensor::InsertOp op) {
   Shaped whole = b.shaped(op.getDest());
   Terms indices = b.scalars(op.getIndices());
   b.requireInBounds(indices, whole.sizes);
@@ -104,13 +103,13 @@ static void translateInsertElement(Builder &b, InsertOp op) {
   }));
 }
 
-static void translateExtractSlice(Builder &b, ExtractSliceOp op) {
+static void translateExtractSlice(Builder &b, tensor::ExtractSliceOp op) {
   Slice slice(b, op, op.getDroppedDims(), b.sizesOf(op.getSource()));
   reindex(b, op, op.getSource(), slice.shape(),
           [&](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
 }
 
-static void translateInsertSlice(Builder &b, InsertSliceOp op) {
+static void translateInsertSlice(Builder &b, tensor::InsertSliceOp op) {
   Shaped whole = b.shaped(op.getDest());
   Slice slice(b, op, op.getDroppedDims(), whole.sizes);
   b.bind(op, slice.insert(b, b.shaped(op.getSource()), whole));
@@ -123,46 +122,47 @@ void addTensorSemantics(SemanticsTable &table) {
   table.add(translateInsertElement);
   table.add(translateExtractSlice);
   table.add(translateInsertSlice);
-  table.add<EmptyOp>([](Builder &b, EmptyOp op) {
+  table.add<tensor::EmptyOp>([](Builder &b, tensor::EmptyOp op) {
     b.bind(op, b.splat(b.poison(op.getType().getElementType()),
                        newSizes(b, op.getType(), op.getDynamicSizes())));
   });
-  table.add<SplatOp>([](Builder &b, SplatOp op) {
+  table.add<tensor::SplatOp>([](Builder &b, tensor::SplatOp op) {
     b.bind(op, b.splat(b.scalar(op.getInput()),
                        newSizes(b, op.getType(), op.getDynamicSizes())));
   });
-  table.add<GenerateOp>([](Builder &b, GenerateOp op) {
+  table.add<tensor::GenerateOp>([](Builder &b, tensor::GenerateOp op) {
     b.bind(op, b.generate(newSizes(b, op.getType(), op.getDynamicExtents()),
                           [&](ArrayRef<Term *> at) {
                             return yieldAt(b, op.getBody(), at);
                           }));
   });
-  table.add<FromElementsOp>([](Builder &b, FromElementsOp op) {
+  table.add<tensor::FromElementsOp>([](Builder &b, tensor::FromElementsOp op) {
     Terms elements = b.scalars(op.getElements());
     if (elements.empty())
       elements.push_back(b.poison(op.getType().getElementType()));
     b.bind(op, b.fromElements(elements, op.getType().getShape()));
   });
-  table.add<ExtractOp>([](Builder &b, ExtractOp op) {
+  table.add<tensor::ExtractOp>([](Builder &b, tensor::ExtractOp op) {
     Terms indices = b.scalars(op.getIndices());
     b.requireInBounds(indices, b.sizesOf(op.getTensor()));
     b.bind(op, b.read(b.shaped(op.getTensor()), indices));
   });
-  table.add<DimOp>([](Builder &b, DimOp op) {
+  table.add<tensor::DimOp>([](Builder &b, tensor::DimOp op) {
     bindDimension(b, op, op.getSource(), op.getIndex());
   });
-  table.add<RankOp>([](Builder &b, RankOp op) {
+  table.add<tensor::RankOp>([](Builder &b, tensor::RankOp op) {
     b.bind(op, b.index(b.sizesOf(op.getTensor()).size()));
   });
-  table.add<CastOp>([](Builder &b, CastOp op) {
+  table.add<tensor::CastOp>([](Builder &b, tensor::CastOp op) {
     Shaped value = b.shaped(op.getSource());
     value.sizes = castSizes(b, op.getSource(), op.getType());
     b.bind(op, value);
   });
-  table.add<CollapseShapeOp>([](Builder &b, CollapseShapeOp op) {
-    collapseShape(b, op, op.getSrc(), op.getReassociationIndices());
-  });
-  table.add<ExpandShapeOp>([](Builder &b, ExpandShapeOp op) {
+  table.add<tensor::CollapseShapeOp>(
+      [](Builder &b, tensor::CollapseShapeOp op) {
+        collapseShape(b, op, op.getSrc(), op.getReassociationIndices());
+      });
+  table.add<tensor::ExpandShapeOp>([](Builder &b, tensor::ExpandShapeOp op) {
     expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
                 op.getMixedOutputShape());
   });

@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace nform::model {
-using namespace vector;
 
 namespace {
 /// Which element each lane of a transfer stands for, and which lanes take part.
@@ -24,7 +23,8 @@ public:
     }
     // A vector element adds lanes that the map does not mention.
     if (op.getVectorType().getRank() !=
-            int64_t(op.getTransferRank() + sizes.size() - start.size()) ||
+            static_cast<int64_t>(op.getTransferRank() + sizes.size() -
+                                 start.size()) ||
         getElementTypeOrSelf(op.getShapedType().getElementType()) !=
             op.getVectorType().getElementType() ||
         (sizes.size() > start.size() &&
@@ -89,7 +89,7 @@ static Term *checkedRead(Builder &b, Value source, ArrayRef<Term *> at) {
   return b.read(b.get(source), at);
 }
 
-static void translateTransferRead(Builder &b, TransferReadOp op) {
+static void translateTransferRead(Builder &b, vector::TransferReadOp op) {
   Transfer transfer(b, op);
   Shaped padding = b.shaped(op.getPadding());
   b.bind(op,
@@ -112,7 +112,7 @@ static void translateTransferRead(Builder &b, TransferReadOp op) {
          }));
 }
 
-static void translateTransferWrite(Builder &b, TransferWriteOp op) {
+static void translateTransferWrite(Builder &b, vector::TransferWriteOp op) {
   Transfer transfer(b, op);
   Shaped value = b.shaped(op.getVector());
   ViewRef target =
@@ -164,7 +164,7 @@ static void maskedRead(Builder &b, OpType op, const View::Mapping &indicesOf) {
   }));
 }
 
-static void translateMaskedStore(Builder &b, MaskedStoreOp op) {
+static void translateMaskedStore(Builder &b, vector::MaskedStoreOp op) {
   Shaped mask = b.shaped(op.getMask()), value = b.shaped(op.getValueToStore());
   ViewRef view = b.view(op.getBase());
   Builder::Nest nest(b);
@@ -175,7 +175,7 @@ static void translateMaskedStore(Builder &b, MaskedStoreOp op) {
   });
 }
 
-static void translateMask(Builder &b, MaskOp op) {
+static void translateMask(Builder &b, vector::MaskOp op) {
   if (!op.getMaskableOp())
     b.unsupported("a 'vector.mask' holds no op");
   b.mask = {b.shaped(op.getMask())};
@@ -193,20 +193,20 @@ void addVectorMemorySemantics(SemanticsTable &table) {
   table.add(translateTransferWrite);
   table.add(translateMaskedStore);
   table.add(translateMask);
-  table.add<LoadOp>([](Builder &b, LoadOp op) {
+  table.add<vector::LoadOp>([](Builder &b, vector::LoadOp op) {
     loadValue(b, op, op.getBase(), b.scalars(op.getIndices()));
   });
-  table.add<StoreOp>([](Builder &b, StoreOp op) {
+  table.add<vector::StoreOp>([](Builder &b, vector::StoreOp op) {
     storeValue(b, op.getValueToStore(), op.getBase(),
                b.scalars(op.getIndices()));
   });
-  table.add<MaskedLoadOp>([](Builder &b, MaskedLoadOp op) {
+  table.add<vector::MaskedLoadOp>([](Builder &b, vector::MaskedLoadOp op) {
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
       return laneIndices(b, b.view(op.getBase()), b.scalars(op.getIndices()),
                          lanes);
     });
   });
-  table.add<GatherOp>([](Builder &b, GatherOp op) {
+  table.add<vector::GatherOp>([](Builder &b, vector::GatherOp op) {
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
       return offsetIndices(b, op, lanes);
     });

@@ -6,11 +6,10 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace nform::model {
-using namespace vector;
 
-static std::string combinerName(CombiningKind kind, Type type) {
-  std::string name = "arith." + stringifyCombiningKind(kind).str();
-  if (kind == CombiningKind::ADD || kind == CombiningKind::MUL)
+static std::string combinerName(vector::CombiningKind kind, Type type) {
+  std::string name = "arith." + vector::stringifyCombiningKind(kind).str();
+  if (kind == vector::CombiningKind::ADD || kind == vector::CombiningKind::MUL)
     return name + (isa<FloatType>(type) ? "f" : "i");
   return name.size() <= strlen("arith.xor") ? name + "i" : name;
 }
@@ -27,9 +26,9 @@ static std::function<Term *(ArrayRef<Term *>)> takeMask(Builder &b) {
 
 /// Combines `valueAt` each point of `space` into the total that `totalOf`
 /// names.
-static Shaped reduce(Builder &b, CombiningKind kind, const Shaped &accumulator,
-                     ArrayRef<Term *> space, const View::Mapping &totalOf,
-                     Builder::ElementFn valueAt,
+static Shaped reduce(Builder &b, vector::CombiningKind kind,
+                     const Shaped &accumulator, ArrayRef<Term *> space,
+                     const View::Mapping &totalOf, Builder::ElementFn valueAt,
                      ArrayRef<NamedAttribute> flags = {}) {
   auto isOn = takeMask(b);
   Type type = accumulator.element->type;
@@ -65,7 +64,8 @@ static void translateReduction(Builder &b, vector::ReductionOp op) {
           [&](ArrayRef<Term *> at) { return b.read(source, at); }, flags));
 }
 
-static void translateMultiReduction(Builder &b, MultiDimReductionOp op) {
+static void translateMultiReduction(Builder &b,
+                                    vector::MultiDimReductionOp op) {
   Shaped source = b.shaped(op.getSource());
   auto kept = [&](ArrayRef<Term *> at) {
     Terms rest;
@@ -89,11 +89,11 @@ static Term *widen(Builder &b, Term *value, Type type) {
 }
 
 static Term *productIn(Builder &b, Type type, Term *x, Term *y) {
-  return b.compute(combinerName(CombiningKind::MUL, type), type,
+  return b.compute(combinerName(vector::CombiningKind::MUL, type), type,
                    {widen(b, x, type), widen(b, y, type)});
 }
 
-static void translateContract(Builder &b, ContractionOp op) {
+static void translateContract(Builder &b, vector::ContractionOp op) {
   Shaped left = b.shaped(op.getLhs()), right = b.shaped(op.getRhs());
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   Terms space(maps[0].getNumDims(), nullptr);
@@ -112,30 +112,30 @@ static void translateContract(Builder &b, ContractionOp op) {
                  }));
 }
 
-static void translateOuterProduct(Builder &b, OuterProductOp op) {
+static void translateOuterProduct(Builder &b, vector::OuterProductOp op) {
   auto isOn = takeMask(b);
   Shaped left = b.shaped(op.getLhs()), right = b.shaped(op.getRhs());
   Type type = op.getResultVectorType().getElementType();
-  b.bind(
-      op,
-      b.generate(b.sizesOf(op.getResultVectorType()), [&](ArrayRef<Term *> at) {
-        Term *x = b.read(left, at.take_front()),
-             *y = b.read(right, at.drop_front());
-        Term *old =
-            op.getAcc() ? b.read(b.shaped(op.getAcc()), at) : b.poison(type);
-        auto updated = [&] {
-          if (!op.getAcc())
-            return productIn(b, type, x, y);
-          if (isa<FloatType>(type) && op.getKind() == CombiningKind::ADD)
-            return b.compute("math.fma", type, {x, y, old});
-          return b.compute(combinerName(op.getKind(), type), type,
-                           {old, productIn(b, type, x, y)});
-        };
-        Term *on = isOn(at);
-        if (!op.getAcc() && !on->asInteger())
-          b.unsupported("a masked outer product has no accumulator");
-        return b.choose(on, updated, [&] { return old; });
-      }));
+  b.bind(op, b.generate(
+                 b.sizesOf(op.getResultVectorType()), [&](ArrayRef<Term *> at) {
+                   Term *x = b.read(left, at.take_front()),
+                        *y = b.read(right, at.drop_front());
+                   Term *old = op.getAcc() ? b.read(b.shaped(op.getAcc()), at)
+                                           : b.poison(type);
+                   auto updated = [&] {
+                     if (!op.getAcc())
+                       return productIn(b, type, x, y);
+                     if (isa<FloatType>(type) &&
+                         op.getKind() == vector::CombiningKind::ADD)
+                       return b.compute("math.fma", type, {x, y, old});
+                     return b.compute(combinerName(op.getKind(), type), type,
+                                      {old, productIn(b, type, x, y)});
+                   };
+                   Term *on = isOn(at);
+                   if (!op.getAcc() && !on->asInteger())
+                     b.unsupported("a masked outer product has no accumulator");
+                   return b.choose(on, updated, [&] { return old; });
+                 }));
 }
 
 void addVectorReductionSemantics(SemanticsTable &table) {

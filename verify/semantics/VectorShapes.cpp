@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace nform::model {
-using namespace vector;
 
 static Terms lanesOf(Builder &b, Value value) {
   auto type = dyn_cast<VectorType>(value.getType());
@@ -24,7 +23,7 @@ static Terms numbers(Builder &b, ArrayAttr values) {
                                 [&](Attribute a) { return b.scalar(a); });
 }
 
-static void translateBroadcast(Builder &b, BroadcastOp op) {
+static void translateBroadcast(Builder &b, vector::BroadcastOp op) {
   Terms from = lanesOf(b, op.getSource());
   rearrange(b, op, [&](ArrayRef<Term *> at) {
     Terms indices(at.take_back(from.size()));
@@ -48,7 +47,7 @@ static Term *checkPosition(Builder &b, ArrayRef<Term *> position,
   return valid;
 }
 
-static void translateExtractLanes(Builder &b, ExtractOp op) {
+static void translateExtractLanes(Builder &b, vector::ExtractOp op) {
   Shaped source = b.shaped(op.getSource());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, source.sizes);
@@ -64,7 +63,7 @@ static void translateExtractLanes(Builder &b, ExtractOp op) {
   }));
 }
 
-static void translateInsertLanes(Builder &b, InsertOp op) {
+static void translateInsertLanes(Builder &b, vector::InsertOp op) {
   Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, whole.sizes);
@@ -83,7 +82,8 @@ static void translateInsertLanes(Builder &b, InsertOp op) {
   }));
 }
 
-static void translateExtractStrided(Builder &b, ExtractStridedSliceOp op) {
+static void translateExtractStrided(Builder &b,
+                                    vector::ExtractStridedSliceOp op) {
   Terms offsets = numbers(b, op.getOffsets()),
         strides = numbers(b, op.getStrides());
   rearrange(b, op, [&](ArrayRef<Term *> at) {
@@ -94,7 +94,8 @@ static void translateExtractStrided(Builder &b, ExtractStridedSliceOp op) {
   });
 }
 
-static void translateInsertStrided(Builder &b, InsertStridedSliceOp op) {
+static void translateInsertStrided(Builder &b,
+                                   vector::InsertStridedSliceOp op) {
   Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
   Terms ones(whole.sizes.size() - part.sizes.size(), b.index(1));
   llvm::SmallBitVector dropped(whole.sizes.size());
@@ -104,15 +105,15 @@ static void translateInsertStrided(Builder &b, InsertStridedSliceOp op) {
   b.bind(op, slice.insert(b, part, whole));
 }
 
-static void translateShuffle(Builder &b, ShuffleOp op) {
+static void translateShuffle(Builder &b, vector::ShuffleOp op) {
   Shaped first = b.shaped(op.getV1()), second = b.shaped(op.getV2());
   int64_t split = first.sizes.empty() ? 1 : *first.sizes[0]->asInteger();
   // Lanes that come from one operand at one distance are one piece.
   std::map<std::pair<bool, int64_t>, SmallVector<int64_t>> pieces;
   for (auto [lane, from] : llvm::enumerate(op.getMask()))
     if (from >= 0)
-      pieces[{from >= split,
-              (from >= split ? from - split : from) - int64_t(lane)}]
+      pieces[{from >= split, (from >= split ? from - split : from) -
+                                 static_cast<int64_t>(lane)}]
           .push_back(lane);
   b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
     Term *result = b.poison(first.element->type);
@@ -132,7 +133,7 @@ static void translateShuffle(Builder &b, ShuffleOp op) {
   }));
 }
 
-static void translateInterleave(Builder &b, InterleaveOp op) {
+static void translateInterleave(Builder &b, vector::InterleaveOp op) {
   Shaped even = b.shaped(op.getLhs()), odd = b.shaped(op.getRhs());
   b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
     Terms indices(at.take_front(even.sizes.size()));
@@ -145,7 +146,7 @@ static void translateInterleave(Builder &b, InterleaveOp op) {
   }));
 }
 
-static void translateDeinterleave(Builder &b, DeinterleaveOp op) {
+static void translateDeinterleave(Builder &b, vector::DeinterleaveOp op) {
   for (OpResult result : op.getResults())
     reindex(b, result, op.getSource(), lanesOf(b, result),
             [&](ArrayRef<Term *> at) {
@@ -165,7 +166,7 @@ static void bindMask(Builder &b, Value result, ArrayRef<Term *> bounds) {
   }));
 }
 
-static void translateBitCast(Builder &b, BitCastOp op) {
+static void translateBitCast(Builder &b, vector::BitCastOp op) {
   Type element = op.getResultVectorType().getElementType();
   if (op.getSourceVectorType().getShape() !=
       op.getResultVectorType().getShape())
@@ -186,12 +187,12 @@ void addVectorShapeSemantics(SemanticsTable &table) {
   table.add(translateInterleave);
   table.add(translateDeinterleave);
   table.add(translateBitCast);
-  table.add<ShapeCastOp>([](Builder &b, ShapeCastOp op) {
+  table.add<vector::ShapeCastOp>([](Builder &b, vector::ShapeCastOp op) {
     rearrange(b, op, [&](ArrayRef<Term *> at) {
       return reshapeIndices(b, at, lanesOf(b, op), lanesOf(b, op.getSource()));
     });
   });
-  table.add<TransposeOp>([](Builder &b, TransposeOp op) {
+  table.add<vector::TransposeOp>([](Builder &b, vector::TransposeOp op) {
     rearrange(b, op, [&](ArrayRef<Term *> at) {
       Terms indices(at.size());
       for (auto [i, d] : llvm::zip(at, op.getPermutation()))
@@ -199,23 +200,23 @@ void addVectorShapeSemantics(SemanticsTable &table) {
       return indices;
     });
   });
-  table.add<StepOp>([](Builder &b, StepOp op) {
+  table.add<vector::StepOp>([](Builder &b, vector::StepOp op) {
     b.bind(op, b.generate(lanesOf(b, op),
                           [](ArrayRef<Term *> at) { return at[0]; }));
   });
-  table.add<CreateMaskOp>([](Builder &b, CreateMaskOp op) {
+  table.add<vector::CreateMaskOp>([](Builder &b, vector::CreateMaskOp op) {
     bindMask(b, op, b.scalars(op.getOperands()));
   });
-  table.add<ConstantMaskOp>([](Builder &b, ConstantMaskOp op) {
+  table.add<vector::ConstantMaskOp>([](Builder &b, vector::ConstantMaskOp op) {
     bindMask(b, op, llvm::map_to_vector(op.getMaskDimSizes(), [&](int64_t n) {
                return b.index(n);
              }));
   });
-  table.add<FromElementsOp>([](Builder &b, FromElementsOp op) {
+  table.add<vector::FromElementsOp>([](Builder &b, vector::FromElementsOp op) {
     b.bind(op, b.fromElements(b.scalars(op.getElements()),
                               op.getType().getShape()));
   });
-  table.add<ToElementsOp>([](Builder &b, ToElementsOp op) {
+  table.add<vector::ToElementsOp>([](Builder &b, vector::ToElementsOp op) {
     Shaped source = b.shaped(op.getSource());
     ArrayRef<int64_t> shape = op.getSource().getType().getShape();
     for (auto [position, result] : llvm::enumerate(op.getResults()))
