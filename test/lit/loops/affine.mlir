@@ -2,6 +2,7 @@
 // RUN: nform normalize %s --form affine --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form affine
+// The input is not affine, so a search for a witness is all that is sure to run.
 // RUN: nform verify %s %t --unknown warn
 
 // CHECK-LABEL: @counted_while

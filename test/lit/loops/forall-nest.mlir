@@ -2,12 +2,12 @@
 // RUN: nform normalize %s --form forall-nest --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form forall-nest
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 // RUN: %exits 1 nform check %t --form perfect-nest
 // RUN: nform normalize %s --form perfect-nest --check-measure -o %t.sequential
 // RUN: not grep -E 'parallel|forall' %t.sequential
 // RUN: nform check %t.sequential --form forall-nest
-// RUN: nform verify %s %t.sequential --unknown warn
+// RUN: nform verify %s %t.sequential
 
 // Each trip of the parallel loop gets its own sum.
 // CHECK-LABEL: @outside

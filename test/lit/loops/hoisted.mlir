@@ -2,7 +2,7 @@
 // RUN: nform normalize %s --form hoisted --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form hoisted
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 // RUN: nform normalize %s --form hoisted --may-alias | FileCheck %s --check-prefix=ALIAS
 
 // CHECK-LABEL: @invariant_load

@@ -2,12 +2,13 @@
 // RUN: nform normalize %s --form no-alias --check-measure -o %t
 // RUN: FileCheck %s --implicit-check-not=scf.if < %t
 // RUN: nform check %t --form no-alias
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 
 // RUN: %exits 1 nform check %t --form no-alias --may-alias
 // RUN: nform normalize %s --form no-alias --may-alias --check-measure -o %t.versioned
 // RUN: FileCheck %s --check-prefix=ALIAS < %t.versioned
 // RUN: nform check %t.versioned --form no-alias --may-alias
+// The prover gives addresses no meaning, but the search for a witness does.
 // RUN: nform verify %s %t.versioned --may-alias --unknown warn
 
 // CHECK-LABEL: @shift

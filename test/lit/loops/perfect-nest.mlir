@@ -2,11 +2,11 @@
 // RUN: nform normalize %s --form perfect-nest --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form perfect-nest
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 // RUN: mlir-opt --lower-affine %s -o %t.scf
 // RUN: nform normalize %t.scf --form perfect-nest --check-measure -o %t.scf.perfect
 // RUN: nform check %t.scf.perfect --form perfect-nest
-// RUN: nform verify %t.scf %t.scf.perfect --unknown warn
+// RUN: nform verify %t.scf %t.scf.perfect
 
 // One load may leave the nest. The other may be out of bounds if %n is 0.
 // CHECK-LABEL: @loads_between

@@ -3,11 +3,11 @@
 // RUN: nform normalize %s --form stride-ordered --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form stride-ordered
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 // RUN: mlir-opt --lower-affine %s -o %t.scf
 // RUN: nform normalize %t.scf --form stride-ordered --check-measure -o %t.scf.ordered
 // RUN: nform check %t.scf.ordered --form stride-ordered
-// RUN: nform verify %t.scf %t.scf.ordered --unknown warn
+// RUN: nform verify %t.scf %t.scf.ordered
 
 // The second statement reads what the first overwrites, so its loop goes first.
 // CHECK-LABEL: @shared_load

@@ -2,7 +2,7 @@
 // RUN: nform normalize %s --form view-free --check-measure -o %t
 // RUN: FileCheck %s --implicit-check-not=subview --implicit-check-not=_shape --implicit-check-not=_slice < %t
 // RUN: nform check %t --form view-free
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 
 // CHECK-LABEL: @slice_of_transpose
 // CHECK: affine.store %arg2, %arg0[%{{.*}} * 2 + 1, symbol(%arg1)]

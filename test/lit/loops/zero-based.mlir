@@ -2,7 +2,7 @@
 // RUN: nform normalize %s --form zero-based --check-measure -o %t
 // RUN: FileCheck %s < %t
 // RUN: nform check %t --form zero-based
-// RUN: nform verify %s %t --unknown warn
+// RUN: nform verify %s %t
 
 // CHECK: #[[TRIPS:.*]] = affine_map<()[s0] -> (s0 floordiv 3)>
 // CHECK-LABEL: @strided
