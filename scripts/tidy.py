@@ -26,7 +26,8 @@ def tidy(folder: pathlib.Path, entries: list[dict[str, str]]) -> str:
     """The findings in one folder; empty if there are none."""
     unity = BUILD / "tidy" / ("-".join(folder.relative_to(ROOT).parts) + ".cpp")
     unity.parent.mkdir(exist_ok=True)
-    unity.write_text("".join(f'#include "{entry["file"]}"\n' for entry in entries))
+    files = dict.fromkeys(entry["file"] for entry in entries)  # Two targets may share one.
+    unity.write_text("".join(f'#include "{file}"\n' for file in files))
     flags = compiler_flags(entries[0]["command"])
     command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unity)]
     done = subprocess.run([*command, "--", *flags], cwd=BUILD, capture_output=True, text=True)

@@ -155,7 +155,9 @@ private:
 
   std::optional<bool> decide(Operation *branch) {
     auto [entry, isNew] = conditions.try_emplace(branch);
-    if (isNew && (entry->second = conditionsOf(branch)))
+    if (isNew)
+      entry->second = conditionsOf(branch);
+    if (isNew && entry->second)
       for (IndexExpr &condition : *entry->second)
         condition = condition.expand(nullptr);
     if (!entry->second)
@@ -201,8 +203,8 @@ private:
 
   void step(Operation *op) {
     if (Access access = Access::of(op))
-      return touch(access);
-    if (op->getNumRegions())
+      touch(access);
+    else if (op->getNumRegions())
       stepper.enter(op, [&](Block &block) {
         for (Operation &inner : block)
           step(&inner);
@@ -234,8 +236,10 @@ private:
     History &history = elements[{access.memref(), element}];
     if (history.write.op)
       note(history.write, now);
-    if (!access.isStore())
-      return history.reads.push_back(std::move(now));
+    if (!access.isStore()) {
+      history.reads.push_back(std::move(now));
+      return;
+    }
     for (const Event &read : history.reads)
       note(read, now);
     history = {std::move(now)};

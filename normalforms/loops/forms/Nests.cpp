@@ -111,7 +111,7 @@ static SmallVector<uint64_t> weigh(const Nest &nest) {
           results,
           branches,
           crossing,
-          llvm::sum_of(llvm::make_second_range(scratch), uint64_t(0)),
+          llvm::sum_of(llvm::make_second_range(scratch), uint64_t{0}),
           countStatements(nest.root.op()),
           ops};
 }

@@ -61,7 +61,7 @@ private:
   static constexpr const char *view =
       "memref<15x15xf64, strided<[16, 1], offset: 17>>";
 
-  unsigned pick(size_t count) {
+  int pick(size_t count) {
     unsigned choice = choices.empty() ? 0 : choices.consume_front();
     return choice % count;
   }
@@ -130,13 +130,13 @@ private:
 
   Sum subscript() {
     if (scope.variables.empty())
-      return {int(pick(2))};
+      return {pick(2)};
     std::string variable = pickFrom(scope.variables);
     switch (pick(8)) {
     case 4:
       return {1, {variable}};
     case 5:
-      return {int(pick(2))};
+      return {pick(2)};
     case 6:
       return {0, {variable, pickFrom(scope.variables)}};
     case 7:
@@ -184,35 +184,32 @@ private:
               : lhs;
   }
 
-  void statement() {
-    bool canNest = depth < 4 && scope.variables.size() < 3;
-    switch (pick(10)) {
-    case 1:
-    case 2:
-    case 3:
-    case 4:
-      if (canNest)
-        return loop();
-      break;
-    case 5:
-    case 6:
-      return scope.values.push_back(pick(6) == 5 ? choice() : expression());
-    case 7:
-      if (depth < 4)
-        return branch();
-      break;
-    case 8: {
-      std::string first = expression();
-      if (pick(2) || !scope.parallel.empty())
-        scope.cells.push_back(define("memref.alloca() : memref<f64>"));
-      return line("{0}.store {1}, {2}[] : memref<f64>", memoryDialect(), first,
-                  scope.cells.back());
-    }
-    default:
-      break;
-    }
+  void store() {
     std::string value = expression();
     line("{0}.store {1}, {2}", memoryDialect(), value, place(true));
+  }
+
+  /// Starts a scalar in memory afresh, in a new cell or in the last one.
+  void resetCell() {
+    std::string first = expression();
+    if (pick(2) || !scope.parallel.empty())
+      scope.cells.push_back(define("memref.alloca() : memref<f64>"));
+    line("{0}.store {1}, {2}[] : memref<f64>", memoryDialect(), first,
+         scope.cells.back());
+  }
+
+  void statement() {
+    int kind = pick(10);
+    if (kind >= 1 && kind <= 4 && depth < 4 && scope.variables.size() < 3)
+      loop();
+    else if (kind == 5 || kind == 6)
+      scope.values.push_back(pick(6) == 5 ? choice() : expression());
+    else if (kind == 7 && depth < 4)
+      branch();
+    else if (kind == 8)
+      resetCell();
+    else
+      store();
   }
 
   /// Writes statements, yields `yields` values, and restores `outer`.
@@ -244,7 +241,7 @@ private:
   }
 
   void branch() {
-    Sum test{-int(pick(3)), {pickFrom(scope.variables)}};
+    Sum test{-pick(3), {pickFrom(scope.variables)}};
     if (pick(2))
       test.minus = {pickFrom(scope.variables)};
     unsigned kind = pick(6), yields = kind == 4;
@@ -275,11 +272,11 @@ private:
   /// Bounds within 0 to 7, or below 0 for an upper one.
   std::pair<std::vector<Sum>, std::vector<Sum>> bounds() {
     std::vector<Sum> lowers{{0}, {0}, {1}},
-        uppers{{0, {"%n"}}, {0, {"%m"}}, {0, {"%d"}}, {int(pick(4))}};
+        uppers{{0, {"%n"}}, {0, {"%m"}}, {0, {"%d"}}, {pick(4)}};
     if (!scope.variables.empty()) {
       std::string outer = pickFrom(scope.variables);
-      lowers.push_back({int(pick(2)), {outer}});
-      uppers.push_back({int(pick(2)), {outer}});
+      lowers.push_back({pick(2), {outer}});
+      uppers.push_back({pick(2), {outer}});
     }
     auto some = [&](const std::vector<Sum> &sums) {
       std::vector<Sum> chosen{sums[pick(sums.size())]};
@@ -323,13 +320,14 @@ private:
         for (Sum sum : sums) {
           for (std::string &term : sum.plus)
             if (!llvm::is_contained(scope.variables, term))
-              term = "symbol(" + term + ")";
+              term = formatv("symbol({0})", term).str();
           spelled.push_back(spell(sum, true));
         }
         return extremum.str() + "(" + llvm::join(spelled, ", ") + ")";
       };
-      return line("affine.parallel ({0}) = ({1}) to ({2}) step ({3}) {{",
-                  variable, group(lowers, "max"), group(uppers, "min"), stride);
+      line("affine.parallel ({0}) = ({1}) to ({2}) step ({3}) {{", variable,
+           group(lowers, "max"), group(uppers, "min"), stride);
+      return;
     }
     std::string lower = bound(lowers, "max"), upper = bound(uppers, "min");
     std::string step = compute({stride});
@@ -424,7 +422,8 @@ std::vector<int64_t> observeNest(ModuleOp module, bool reversed) {
          {interp::Shape{16, 16}, interp::Shape{16, 16},
           interp::Shape{length}}) {
       auto layout = interp::Layout::dense(shape);
-      input.arguments.push_back({0, int(input.buffers.size()), layout});
+      input.arguments.push_back(
+          {0, static_cast<int>(input.buffers.size()), layout});
       std::vector<int64_t> &bits = input.buffers.emplace_back(f64).bits;
       for (int64_t cell = 0; cell < layout.count(); ++cell)
         bits.push_back(interp::fromDouble(
