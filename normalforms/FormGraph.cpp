@@ -72,10 +72,10 @@ FormGraph::route(ArrayRef<const Form *> known,
   auto goalsWhere = [&](auto &&holds) {
     size_t set = 0;
     for (auto [bit, goal] : llvm::enumerate(needed))
-      set |= size_t(holds(indexOf(goal))) << bit;
+      set |= static_cast<size_t>(holds(indexOf(goal))) << bit;
     return set;
   };
-  size_t start = 0, all = (size_t(1) << needed.size()) - 1;
+  size_t start = 0, all = (size_t{1} << needed.size()) - 1;
   DenseSet<const Rule *> idle;
   for (const Form *form : known) {
     start |=

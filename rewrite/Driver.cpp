@@ -73,7 +73,7 @@ public:
         stacks[std::countr_zero(tiers)].push_back(op);
     added.clear();
     for (auto [tier, stack] : llvm::enumerate(stacks)) {
-      Plan::TierSet bit = Plan::TierSet(1) << tier;
+      Plan::TierSet bit = Plan::TierSet{1} << tier;
       while (!stack.empty()) {
         auto entry = pending.find(stack.pop_back_val());
         if (entry == pending.end() || !(entry->second & bit))

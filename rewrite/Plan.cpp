@@ -26,7 +26,7 @@ const Plan::Entry &Plan::entryFor(Operation *op) {
       entry.predicates.push_back(predicate);
   for (auto [index, tier] : llvm::enumerate(tiers))
     if (!entry.starts.emplace_back(tier.startFor(op->getName())).empty())
-      entry.tiers |= TierSet(1) << index;
+      entry.tiers |= TierSet{1} << index;
   return entry;
 }
 

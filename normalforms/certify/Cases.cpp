@@ -38,7 +38,7 @@ static Decision decideByCases(const z3::expr &claim, ArrayRef<z3::expr> amounts,
   SmallVector<APInt> values;
   for (unsigned i = 0; i < width; ++i)
     values.emplace_back(width, i);
-  z3::expr covered = z3::ult(amount, int(width));
+  z3::expr covered = z3::ult(amount, static_cast<int>(width));
   // A logarithm makes amounts of these.
   for (unsigned i = 0; i < width && withPowers; ++i)
     covered = covered ||

@@ -239,8 +239,8 @@ static bool hasOrdering(Algebra &algebra, const RuleSystem &rules) {
   constexpr unsigned defaultSteps = 20'000'000;
   z3::solver solver(algebra.solverContext, z3::solver::simple());
   solver.set("rlimit", algebra.budget.steps
-                           ? unsigned(std::min<uint64_t>(algebra.budget.steps,
-                                                         UINT32_MAX))
+                           ? static_cast<unsigned>(std::min<uint64_t>(
+                                 algebra.budget.steps, UINT32_MAX))
                            : defaultSteps);
   solver.add(z3::mk_and(demands));
   return solver.check() == z3::sat;

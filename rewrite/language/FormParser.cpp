@@ -254,8 +254,9 @@ Declared FormParser::finish() {
       addPredicate(form, allowOnly(draft.allowed), "allowed");
     // Rules run only where a predicate fails, so they would be idle otherwise.
     if (form.predicates.empty() && !form.rules.empty() &&
-        llvm::all_of(form.rules,
-                     [](const Rule *rule) { return bool(rule->wouldApply); }))
+        llvm::all_of(form.rules, [](const Rule *rule) {
+          return rule->wouldApply != nullptr;
+        }))
       requireIrreducible(form, draft.name);
     unfinished.erase(&form);
   }

@@ -124,14 +124,15 @@ private:
     if (!op.getAttributeValues().empty()) {
       attributeName = cast<StringAttr>(op.getAttributeValueNames()[0]);
       auto given = op.getAttributeValues()[0].getDefiningOp<pdl::AttributeOp>();
-      if (!given || !(attribute = given.getValueAttr()))
+      attribute = given ? given.getValueAttr() : Attribute();
+      if (!attribute)
         return unfit();
     }
     std::string type =
         op.getTypeValues().empty() ? "" : annotation(op.getTypeValues()[0]);
     auto integer = dyn_cast_if_present<IntegerAttr>(attribute);
     if (name == "arith.constant" && attributeName == "value")
-      return constant(attribute, op.getTypeValues());
+      return constant(attribute);
 
     std::string text = name.str();
     if (name == "arith.cmpi" && attributeName == "predicate" && integer &&
@@ -145,7 +146,7 @@ private:
     return text + "(" + llvm::join(operands, ", ") + ")" + type;
   }
 
-  std::string constant(Attribute attribute, ValueRange types) {
+  std::string constant(Attribute attribute) {
     SmallString<32> digits;
     if (auto integer = dyn_cast<IntegerAttr>(attribute))
       integer.getValue().toStringSigned(digits);

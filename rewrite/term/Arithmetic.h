@@ -23,9 +23,9 @@ inline APFloat realValue(const Expr &literal, Type type) {
 /// and the functions that are called below.
 template <typename Domain>
 class Arithmetic {
-  using Int = typename Domain::Int;
-  using Real = typename Domain::Real;
-  using Bool = typename Domain::Bool;
+  using Int = Domain::Int;
+  using Real = Domain::Real;
+  using Bool = Domain::Bool;
 
 public:
   /// The largest amount by which an exact integer can be shifted.

@@ -184,7 +184,8 @@ private:
     }
     TypedAttr constant;
     if (term.kind == Term::Constant) {
-      if (!(constant = scalarConstantOf(value)))
+      constant = scalarConstantOf(value);
+      if (!constant)
         return false;
       ops.push_back(value.getDefiningOp());
       if (term.value)
@@ -387,9 +388,10 @@ private:
                             linalg::LinalgDialect::RegionBuilderFunType build) {
     ImplicitLocOpBuilder builder(state.location, state.getContext());
     if (state.name.hasTrait<OpTrait::AttrSizedOperandSegments>())
-      state.addAttribute("operandSegmentSizes",
-                         builder.getDenseI32ArrayAttr(
-                             {int32_t(state.operands.size() - 1), 1}));
+      state.addAttribute(
+          "operandSegmentSizes",
+          builder.getDenseI32ArrayAttr(
+              {static_cast<int32_t>(state.operands.size() - 1), 1}));
     Block *body = builder.createBlock(state.addRegion());
     for (Value operand : state.operands)
       body->addArgument(getElementTypeOrSelf(operand), state.location);

@@ -33,7 +33,6 @@ public:
 
   RuleIndex() = default;
   RuleIndex(const RuleIndex &) = delete;
-  RuleIndex(RuleIndex &&) = default;
 
   void add(const Rule *rule);
   Start startFor(OperationName name) const;
