@@ -89,7 +89,7 @@ def measure_sizes(folder: pathlib.Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         measure_sizes(pathlib.Path(scratch))
-    for folder in sys.argv[1:] or [ROOT / "test/corpus"]:
+    for folder in sys.argv[1:] or [str(ROOT / "test/corpus")]:
         measure_pairs(pathlib.Path(folder))
 
 

@@ -41,10 +41,13 @@ def main() -> int:
         file = pathlib.Path(entry["file"])
         if not file.is_relative_to(BUILD) and any(map(file.is_relative_to, wanted)):
             folders[file.parent].append(entry)
+    unclean = 0
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = "".join(pool.map(tidy, folders, folders.values()))
-    print(findings or f"clang-tidy: {len(folders)} folders are clean")
-    return 1 if findings or not folders else 0
+        for findings in pool.map(tidy, folders, folders.values()):
+            print(findings, end="", flush=True)
+            unclean += bool(findings)
+    print(f"clang-tidy: {len(folders) - unclean} of {len(folders)} folders are clean")
+    return 1 if unclean or not folders else 0
 
 
 if __name__ == "__main__":
