@@ -11,6 +11,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Regex.h"
 
 namespace nform::backend {
 namespace {
@@ -246,6 +247,15 @@ static bool hasFixedFootprint(Operation *op, const DenseSet<Value> &fixed) {
           hasFixedFootprint(op->getParentOp(), fixed));
 }
 
+/// Whether a note of `mayBeOutOfBounds` gives an instance that rests on the
+/// arguments alone, and not on a guess for a product or another opaque value.
+static bool isSureOverrun(StringRef note) {
+  static const llvm::Regex sure(
+      R"(^(with |(arg[0-9]+|dim\(arg[0-9]+, [0-9]+\)) = -?[0-9]+, )*)"
+      R"(([^=]*iteration \([^)]*\), |[^=]*, )?this is out of bounds$)");
+  return sure.match(note);
+}
+
 /// An access that is sure to be out of bounds. Checked code finds the others.
 static std::optional<Finding> findOverrun(FunctionOpInterface function,
                                           const Sizes &sizes, Options options) {
@@ -275,8 +285,7 @@ static std::optional<Finding> findOverrun(FunctionOpInterface function,
     Facts &facts = cache.of(function);
     for (Operation *op : ops)
       if (std::optional<Finding> note = facts.mayBeOutOfBounds(op);
-          note && facts.runsExactly(op) &&
-          StringRef(note->message).ends_with("is out of bounds"))
+          note && facts.runsExactly(op) && isSureOverrun(note->message))
         return Finding::error(note->position,
                               "the arguments do not fit: " + note->message);
   } catch (const isl::exception &) {
