@@ -60,22 +60,24 @@ static TypedAttr evaluateConstants(Operation *op) {
 void registerBasicRecords(Registry &registry) {
   registry.add(Predicate{
       "parallel", "No trip of a loop depends on another", {}, whyNotParallel});
-  registry.add(Rule{
-      .name = "evaluate-constants",
-      .summary = "An elementwise op on constants becomes its value",
-      .roots = opsWithSignatures(),
-      .apply =
-          [](Operation *op, RewriterBase &rewriter, Workspace &) {
-            TypedAttr value = evaluateConstants(op);
-            if (!value)
-              return RuleResult::noMatch();
-            op->getContext()->getOrLoadDialect<arith::ArithDialect>();
-            rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, value);
-            return RuleResult::applied();
-          },
-      .wouldApply = [](Operation *op,
-                       Workspace &) { return bool(evaluateConstants(op)); },
-      .evaluatesConstants = true});
+  registry.add(
+      Rule{.name = "evaluate-constants",
+           .summary = "An elementwise op on constants becomes its value",
+           .roots = opsWithSignatures(),
+           .apply =
+               [](Operation *op, RewriterBase &rewriter, Workspace &) {
+                 TypedAttr value = evaluateConstants(op);
+                 if (!value)
+                   return RuleResult::noMatch();
+                 op->getContext()->getOrLoadDialect<arith::ArithDialect>();
+                 rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, value);
+                 return RuleResult::applied();
+               },
+           .wouldApply =
+               [](Operation *op, Workspace &) {
+                 return static_cast<bool>(evaluateConstants(op));
+               },
+           .evaluatesConstants = true});
 }
 
 } // namespace nform

@@ -68,7 +68,7 @@ public:
   }
   /// Whether some operand still gives the size of each loop.
   bool keepsLoopSizes() {
-    return bool(
+    return static_cast<bool>(
         inversePermutation(concatAffineMaps(maps, consumer.getContext())));
   }
 

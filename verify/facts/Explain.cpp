@@ -52,9 +52,9 @@ std::string FunctionFacts::elementName(const Array &array,
 std::string FunctionFacts::iteration(ArrayRef<isl::val> coordinates) {
   std::vector<std::string> parts;
   for (auto [d, value] : llvm::enumerate(coordinates))
-    parts.push_back(
-        (d < 6 ? std::string(1, char('i' + d)) : "i" + std::to_string(d)) +
-        " = " + decimal(value));
+    parts.push_back((d < 6 ? std::string(1, static_cast<char>('i' + d))
+                           : "i" + std::to_string(d)) +
+                    " = " + decimal(value));
   return "iteration (" + llvm::join(parts, ", ") + ")";
 }
 

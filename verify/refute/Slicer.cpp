@@ -165,14 +165,13 @@ isl::map ModelSlicer::atSizes(const isl::map &map) const {
 
 bool ModelSlicer::isDefined() {
   bool isSafe = true;
-  return survives([&] {
-           for (size_t i = 0; isSafe && i < ownHazards; ++i) {
-             std::optional<isl::set> where =
-                 model.instancesOf(model.hazards[i]);
-             isSafe = where && atSizes(*where).is_empty();
-           }
-         }) &&
-         isSafe;
+  bool finished = survives([&] {
+    for (size_t i = 0; isSafe && i < ownHazards; ++i) {
+      std::optional<isl::set> where = model.instancesOf(model.hazards[i]);
+      isSafe = where && atSizes(*where).is_empty();
+    }
+  });
+  return finished && isSafe;
 }
 
 std::optional<Stop> ModelSlicer::findUndefined() {

@@ -13,14 +13,14 @@ namespace {
 /// Writes a random function, a line at a time. Shrinking makes it shorter.
 class ProgramText {
 public:
-  static int below(size_t limit) {
-    return *rc::gen::resize(100, rc::gen::inRange(0, int(limit)));
+  int below(size_t limit) {
+    return *rc::gen::resize(100, rc::gen::inRange(0, static_cast<int>(limit)));
   }
-  static std::string oneOf(const std::vector<std::string> &choices) {
+  std::string oneOf(const std::vector<std::string> &choices) {
     return choices[below(choices.size())];
   }
   /// Recent values are the likeliest to make a pattern.
-  static std::string recent(const std::vector<std::string> &values) {
+  std::string recent(const std::vector<std::string> &values) {
     return values[values.size() - 1 -
                   below(std::min<size_t>(values.size(), 4))];
   }
@@ -240,7 +240,7 @@ TEST_P(StructuredForm, KeepsTheMeaningOfGeneratedPrograms) {
     RC_LOG() << text;
     OwningOpRef<ModuleOp> original = parseNest(text),
                           module = original->clone();
-    Options options{.mayAlias = ProgramText::below(4) == 3};
+    Options options{.mayAlias = ProgramText().below(4) == 3};
     Workspace workspace(options), fresh(options);
     NormalizeResult result =
         normalize(*module, form, workspace, {.checkMeasures = true});

@@ -61,7 +61,7 @@ protected:
 
     ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
     Mutator mutator(std::stoull(setting("NFORM_MUTATE_SEED", "1")) +
-                    1000 * pairs);
+                    1000ULL * pairs);
     std::set<std::string> seen = {printOp(twinIn(after))};
     for (int i = 0; i < std::stoi(setting("NFORM_MUTATE_COUNT", "9")); ++i) {
       auto kind = Mutator::Kind(i % Mutator::KindCount);

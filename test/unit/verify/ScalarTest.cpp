@@ -7,6 +7,7 @@
 namespace nform {
 namespace {
 
+// NOLINTBEGIN(performance-inefficient-string-concatenation): test text.
 /// One op for each name that has semantics, at several types and flags.
 std::vector<std::string> sampleOps() {
   std::vector<std::string> lines;
@@ -96,6 +97,7 @@ std::vector<std::string> sampleOps() {
   add("ub.poison llvm.mlir.undef llvm.mlir.poison", ": i8");
   return lines;
 }
+// NOLINTEND(performance-inefficient-string-concatenation)
 
 class ScalarSemantics : public testing::Test {
 protected:
@@ -211,6 +213,7 @@ void ScalarSemantics::crossCheck(OpResult result, unsigned trials) {
 
   for (unsigned trial = 0; trial < trials; ++trial) {
     std::vector<Scalar> values;
+    values.reserve(operands.size());
     for (const Symbolic &operand : operands)
       values.push_back(sample(operand.type));
     Evaluated evaluated = evaluate(op, values);

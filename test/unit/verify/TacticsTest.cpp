@@ -66,7 +66,7 @@ protected:
 
   z3::expr valueAt(z3::expr term, const z3::expr &x, const z3::expr &y) {
     z3::expr_vector from(context), to(context);
-    for (auto [name, value] : {std::pair("x", x), std::pair("y", y)}) {
+    for (const auto &[name, value] : {std::pair("x", x), std::pair("y", y)}) {
       from.push_back(context.constant(name, value.get_sort()));
       to.push_back(value);
     }
