@@ -207,8 +207,10 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
   // Subtracting every exclusion could take exponential time, so only those
   // that hold a sample are subtracted.
   isl::set query = instances.params();
-  if (!possiblePart(query).is_empty())
-    evaluateExclusions();
+  if (possiblePart(query).is_empty())
+    return isl::set::empty(instances.space());
+  // This can narrow what is possible.
+  evaluateExclusions();
   isl::set rest = possiblePart(query);
   while (!rest.is_empty()) {
     const isl::set *exclusion =

@@ -1,6 +1,5 @@
 #include "verify/facts/Facts.h"
-#include "support/Dialects.h"
-#include "support/Files.h"
+#include "test/unit/verify/Fixture.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -9,16 +8,10 @@
 namespace nform {
 namespace {
 
-class FactsTest : public testing::Test {
+class FactsTest : public WithModules {
 protected:
-  FactsTest() {
-    DialectRegistry registry;
-    registerUpstream(registry);
-    context.appendDialectRegistry(registry);
-  }
-
   Facts &analyze(StringRef text, const Options &options = {}) {
-    module = parseModule(llvm::MemoryBuffer::getMemBufferCopy(text), context);
+    module = parse(text);
     cache.emplace(options);
     return cache->of(function());
   }
@@ -31,7 +24,6 @@ protected:
     return found;
   }
 
-  MLIRContext context{MLIRContext::Threading::DISABLED};
   OwningOpRef<ModuleOp> module;
   std::optional<FactsCache> cache;
 };
