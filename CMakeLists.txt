@@ -14,7 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use only those before it. test/layers.py enforces that.
-foreach(layer support rewrite verify normalforms schedule lowering backends)
+foreach(layer support rewrite verify normalforms schedule lowering backends fuzz)
   add_subdirectory(${layer})
 endforeach()
 add_subdirectory(tools)

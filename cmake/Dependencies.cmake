@@ -5,6 +5,7 @@ include(AddLLVM)
 include(AddMLIR)
 
 find_package(Boost REQUIRED)
+find_package(rapidcheck REQUIRED)
 find_package(Threads REQUIRED)
 find_library(NFORM_Z3 z3 REQUIRED)
 set(NFORM_EXTERNAL_LIBRARIES MLIR LLVM ${NFORM_Z3} Threads::Threads)

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(NFORM_LIT NAMES lit-22 lit REQUIRED)
 
@@ -11,7 +10,7 @@ foreach(suite ${suites})
     add_executable(test-${suite})
     nform_add_sources(test-${suite} ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite})
     target_link_libraries(test-${suite}
-                          PRIVATE nform_backends GTest::gtest_main rapidcheck)
+                          PRIVATE nform_fuzz GTest::gtest_main)
     add_test(NAME unit-${suite} COMMAND test-${suite}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(unit-${suite} PROPERTIES

@@ -5,7 +5,8 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-LAYERS = "support rewrite verify normalforms schedule lowering backends tools test".split()
+LAYERS = """support rewrite verify normalforms schedule lowering backends fuzz tools
+    test""".split()
 
 
 def upward_includes():

@@ -1,6 +1,6 @@
 add_executable(nform)
 nform_add_sources(nform ${CMAKE_CURRENT_SOURCE_DIR}/nform)
-target_link_libraries(nform PRIVATE nform_backends)
+target_link_libraries(nform PRIVATE nform_fuzz)
 
 add_executable(nform-opt)
 nform_add_sources(nform-opt ${CMAKE_CURRENT_SOURCE_DIR}/nform-opt)

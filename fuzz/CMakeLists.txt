@@ -1,0 +1,2 @@
+nform_add_layer(fuzz nform_backends)
+target_link_libraries(nform_fuzz PUBLIC rapidcheck)
