@@ -1,4 +1,5 @@
 nform_add_layer(backends nform_lowering)
+nform_embed_nf(schedules Schedules.inc)
 
 # Where the linker driver and the OpenMP and MLIR runtime libraries are.
 file(CONFIGURE OUTPUT Toolchain.h CONTENT [[

@@ -1,7 +1,7 @@
 # Writes OUTPUT, in the build's copy of the current folder, with one initializer
-# `{"name", "text"},` for each .nf file in FOLDER.
+# `{"name", "text"},` for each .nf or .mlir file in FOLDER.
 function(nform_embed_nf folder output)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.nf)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.nf ${folder}/*.mlir)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(initializers "")
   foreach(file ${files})

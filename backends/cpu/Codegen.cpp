@@ -24,6 +24,8 @@
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <unistd.h>
+
 namespace nform::backend {
 
 static std::unique_ptr<llvm::TargetMachine>
@@ -58,6 +60,30 @@ makeTargetMachine(const CodegenOptions &options) {
       std::nullopt,
       options.quick ? llvm::CodeGenOptLevel::Less
                     : llvm::CodeGenOptLevel::Aggressive));
+}
+
+Processor describeProcessor(StringRef cpu) {
+  std::unique_ptr<llvm::TargetMachine> machine =
+      makeTargetMachine({.cpu = cpu.str()});
+  auto has = [&](StringRef feature) {
+    return machine->getTargetTriple().isX86() &&
+           machine->getMCSubtargetInfo()->checkFeatures(feature);
+  };
+  // LLVM does not know the caches, so these are the least of each family.
+  Processor processor{
+      128, machine->getTargetTriple().isX86() ? 16 : 32, 32 << 10,
+      machine->getTargetCPU().starts_with("znver") ? 512 << 10 : 256 << 10};
+  if (has("+avx512f"))
+    processor = {512, 32, 32 << 10, 1 << 20};
+  else if (has("+avx"))
+    processor.vectorBits = 256;
+  if (cpu.empty() || cpu == "native")
+    for (auto [size, name] :
+         {std::pair(&processor.level1, _SC_LEVEL1_DCACHE_SIZE),
+          {&processor.level2, _SC_LEVEL2_CACHE_SIZE}})
+      if (int64_t found = sysconf(name); found > 0)
+        *size = found;
+  return processor;
 }
 
 namespace {

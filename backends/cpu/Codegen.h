@@ -33,6 +33,17 @@ struct CodegenOptions {
   std::string entryFunction;
 };
 
+/// What tile sizes depend on.
+struct Processor {
+  int64_t vectorBits, vectorRegisters;
+  /// The data caches of one core, in bytes.
+  int64_t level1, level2;
+};
+
+/// Describes a processor by LLVM's name, or the host if that is empty. Throws
+/// an InputError if the name is unknown.
+Processor describeProcessor(StringRef cpu);
+
 /// Compiles a module that is in the form `llvm`, in a child process. Throws an
 /// InputError or a ToolFailure.
 std::string generateCode(ModuleOp module, CodeFormat format,

@@ -12,7 +12,7 @@ namespace nform::cli {
 
 std::vector<Flag> programFlags(ArrayRef<Flag> own) {
   std::vector<Flag> flags = {
-      {"--schedule", "FILE", "Apply this schedule first"},
+      {"--schedule", "FILE", "A schedule in place of the default one, or none"},
       {"--param", "NAME=VALUE", "Set a parameter of the schedule"},
       {"--stop-at", "FORM", "Print the IR in bufferized, loops or llvm"},
       {"--explain", "", "Show the inserted enablers and the lowering's plan"},
@@ -20,6 +20,16 @@ std::vector<Flag> programFlags(ArrayRef<Flag> own) {
       {"-o", "FILE", "Write the code to this file"}};
   llvm::append_range(flags, own);
   return flags;
+}
+
+backend::ScheduleTarget scheduleTargetOf(const Invocation &invocation) {
+  auto isGpu = [&](StringRef flag) {
+    return llvm::is_contained({"gpu", "ptx", "cuda", "opencl"},
+                              invocation.value(flag));
+  };
+  return {.device = isGpu("--target") || isGpu("--device") ? "gpu" : "cpu",
+          .cpu = invocation.value("--cpu"),
+          .threads = !invocation.has("--serial")};
 }
 
 Program::Program(Invocation &invocation)
@@ -31,20 +41,24 @@ Program::Program(Invocation &invocation)
   original = invocation.readModule(path);
   checkAssumptions(*original, invocation.options);
   OwningOpRef<ModuleOp> schedule = takeSchedule(*original);
-  if (!invocation.has("--schedule")) {
-    if (invocation.has("--param"))
-      throw InputError({}, "--param needs --schedule");
-    if (schedule)
-      invocation.report.add(Finding::warning(
-          path, "the file's own schedule is not applied; name the file after "
-                "--schedule too"));
-    return;
-  }
-  if (schedulePath != path)
+  usesDefault = !invocation.has("--schedule");
+  if (schedule && usesDefault)
+    invocation.report.add(Finding::warning(
+        path, "the file's own schedule is not applied; name the file after "
+              "--schedule too"));
+  if (schedulePath == "none")
+    schedule = nullptr;
+  else if (usesDefault || schedulePath == "default")
+    schedule = backend::defaultSchedule(invocation.context(),
+                                        scheduleTargetOf(invocation));
+  else if (schedulePath != path)
     schedule = invocation.readModule(schedulePath);
-  if (!schedule)
+  else if (!schedule)
     throw InputError(path, "the file holds no schedule");
-  applyScheduleFile(*schedule);
+  if (schedule)
+    applyScheduleFile(*schedule);
+  else if (invocation.has("--param"))
+    throw InputError({}, "--param needs a schedule");
 }
 
 void Program::applyScheduleFile(ModuleOp schedule) {
@@ -61,6 +75,14 @@ void Program::applyScheduleFile(ModuleOp schedule) {
   Report &report = invocation.report;
   if (invocation.has("--explain"))
     llvm::append_range(report.findings, result.explanation);
+  // Values that the user chose are not dropped in silence, nor is a refutation.
+  if (usesDefault && result.outcome != Outcome::Passed &&
+      how.parameters.empty() && !(prover && !prover->witness().empty())) {
+    if (invocation.has("--explain"))
+      report.add(backend::explainFallback(result));
+    scheduled = nullptr;
+    return;
+  }
   llvm::append_range(report.findings, result.findings);
   // A step that failed says why itself, and may have left half its work.
   if (prover && result.outcome != Outcome::Refuted)

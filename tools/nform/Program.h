@@ -1,6 +1,7 @@
 #ifndef NFORM_TOOLS_NFORM_PROGRAM_H
 #define NFORM_TOOLS_NFORM_PROGRAM_H
 
+#include "backends/schedules/Defaults.h"
 #include "lowering/Lower.h"
 #include "tools/nform/Command.h"
 
@@ -9,11 +10,15 @@ namespace nform::cli {
 /// The flags that `Program` reads, followed by `own`.
 std::vector<Flag> programFlags(ArrayRef<Flag> own);
 
+/// What `--target`, `--device`, `--cpu` and `--serial` say.
+backend::ScheduleTarget scheduleTargetOf(const Invocation &invocation);
+
 /// What `compile` and `run` work on: a payload, and what a schedule makes of
 /// it.
 class Program {
 public:
-  /// Reads the file, and applies `--schedule`.
+  /// Reads the file, and applies `--schedule`: a file, `default` or `none`.
+  /// Without the flag it is the default one, unless that fails.
   explicit Program(Invocation &invocation);
 
   /// The payload after the schedule, if there is one.
@@ -28,6 +33,8 @@ public:
   OwningOpRef<ModuleOp> original;
   /// Null without a schedule.
   OwningOpRef<ModuleOp> scheduled;
+  /// Whether the user named no schedule.
+  bool usesDefault = false;
   /// What the steps so far came to. `Proved` only under `--verify`.
   Outcome outcome;
 

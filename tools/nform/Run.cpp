@@ -164,8 +164,10 @@ static Outcome runVersions(Invocation &invocation, const Program &program) {
       invocation.options);
   reportCall(invocation, function.getName(), arguments);
 
-  Execution original = execute(invocation, function, type, arguments),
-            scheduled;
+  // Only a schedule that the user named is compared with the original.
+  FunctionOpInterface first =
+      rival && program.usesDefault ? std::exchange(rival, nullptr) : function;
+  Execution original = execute(invocation, first, type, arguments), scheduled;
   Outcome outcome =
       reportEnding(invocation, original, function, rival ? "original" : "");
   if (rival && outcome == Outcome::Passed) {
