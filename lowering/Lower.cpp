@@ -30,39 +30,43 @@ void loadLoweringDialects(MLIRContext *context) {
 }
 
 /// Whether the step's contract lets it add ops of this kind.
-static bool mayIntroduce(const LoweringStep &step, StringRef kind) {
-  std::string dialect = (kind.split('.').first + ".*").str();
-  return llvm::is_contained(step.introduces, kind) ||
-         (llvm::is_contained(step.introduces, dialect) &&
-          removerOf(kind) == removerOf(dialect));
+static bool mayIntroduce(const StepTable &table, const LoweringStep &step,
+                         StringRef kind) {
+  std::string dialect = dialectKind(kind);
+  return llvm::is_contained(step.contract.introduced, kind) ||
+         (llvm::is_contained(step.contract.introduced, dialect) &&
+          (step.isUsers || table.removerOf(kind) == table.removerOf(dialect)));
 }
 
 /// Runs a step, and brings the census up to date.
-static LogicalResult runStep(const LoweringStep &step, ModuleOp module,
-                             const LoweringOptions &options, Census &census) {
+static LogicalResult runStep(const StepTable &table, const LoweringStep &step,
+                             ModuleOp module, const LoweringOptions &options,
+                             Census &census) {
   if (failed(step.run(module, options)))
     return failure();
   Census before = std::exchange(census, takeCensus(module));
   Operation *left = nullptr;
   for (auto [kind, op] : census)
     // A cast is left only for the sake of another op, which is the one to name.
-    if (removerOf(kind) == &step &&
+    if (table.removerOf(kind) == &step &&
         (!left || isa<UnrealizedConversionCastOp>(left)))
       left = op;
   if (left)
     return emitError(left->getLoc())
            << "cannot lower '" << left->getName() << "'";
+  bool checks = options.checkContracts || step.isUsers;
   for (auto [kind, op] : census) {
-    if (options.checkContracts && !before.contains(kind) &&
-        !mayIntroduce(step, kind))
+    if (checks && !before.contains(kind) && !mayIntroduce(table, step, kind))
       return emitError(op->getLoc())
-             << "the step's contract does not let it introduce " << kind;
+             << "the step's contract does not let it introduce "
+             << describeKind(kind);
   }
-  return options.checkContracts ? verify(module) : success();
+  return checks ? verify(module) : success();
 }
 
 std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
-  LoweringPlan plan = planLowering(module, options);
+  StepTable table(options.contracts);
+  LoweringPlan plan = planLowering(module, table, options);
   if (plan.obstruction)
     return plan.obstruction;
   MLIRContext *context = module.getContext();
@@ -92,17 +96,19 @@ std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
     for (const LoweringStep *step : plan.steps) {
       if (step->stage != stage)
         continue;
-      SmallVector<StringRef> work = workFor(*step, census);
+      SmallVector<StringRef> work = workFor(table, *step, census);
       if (work.empty())
         continue;
       if (options.beforeStep)
-        options.beforeStep(step->name, stage, work);
+        options.beforeStep(step->name(), stage,
+                           llvm::map_to_vector(work, describeKind));
       last = step;
-      if (!attempt(last->name,
-                   [&] { return runStep(*last, module, options, census); }))
+      if (!attempt(last->name(), [&] {
+            return runStep(table, *last, module, options, census);
+          }))
         return error;
     }
-    if (last && !attempt(last->name, [&] { return verify(module); }))
+    if (last && !attempt(last->name(), [&] { return verify(module); }))
       return error;
     if (options.afterStage)
       options.afterStage(stage);

@@ -7,6 +7,7 @@
 #include <functional>
 
 namespace nform {
+class ContractTable;
 
 /// The forms that a lowering passes through, in order.
 enum class Stage { Bufferized, Loops, Llvm };
@@ -38,6 +39,8 @@ struct LoweringOptions {
   /// What may be fused, reordered or taken not to overlap.
   Options options;
   Stage stopAt = Stage::Llvm;
+  /// If set, each pass in it whose contract has a stage is a step too.
+  const ContractTable *contracts = nullptr;
   /// Whether the outermost parallel loops become OpenMP loops.
   bool threads = true;
   /// Whether to leave out the steps that only LLVM needs. That leaves loops,

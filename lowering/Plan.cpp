@@ -2,12 +2,15 @@
 
 #include "lowering/steps/Steps.h"
 #include "normalforms/stages/Stages.h"
+#include "schedule/contracts/Load.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/strong_components.hpp>
 #include <boost/graph/topological_sort.hpp>
 
 namespace nform {
@@ -40,15 +43,6 @@ Census takeCensus(ModuleOp module) {
   return census;
 }
 
-const LoweringStep *removerOf(StringRef kind) {
-  std::string dialect = (kind.split('.').first + ".*").str();
-  for (StringRef pattern : {kind, StringRef(dialect)})
-    for (const LoweringStep &step : loweringSteps())
-      if (llvm::is_contained(step.removes, pattern))
-        return &step;
-  return nullptr;
-}
-
 /// Why `op` cannot have a value of this type in LLVM, or nothing if it can.
 static StringRef whyNotInLlvm(Operation *op, Type type) {
   if (auto vector = dyn_cast<VectorType>(type); vector && vector.isScalable())
@@ -64,11 +58,15 @@ static StringRef whyNotInLlvm(Operation *op, Type type) {
 }
 
 /// Why no step can take `op` to the stage, or nothing if one can.
-static StringRef whyStuck(Operation *op, ModuleOp module, Stage stopAt) {
+static StringRef whyStuck(Operation *op, ModuleOp module,
+                          const StepTable &table, Stage stopAt) {
   StringRef name = op->getName().getStringRef();
-  const LoweringStep *remover = removerOf(name);
+  const LoweringStep *remover = table.removerOf(name);
+  if (remover && remover->isUsers && remover->stage == Stage::Bufferized)
+    return "";
   if (touchesTensors(op) && !isElementwiseOnTensors(op) &&
-      (!remover || remover->run != steps::expandPacks) &&
+      (!remover ||
+       !llvm::is_contained(remover->contract.introduced, tensorKind)) &&
       !steps::isBufferizable(op))
     return "it cannot be bufferized";
   if (isa<func::FuncOp>(op) && op->getParentOp() != module &&
@@ -78,6 +76,8 @@ static StringRef whyStuck(Operation *op, ModuleOp module, Stage stopAt) {
     return "";
   if (!remover && !name.starts_with("llvm.") && !name.starts_with("omp."))
     return "no step removes it";
+  if (remover && remover->isUsers)
+    return "";
   SmallVector<Type> types(op->getResultTypes());
   llvm::append_range(types, op->getOperandTypes());
   if (auto function = dyn_cast<FunctionOpInterface>(op))
@@ -88,11 +88,12 @@ static StringRef whyStuck(Operation *op, ModuleOp module, Stage stopAt) {
   return "";
 }
 
-static std::optional<Finding> findObstruction(ModuleOp module, Stage stopAt) {
+static std::optional<Finding>
+findObstruction(ModuleOp module, const StepTable &table, Stage stopAt) {
   std::optional<Finding> found;
   DenseSet<OperationName> reported;
   walkPayload(module, [&](Operation *op) {
-    StringRef reason = whyStuck(op, module, stopAt);
+    StringRef reason = whyStuck(op, module, table, stopAt);
     if (reason.empty() || !reported.insert(op->getName()).second)
       return;
     std::string message = formatv("nothing lowers '{0}' to '{1}': {2}",
@@ -107,75 +108,135 @@ static std::optional<Finding> findObstruction(ModuleOp module, Stage stopAt) {
   return found;
 }
 
-static bool worksOn(const LoweringStep &step, StringRef kind) {
-  return removerOf(kind) == &step || llvm::is_contained(step.edits, kind);
+static bool worksOn(const StepTable &table, const LoweringStep &step,
+                    StringRef kind) {
+  return table.removerOf(kind) == &step ||
+         llvm::is_contained(step.contract.subjects, kind);
 }
 
-SmallVector<StringRef> workFor(const LoweringStep &step, const Census &census) {
-  return llvm::filter_to_vector(
-      census.keys(), [&](StringRef kind) { return worksOn(step, kind); });
+SmallVector<StringRef> workFor(const StepTable &table, const LoweringStep &step,
+                               const Census &census) {
+  return llvm::filter_to_vector(census.keys(), [&](StringRef kind) {
+    return worksOn(table, step, kind);
+  });
 }
 
-static bool leavesWorkFor(const LoweringStep &first, const LoweringStep &then) {
-  return &first != &then && first.stage <= then.stage &&
-         llvm::any_of(first.introduces,
-                      [&](StringRef kind) { return worksOn(then, kind); });
+/// Whether `first` may make an op that `then` removes or works on.
+static bool makesWorkFor(const StepTable &table, const LoweringStep &first,
+                         const LoweringStep &then) {
+  // A user's `dialect.*` stands for all its ops, those that steps name too.
+  auto isNamedByThen = [&](StringRef kind) {
+    return first.isUsers && kind.ends_with("*") &&
+           (mayNameOp(then.contract.removed, kind) ||
+            mayNameOp(then.contract.subjects, kind));
+  };
+  return &first != &then &&
+         llvm::any_of(first.contract.introduced, [&](StringRef kind) {
+           return worksOn(table, then, kind) || isNamedByThen(kind);
+         });
 }
 
-static bool mustPrecede(const LoweringStep &first, const LoweringStep &then) {
+static bool mustPrecede(const StepTable &table, const LoweringStep &first,
+                        const LoweringStep &then) {
   if (first.stage != then.stage)
     return first.stage < then.stage;
   auto isRemovedLater = [&](StringRef kind) {
-    return removerOf(kind) == &then;
+    return table.removerOf(kind) == &then;
   };
   auto isNamedByFirst = [&](StringRef kind) {
-    return llvm::is_contained(first.removes, kind) ||
-           llvm::is_contained(first.edits, kind);
+    return llvm::is_contained(first.contract.removed, kind) ||
+           llvm::is_contained(first.contract.subjects, kind);
   };
-  return leavesWorkFor(first, then) ||
-         llvm::any_of(first.edits, isRemovedLater) ||
-         llvm::any_of(then.waitsFor, isNamedByFirst);
+  return makesWorkFor(table, first, then) ||
+         llvm::any_of(first.contract.subjects, isRemovedLater) ||
+         llvm::any_of(then.contract.awaited, isNamedByFirst);
 }
 
-/// The steps that may be taken, in an order that all their contracts allow.
-static std::vector<const LoweringStep *>
-orderSteps(const LoweringOptions &options) {
-  std::vector<const LoweringStep *> steps;
-  for (const LoweringStep &step : loweringSteps())
+namespace {
+using StepList = std::vector<const LoweringStep *>;
+/// An edge leads from a step to one that it needs first, since Boost lists the
+/// target of an edge before its source.
+using NeedGraph = boost::adjacency_list<>;
+} // namespace
+
+static Finding badContract(const LoweringStep &step, const Twine &message) {
+  Finding finding =
+      Finding::error(step.contract.position,
+                     "cannot plan with '" + step.name() + "': " + message);
+  finding.code = "not-lowered";
+  return finding;
+}
+
+/// A user's pass that makes ops whose stage is over by then.
+static std::optional<Finding> findLateStep(const StepTable &table,
+                                           const StepList &steps) {
+  for (const LoweringStep *step : steps)
+    for (StringRef kind : step->contract.introduced)
+      if (const LoweringStep *remover = table.removerOf(kind);
+          step->isUsers && remover && remover->stage < step->stage)
+        return badContract(*step, "it may introduce " + kind +
+                                      ", which the earlier stage '" +
+                                      stageName(remover->stage) + "' removes");
+  return std::nullopt;
+}
+
+/// A user's pass that has to run both before and after other steps.
+static std::optional<Finding> findCycle(const NeedGraph &needs,
+                                        const StepList &steps) {
+  std::vector<size_t> component(steps.size());
+  boost::strong_components(needs, component.data());
+  for (auto [i, step] : llvm::enumerate(steps)) {
+    SmallVector<StringRef> others;
+    for (auto [j, other] : llvm::enumerate(steps))
+      if (i != j && component[i] == component[j])
+        others.push_back(other->name());
+    if (step->isUsers && !others.empty())
+      return badContract(*step, "it has to run both before and after " +
+                                    llvm::join(others, ", "));
+  }
+  return std::nullopt;
+}
+
+/// The built-in steps, and the user's passes for which there may be work.
+static StepList selectSteps(const Census &census, const StepTable &table,
+                            const LoweringOptions &options) {
+  StepList allowed;
+  for (const LoweringStep &step : table.steps)
     if (step.stage <= options.stopAt &&
         (step.when != LoweringStep::ForChecks || options.checks) &&
         (step.when != LoweringStep::ForLlvm || !options.keepsStructure))
-      steps.push_back(&step);
-
-  // An edge leads from a step to one that it needs first, since Boost lists the
-  // target of an edge before its source.
-  boost::adjacency_list<> needs(steps.size());
-  for (auto [i, first] : llvm::enumerate(steps))
-    for (auto [j, then] : llvm::enumerate(steps))
-      if (i != j && mustPrecede(*first, *then))
-        boost::add_edge(j, i, needs);
-  std::vector<size_t> order;
-  boost::topological_sort(needs, std::back_inserter(order));
-
-  std::vector<const LoweringStep *> ordered;
-  ordered.reserve(order.size());
-  for (size_t i : order)
-    ordered.push_back(steps[i]);
-  return ordered;
+      allowed.push_back(&step);
+  // The order of two built-in steps may rest on a third that has no work.
+  llvm::SetVector<const LoweringStep *> wanted;
+  for (const LoweringStep *step : allowed)
+    if (!step->isUsers || !workFor(table, *step, census).empty())
+      wanted.insert(step);
+  for (size_t next = 0; next < wanted.size(); ++next)
+    for (const LoweringStep *step : allowed)
+      if (makesWorkFor(table, *wanted[next], *step))
+        wanted.insert(step);
+  llvm::erase_if(allowed, [&](auto *step) { return !wanted.contains(step); });
+  return allowed;
 }
 
-LoweringPlan planLowering(ModuleOp module, const LoweringOptions &options) {
+LoweringPlan planLowering(ModuleOp module, const StepTable &table,
+                          const LoweringOptions &options) {
+  StepList steps = selectSteps(takeCensus(module), table, options);
+  NeedGraph needs(steps.size());
+  for (auto [i, first] : llvm::enumerate(steps))
+    for (auto [j, then] : llvm::enumerate(steps))
+      if (i != j && mustPrecede(table, *first, *then))
+        boost::add_edge(j, i, needs);
+
   LoweringPlan plan;
-  plan.obstruction = findObstruction(module, options.stopAt);
-  if (plan.obstruction)
+  if ((plan.obstruction = findObstruction(module, table, options.stopAt)) ||
+      (plan.obstruction = findLateStep(table, steps)) ||
+      (plan.obstruction = findCycle(needs, steps)))
     return plan;
-  Census census = takeCensus(module);
-  for (const LoweringStep *step : orderSteps(options))
-    if (!workFor(*step, census).empty() ||
-        llvm::any_of(plan.steps, [&](const LoweringStep *earlier) {
-          return leavesWorkFor(*earlier, *step);
-        }))
-      plan.steps.push_back(step);
+  std::vector<size_t> order;
+  boost::topological_sort(needs, std::back_inserter(order));
+  for (size_t i : order)
+    plan.steps.push_back(steps[i]);
   return plan;
 }
 

@@ -11,22 +11,22 @@ namespace nform {
 using Census = llvm::MapVector<StringRef, Operation *>;
 Census takeCensus(ModuleOp module);
 
-/// The step that removes ops of this kind, or null.
-const LoweringStep *removerOf(StringRef kind);
-
-/// The kinds in the census that the step removes or edits.
-SmallVector<StringRef> workFor(const LoweringStep &step, const Census &census);
+/// The kinds in the census that the step removes or works on.
+SmallVector<StringRef> workFor(const StepTable &table, const LoweringStep &step,
+                               const Census &census);
 
 struct LoweringPlan {
-  /// Those that the ops present call for, and those that they may leave work
-  /// for, in the order in which to run them.
+  /// In the order in which to run them. One that finds no work is to be
+  /// skipped.
   std::vector<const LoweringStep *> steps;
-  /// Names each kind of op that nothing lowers. There are no steps then.
+  /// Names each kind of op that nothing lowers, or the steps that wait for
+  /// each other. There are no steps then.
   std::optional<Finding> obstruction;
 };
 
 /// Derives the steps and their order from the ops present and the contracts.
-LoweringPlan planLowering(ModuleOp module, const LoweringOptions &options);
+LoweringPlan planLowering(ModuleOp module, const StepTable &table,
+                          const LoweringOptions &options);
 
 } // namespace nform
 

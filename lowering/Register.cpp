@@ -87,8 +87,9 @@ public:
                 "to a module, or to all the functions of one";
     return editPayload(
         state, *this, module.getOperation(), [&](Session &session) {
-          return lower(module,
-                       {.options = session.options, .stopAt = *getStage()});
+          return lower(module, {.options = session.options,
+                                .stopAt = *getStage(),
+                                .contracts = &session.contracts});
         });
   }
 

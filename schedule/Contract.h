@@ -116,6 +116,12 @@ struct Contract {
   /// Forms that it works towards, with no promise to get there.
   std::vector<std::string> approached;
 
+  /// The stage in which the lowering planner may run this pass: `bufferized`,
+  /// `loops` or `llvm`. Empty if it may not.
+  std::string stage;
+  /// The planner runs it after the steps that remove or work on these.
+  std::vector<std::string> awaited;
+
   bool preserves(StringRef form) const {
     return preservesAll || llvm::is_contained(preserved, form);
   }

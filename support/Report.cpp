@@ -49,6 +49,12 @@ static void forEachFinding(ArrayRef<Finding> findings,
   }
 }
 
+/// A message may end in a line of source and a caret, which are for a terminal.
+static StringRef withoutExcerpt(const Finding &finding) {
+  auto [rest, last] = StringRef(finding.message).rsplit('\n');
+  return last.ltrim(' ') == "^" ? rest.rsplit('\n').first : finding.message;
+}
+
 static json::Array jsonTexts(ArrayRef<std::string> texts) {
   return json::Array(llvm::map_range(texts, jsonText));
 }
@@ -81,7 +87,7 @@ void Report::printJson(raw_ostream &os, Outcome outcome) const {
                        {"file", at.file.empty() ? nullptr : jsonText(at.file)},
                        {"line", at.line},
                        {"column", at.column},
-                       {"message", jsonText(finding.message)}};
+                       {"message", jsonText(withoutExcerpt(finding))}};
     if (!finding.code.empty())
       entry["code"] = jsonText(finding.code);
     diagnostics.push_back(std::move(entry));
@@ -119,7 +125,7 @@ static json::Object sarifLocation(const Position &at) {
 
 void Report::printSarif(raw_ostream &os, Outcome outcome) const {
   auto message = [](const Finding &finding) {
-    return json::Object{{"text", jsonText(finding.message)}};
+    return json::Object{{"text", jsonText(withoutExcerpt(finding))}};
   };
   json::Array results;
   for (const Finding &finding : findings) {

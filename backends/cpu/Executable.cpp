@@ -38,7 +38,8 @@ static OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function) {
 }
 
 Executable::Executable(FunctionOpInterface function, const Options &options,
-                       Mode mode, FunctionType original)
+                       Mode mode, FunctionType original,
+                       const ContractTable *contracts)
     : type(dyn_cast<FunctionType>(function.getFunctionType())),
       position(function.getLoc()) {
   if (!type)
@@ -51,6 +52,7 @@ Executable::Executable(FunctionOpInterface function, const Options &options,
   OwningOpRef<ModuleOp> module = extractFunction(function);
   if (std::optional<Finding> problem =
           lower(*module, {.options = options,
+                          .contracts = contracts,
                           .threads = !checked,
                           .checks = checked ? &checks : nullptr}))
     throw InputError(*problem);

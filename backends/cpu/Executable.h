@@ -57,7 +57,8 @@ public:
   /// in the LLVM dialect already, `original` says what it was lowered from.
   /// Throws an InputError or a ToolFailure.
   Executable(FunctionOpInterface function, const Options &options,
-             Mode mode = Mode::Fast, FunctionType original = {});
+             Mode mode = Mode::Fast, FunctionType original = {},
+             const ContractTable *contracts = nullptr);
 
   /// Calls the function in a child process. Each call gets its own copy of the
   /// arguments, which must suit their types. Memory that it allocates starts

@@ -3,7 +3,7 @@
 
 #include "lowering/Lower.h"
 
-/// The bodies of the steps. Their contracts are in lowering/Step.cpp, and
+/// The bodies of the steps. Their contracts are in contracts.nf, and
 /// docs/lowering.md says what each does.
 namespace nform::steps {
 

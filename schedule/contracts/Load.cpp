@@ -22,6 +22,7 @@ private:
   void parseClause();
   void parseFormClauses(std::vector<FormClause> &into, bool preferred);
   void parsePreserved();
+  void parseStage();
   void parseIntroduction(bool usual);
   ResultShape parseResult();
   Extent parseExtent();
@@ -94,6 +95,11 @@ void ContractParser::parseClause() {
   } else if (lexer.consume("works")) {
     lexer.expect("on");
     llvm::append_range(contract.subjects, parseOps());
+  } else if (lexer.at("stage")) {
+    parseStage();
+  } else if (lexer.consume("waits")) {
+    lexer.expect("for");
+    llvm::append_range(contract.awaited, parseOps());
   } else if (lexer.consume("consumes")) {
     lexer.parseList([&] { contract.consumed.push_back(parseIndex()); });
   } else if (lexer.consume("returns")) {
@@ -143,6 +149,15 @@ void ContractParser::parsePreserved() {
     contract.preservesAll = true;
   else
     llvm::append_range(contract.preserved, parseForms());
+}
+
+void ContractParser::parseStage() {
+  if (contract.kind != Contract::Kind::Pass)
+    lexer.fail("only a pass can have a stage of the lowering");
+  lexer.expect("stage");
+  if (!lexer.at("bufferized") && !lexer.at("loops") && !lexer.at("llvm"))
+    lexer.expected("'bufferized', 'loops' or 'llvm'");
+  contract.stage = lexer.parseName("a stage");
 }
 
 void ContractParser::parseIntroduction(bool usual) {
@@ -216,12 +231,13 @@ std::vector<std::string> ContractParser::parseForms() {
   return forms;
 }
 
-/// Adds the contracts of `declaring`, whose names are those of `registry`.
-static void addDeclared(const Registry &declaring, const Registry &registry,
-                        ContractTable &table) {
+/// The contracts of `declaring`, whose names are those of `registry`.
+static std::vector<Contract> parseDeclared(const Registry &declaring,
+                                           const Registry &registry) {
+  std::vector<Contract> contracts;
   auto found = declaring.extensions.find("contract");
   if (found == declaring.extensions.end())
-    return;
+    return contracts;
   std::map<std::pair<Contract::Kind, std::string>, Position> seen;
   for (const Lexer &lexer : found->second)
     for (Contract &contract : ContractParser(lexer, registry).parse()) {
@@ -232,17 +248,25 @@ static void addDeclared(const Registry &declaring, const Registry &registry,
             Finding::error(contract.position,
                            "'" + contract.name + "' has a contract already")
                 .addNote(first->second, "it is declared here"));
-      table.add(std::move(contract));
+      contracts.push_back(std::move(contract));
     }
+  return contracts;
+}
+
+std::vector<Contract> parseContracts(ArrayRef<SourceText> texts,
+                                     const Registry &registry) {
+  Registry declaring;
+  declaring.extensions.try_emplace("contract");
+  loadTexts(texts, declaring);
+  return parseDeclared(declaring, registry);
 }
 
 ContractTable loadContracts(const Registry &registry) {
-  Registry upstream;
-  upstream.extensions.try_emplace("contract");
-  loadTexts(builtinContractFiles, upstream);
   ContractTable table;
-  addDeclared(upstream, registry, table);
-  addDeclared(registry, registry, table);
+  for (Contract &contract : parseContracts(builtinContractFiles, registry))
+    table.add(std::move(contract));
+  for (Contract &contract : parseDeclared(registry, registry))
+    table.add(std::move(contract));
   return table;
 }
 

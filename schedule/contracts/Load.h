@@ -5,12 +5,17 @@
 
 namespace nform {
 struct Registry;
+struct SourceText;
 
 /// The contracts of upstream's transforms and of ours, and those that the files
 /// loaded into `registry` declare, which replace any of the same name. Throws
 /// an InputError for a malformed one, or one that names an unknown form or
 /// rule.
 ContractTable loadContracts(const Registry &registry);
+
+/// The contracts in `texts`, in order. They may name what `registry` holds.
+std::vector<Contract> parseContracts(ArrayRef<SourceText> texts,
+                                     const Registry &registry);
 
 /// Whether `contract` comes with nform.
 bool isBuiltin(const Contract &contract);

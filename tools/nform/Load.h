@@ -3,6 +3,7 @@
 
 #include "normalforms/Builtin.h"
 #include "rewrite/language/Loader.h"
+#include "schedule/contracts/Load.h"
 #include "tools/nform/Command.h"
 
 namespace nform::cli {
@@ -13,6 +14,12 @@ inline Registry loadRegistry(Invocation &invocation) {
   if (invocation.has("--load"))
     loadFiles(invocation.values("--load"), registry, invocation.context());
   return registry;
+}
+
+/// What the planner takes: with no `--load`, no pass has a stage.
+inline ContractTable loadedContracts(Invocation &invocation) {
+  return invocation.has("--load") ? loadContracts(loadRegistry(invocation))
+                                  : ContractTable();
 }
 
 } // namespace nform::cli

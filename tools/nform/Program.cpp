@@ -137,6 +137,8 @@ static void appendProof(Report lowering, Outcome before, Report &report) {
 void Program::lower(ModuleOp module, LoweringOptions options) {
   options.options = invocation.options;
   options.stopAt = stopAt();
+  ContractTable contracts = loadedContracts(invocation);
+  options.contracts = &contracts;
   if (invocation.has("--explain"))
     options.beforeStep =
         std::bind_front(explainStep, std::ref(invocation.report));

@@ -1,6 +1,7 @@
 #include "backends/data/Arguments.h"
 #include "backends/data/Compare.h"
 #include "support/Files.h"
+#include "tools/nform/Load.h"
 #include "tools/nform/Program.h"
 #include "tools/nform/RunReport.h"
 #include "verify/refute/WitnessFile.h"
@@ -112,16 +113,17 @@ static Execution execute(Invocation &invocation, FunctionOpInterface function,
   const Options &options = invocation.options;
   backend::RunOptions how{options.budget, options.jobs,
                           invocation.values("--library")};
+  ContractTable contracts = loadedContracts(invocation);
   if (!invocation.has("--unchecked")) {
-    Execution checked =
-        Executable(function, options, Executable::Mode::Checked, type)
-            .run(arguments, how);
+    Execution checked = Executable(function, options, Executable::Mode::Checked,
+                                   type, &contracts)
+                            .run(arguments, how);
     if (checked.ending != Execution::Returned)
       return checked;
   }
   how.warmUps = givenCount(invocation, "--warmup").value_or(1);
   how.repeats = givenCount(invocation, "--repeat");
-  return Executable(function, options, Executable::Mode::Fast, type)
+  return Executable(function, options, Executable::Mode::Fast, type, &contracts)
       .run(arguments, how);
 }
 
