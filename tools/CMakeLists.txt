@@ -2,6 +2,13 @@ add_executable(nform)
 nform_add_sources(nform ${CMAKE_CURRENT_SOURCE_DIR}/nform)
 target_link_libraries(nform PRIVATE nform_fuzz)
 
+# MLIR and isl allocate many small objects. jemalloc takes a tenth to a quarter
+# off a run, but sanitizers need their own allocator.
+find_library(NFORM_JEMALLOC jemalloc)
+if(NFORM_JEMALLOC AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_libraries(nform PRIVATE ${NFORM_JEMALLOC})
+endif()
+
 add_executable(nform-opt)
 nform_add_sources(nform-opt ${CMAKE_CURRENT_SOURCE_DIR}/nform-opt)
 target_link_libraries(nform-opt PRIVATE nform_lowering)
