@@ -54,4 +54,12 @@ Outcome StepProver::finish(ModuleOp payload, Report &report) {
   return chain.finish(report);
 }
 
+void StepProver::reportWrongStep(Report &report) {
+  Report all;
+  (void)chain.finish(all);
+  for (Finding &finding : all.findings)
+    if (finding.severity == Severity::Error)
+      report.add(std::move(finding));
+}
+
 } // namespace nform

@@ -24,6 +24,10 @@ public:
   /// the last step left. Refuted takes the place of the run's own outcome.
   Outcome finish(ModuleOp payload, Report &report);
 
+  /// Call it in place of `finish` after a run that failed. Reports only a wrong
+  /// step before the failure, which may well be its cause.
+  void reportWrongStep(Report &report);
+
   bool hasEnded() const { return chain.hasEnded(); }
   StringRef witness() const { return chain.witness(); }
 

@@ -43,6 +43,8 @@ static Outcome runApply(Invocation &invocation) {
     Outcome proof = prover->finish(*payload, report);
     if (outcome == Outcome::Passed || proof == Outcome::Refuted)
       outcome = proof;
+  } else if (prover) {
+    prover->reportWrongStep(report);
   }
   if (result.outcome == Outcome::Passed && outcome != Outcome::Refuted)
     invocation.emit(printOp(invocation.has("--emit-schedule") ? *result.expanded
