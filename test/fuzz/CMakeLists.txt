@@ -11,6 +11,8 @@ foreach(layer support rewrite)
   target_sources(nf-fuzzer PRIVATE ${sources})
 endforeach()
 set_target_properties(nf-fuzzer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The sources count on its headers; the precompiled one has other flags.
+target_compile_options(nf-fuzzer PRIVATE "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/pch.h")
 set(sanitizers -fsanitize=address,undefined,fuzzer -fno-sanitize=vptr
                -fno-sanitize-recover=undefined)
 target_compile_options(nf-fuzzer PRIVATE ${sanitizers})
