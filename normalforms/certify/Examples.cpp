@@ -33,6 +33,27 @@ std::vector<Example> parseExamples(const Registry &registry,
   return examples;
 }
 
+const Predicate *findUndeclaredObstruction(ModuleOp module, const Form &form,
+                                           Workspace &workspace) {
+  for (const Form *part : form.lineage()) {
+    auto excuses = [&](Operation *op) {
+      return llvm::any_of(form.lineage(), [&](const Form *owner) {
+        return llvm::is_contained(owner->lineage(), part) &&
+               llvm::any_of(owner->obstructions, [&](const auto &declared) {
+                 return !declared.pattern ||
+                        matches(*declared.pattern, op, workspace);
+               });
+      });
+    };
+    for (Operation *op : opsIn(module))
+      for (const Predicate *predicate : part->predicates)
+        if (looksAt(*predicate, op) && !excuses(op) &&
+            predicate->check(op, workspace))
+          return predicate;
+  }
+  return nullptr;
+}
+
 namespace {
 
 class ExampleRun {
@@ -71,7 +92,7 @@ public:
     if (result.reached()) {
       reached += result.steps > 0;
       checkImplications(*module, workspace);
-    } else if (isExcused(*module, workspace)) {
+    } else if (!findUndeclaredObstruction(*module, form, workspace)) {
       ++obstructed;
     } else {
       refute(results.covering, "gets stuck, and declares no such obstruction",
@@ -133,27 +154,6 @@ private:
           result.outcome == Outcome::Refuted)
         refute(results.covering, "does not imply '" + weaker->name + "'",
                result.findings);
-  }
-
-  /// Whether each violation is of a form that declares an obstruction for it.
-  bool isExcused(ModuleOp module, Workspace &workspace) {
-    for (const Form *part : form.lineage()) {
-      auto excuses = [&](Operation *op) {
-        return llvm::any_of(form.lineage(), [&](const Form *owner) {
-          return llvm::is_contained(owner->lineage(), part) &&
-                 llvm::any_of(owner->obstructions, [&](const auto &declared) {
-                   return !declared.pattern ||
-                          matches(*declared.pattern, op, workspace);
-                 });
-        });
-      };
-      for (Operation *op : opsIn(module))
-        for (const Predicate *predicate : part->predicates)
-          if (looksAt(*predicate, op) && !excuses(op) &&
-              predicate->check(op, workspace))
-            return false;
-    }
-    return true;
   }
 
   const Form &form;

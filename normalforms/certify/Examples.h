@@ -24,6 +24,11 @@ struct Example {
 std::vector<Example> parseExamples(const Registry &registry,
                                    MLIRContext &context);
 
+/// A predicate of `form` that `module` violates where no form declares an
+/// obstruction for that; null if there is none.
+const Predicate *findUndeclaredObstruction(ModuleOp module, const Form &form,
+                                           Workspace &workspace);
+
 /// What the examples show. None of it is ever "proved".
 struct TestResults {
   /// Whether results compute what their examples do.

@@ -1,0 +1,51 @@
+#ifndef NFORM_FUZZ_CAMPAIGN_FOLDER_H
+#define NFORM_FUZZ_CAMPAIGN_FOLDER_H
+
+#include "fuzz/campaign/Steering.h"
+
+/// What campaigns keep on disk. Each function throws an InputError if a file
+/// cannot be read or written, or is not what it should be.
+namespace nform::fuzz {
+
+/// A campaign's folder, which no other process may use while this lives. Each
+/// file is replaced whole and the state last, so a campaign that is killed
+/// loses only the runs since it was saved.
+class Folder {
+public:
+  /// Makes it if it is not there.
+  explicit Folder(StringRef path);
+  ~Folder();
+  Folder(const Folder &) = delete;
+  Folder &operator=(const Folder &) = delete;
+
+  struct State {
+    Results results;
+    /// Nothing if it was merged, and cannot go on.
+    std::optional<Steering> steering;
+  };
+  /// Nothing if the folder at `path` holds no campaign.
+  static std::optional<State> read(StringRef path);
+  void save(const Results &results, const Steering *steering);
+
+private:
+  std::string path;
+  int lock = -1;
+  /// The reproducers as they were last written.
+  std::map<std::string, std::string> written;
+};
+
+/// The findings that are known.
+class KnownFindings {
+public:
+  /// With no path there are none.
+  explicit KnownFindings(StringRef path);
+  void mark(Results &results) const;
+  bool has(const Discovery &discovery) const;
+
+  /// Objects with a `property` and a `cause`, in which `*` matches any text.
+  llvm::json::Array entries;
+};
+
+} // namespace nform::fuzz
+
+#endif // NFORM_FUZZ_CAMPAIGN_FOLDER_H

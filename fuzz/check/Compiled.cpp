@@ -1,0 +1,143 @@
+// Compiled code against the interpreter.
+
+#include "backends/cpu/Codegen.h"
+#include "backends/cpu/Executable.h"
+#include "fuzz/check/Child.h"
+#include "verify/refute/Outputs.h"
+#include "verify/refute/Subject.h"
+
+namespace nform::fuzz {
+
+static backend::Datum toArgument(Type type, const interp::Input &input,
+                                 const interp::Input::Argument &argument) {
+  Type element = interp::scalarTypeOf(type);
+  backend::Datum datum(element, argument.layout.sizes);
+  size_t next = 0;
+  interp::forEachPoint(argument.layout.sizes, [&](ArrayRef<int64_t> at) {
+    int64_t bits =
+        argument.buffer < 0
+            ? argument.bits
+            : input.buffers[argument.buffer].bits[argument.layout.cellOf(at)];
+    datum.setBits(next++, interp::toScalar(element, {bits}).bits);
+  });
+  return datum;
+}
+
+/// How `found` departs from what the interpreter has, if it does.
+static std::optional<std::string> departure(const search::Output &wanted,
+                                            const backend::Datum &found,
+                                            bool isExact) {
+  if (wanted.isFreed())
+    return std::nullopt;
+  if (wanted.sizes() != found.shape())
+    return formatv("{0} is {1} in the interpreter, but {2} when compiled",
+                   wanted.name, wanted.form(), found.describeType());
+  std::optional<std::string> first;
+  size_t next = 0;
+  interp::forEachPoint(wanted.sizes(), [&](ArrayRef<int64_t> at) {
+    const interp::Cell &cell = wanted.at(at);
+    size_t position = next++;
+    interp::Cell other{found.bits(position).getSExtValue()};
+    if (isExact && !first && !cell.poison &&
+        !interp::toScalar(wanted.type, cell)
+             .isRefinedBy(interp::toScalar(wanted.type, other)))
+      first = formatv("{0}{1} is {2} in the interpreter, but {3} when compiled",
+                      wanted.name, found.formatPosition(position),
+                      search::formatCell(wanted.type, cell),
+                      search::formatCell(wanted.type, other));
+  });
+  return first;
+}
+
+static std::optional<std::string>
+compareRuns(FunctionOpInterface function, const interp::Input &input,
+            const interp::Execution &reference, const backend::Execution &run) {
+  if (run.ending == backend::Execution::OverBudget)
+    return "the compiled function does not end, or takes all memory";
+  if (run.ending == backend::Execution::Faulted)
+    return "when compiled, " + run.problem.message;
+  // An inexact float may become any other value by a comparison or a cast.
+  bool isExact = !reference.approximate && !reference.hasFreeOrder;
+  for (const search::Output &wanted :
+       search::outputsOf(function, input, reference)) {
+    unsigned position = 0;
+    StringRef number =
+        StringRef(wanted.name).drop_until([](char c) { return isdigit(c); });
+    bool isResult = wanted.kind == search::Output::Result;
+    const auto &data = isResult ? run.results : run.arguments;
+    if ((!isResult && wanted.kind != search::Output::Argument) ||
+        number.getAsInteger(10, position) || position >= data.size())
+      continue;
+    if (auto found = departure(wanted, data[position], isExact))
+      return found;
+  }
+  return std::nullopt;
+}
+
+/// Inputs on which the interpreter says exactly what must happen.
+static std::vector<std::pair<interp::Input, interp::Execution>>
+referenceRuns(FunctionOpInterface function, const Trial &trial) {
+  constexpr size_t tries = 6;
+  const Program &program = trial.program;
+  std::vector<std::pair<interp::Input, interp::Execution>> runs;
+  search::Subject subject(function, function, trial.options);
+  for (size_t i = 0; i < tries && subject.isComparable; ++i) {
+    interp::Input input = makeInput(
+        function,
+        program.sizes.empty() ? Sizes()
+                              : program.sizes[i % program.sizes.size()],
+        program.seed + i);
+    if (!subject.admits(input))
+      continue;
+    interp::Execution run = subject.before.run(input, {});
+    if (!run.stop && run.calls.empty() && !run.dependsOnOrder &&
+        !run.tookAddress)
+      runs.emplace_back(std::move(input), std::move(run));
+  }
+  return runs;
+}
+
+bool Trial::checkCompiled(ModuleOp before, ModuleOp after) {
+  announce({"the interpreter"});
+  auto function = after.lookupSymbol<FunctionOpInterface>(program.entry);
+  auto model = dyn_cast_or_null<func::FuncOp>(function.getOperation());
+  if (!model)
+    model = before.lookupSymbol<func::FuncOp>(program.entry);
+  if (!function || !model)
+    return true;
+  auto runs = referenceRuns(model, *this);
+  if (runs.empty())
+    return true;
+  auto disagree = [&](StringRef property, const Twine &message) {
+    fail(property, "the compiler", Finding::error(model.getLoc(), message),
+         before == after ? nullptr : after.getOperation());
+    fault->isSubtle = true;
+    return fault->isPinned = false;
+  };
+  // Compiled code must round as the interpreter does.
+  Options exact = options;
+  exact.fma = exact.reassociate = false;
+  try {
+    announce({"the compiler"});
+    backend::Executable code(function, exact, backend::Executable::Mode::Fast,
+                             model.getFunctionType());
+    for (const auto &[input, reference] : runs) {
+      std::vector<backend::Datum> arguments;
+      for (auto [type, given] :
+           llvm::zip(model.getArgumentTypes(), input.arguments))
+        arguments.push_back(toArgument(type, input, given));
+      announce({"compiled code"});
+      backend::Execution run = code.run(arguments, {.budget = options.budget});
+      compiled = true;
+      if (auto difference = compareRuns(model, input, reference, run))
+        return disagree("wrong-code", *difference);
+    }
+  } catch (const InputError &) {
+    // An op or a type that the back end says it does not take.
+  } catch (const backend::ToolFailure &failure) {
+    return disagree("crash", failure.what());
+  }
+  return true;
+}
+
+} // namespace nform::fuzz

@@ -1,0 +1,231 @@
+// The properties of a pass pipeline, run here or by the user's tool.
+
+#include "fuzz/check/Child.h"
+#include "fuzz/check/Subject.h"
+#include "schedule/Apply.h"
+#include "support/Files.h"
+#include "verify/driver/Pairing.h"
+#include "verify/pipeline/Pipeline.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <csignal>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace nform::fuzz {
+namespace {
+
+class PipelineSubject : public Subject {
+public:
+  PipelineSubject(StringRef pipeline, MLIRContext &context) {
+    for (const PipelineStep &step : splitPipeline(pipeline)) {
+      PassManager &manager = passes.emplace_back(&context);
+      OpPassManager *nested = &manager;
+      for (const std::string &anchor : step.anchors)
+        nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);
+      manager.enableVerifier(false);
+      if (failed(parsePassPipeline(step.name + "{" + step.options + "}",
+                                   *nested, llvm::nulls())))
+        throw InputError({}, "--pipeline: cannot nest '" + step.name + "' so");
+      actors.push_back(
+          {"pass " + step.name, StringRef(step.name).starts_with("nform-")
+                                    ? Actor::Own
+                                    : Actor::Foreign});
+    }
+  }
+
+  void test(Trial &trial) override {
+    ModuleOp before = trial.program.payload.get();
+    OwningOpRef<ModuleOp> latest;
+    for (auto [manager, actor] : llvm::zip(passes, actors)) {
+      OwningOpRef<ModuleOp> after = before.clone();
+      announce(actor);
+      if ((trial.refused = failed(manager.run(*after))))
+        return;
+      if (!trial.judge(actor, before, *after))
+        return trial.blamePattern(before, [&](ModuleOp copy) {
+          announce(actor);
+          (void)manager.run(copy);
+        });
+      before = *(latest = std::move(after));
+    }
+    if (!trial.changed)
+      return;
+    trial.noteOps(trial.program.payload.get(), before);
+    if (trial.oracle == Oracle::Compiled)
+      trial.checkCompiled(trial.program.payload.get(), before);
+  }
+
+private:
+  std::deque<PassManager> passes;
+  std::vector<Actor> actors;
+};
+
+class ToolSubject : public Subject {
+public:
+  ToolSubject(std::string flag, const Setting &setting)
+      : flag(std::move(flag)), setting(setting) {}
+  void test(Trial &trial) override { testWithTool(flag, setting, trial); }
+
+private:
+  std::string flag;
+  const Setting &setting;
+};
+
+struct ToolRun {
+  /// As `wait` gives it.
+  int status = -1;
+  std::string output, printed;
+};
+
+} // namespace
+
+/// The files live in memory, so a process that is killed leaves none behind.
+static ToolRun runTool(const std::string &tool, const std::string &flag,
+                       StringRef text) {
+  constexpr size_t maxOutput = 64 << 20, maxPrinted = 1 << 16;
+  std::array<int, 3> files;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (auto [stream, file] : llvm::enumerate(files)) {
+    file = memfd_create("tool", MFD_CLOEXEC);
+    posix_spawn_file_actions_adddup2(&actions, file, static_cast<int>(stream));
+  }
+  llvm::scope_exit release([&] {
+    llvm::for_each(files, close);
+    posix_spawn_file_actions_destroy(&actions);
+  });
+  // To look up the source lines of a crash takes LLVM seconds.
+  std::string script = "export LLVM_DISABLE_SYMBOLIZATION=1\n" +
+                       StringRef(tool).trim().str() + " \"$@\"";
+  // With its verifier on, a tool that makes invalid IR would seem to refuse.
+  std::array<const char *, 7> words{"sh", "-c", script.c_str(), "tool"};
+  if (!flag.empty())
+    words[4] = flag.c_str(), words[5] = "--verify-each=false";
+  ToolRun run;
+  pid_t id = -1;
+  if (pwrite(files[0], text.data(), text.size(), 0) < 0 ||
+      posix_spawn(&id, "/bin/sh", &actions, nullptr,
+                  const_cast<char **>(words.data()), environ) != 0)
+    throw std::runtime_error("cannot start /bin/sh");
+  while (waitpid(id, &run.status, 0) < 0 && errno == EINTR) {
+  }
+  // A shell tells of a signal by an exit code.
+  constexpr int signalBase = 128;
+  if (int number = WEXITSTATUS(run.status) - signalBase;
+      WIFEXITED(run.status) && number > 0 && number < NSIG)
+    run.status = number;
+  run.output = readTail(files[1], maxOutput);
+  run.printed = readTail(files[2], maxPrinted);
+  return run;
+}
+
+/// The functions in the stack dump that an LLVM tool prints as it dies. A line
+/// has a number, a file, an address and, if that is known, a name.
+static std::string stackInDump(StringRef printed) {
+  std::string stack;
+  for (StringRef line : llvm::split(printed.split("Stack dump").second, '\n'))
+    if (StringRef name = line.split(" 0x").second.split(' ').second;
+        !name.empty())
+      stack += name.str() + "\n";
+  return stack;
+}
+
+void testWithTool(const std::string &flag, const Setting &setting,
+                  Trial &trial) {
+  const Actor actor{"the tool", Actor::Foreign};
+  ModuleOp before = trial.program.payload.get();
+  announce(actor);
+  ToolRun run = runTool(setting.campaign.tool, flag, trial.program.text());
+  if ((trial.refused = WIFEXITED(run.status) && WEXITSTATUS(run.status) == 1))
+    return;
+  if (run.status != 0) {
+    trial.fault =
+        crashOf(actor, run.status, run.printed, stackInDump(run.printed));
+    return;
+  }
+
+  std::optional<Finding> error;
+  ScopedDiagnosticHandler handler(&setting.context, [&](Diagnostic &found) {
+    if (!error)
+      error = Finding::fromDiagnostic(found);
+  });
+  auto after = parseSourceString<ModuleOp>(
+      run.output, ParserConfig(&setting.context, /*verifyAfterParse=*/false),
+      "<result>");
+  if (!after) {
+    Finding why = error.value_or(Finding::error({}, "it is not MLIR"));
+    // The tool may well have dialects that nform lacks.
+    trial.undecided = StringRef(why.message).contains_insensitive("dialect");
+    if (trial.undecided)
+      return;
+    trial.fail("invalid-ir", actor.name + ": the output does not parse", why);
+    trial.fault->isInNform = false;
+    trial.fault->after = run.output.substr(0, 1 << 14);
+    return;
+  }
+  if (trial.program.schedule)
+    takeSchedule(*after);
+  if (!trial.judge(actor, before, *after) || !trial.changed)
+    return;
+  trial.noteOps(before, *after);
+  if (trial.oracle == Oracle::Compiled)
+    trial.checkCompiled(before, *after);
+}
+
+void checkTool(const std::string &flag, const Setting &setting) {
+  // Only a refusal of the very flags is bad input. A tool that crashes or hangs
+  // even here does so on the programs too, which makes it a finding.
+  std::string complaint;
+  Child child(
+      [&](const Channel &parent) {
+        ToolRun run = runTool(setting.campaign.tool, flag, "module {}\n");
+        if (WIFEXITED(run.status) &&
+            llvm::is_contained({1, 2, 126, 127}, WEXITSTATUS(run.status)))
+          parent.send(formatv("exits with {0} on an empty module: {1}",
+                              WEXITSTATUS(run.status),
+                              StringRef(run.printed).trim().split('\n').first)
+                          .str());
+      },
+      {setting.campaign.timeout, setting.options.budget.memory});
+  while (child.attend([&](StringRef message) { complaint = message; }))
+    Child::await(&child);
+  if (!complaint.empty())
+    throw InputError({}, "--tool " + complaint);
+}
+
+std::unique_ptr<Subject> pipelineSubject(StringRef pipeline,
+                                         const Setting &setting) {
+  const std::string &tool = setting.campaign.tool;
+  std::unique_ptr<Subject> subject;
+  if (tool.empty()) {
+    subject = std::make_unique<PipelineSubject>(pipeline, setting.context);
+  } else {
+    std::string flag;
+    if (!pipeline.empty()) {
+      // Each pass is nested as it has to be.
+      SmallVector<std::string> parts;
+      StringRef outermost = "builtin.module(";
+      for (const PipelineStep &step : splitPipeline(pipeline, tool))
+        parts.push_back(StringRef(step.pipeline())
+                            .drop_front(outermost.size())
+                            .drop_back()
+                            .str());
+      flag =
+          ("--pass-pipeline=" + outermost + llvm::join(parts, ",") + ")").str();
+    }
+    checkTool(flag, setting);
+    subject = std::make_unique<ToolSubject>(flag, setting);
+  }
+  subject->name = pipeline.empty() ? "tool" : "pipeline " + pipeline.str();
+  if (!pipeline.empty())
+    subject->arguments = {"--pipeline", pipeline.str()};
+  subject->generator = programsForPipeline(pipeline.empty() ? tool : pipeline);
+  return subject;
+}
+
+} // namespace nform::fuzz

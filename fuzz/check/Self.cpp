@@ -1,0 +1,181 @@
+// nform against itself. A program and a slightly different one make a pair that
+// the prover must not prove if the interpreter can tell them apart.
+
+#include "fuzz/check/Child.h"
+#include "fuzz/check/Subject.h"
+#include "rewrite/Engine.h"
+#include "rewrite/Registry.h"
+#include "rewrite/Scope.h"
+#include "support/Files.h"
+
+namespace nform::fuzz {
+using interp::mix;
+
+static bool swapOperands(Operation *op, uint64_t random) {
+  if (op->getNumOperands() < 2)
+    return false;
+  OpOperand &one = op->getOpOperand(random % op->getNumOperands());
+  OpOperand &other = op->getOpOperand((random + 1) % op->getNumOperands());
+  Value first = one.get();
+  one.set(other.get());
+  other.set(first);
+  return first != one.get() && first.getType() == one.get().getType();
+}
+
+static bool redirectOperand(Operation *op, uint64_t random) {
+  if (!op->getNumOperands())
+    return false;
+  OpOperand &operand = op->getOpOperand(random % op->getNumOperands());
+  auto take = [&](ValueRange values) {
+    for (Value value : values)
+      if (value != operand.get() && value.getType() == operand.get().getType())
+        return operand.set(value), true;
+    return false;
+  };
+  for (Operation *earlier = op; (earlier = earlier->getPrevNode());)
+    if (take(earlier->getResults()))
+      return true;
+  return take(op->getBlock()->getArguments());
+}
+
+/// Adds 1 or -1 to a constant, a predicate, a step, an offset or a subscript.
+static bool nudgeAttribute(Operation *op, uint64_t random) {
+  int64_t change = random % 2 ? 1 : -1;
+  Builder builder(op->getContext());
+  SmallVector<NamedAttribute> edits;
+  for (NamedAttribute entry : op->getAttrDictionary()) {
+    Attribute value = entry.getValue();
+    if (auto number = dyn_cast<IntegerAttr>(value)) {
+      APInt bits = number.getValue();
+      value = IntegerAttr::get(number.getType(), change > 0 ? ++bits : --bits);
+    } else if (auto real = dyn_cast<FloatAttr>(value)) {
+      value = FloatAttr::get(real.getType(), -real.getValue());
+    } else if (auto list = dyn_cast<DenseI64ArrayAttr>(value);
+               list && !list.empty() && ShapedType::isStatic(list[0])) {
+      SmallVector<int64_t> numbers(list.asArrayRef());
+      numbers[0] += change;
+      value = builder.getDenseI64ArrayAttr(numbers);
+    } else if (auto map = dyn_cast<AffineMapAttr>(value);
+               map && map.getValue().getNumResults()) {
+      SmallVector<AffineExpr> results(map.getValue().getResults());
+      results.back() = results.back() + change;
+      value = AffineMapAttr::get(AffineMap::get(map.getValue().getNumDims(),
+                                                map.getValue().getNumSymbols(),
+                                                results, op->getContext()));
+    }
+    if (value != entry.getValue())
+      edits.emplace_back(entry.getName(), value);
+  }
+  if (edits.empty())
+    return false;
+  NamedAttribute edit = edits[random / 2 % edits.size()];
+  op->setAttr(edit.getName(), edit.getValue());
+  return true;
+}
+
+static bool promiseNoOverflow(Operation *op, uint64_t random) {
+  auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  if (flagged)
+    op->setAttr(flagged.getIntegerOverflowAttrName(),
+                arith::IntegerOverflowFlagsAttr::get(
+                    op->getContext(), random % 2
+                                          ? arith::IntegerOverflowFlags::nsw
+                                          : arith::IntegerOverflowFlags::nuw));
+  return static_cast<bool>(flagged);
+}
+
+static bool moveUp(Operation *op, uint64_t) {
+  Operation *earlier = op->getPrevNode();
+  while (earlier && isPure(earlier))
+    earlier = earlier->getPrevNode();
+  if (earlier && !isPure(op))
+    op->moveBefore(earlier);
+  return earlier && !isPure(op);
+}
+
+static bool moveOut(Operation *op, uint64_t) {
+  bool isNested = !isa<FunctionOpInterface>(op->getParentOp());
+  if (isNested)
+    op->moveBefore(op->getParentOp());
+  return isNested;
+}
+
+static bool repeatOp(Operation *op, uint64_t) {
+  if (!isPure(op))
+    OpBuilder(op).clone(*op);
+  return !isPure(op);
+}
+
+static bool bypassOp(Operation *op, uint64_t) {
+  for (Value operand : op->getOperands())
+    if (op->getNumResults() == 1 &&
+        op->getResult(0).getType() == operand.getType())
+      op->getResult(0).replaceAllUsesWith(operand);
+  if (!op->use_empty())
+    return false;
+  op->erase();
+  return true;
+}
+
+static constexpr bool (*perturbations[])(Operation *, uint64_t) = {
+    swapOperands, redirectOperand, nudgeAttribute, promiseNoOverflow,
+    moveUp,       moveOut,         repeatOp,       bypassOp};
+
+namespace {
+class SelfSubject : public Subject {
+public:
+  explicit SelfSubject(const Setting &setting) {
+    for (const Form &form : setting.registry.forms.all())
+      if (form.name != "llvm")
+        forms.push_back(&form);
+  }
+
+  void test(Trial &trial) override {
+    ModuleOp given = trial.program.payload.get();
+    uint64_t random = mix(trial.program.seed, 0);
+    // To compile takes as long as several proofs.
+    if ((random >> 32) % 4 == 0 || trial.oracle == Oracle::Compiled)
+      if (!trial.checkCompiled(given, given))
+        return;
+
+    // Sides that differ in more than the one place give the prover more to do.
+    OwningOpRef<ModuleOp> start = given.clone();
+    if (const Form *form = forms[(random >> 16) % forms.size()];
+        (random >> 8) % 2) {
+      announce({"form " + form->name});
+      Workspace workspace(trial.options);
+      (void)normalize(*start, *form, workspace);
+    }
+    trial.doubtsProofs = true;
+    size_t count = opsIn(*start).size();
+    size_t pairs = trial.rigor == Rigor::Routine ? 2 : count;
+    for (size_t i = 0; i < count && pairs && !trial.fault; ++i) {
+      announce({"a mutation", Actor::Foreign});
+      OwningOpRef<ModuleOp> twin = start->clone();
+      Operation *op = opsIn(*twin)[(random + i) % count];
+      if (!op->getParentOfType<FunctionOpInterface>() ||
+          op->hasTrait<OpTrait::IsTerminator>() ||
+          !perturbations[random % std::size(perturbations)](op, random >> 40) ||
+          findInvalid(*twin))
+        continue;
+      --pairs;
+      trial.judge({"a mutation"}, given, *twin);
+    }
+  }
+
+private:
+  std::vector<const Form *> forms;
+};
+} // namespace
+
+std::unique_ptr<Subject> selfSubject(const Setting &setting) {
+  if (setting.campaign.oracle == Oracle::Interpreter)
+    throw InputError({}, "--self tests the prover, so it cannot do without it");
+  auto subject = std::make_unique<SelfSubject>(setting);
+  subject->name = "self";
+  subject->arguments = {"--self"};
+  subject->generator = anyProgram();
+  return subject;
+}
+
+} // namespace nform::fuzz

@@ -1,0 +1,146 @@
+#include "fuzz/check/Trial.h"
+
+#include "fuzz/check/Child.h"
+#include "support/Files.h"
+#include "verify/driver/Pairing.h"
+
+#include "mlir/Rewrite/PatternApplicator.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace nform::fuzz {
+
+std::map<StringRef, int> opBalance(Operation *before, Operation *after) {
+  llvm::SmallDenseMap<OperationName, int, 32> counts;
+  before->walk([&](Operation *op) { --counts[op->getName()]; });
+  after->walk([&](Operation *op) { ++counts[op->getName()]; });
+  std::map<StringRef, int> balance;
+  for (auto [name, count] : counts)
+    if (count)
+      balance[name.getStringRef()] = count;
+  return balance;
+}
+
+std::string gistOf(StringRef text) {
+  constexpr size_t longest = 100;
+  std::string gist;
+  for (text = text.trim().split('\n').first;
+       !text.empty() && gist.size() < longest;) {
+    if (llvm::isDigit(text.front()) &&
+        (gist.empty() || !llvm::isAlpha(gist.back()))) {
+      text = text.drop_while(llvm::isAlnum);
+      gist += 'N';
+      continue;
+    }
+    gist += static_cast<unsigned char>(text.front()) < ' ' ? ' ' : text.front();
+    text = text.drop_front();
+  }
+  return llvm::json::isUTF8(gist) ? gist : llvm::json::fixUTF8(gist);
+}
+
+bool Trial::fail(StringRef property, const Twine &culprit, Finding finding,
+                 Operation *after) {
+  fault = {property.str(), culprit.str(), std::move(finding)};
+  if (after && rigor != Rigor::Shrinking)
+    fault->after = printOp(after);
+  return false;
+}
+
+/// What the verifier objects to, without the types that it quotes.
+static std::string complaintOf(StringRef message) {
+  auto [op, rest] = message.split(" op ");
+  if (rest.empty())
+    std::swap(op, rest);
+  rest = rest.take_until([](char c) { return StringRef("'(:").contains(c); });
+  return gistOf((op + " " + rest).str());
+}
+
+bool Trial::judge(const Actor &step, ModuleOp before, ModuleOp after) {
+  // To verify what a step has left dangling may crash.
+  announce(step);
+  if (isSameOp(before, after))
+    return true;
+  changed = true;
+  if (std::optional<Finding> error = findInvalid(after)) {
+    fail("invalid-ir", step.name + ": " + complaintOf(error->message), *error,
+         after);
+    fault->isInNform = step.kind != Actor::Foreign;
+    return false;
+  }
+  fault = compare(step, before, after);
+  if (!fault || rigor == Rigor::Shrinking)
+    return !fault;
+  fault->after = printOp(after);
+  for (auto [name, more] : opBalance(before, after))
+    if (more < 0)
+      fault->removed.push_back(name.str());
+  return false;
+}
+
+bool Trial::differs(ModuleOp before, ModuleOp after) const {
+  Trial other(program, options,
+              fault && fault->isSubtle ? Oracle::Prover : Oracle::Interpreter,
+              Rigor::Shrinking);
+  return other.compare({}, before, after).has_value();
+}
+
+void Trial::noteOps(ModuleOp before, ModuleOp after) {
+  for (auto [name, more] : opBalance(before, after))
+    fired.insert(((more < 0 ? "removes " : "makes ") + name).str());
+}
+
+static std::string patternName(const tracing::Action &action) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  action.print(os);
+  StringRef name = StringRef(text).split("pattern: ").second.split('<').first;
+  name = name.substr(name.rfind(':') + 1);
+  auto *root = cast<Operation *>(action.getContextIRUnits().front());
+  return formatv("pattern {0}{1}on {2}", name, name.empty() ? "" : " ",
+                 root->getName());
+}
+
+void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
+  if (fault->property != "miscompile" || fault->isPinned)
+    return;
+  struct Rewrite {
+    std::string pattern;
+    std::shared_ptr<OwningOpRef<ModuleOp>> before, after;
+  };
+  constexpr size_t maxRewrites = 200;
+  std::vector<Rewrite> rewrites;
+  OwningOpRef<ModuleOp> module = start.clone();
+  // The IR as it is now, or null while a conversion has it in pieces.
+  std::shared_ptr<OwningOpRef<ModuleOp>> latest;
+  std::optional<OperationFingerPrint> seen;
+  auto look = [&] {
+    OperationFingerPrint now(*module);
+    if (seen != now)
+      latest = findInvalid(*module)
+                   ? nullptr
+                   : std::make_shared<OwningOpRef<ModuleOp>>(module->clone());
+    seen = now;
+    return latest;
+  };
+  start.getContext()->registerActionHandler(
+      [&](function_ref<void()> apply, const tracing::Action &action) {
+        if (action.getTag() != ApplyPatternAction::tag ||
+            rewrites.size() >= maxRewrites)
+          return apply();
+        Rewrite rewrite{patternName(action), look()};
+        apply();
+        rewrite.after = look();
+        if (rewrite.before && rewrite.after && rewrite.before != rewrite.after)
+          rewrites.push_back(std::move(rewrite));
+      });
+  repeat(*module);
+  start.getContext()->registerActionHandler(nullptr);
+  for (const Rewrite &rewrite : rewrites)
+    if (differs(**rewrite.before, **rewrite.after)) {
+      fault->finding.addNote({}, "the pattern runs in " + fault->culprit);
+      fault->culprit = rewrite.pattern;
+      fault->isPinned = true;
+      return;
+    }
+}
+
+} // namespace nform::fuzz

@@ -1,0 +1,108 @@
+#ifndef NFORM_FUZZ_CHECK_TRIAL_H
+#define NFORM_FUZZ_CHECK_TRIAL_H
+
+#include "fuzz/Campaign.h"
+#include "fuzz/check/Program.h"
+
+#include <set>
+
+namespace nform::fuzz {
+
+/// A piece of work that may be at fault.
+struct Actor {
+  enum Kind {
+    /// A pass or transform op from elsewhere.
+    Foreign,
+    Own,
+    /// A proof or a search, which may run out of time or memory with no fault.
+    Solver,
+  };
+  std::string name;
+  Kind kind = Own;
+};
+
+/// A property that does not hold on a program.
+struct Fault {
+  std::string property;
+  /// A smaller program shows the same fault if it gives this and the property.
+  std::string culprit;
+  Finding finding;
+  bool isInNform = true;
+  /// Whether `culprit` is the whole cause, or only the step in which it lies.
+  bool isPinned = true;
+  /// It took more than a few runs of the interpreter to see it.
+  bool isSubtle = false;
+  /// What the step made, if it ended.
+  std::string after;
+  /// The names of the ops that it left fewer of.
+  std::vector<std::string> removed;
+
+  std::string key() const { return property + " " + culprit; }
+};
+
+enum class Rigor {
+  /// For one program among many.
+  Routine,
+  /// For a variant of one that failed: more inputs, and no second opinion.
+  Shrinking,
+  /// For one that is to be reported.
+  Final,
+};
+
+/// One test of a subject on a program, and what it has shown so far.
+class Trial {
+public:
+  Trial(const Program &program, const Options &granted, Oracle oracle,
+        Rigor rigor)
+      : program(program), options(granted), oracle(oracle), rigor(rigor) {
+    options.mayAlias |= program.mayAlias;
+  }
+
+  /// Checks that `after` is valid and computes what `before` does, where `step`
+  /// made the one of the other. False if there is a fault.
+  bool judge(const Actor &step, ModuleOp before, ModuleOp after);
+  /// The second half of that.
+  std::optional<Fault> compare(const Actor &step, ModuleOp before,
+                               ModuleOp after);
+  /// The same by the cheapest means that showed `fault`, and without counting.
+  bool differs(ModuleOp before, ModuleOp after) const;
+  /// Compares `after` as compiled code with the interpreter, which runs
+  /// `before` instead if `after` is in the LLVM dialect. False if there is a
+  /// fault.
+  bool checkCompiled(ModuleOp before, ModuleOp after);
+
+  /// Counts as fired that a step removed and made kinds of ops.
+  void noteOps(ModuleOp before, ModuleOp after);
+  /// Runs `repeat` on a copy of `start`, and if a rewrite pattern then changes
+  /// the meaning, makes that the culprit of a miscompile.
+  void blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat);
+
+  /// Records a fault that `culprit` explains in full. Returns false.
+  bool fail(StringRef property, const Twine &culprit, Finding finding,
+            Operation *after = nullptr);
+
+  const Program &program;
+  Options options;
+  const Oracle oracle;
+  const Rigor rigor;
+  /// Whether a proof is itself on trial, and a difference is no fault.
+  bool doubtsProofs = false;
+
+  bool changed = false, refused = false, undecided = false;
+  bool compared = false, compiled = false;
+  /// The changed functions that were proved, and that were not.
+  unsigned proofs = 0, gaps = 0;
+  std::set<std::string> fired;
+  std::optional<Fault> fault;
+};
+
+/// By name, how many more ops `after` has than `before`; none that are 0.
+std::map<StringRef, int> opBalance(Operation *before, Operation *after);
+
+/// `text` without the numbers and addresses in which failures of one kind
+/// differ, cut to the length of a label, and as valid UTF-8.
+std::string gistOf(StringRef text);
+
+} // namespace nform::fuzz
+
+#endif // NFORM_FUZZ_CHECK_TRIAL_H
