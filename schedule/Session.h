@@ -48,6 +48,8 @@ public:
   /// not depend on the budget.
   DiagnosedSilenceableFailure abort(Outcome outcome, const Finding &why);
 
+  using Extension::replacePayloadOp;
+
   transform::TransformState &state;
   const Registry &forms;
   const ContractTable &contracts;

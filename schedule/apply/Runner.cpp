@@ -1,10 +1,13 @@
 #include "schedule/apply/Runner.h"
 
+#include "rewrite/Scope.h"
 #include "schedule/apply/Checkpoint.h"
 #include "schedule/apply/Foreach.h"
 #include "schedule/ops/Ops.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
+
+#include <list>
 
 namespace nform {
 
@@ -82,6 +85,44 @@ DiagnosedSilenceableFailure Runner::runForeach(Session &session, Operation *op,
   return status;
 }
 
+namespace {
+/// Takes the place and the contents of an op for a while. An `alternatives`
+/// frees its scope, which must not be the copy that an outer one still holds.
+class StandIn {
+public:
+  StandIn(Session &session, Operation *op, PayloadLists &results)
+      : session(session), op(op), results(results), block(op->getBlock()),
+        position(std::distance(block->begin(), op->getIterator())) {
+    handOver(op, OpBuilder(op).cloneWithoutRegions(*op));
+    op->remove();
+  }
+  StandIn(const StandIn &) = delete;
+  ~StandIn() {
+    Operation *heir = &*std::next(block->begin(), position);
+    block->getOperations().insert(heir->getIterator(), op);
+    handOver(heir, op);
+    for (MutableArrayRef<transform::MappedValue> list : results)
+      llvm::replace(list, transform::MappedValue(heir),
+                    transform::MappedValue(op));
+    heir->erase();
+  }
+
+private:
+  void handOver(Operation *from, Operation *to) {
+    swapContents(from, to);
+    from->replaceAllUsesWith(to);
+    (void)session.replacePayloadOp(from, to);
+  }
+
+  Session &session;
+  Operation *op;
+  PayloadLists &results;
+  Block *block;
+  /// The stand-in may be replaced, and so may its neighbours.
+  ptrdiff_t position;
+};
+} // namespace
+
 DiagnosedSilenceableFailure Runner::runAlternatives(Call &call) {
   KnownForms &known = call.session.known;
   SmallVector<Operation *> scope = call.targets(0);
@@ -91,9 +132,16 @@ DiagnosedSilenceableFailure Runner::runAlternatives(Call &call) {
         Finding::error(call.op->getLoc(),
                        "the scope of 'alternatives' cannot be the whole "
                        "payload: match a function first"));
-  attempts.push_back({call.op, scope, known});
+  std::list<StandIn> standIns;
+  for (Operation *op : llvm::SetVector<Operation *>(llvm::from_range, scope))
+    if (llvm::any_of(attempts, [&](const Attempt &outer) {
+          return llvm::is_contained(outer.copies, op);
+        }))
+      standIns.emplace_back(call.session, op, call.results);
+  attempts.push_back({call.op, call.targets(0), known});
   DiagnosedSilenceableFailure status =
       applyOp(call.session, call.op, call.results);
+  standIns.clear();
   if (status.succeeded())
     known.keepOnly(payload);
   else

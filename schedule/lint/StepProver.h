@@ -28,6 +28,7 @@ public:
   /// step before the failure, which may well be its cause.
   void reportWrongStep(Report &report);
 
+  void proveResultFirst() { chain.proveResultFirst(); }
   bool hasEnded() const { return chain.hasEnded(); }
   StringRef witness() const { return chain.witness(); }
 
