@@ -67,8 +67,10 @@ void Program::applyScheduleFile(ModuleOp schedule) {
   ApplyOptions how;
   how.parameters = splitParameters(invocation.values("--param"));
   std::optional<StepProver> prover;
-  if (invocation.has("--verify"))
+  if (invocation.has("--verify")) {
     how.observer = &prover.emplace(*scheduled, invocation.options);
+    prover->proveResultFirst();
+  }
   ApplyResult result =
       applySchedule(schedule, *scheduled, forms, loadContracts(forms),
                     invocation.options, how);

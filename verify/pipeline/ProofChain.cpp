@@ -82,11 +82,45 @@ void ProofChain::settle(double share) {
   MutableArrayRef<Link> batch =
       MutableArrayRef(links).drop_front(settled).take_while(
           [](const Link &link) { return link.output != nullptr; });
+  Options limits = options;
+  limits.budget = options.budget.share(share);
+  if (!triesWhole || !proveAtOnce(batch, limits))
+    proveOneByOne(batch, limits);
+  // The input of a wrong step stays, for `firstFault`.
+  for (size_t i = settled; i < (fault ? fault->index : links.size()); ++i)
+    links[i].input = links[i].output = nullptr;
+  settled = links.size();
+}
+
+bool ProofChain::proveAtOnce(MutableArrayRef<Link> batch,
+                             const Options &limits) {
+  auto changes = [](const Link &link) { return link.input != link.output; };
+  if (llvm::count_if(batch, changes) < 2)
+    return false;
+  // It is only a short cut, so it may not run on for long.
+  constexpr std::chrono::seconds longest(5);
+  Options attempt = limits;
+  attempt.budget = limits.budget.share(0.4);
+  if (!attempt.budget.steps)
+    attempt.budget.deadline =
+        Budget::Clock::now() + attempt.budget.timeLeft(longest);
+  Verdict whole = checker({{**batch.front().input, **batch.back().output}},
+                          attempt, Goal::Prove)
+                      .front();
+  if (!whole.isProved())
+    return false;
+  for (Link &link : batch.drop_back())
+    link.bridged = true;
+  batch.back().verdict = std::move(whole);
+  return true;
+}
+
+void ProofChain::proveOneByOne(MutableArrayRef<Link> batch,
+                               const Options &limits) {
   std::vector<ModulePair> pairs;
   for (const Link &link : batch)
     pairs.push_back({**link.input, **link.output});
-  Options limits = options, stepLimits = options;
-  limits.budget = options.budget.share(share);
+  Options stepLimits = limits;
   // The rest is for bridges.
   stepLimits.budget = limits.budget.share(pairs.size() > 1 ? 0.95 : 1);
   for (auto [link, verdict] :
@@ -95,18 +129,12 @@ void ProofChain::settle(double share) {
 
   batch = batch.take_until(
       [](const Link &link) { return link.verdict->isRefuted(); });
-  if (batch.size() < pairs.size()) {
-    size_t index = settled + batch.size();
-    fault = {index, **links[index].input,
-             links[index].verdict->witness().str()};
-    links.resize(index + 1);
-    loweredBy.reset();
-  } else {
-    bridgeGaps(batch, limits);
-  }
-  for (Link &link : batch)
-    link.input = link.output = nullptr;
-  settled = links.size();
+  if (batch.size() == pairs.size())
+    return bridgeGaps(batch, limits);
+  size_t index = settled + batch.size();
+  fault = {index, **links[index].input, links[index].verdict->witness().str()};
+  links.resize(index + 1);
+  loweredBy.reset();
 }
 
 /// A later step often cleans up what made an earlier one hard to prove.

@@ -29,6 +29,11 @@ public:
   /// Takes a snapshot of `start`. `checker` stands in for `verifyEach`.
   ProofChain(ModuleOp start, Options options, Checker checker = nullptr);
 
+  /// For a caller that needs only the result to be right. One proof from the
+  /// first step to the last is then tried first, which is often several times
+  /// faster, and leaves the steps between them `bridged`.
+  void proveResultFirst() { triesWhole = true; }
+
   /// Records the step that made `now`. Returns false if it is known by now that
   /// some step is refuted. To make invalid IR is to be refuted.
   bool step(const Twine &name, Position position, ModuleOp now);
@@ -77,11 +82,14 @@ private:
   };
   /// Proves the steps that wait, in this share of the time that is left.
   void settle(double share);
+  bool proveAtOnce(MutableArrayRef<Link> batch, const Options &limits);
+  void proveOneByOne(MutableArrayRef<Link> batch, const Options &limits);
   void bridgeGaps(MutableArrayRef<Link> batch, const Options &limits);
   static Finding describe(const Link &link);
 
   Options options;
   Checker checker;
+  bool triesWhole = false;
   Snapshot latest;
   std::vector<Link> links;
   size_t settled = 0;
