@@ -130,6 +130,11 @@ isl::map liftRange(const isl::map &map, unsigned dims) {
       isl_map_add_dims(map.copy(), isl_dim_out, dims - map.range_tuple_dim()));
 }
 
+isl::map liftDomain(const isl::map &map, unsigned dims) {
+  return isl::manage(
+      isl_map_add_dims(map.copy(), isl_dim_in, dims - map.domain_tuple_dim()));
+}
+
 isl::map withoutDomain(const isl::map &map, const isl::set &domain) {
   return isl::manage(isl_map_subtract_domain(map.copy(), domain.copy()));
 }

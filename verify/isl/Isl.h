@@ -73,6 +73,7 @@ isl::map truncateRange(const isl::map &map, unsigned dims);
 isl::map truncateDomain(const isl::map &map, unsigned dims);
 isl::map dropRange(const isl::map &map, unsigned first, unsigned count);
 isl::map liftRange(const isl::map &map, unsigned dims);
+isl::map liftDomain(const isl::map &map, unsigned dims);
 
 /// From each point of `domain` to its first `dims` coordinates, then `values`.
 isl::map mapTo(const isl::set &domain, unsigned dims,

@@ -54,7 +54,7 @@ static isl::set racingInstances(const Model &model, const Access &a,
                                 const Access &b) {
   ArrayRef<Dim *> dims = a.scope->dims;
   isl::map same = sameElement(a, b), racing = isl::map::empty(same.space());
-  auto isThread = [](const Dim *dim) { return dim->kind == Dim::Thread; };
+  auto isThread = std::mem_fn(&Dim::isThread);
   for (unsigned level = a.array->scope->depth();
        level < commonDepth(a.scope, b.scope); ++level) {
     if (dims[level]->kind == Dim::Sequential)

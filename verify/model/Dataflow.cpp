@@ -6,8 +6,6 @@
 
 namespace nform::model {
 
-static bool isThreadDim(const Dim *dim) { return dim->kind == Dim::Thread; }
-
 /// Threads are taken to run in lock step, an access at a time. Where there is
 /// no race, every order that respects the barriers gives the same values. So
 /// this maps instances to coordinates in which the threads come last.
@@ -15,7 +13,7 @@ static isl::map threadsLast(const Scope *scope) {
   SmallVector<isl::pw_aff> order;
   for (bool threads : {false, true})
     for (auto [i, dim] : llvm::enumerate(scope->dims))
-      if (isThreadDim(dim) == threads)
+      if (dim->isThread() == threads)
         order.push_back(
             poly::dimension(scope->domain.ctx(), i, scope->depth()));
   return poly::mapTo(poly::universe(scope->domain.ctx(), scope->depth()), 0,
@@ -23,7 +21,7 @@ static isl::map threadsLast(const Scope *scope) {
 }
 
 static bool hasThreads(const Access *access) {
-  return llvm::any_of(access->scope->dims, isThreadDim);
+  return llvm::any_of(access->scope->dims, std::mem_fn(&Dim::isThread));
 }
 
 /// Twice the number of shared loops, plus one if `first` comes first in them.
@@ -33,7 +31,7 @@ static int levelBefore(void *first, void *second) {
   unsigned shared = commonDepth(a->scope, b->scope);
   if (a != b)
     shared -= llvm::count_if(ArrayRef(a->scope->dims).take_front(shared),
-                             isThreadDim);
+                             std::mem_fn(&Dim::isThread));
   return 2 * shared + (a->tick < b->tick);
 }
 
@@ -47,8 +45,7 @@ bool Model::canResolve(const Term *copy) const {
                        [](const Dim *dim) { return dim->open; });
 }
 
-/// The instances of the initial value that `elements` of the array name.
-static Source initialSource(const Array *array, const isl::map &elements) {
+Source initialSource(const Array *array, const isl::map &elements) {
   const Shaped &initial = array->initial;
   isl::map instances = poly::dropRange(elements, initial.depth,
                                        array->scope->depth() - initial.depth);

@@ -70,7 +70,7 @@ Term *Builder::load(Array *array, ArrayRef<Term *> indices) {
       return element;
     });
   Term *term = make(Term::Copy, array->initial.element->type);
-  term->pendingRead = &record(Access::Read, array, indices);
+  term->pendingRead = &record(Access::Read, array, indices, term);
   return term;
 }
 

@@ -75,6 +75,9 @@ public:
   DenseSet<Operation *> withoutSemantics;
 };
 
+/// The instances of the initial value that `elements` of the array name.
+Source initialSource(const Array *array, const isl::map &elements);
+
 /// The number of leading dimensions that are the same loops in both scopes.
 unsigned commonDepth(const Scope *a, const Scope *b);
 

@@ -32,6 +32,8 @@ struct Dim {
   Value variable;
   /// Whether the loop is still being translated.
   bool open = true;
+
+  bool isThread() const { return kind == Thread; }
 };
 
 /// A place in the control flow, and the instances in which it is reached.
@@ -186,7 +188,7 @@ struct Access {
   unsigned tick;
   /// From instances to elements.
   isl::map elements;
-  /// What is written.
+  /// What is written or read. A model for facts may leave it out.
   Term *value;
   Operation *op;
   /// The memref that `op` names.

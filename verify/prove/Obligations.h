@@ -33,6 +33,10 @@ struct Output {
 /// Unsupported if the two cannot be compared.
 std::vector<Output> collectOutputs(Program &before, Program &after);
 
+/// Whether the outputs are the same because AFTER runs BEFORE's own stores, in
+/// an order that keeps each dependence (Reschedule.cpp).
+bool isRescheduled(Walk &walk, ArrayRef<Output> outputs);
+
 /// Some instances at which a hazard of AFTER is not ruled out; empty if none.
 isl::set unprovedPart(Walk &walk, Program &before, const Hazard &hazard);
 

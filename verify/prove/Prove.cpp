@@ -165,15 +165,18 @@ bool Prover::proveAll() {
   };
   if (!isSafe(/*onData=*/false))
     return false;
-  for (const Output &output : outputs) {
-    if (!walk.prove(output.before, output.after, output.pairs)) {
-      explain(walk, output);
-      return false;
+  if (!isRescheduled(walk, outputs) || !isSafe(/*onData=*/true)) {
+    attempt = {};
+    for (const Output &output : outputs) {
+      if (!walk.prove(output.before, output.after, output.pairs)) {
+        explain(walk, output);
+        return false;
+      }
     }
+    // These lean on the correspondences that the outputs have shown.
+    if (!isSafe(/*onData=*/true))
+      return false;
   }
-  // These lean on the correspondences that the outputs have shown.
-  if (!isSafe(/*onData=*/true))
-    return false;
 
   if (!parameters.isRelevant(poly::universe(isl, 0)))
     attempt.findings.push_back(Finding::warning(

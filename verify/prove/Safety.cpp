@@ -15,10 +15,8 @@ static isl::map guessPairs(Walk &walk, const Hazard &ours, const Hazard &theirs,
     if (!ours.anchor || !theirs.anchor)
       return none;
     isl::map anchors = walk.provedPairs(ours.anchor, theirs.anchor);
-    return all.intersect(
-        poly::liftRange(poly::liftRange(anchors, open.tuple_dim()).reverse(),
-                        ours.scope->depth())
-            .reverse());
+    return all.intersect(poly::liftDomain(
+        poly::liftRange(anchors, open.tuple_dim()), ours.scope->depth()));
   }
   if (attempt == 1)
     return ours.scope->depth() == open.tuple_dim()

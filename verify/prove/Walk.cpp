@@ -121,7 +121,6 @@ std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
   return differ(a, b, wrong);
 }
 
-/// Decides a claim outright, where that takes no induction.
 std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
   if (a->kind == Term::Poison)
     return true;
@@ -260,8 +259,7 @@ bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
     }
     // The sizes are the other operands, so the elements pair up by position.
     isl::map elements =
-        poly::liftRange(poly::liftRange(pairs, y->depth).reverse(), x->depth)
-            .reverse();
+        poly::liftDomain(poly::liftRange(pairs, y->depth), x->depth);
     for (unsigned d = 0; d < x->depth - a->depth; ++d)
       elements =
           isl::manage(isl_map_equate(elements.release(), isl_dim_in,
@@ -273,7 +271,6 @@ bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
   return true;
 }
 
-/// The multiply and the add that may be fused into `fma`, if both say so.
 Term *Walk::splitFma(Term *fma) {
   Term *&sum = splitFmas[fma];
   if (sum)

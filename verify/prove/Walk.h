@@ -31,6 +31,10 @@ public:
   /// number of failures is limited.
   bool mayAskSolver() const { return solverFailures < maxSolverFailures; }
   void noteSolverFailure() { ++solverFailures; }
+  /// Decides a claim outright, where that takes no induction.
+  std::optional<bool> equalLeaves(Term *a, Term *b, const isl::map &pairs);
+  /// The multiply and the add that may be fused into `fma`, if both say so.
+  Term *splitFma(Term *fma);
   /// Whether the two terms may come from the same kind of thing.
   bool lookAlike(Term *a, Term *b);
   /// The pairs of instances that have been proved equal so far.
@@ -56,7 +60,6 @@ private:
   using Claim = std::pair<Term *, Term *>;
 
   bool equalOrigins(Term *a, Term *b, const isl::map &pairs);
-  std::optional<bool> equalLeaves(Term *a, Term *b, const isl::map &pairs);
   std::optional<bool> equalIntegers(Term *a, Term *b, const isl::map &pairs);
   bool equalTables(Term *a, Term *b, const isl::map &pairs);
   bool assumeAndProve(Term *a, Term *b, const isl::map &pairs);
@@ -65,7 +68,6 @@ private:
   bool scoped(function_ref<bool()> attempt);
   /// True if the pairs occur only on inputs that are ruled out.
   bool differ(Term *a, Term *b, const isl::map &pairs);
-  Term *splitFma(Term *fma);
 
   DenseMap<Claim, poly::MaybeMap> assumed;
   /// The earlier values of entries of `assumed`, to go back to.

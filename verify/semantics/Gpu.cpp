@@ -57,7 +57,7 @@ static void translateBarrier(Builder &b, gpu::BarrierOp op) {
   if (!op->getAttrs().empty())
     b.unsupported("a barrier orders only some of the memory");
   ArrayRef<Dim *> dims = b.scope->dims;
-  auto isThread = [](Dim *dim) { return dim->kind == Dim::Thread; };
+  auto isThread = std::mem_fn(&Dim::isThread);
   unsigned first = llvm::find_if(dims, isThread) - dims.begin();
   unsigned count = llvm::count_if(dims, isThread);
   if (!count)

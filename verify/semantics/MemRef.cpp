@@ -12,7 +12,7 @@ template <typename OpType>
 static void translateAlloc(Builder &b, OpType op) {
   Terms sizes = newSizes(b, op.getType(), op.getDynamicSizes());
   // Threads that all allocate workgroup memory get the same.
-  auto isThread = [](const Dim *dim) { return dim->kind == Dim::Thread; };
+  auto isThread = std::mem_fn(&Dim::isThread);
   const Scope *block = llvm::any_of(b.scope->dims, isThread)
                            ? workgroupScope(b, op.getType())
                            : nullptr;

@@ -1,0 +1,336 @@
+// A proof for programs that run the same stores in another order, which needs
+// no dataflow: on skewed tiles, that would have hundreds of cases.
+//
+// The instances of the stores are paired one to one, such that partners write
+// the same element, and compute the same function of loads of the same
+// elements. If any two accesses to an element, one of them a store, come in the
+// order of their partners, each load sees the partner of the store that its own
+// partner sees. So by induction over AFTER's run, all partners are equal.
+
+#include "verify/model/Conflicts.h"
+#include "verify/prove/Obligations.h"
+#include "verify/prove/Statements.h"
+
+namespace nform::prover {
+namespace {
+
+using Leaf = StatementMatcher::Leaf;
+
+/// An access of each side, and which of their instances are partners.
+struct Partners {
+  const Access *ours, *theirs;
+  isl::map pairs;
+};
+
+class Rescheduling {
+public:
+  explicit Rescheduling(Walk &walk)
+      : walk(walk), parameters(walk.parameters), matcher(walk) {}
+
+  bool prove(ArrayRef<Output> outputs);
+
+private:
+  /// A store of BEFORE that computes as one of AFTER does.
+  struct Candidate {
+    const Access *store;
+    std::vector<Leaf> leaves;
+  };
+
+  std::vector<Candidate> candidatesFor(const Access &theirs,
+                                       ArrayRef<const Access *> stores);
+  bool pairStore(const Access &theirs, const Candidate &candidate);
+  std::optional<isl::map> complete(Partners guess, unsigned &triesLeft);
+  std::vector<isl::pw_aff> countersAround(const Access &theirs);
+  isl::map narrow(isl::map pairs, ArrayRef<Leaf> leaves);
+  bool claim(Term *a, Term *b, const isl::map &pairs);
+  bool claimLeaves(ArrayRef<Leaf> leaves, const isl::map &pairs);
+  bool add(const Partners &partners);
+  bool startAlike(const Partners &loads);
+  bool keepsOrder(const Partners &first, const Partners &second);
+  bool isRelevant(const isl::map &pairs) {
+    return parameters.isRelevant(poly::toPoints(pairs));
+  }
+
+  Walk &walk;
+  Parameters &parameters;
+  StatementMatcher matcher;
+  std::vector<Partners> all;
+  /// From each array to its counterpart, both ways.
+  DenseMap<const Array *, const Array *> counterparts;
+};
+
+} // namespace
+
+static std::vector<const Access *> storesOf(const Model &model) {
+  std::vector<const Access *> stores;
+  for (const Access &access : model.accesses)
+    if (access.kind == Access::Write)
+      stores.push_back(&access);
+  return stores;
+}
+
+/// Threads run in lock step, which is not the order of their text.
+static bool hasThreads(const Model &model) {
+  return llvm::any_of(model.dims, std::mem_fn(&Dim::isThread));
+}
+
+std::vector<Rescheduling::Candidate>
+Rescheduling::candidatesFor(const Access &theirs,
+                            ArrayRef<const Access *> stores) {
+  // A transform keeps the locations of the ops that it moves.
+  SmallVector<const Access *> likely;
+  for (bool samePlace : {true, false})
+    for (const Access *ours : stores)
+      if ((ours->op->getLoc() == theirs.op->getLoc()) == samePlace &&
+          StatementMatcher::mayCorrespond(ours->array, theirs.array))
+        likely.push_back(ours);
+  constexpr size_t mostTried = 64;
+  std::vector<Candidate> candidates;
+  for (const Access *ours : ArrayRef(likely).take_front(mostTried))
+    if (auto leaves = matcher.leavesOf(ours->value, theirs.value))
+      candidates.push_back({ours, std::move(*leaves)});
+  return candidates;
+}
+
+/// The pairs on which each pair of loads names one element, and each pair of
+/// counters has one value.
+isl::map Rescheduling::narrow(isl::map pairs, ArrayRef<Leaf> leaves) {
+  isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
+  isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
+  for (const auto &[x, y] : leaves) {
+    auto agree = [&, &x = x, &y = y](const isl::map &same) {
+      pairs = pairs.intersect(
+          x.from(ours).apply_range(same).apply_range(y.from(theirs).reverse()));
+    };
+    if (x.read) {
+      agree(sameElement(*x.read, *y.read));
+    } else if (x.term->depth && x.term->kind == Term::Input) {
+      if (x.term->depth == y.term->depth)
+        agree(x.term->domain.identity());
+    } else if (x.term->depth) {
+      auto a = walk.before.model.integers.residue(x.term, Use::Data);
+      auto b = walk.after.model.integers.residue(y.term, Use::Data);
+      if (a && b)
+        agree(a->value.as_map().apply_range(b->value.as_map().reverse()));
+    }
+  }
+  return pairs.coalesce();
+}
+
+/// The index values at a store of AFTER, the innermost first.
+std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &theirs) {
+  constexpr size_t most = 32;
+  Model &model = walk.after.model;
+  std::vector<isl::pw_aff> counters;
+  for (Term::Kind kind : {Term::Affine, Term::Compute})
+    for (Term &term : llvm::reverse(model.terms)) {
+      if (counters.size() == most || term.kind != kind || !term.depth ||
+          !term.type.isIndex() || !theirs.scope->isWithin(term.scope))
+        continue;
+      std::optional<Integer> counter = model.integers.residue(&term, Use::Data);
+      if (!counter)
+        continue;
+      isl::pw_aff value = poly::lift(counter->value, theirs.scope->depth());
+      if (llvm::none_of(counters, [&](const isl::pw_aff &known) {
+            return known.plain_is_equal(value);
+          }))
+        counters.push_back(value);
+    }
+  return counters;
+}
+
+/// Subscripts leave some counters of BEFORE open, as they do a stencil's time.
+/// Tries the counters of AFTER for each, until the guess is a function.
+std::optional<isl::map> Rescheduling::complete(Partners guess,
+                                               unsigned &triesLeft) {
+  const isl::set &instances = guess.theirs->scope->domain;
+  if (!triesLeft)
+    return std::nullopt;
+  --triesLeft;
+  if (parameters.isRelevant(instances.subtract(guess.pairs.range())))
+    return std::nullopt;
+  isl::map partner = guess.pairs.reverse();
+  unsigned depth = guess.ours->scope->depth();
+  // An inner counter often settles the tiles around it.
+  SmallVector<isl::pw_aff> open;
+  for (unsigned d : llvm::reverse(llvm::seq(depth)))
+    if (isl::pw_aff coordinate = poly::dimension(instances.ctx(), d, depth);
+        !partner.apply_range(coordinate.as_map()).is_single_valued())
+      open.push_back(coordinate);
+  if (open.empty())
+    return keepsOrder(guess, guess) ? std::optional(guess.pairs) : std::nullopt;
+
+  auto least = [](const isl::set &where, const isl::pw_aff &value) {
+    return where.apply(value.as_map()).dim_min_val(0);
+  };
+  std::vector<isl::pw_aff> counters = countersAround(*guess.theirs);
+  for (bool shifted : {false, true})
+    for (const isl::pw_aff &coordinate : open)
+      for (isl::pw_aff counter : counters) {
+        if (shifted) {
+          isl::val shift = least(guess.ours->scope->domain, coordinate)
+                               .sub(least(instances, counter));
+          if (!shift.is_int() || shift.is_zero())
+            continue;
+          counter = counter.add_constant(shift);
+        }
+        Partners next = guess;
+        next.pairs = guess.pairs.intersect(
+            coordinate.as_map().apply_range(counter.as_map().reverse()));
+        std::optional<isl::map> found = complete(next, triesLeft);
+        if (found || !triesLeft)
+          return found;
+      }
+  return std::nullopt;
+}
+
+bool Rescheduling::pairStore(const Access &theirs, const Candidate &candidate) {
+  const Access &ours = *candidate.store;
+  isl::map guess =
+      narrow(sameElement(ours, theirs).intersect_params(parameters.known()),
+             candidate.leaves);
+  unsigned tries = 64;
+  std::optional<isl::map> pairs = complete({&ours, &theirs, guess}, tries);
+  if (!pairs)
+    return false;
+  size_t mark = all.size();
+  auto arrays = counterparts;
+  Partners stores{&ours, &theirs, *pairs};
+  // This also keeps two stores of AFTER from taking the same partner.
+  auto fits = [&](const Partners &other) {
+    return other.ours != &ours ||
+           (keepsOrder(other, stores) && keepsOrder(stores, other));
+  };
+  if (llvm::all_of(all, fits) && add(stores) &&
+      claimLeaves(candidate.leaves, *pairs))
+    return true;
+  all.erase(all.begin() + mark, all.end());
+  counterparts = arrays;
+  return false;
+}
+
+bool Rescheduling::add(const Partners &partners) {
+  const Array *a = partners.ours->array, *b = partners.theirs->array;
+  if (counterparts.try_emplace(a, b).first->second != b ||
+      counterparts.try_emplace(b, a).first->second != a)
+    return false;
+  if (llvm::none_of(all, [&](const Partners &known) {
+        return known.ours == partners.ours && known.theirs == partners.theirs &&
+               isl_map_plain_is_equal(known.pairs.get(),
+                                      partners.pairs.get()) == isl_bool_true;
+      }))
+    all.push_back(partners);
+  return true;
+}
+
+/// Whether the elements that the loads name are equal before any store.
+bool Rescheduling::startAlike(const Partners &loads) {
+  const Shaped &x = loads.ours->array->initial,
+               &y = loads.theirs->array->initial;
+  if (x.element->kind == Term::Poison ||
+      (x.element->kind == Term::Input && y.element->kind == Term::Input &&
+       x.element->name == y.element->name && !x.depth && !y.depth &&
+       x.element->depth == y.element->depth))
+    return true;
+  auto instancesOf = [](const Access *load) {
+    return initialSource(load->array, load->elements).instances;
+  };
+  return claim(x.element, y.element,
+               loads.pairs.apply_domain(instancesOf(loads.ours))
+                   .apply_range(instancesOf(loads.theirs)));
+}
+
+/// `pairs` must be narrowed to the leaves already.
+bool Rescheduling::claimLeaves(ArrayRef<Leaf> leaves, const isl::map &pairs) {
+  isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
+  isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
+  return llvm::all_of(leaves, [&](const Leaf &leaf) {
+    const auto &[x, y] = leaf;
+    isl::map between =
+        pairs.apply_domain(x.from(ours)).apply_range(y.from(theirs));
+    if (!x.read)
+      return walk.equalLeaves(x.term, y.term, between).value_or(false);
+    Partners loads{x.read, y.read, between};
+    return add(loads) && startAlike(loads);
+  });
+}
+
+bool Rescheduling::claim(Term *a, Term *b, const isl::map &pairs) {
+  std::optional<std::vector<Leaf>> leaves = matcher.leavesOf(a, b);
+  if (!leaves)
+    return false;
+  isl::map agreed = narrow(pairs, *leaves);
+  return !isRelevant(pairs.subtract(agreed)) && claimLeaves(*leaves, agreed);
+}
+
+/// False if `first` meets `second` in an element, no later than it in BEFORE,
+/// and after it in AFTER.
+bool Rescheduling::keepsOrder(const Partners &first, const Partners &second) {
+  const Access &a = *first.ours, &b = *second.ours;
+  isl::map ordered = poly::lexicographic(
+      sameElement(a, b), commonDepth(a.scope, b.scope), a.tick <= b.tick);
+  bool kept = true;
+  ordered.foreach_basic_map([&](const isl::basic_map &level) {
+    if (!kept || level.is_empty())
+      return;
+    isl::map moved =
+        isl::map(level).apply_domain(first.pairs).apply_range(second.pairs);
+    kept = moved.is_empty() ||
+           !isRelevant(
+               inProgramOrder(*second.theirs, *first.theirs, moved.reverse()));
+  });
+  return kept;
+}
+
+bool Rescheduling::prove(ArrayRef<Output> outputs) {
+  const Model &before = walk.before.model, &after = walk.after.model;
+  std::vector<const Access *> ours = storesOf(before), theirs = storesOf(after);
+  // Each pair of accesses is checked, so long straight code is left to the
+  // walk.
+  constexpr size_t mostStores = 400;
+  if (ours.empty() || theirs.size() > mostStores || hasThreads(before) ||
+      hasThreads(after))
+    return false;
+  // All that needs no solver comes first.
+  std::vector<std::vector<Candidate>> candidates;
+  for (const Access *store : theirs)
+    if (candidates.emplace_back(candidatesFor(*store, ours)).empty())
+      return false;
+
+  for (auto [store, choices] : llvm::zip(theirs, candidates))
+    if (parameters.isRelevant(store->scope->domain) &&
+        llvm::none_of(choices, [&, store = store](const Candidate &candidate) {
+          return pairStore(*store, candidate);
+        }))
+      return false;
+  for (const Access *store : ours) {
+    isl::set unpaired =
+        store->scope->domain.intersect_params(parameters.known());
+    for (const Partners &partners : all)
+      if (partners.ours == store)
+        unpaired = unpaired.subtract(partners.pairs.domain());
+    if (parameters.isRelevant(unpaired))
+      return false;
+  }
+  for (const Output &output : outputs)
+    if (!claim(output.before, output.after,
+               output.pairs.intersect_params(parameters.known())))
+      return false;
+
+  for (const Partners &first : all)
+    for (const Partners &second : all) {
+      bool areLoads =
+          first.ours->kind == Access::Read && second.ours->kind == Access::Read;
+      // `pairStore` has compared those that share a store.
+      if (first.ours->array == second.ours->array && !areLoads &&
+          first.ours != second.ours && !keepsOrder(first, second))
+        return false;
+    }
+  return true;
+}
+
+bool isRescheduled(Walk &walk, ArrayRef<Output> outputs) {
+  return Rescheduling(walk).prove(outputs);
+}
+
+} // namespace nform::prover
