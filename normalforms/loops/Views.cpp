@@ -1,4 +1,5 @@
 #include "normalforms/loops/Views.h"
+#include "support/Slices.h"
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Loop.h"
@@ -101,7 +102,7 @@ std::optional<ViewMap> ViewMap::of(Value view) {
   bool known =
       TypeSwitch<Operation *, bool>(op)
           .Case<memref::SubViewOp, tensor::ExtractSliceOp>([&](auto slice) {
-            map.dropped = slice.getDroppedDims();
+            map.dropped = droppedDims(slice);
             for (auto [dim, size, stride] : llvm::enumerate(
                      slice.getMixedSizes(), slice.getMixedStrides()))
               if (!map.dropped[dim])

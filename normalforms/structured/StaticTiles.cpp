@@ -1,5 +1,6 @@
 #include "normalforms/fold/Place.h"
 #include "normalforms/structured/Structured.h"
+#include "support/Slices.h"
 #include "verify/facts/Facts.h"
 
 namespace nform {
@@ -122,7 +123,7 @@ InPlaceEdit pinSlice(Slice slice, Workspace &workspace) {
   if (slice.getSizes().empty())
     return nullptr;
   SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
-  llvm::SmallBitVector dropped = slice.getDroppedDims();
+  llvm::SmallBitVector dropped = droppedDims(slice);
   bool changed = false;
   if constexpr (inserts) {
     // A slice of another size than its source would be undefined.

@@ -1,3 +1,4 @@
+#include "support/Slices.h"
 #include "verify/interp/Machine.h"
 
 namespace nform::interp {
@@ -265,8 +266,7 @@ static void addViewOps(OpTable &table) {
         m[op->getResult(0)] = m[op->getOperand(0)];
       });
   table.add<memref::SubViewOp>([](memref::SubViewOp op, Machine &m) {
-    m[op.getResult()] =
-        m.slice(m.view(op.getSource()), op, op.getDroppedDims());
+    m[op.getResult()] = m.slice(m.view(op.getSource()), op, droppedDims(op));
   });
   table.add<memref::CollapseShapeOp, tensor::CollapseShapeOp>([](auto op,
                                                                  Machine &m) {

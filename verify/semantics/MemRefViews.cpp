@@ -1,5 +1,6 @@
 // memref ops that name the same memory in another way.
 
+#include "support/Slices.h"
 #include "verify/semantics/Memory.h"
 #include "verify/semantics/Shapes.h"
 
@@ -45,7 +46,7 @@ static void translateCast(Builder &b, memref::CastOp op) {
 }
 
 static void translateSubView(Builder &b, memref::SubViewOp op) {
-  Slice slice(b, op, op.getDroppedDims(), b.sizesOf(op.getSource()));
+  Slice slice(b, op, droppedDims(op), b.sizesOf(op.getSource()));
   reindex(b, op, op.getSource(), slice.shape(),
           [&b, slice](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
 }
