@@ -1,5 +1,8 @@
 #include "fuzz/generate/Choices.h"
 
+#include "llvm/Support/xxhash.h"
+
+#include <charconv>
 #include <numeric>
 
 namespace nform::fuzz {
@@ -11,11 +14,34 @@ unsigned Choices::below(size_t count) {
   return draws[used++] %= count;
 }
 
-double Choices::weightOf(StringRef feature) const {
-  double weight = 1;
+Choices::Bias::Bias(Choices &choices, StringRef factors)
+    : choices(choices), outer(choices.biases.size()) {
+  for (StringRef word : llvm::split(factors, ' ')) {
+    auto [prefix, number] = word.split('=');
+    double factor = 1;
+    std::from_chars(number.begin(), number.end(), factor);
+    choices.biases.emplace_back(prefix, factor);
+  }
+  choices.known.clear();
+}
+
+Choices::Bias::~Bias() {
+  choices.biases.resize(outer);
+  choices.known.clear();
+}
+
+double Choices::weightOf(StringRef feature) {
+  auto [entry, isNew] = known.try_emplace(feature.data(), 1);
+  double &weight = entry->second;
+  if (!isNew || !random)
+    return weight;
+  static constexpr double fondness[] = {0.2, 0.2, 0.5, 1, 1, 1, 1, 4};
+  weight =
+      fondness[((llvm::xxh3_64bits(feature) ^ taste) * 0x9E3779B97F4A7C15) >>
+               61];
   if (weights)
-    if (auto entry = weights->find(feature); entry != weights->end())
-      weight = entry->second;
+    if (auto given = weights->find(feature); given != weights->end())
+      weight *= given->second;
   for (auto [prefix, factor] : biases)
     if (feature.starts_with(prefix))
       weight *= factor;
@@ -28,7 +54,7 @@ unsigned Choices::weighted(ArrayRef<double> odds) {
     double left = std::accumulate(odds.begin(), odds.end(), 0.0) *
                   std::ldexp(static_cast<double>(random->next() >> 11), -53);
     unsigned position = 0;
-    while (position + 1 < odds.size() && left >= odds[position])
+    while (left > 0 && position + 1 < odds.size() && left >= odds[position])
       left -= odds[position++];
     draws.push_back(position);
   }
@@ -43,18 +69,35 @@ bool Choices::wants(StringRef feature, unsigned percent) {
   return wanted;
 }
 
-unsigned Choices::choose(ArrayRef<Option> options) {
+unsigned Choices::propose(ArrayRef<Option> options) {
   SmallVector<double, 32> odds;
   SmallVector<unsigned, 32> positions;
   for (auto [position, option] : llvm::enumerate(options)) {
     if (option.odds == 0)
       continue;
-    odds.push_back(random ? option.odds * weightOf(option.feature) : 1);
+    odds.push_back(option.odds * weightOf(option.feature));
     positions.push_back(position);
   }
-  unsigned position = positions[weighted(odds)];
+  return positions[weighted(odds)];
+}
+
+unsigned Choices::choose(ArrayRef<Option> options) {
+  unsigned position = propose(options);
   tag(options[position].feature);
   return position;
+}
+
+bool Choices::retry(unsigned limit, function_ref<bool()> attempt) {
+  size_t drawCount = used, tagCount = tags.size();
+  while (!attempt()) {
+    if (!random || --limit == 0)
+      return false;
+    draws.resize(used = drawCount);
+    tags.resize(tagCount);
+    taste = random->next();
+    known.clear();
+  }
+  return true;
 }
 
 void Choices::tag(StringRef feature) {

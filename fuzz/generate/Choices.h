@@ -22,7 +22,7 @@ class Choices {
 public:
   /// Draws at random, and records. `weights` must outlive it.
   explicit Choices(const rc::Random &random, const Weights *weights = nullptr)
-      : random(random), weights(weights) {}
+      : random(random), weights(weights), taste(this->random->next()) {}
   /// Replays `record`, and then draws zeros.
   explicit Choices(std::vector<uint32_t> record) : draws(std::move(record)) {}
 
@@ -51,34 +51,45 @@ public:
   bool wants(StringRef feature, unsigned percent);
   /// The position of one of `options`, but none whose odds are 0.
   unsigned choose(ArrayRef<Option> options);
+  /// The same for an option that may yet be given up: it notes no feature.
+  unsigned propose(ArrayRef<Option> options);
   /// Notes a feature that the program has without a choice.
   void tag(StringRef feature);
 
-  /// While it lives, the odds of the features that start with `prefix` are
-  /// multiplied by `factor`.
+  /// While it lives, it scales the odds of features. `factors` has words such
+  /// as `linalg.=0` or `tensor.pad=20`, each for the features that start so,
+  /// and must outlive it.
   class Bias {
   public:
-    Bias(Choices &choices, StringRef prefix, double factor) : choices(choices) {
-      choices.biases.emplace_back(prefix, factor);
-    }
-    ~Bias() { choices.biases.pop_back(); }
+    Bias(Choices &choices, StringRef factors);
+    ~Bias();
     Bias(const Bias &) = delete;
     Bias &operator=(const Bias &) = delete;
 
   private:
     Choices &choices;
+    size_t outer;
   };
+
+  /// Calls `attempt` until it gives true, at most `limit` times, and forgets
+  /// the choices of the attempts that failed. A replay has only one attempt.
+  bool retry(unsigned limit, function_ref<bool()> attempt);
 
   ArrayRef<uint32_t> record() const { return ArrayRef(draws).take_front(used); }
   ArrayRef<StringRef> features() const { return tags; }
 
 private:
-  double weightOf(StringRef feature) const;
+  double weightOf(StringRef feature);
   unsigned weighted(ArrayRef<double> odds);
 
   std::optional<rc::Random> random;
   const Weights *weights = nullptr;
+  /// Makes each program fond of a few features and averse to others, so that
+  /// rare ones meet each other (swarm testing).
+  uint64_t taste = 0;
   std::vector<std::pair<StringRef, double>> biases;
+  /// What `weightOf` gave under the present biases, by the name's address.
+  DenseMap<const char *, double> known;
   std::vector<uint32_t> draws;
   size_t used = 0;
   std::vector<StringRef> tags;

@@ -24,7 +24,8 @@ namespace nform::fuzz {
 
 /// What one input fixes of one argument. The rest is data, and may be anything.
 struct ArgumentSize {
-  /// Of a scalar that feeds bounds or subscripts.
+  /// Of an integer that feeds bounds, subscripts or divisors; or of each
+  /// element of a buffer of those.
   std::optional<int64_t> value;
   /// Of a tensor or memref with a dynamic size.
   SmallVector<int64_t, 4> shape;

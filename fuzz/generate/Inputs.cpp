@@ -93,7 +93,8 @@ Input makeInput(FunctionOpInterface function, const Sizes &sizes,
     contents.element = element;
     contents.bits.resize(argument.layout.extent());
     for (auto [cell, bits] : llvm::enumerate(contents.bits))
-      bits = datumOf(element, kind, mix(random, cell));
+      bits = size.value ? wrapTo(element, *size.value)
+                        : datumOf(element, kind, mix(random, cell));
   }
   return input;
 }

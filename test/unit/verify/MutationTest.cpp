@@ -8,8 +8,8 @@
 // one more flag. With NFORM_MUTATE_THOROUGH set, each proved mutant gets the
 // thorough search as well as the quick one.
 
+#include "fuzz/generate/Mutator.h"
 #include "test/unit/verify/Fixture.h"
-#include "test/unit/verify/Mutator.h"
 #include "verify/Verify.h"
 #include "verify/refute/Refute.h"
 
@@ -60,15 +60,15 @@ protected:
     ++provedPairs;
 
     ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
-    Mutator mutator(std::stoull(setting("NFORM_MUTATE_SEED", "1")) +
-                    1000ULL * pairs);
+    fuzz::Choices choices(rc::Random(
+        std::stoull(setting("NFORM_MUTATE_SEED", "1")) + 1000ULL * pairs));
     std::set<std::string> seen = {printOp(twinIn(after))};
     for (int i = 0; i < std::stoi(setting("NFORM_MUTATE_COUNT", "9")); ++i) {
-      auto kind = Mutator::Kind(i % Mutator::KindCount);
+      unsigned kind = i % fuzz::mutationCount;
       OwningOpRef<ModuleOp> module = after.clone();
       func::FuncOp mutant = twinIn(*module);
-      if (!mutator.mutate(mutant, kind) || failed(verify(mutant)) ||
-          !seen.insert(printOp(mutant)).second)
+      if (!fuzz::mutate(mutant, fuzz::Mutation(kind), choices) ||
+          failed(verify(mutant)) || !seen.insert(printOp(mutant)).second)
         continue;
       checkProof(before, mutant, refuted[kind]);
       // As BEFORE, a mutant tests what the prover takes to be undefined.
@@ -104,7 +104,7 @@ protected:
 
   Options options;
   unsigned pairs = 0, provedPairs = 0, proofs = 0;
-  std::array<unsigned, Mutator::KindCount> refuted = {};
+  std::array<unsigned, fuzz::mutationCount> refuted = {};
 };
 
 TEST_F(MutationTest, NoMutantThatDiffersIsProved) {

@@ -1,45 +1,14 @@
-#ifndef NFORM_TEST_UNIT_VERIFY_MUTATOR_H
-#define NFORM_TEST_UNIT_VERIFY_MUTATOR_H
+#include "fuzz/generate/Mutator.h"
 
-#include "verify/interp/Memory.h"
+namespace nform::fuzz {
+namespace {
 
-namespace nform {
-
-/// Makes one small change to a function. The result may not verify.
 class Mutator {
 public:
-  explicit Mutator(uint64_t seed) : state(seed) {}
+  explicit Mutator(Choices &choices) : choices(choices) {}
 
-  enum Kind {
-    Bound,
-    Subscript,
-    Operator,
-    Order,
-    Operand,
-    Removal,
-    Constant,
-    Flag,
-    Loop,
-    KindCount
-  };
-  bool mutate(Operation *function, Kind kind) {
-    std::vector<Operation *> ops;
-    function->walk([&](Operation *op) {
-      if (op != function)
-        ops.push_back(op);
-    });
-    constexpr int tries = 200;
-    for (int i = 0; i < tries && !ops.empty(); ++i)
-      if (apply(ops[pick(ops.size())], kind))
-        return true;
-    return false;
-  }
-
-private:
-  size_t pick(size_t range) { return (state = interp::mix(state, 1)) % range; }
-  int64_t offset() { return pick(2) ? 1 : -1; }
-
-  bool apply(Operation *op, Kind kind) {
+  bool apply(Operation *op, Mutation kind) {
+    using enum Mutation;
     bool hasBounds = isa<LoopLikeOpInterface, affine::AffineIfOp,
                          affine::AffineMinOp, vector::CreateMaskOp>(op);
     switch (kind) {
@@ -66,6 +35,10 @@ private:
       return true;
     }
   }
+
+private:
+  size_t pick(size_t range) { return choices.below(range); }
+  int64_t offset() { return pick(2) ? 1 : -1; }
 
   bool shiftOperand(Operation *op) {
     if (op->getNumOperands() == 0)
@@ -283,9 +256,21 @@ private:
     return true;
   }
 
-  uint64_t state;
+  Choices &choices;
 };
 
-} // namespace nform
+} // namespace
 
-#endif // NFORM_TEST_UNIT_VERIFY_MUTATOR_H
+bool mutate(Operation *function, Mutation kind, Choices &choices) {
+  std::vector<Operation *> ops;
+  function->walk([&](Operation *op) {
+    if (op != function)
+      ops.push_back(op);
+  });
+  Mutator mutator(choices);
+  return !ops.empty() && choices.retry(200, [&] {
+    return mutator.apply(choices.among(ops), kind);
+  });
+}
+
+} // namespace nform::fuzz

@@ -1,0 +1,18 @@
+#ifndef NFORM_FUZZ_GENERATE_PROGRAM_PROGRAM_H
+#define NFORM_FUZZ_GENERATE_PROGRAM_PROGRAM_H
+
+#include "fuzz/generate/program/Writer.h"
+
+namespace nform::fuzz::synth {
+
+struct Program {
+  Sample sample;
+  std::vector<Site> sites;
+};
+
+/// `focus` is as for a `Choices::Bias`, and may favour a family.
+Program writeProgram(Choices &choices, StringRef focus = "");
+
+} // namespace nform::fuzz::synth
+
+#endif // NFORM_FUZZ_GENERATE_PROGRAM_PROGRAM_H
