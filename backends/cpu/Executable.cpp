@@ -17,9 +17,7 @@ void checkRunnable(FunctionType type, const Position &position) {
             formatv("cannot run a function that takes or returns {0}", part));
 }
 
-/// A copy of the module with only what `function` refers to, so that an op that
-/// nothing lowers is no obstacle elsewhere.
-static OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function) {
+OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function) {
   OwningOpRef<ModuleOp> module = function->getParentOfType<ModuleOp>().clone();
   SymbolTable symbols(*module);
   SetVector<Operation *> needed;

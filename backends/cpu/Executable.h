@@ -6,6 +6,8 @@
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
+#include <map>
+
 namespace nform::backend {
 
 struct RunOptions {
@@ -17,6 +19,10 @@ struct RunOptions {
   unsigned warmUps = 1;
   /// Timed runs. If empty, as many as fit in a fraction of a second.
   std::optional<unsigned> repeats = 0;
+  /// Functions of this process that the code may call, by their names.
+  std::map<std::string, void *> symbols;
+  /// If set, gives the seconds of the last call, in place of the wall clock.
+  std::function<double()> clock;
 };
 
 struct Execution {
@@ -72,6 +78,10 @@ private:
   std::string object;
   std::vector<RuntimeCheck> checks;
 };
+
+/// A copy of the module with only what `function` refers to, so that an op that
+/// nothing lowers is no obstacle elsewhere.
+OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function);
 
 /// Throws an InputError unless the function's arguments and results can be held
 /// as data.

@@ -22,6 +22,7 @@ namespace {
 struct RunState {
   const Channel *parent = nullptr;
   uint64_t memoryLimit = 0;
+  std::map<std::string, void *> symbols;
   /// Whether a library may have allocated what the code frees.
   bool hasForeignBuffers = false;
   /// Off while runs are timed.
@@ -133,6 +134,8 @@ uint64_t Loader::getSymbolAddress(const std::string &name) {
   for (auto [known, address] : own)
     if (name == known)
       return reinterpret_cast<uint64_t>(address);
+  if (auto given = runState.symbols.find(name); given != runState.symbols.end())
+    return reinterpret_cast<uint64_t>(given->second);
   usesThreads |= StringRef(name).starts_with("__kmpc_");
   for (void *library : givenLibraries)
     if (void *address = dlsym(library, name.c_str()))
@@ -285,14 +288,17 @@ static void timeRuns(PreparedCall &call, const RunOptions &options) {
     return seconds.empty() || (seconds.size() < 3 && spent < 1s) ||
            (seconds.size() < 1000 && spent < 200ms);
   };
-  while (wantsMore())
-    seconds.push_back(call.runAgain());
+  while (wantsMore()) {
+    double taken = call.runAgain();
+    seconds.push_back(options.clock ? options.clock() : taken);
+  }
   tell(RunMessage::Times, bytesOf<double>(seconds));
 }
 
 void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
                const RunOptions &options, const Channel &parent) {
   runState.parent = &parent;
+  runState.symbols = options.symbols;
   runState.memoryLimit = options.budget.memory;
   runState.hasForeignBuffers = !options.libraries.empty();
   setenv("OMP_NUM_THREADS", std::to_string(options.threads).c_str(), 1);

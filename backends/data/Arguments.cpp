@@ -1,6 +1,7 @@
 #include "backends/data/Arguments.h"
 
 #include "backends/data/Sizes.h"
+#include "backends/sparse/Sparse.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -118,6 +119,13 @@ static void fillRandomly(Datum &datum, std::mt19937_64 &random,
   }
 }
 
+/// Keeps about one element in four.
+static void thinOut(Datum &datum, std::mt19937_64 &random) {
+  for (size_t i : llvm::seq(datum.count()))
+    if (random() % 4)
+      datum.setBits(i, APInt::getZero(datum.bits(i).getBitWidth()));
+}
+
 static std::map<unsigned, GivenArgument>
 readGiven(FunctionOpInterface function, ArrayRef<std::string> flags) {
   std::map<unsigned, GivenArgument> given;
@@ -193,6 +201,8 @@ std::vector<Datum> makeArguments(FunctionOpInterface function,
                            .sextOrTrunc(datum.bits(0).getBitWidth()));
     else
       fillRandomly(datum, random, integerLimit);
+    if (function.getArgAttr(position, sparseArgumentMark))
+      thinOut(datum, random);
   }
   return arguments;
 }

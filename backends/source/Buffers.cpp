@@ -7,23 +7,6 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace nform::backend {
-namespace {
-
-/// The parts of a descriptor as C expressions.
-struct Fields {
-  /// Takes from the type what is static.
-  static Fields of(Writer &writer, Value buffer);
-  /// Those of a dense buffer, but for its pointers.
-  static Fields dense(Writer &writer, MemRefType type, Texts dynamicSizes);
-  void defineAs(Writer &writer, Value buffer) const;
-
-  std::string allocated, aligned, offset = "0";
-  Texts sizes, strides;
-  /// For a dense buffer, the number of elements.
-  std::string count = "1";
-};
-
-} // namespace
 
 static std::string times(const std::string &a, const std::string &b) {
   if (a == "1" || b == "1")
@@ -33,29 +16,38 @@ static std::string times(const std::string &a, const std::string &b) {
       !llvm::MulOverflow(first, second, product))
     return std::to_string(product);
   // C would multiply two small literals as `int`.
-  return (llvm::isAlpha(a.front()) || llvm::isAlpha(b.front()) ? ""
-                                                               : "(int64_t)") +
-         a + " * " + b;
+  return (llvm::any_of(a + b, llvm::isAlpha) ? "" : "(int64_t)") + a + " * " +
+         b;
 }
 
-Fields Fields::of(Writer &writer, Value buffer) {
+Fields fieldsOf(Writer &writer, Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
-  std::string name = writer.name(buffer);
-  auto part = [&](int64_t known, const Twine &field) {
-    return ShapedType::isDynamic(known) ? (name + "." + field).str()
-                                        : std::to_string(known);
+  Fields fields = writer.views.lookup(buffer);
+  if (!writer.inKernel) {
+    std::string name = writer.name(buffer);
+    fields = {name + ".allocated", name + ".aligned", name + ".offset"};
+    for (int64_t i : llvm::seq(type.getRank())) {
+      fields.sizes.push_back(formatv("{0}.sizes[{1}]", name, i));
+      fields.strides.push_back(formatv("{0}.strides[{1}]", name, i));
+    }
+  }
+  auto prefer = [](int64_t known, std::string &field) {
+    if (ShapedType::isStatic(known))
+      field = std::to_string(known);
   };
   auto [strides, offset] = type.getStridesAndOffset();
-  Fields fields{name + ".allocated", name + ".aligned", part(offset, "offset")};
+  prefer(offset, fields.offset);
+  fields.count = "1";
   for (auto [i, size, stride] : llvm::enumerate(type.getShape(), strides)) {
-    fields.sizes.push_back(part(size, "sizes[" + Twine(i) + "]"));
-    fields.strides.push_back(part(stride, "strides[" + Twine(i) + "]"));
-    fields.count = times(fields.count, fields.sizes.back());
+    prefer(size, fields.sizes[i]);
+    prefer(stride, fields.strides[i]);
+    fields.count = times(fields.count, fields.sizes[i]);
   }
   return fields;
 }
 
-Fields Fields::dense(Writer &writer, MemRefType type, Texts dynamicSizes) {
+/// Those of a dense buffer, but for its pointers.
+static Fields denseFields(Writer &writer, MemRefType type, Texts dynamicSizes) {
   if (!type.getLayout().isIdentity())
     writer.refuse("a new buffer with a layout");
   Fields fields;
@@ -71,26 +63,32 @@ Fields Fields::dense(Writer &writer, MemRefType type, Texts dynamicSizes) {
   return fields;
 }
 
-void Fields::defineAs(Writer &writer, Value buffer) const {
-  std::string text = "{" + allocated + ", " + aligned + ", " + offset;
-  if (!sizes.empty())
-    text += ", {" + llvm::join(sizes, ", ") + "}, {" +
-            llvm::join(strides, ", ") + "}";
+static void defineBuffer(Writer &writer, Value buffer, const Fields &fields) {
+  if (writer.inKernel) {
+    writer.views[buffer] = fields;
+    return;
+  }
+  std::string text =
+      "{" + fields.allocated + ", " + fields.aligned + ", " + fields.offset;
+  if (!fields.sizes.empty())
+    text += ", {" + llvm::join(fields.sizes, ", ") + "}, {" +
+            llvm::join(fields.strides, ", ") + "}";
   writer.define(buffer, text + "}");
 }
 
 std::string elementOf(Writer &writer, Value buffer, ValueRange subscripts,
                       StringRef lane) {
-  Fields fields = Fields::of(writer, buffer);
+  Fields fields = fieldsOf(writer, buffer);
   Texts terms = {fields.offset};
-  for (auto [subscript, stride] :
-       llvm::zip(writer.name(subscripts), fields.strides))
-    terms.push_back(times(subscript, stride));
+  for (auto [subscript, stride] : llvm::zip(subscripts, fields.strides))
+    terms.push_back(stride == "1" ? writer.term(subscript)
+                                  : times(writer.name(subscript), stride));
   if (!lane.empty())
     terms.push_back(lane.str());
   llvm::erase(terms, "0");
-  return fields.aligned + "[" +
-         (terms.empty() ? "0" : llvm::join(terms, " + ")) + "]";
+  return formatv(writer.isRemote() ? "nform_remote({0} + ({1}))" : "{0}[{1}]",
+                 fields.aligned,
+                 terms.empty() ? "0" : llvm::join(terms, " + "));
 }
 
 /// What C's own allocations are aligned to is too little for wide vectors.
@@ -99,27 +97,81 @@ static uint64_t alignmentOr64(std::optional<uint64_t> requested) {
 }
 
 static void writeAlloc(Writer &writer, memref::AllocOp alloc) {
-  Fields fields = Fields::dense(writer, alloc.getType(),
-                                writer.name(alloc.getDynamicSizes()));
+  Fields fields = denseFields(writer, alloc.getType(),
+                              writer.name(alloc.getDynamicSizes()));
   std::string element = writer.type(alloc.getType().getElementType());
   fields.allocated = fields.aligned = writer.freshName("heap");
+  if (writer.isRemote()) {
+    writer.line(formatv("{0} *{1};", element, fields.aligned));
+    writer.line(
+        formatv("nform_allocate(&{0}, {1});", fields.aligned, fields.count));
+    defineBuffer(writer, alloc, fields);
+    return;
+  }
   writer.line(formatv(
       "{0} *{1} = aligned_alloc({3}, (sizeof({0}) * {2} / {3} + 1) * {3});",
       element, fields.aligned, fields.count,
       alignmentOr64(alloc.getAlignment())));
-  fields.defineAs(writer, alloc);
+  defineBuffer(writer, alloc, fields);
+}
+
+/// Declares an array of a kernel, for each thread or for each block.
+static void writeKernelArray(Writer &writer, Value buffer, bool isShared) {
+  auto type = cast<MemRefType>(buffer.getType());
+  Fields fields = denseFields(writer, type, {});
+  fields.aligned = writer.freshName(isShared ? "shared" : "own");
+  std::string prefix;
+  if (isShared) {
+    fields.space =
+        writer.language == Language::Cuda ? "__shared__ " : "__local ";
+    prefix = fields.space.str() + writer.alignedTo(16);
+  }
+  writer.line(formatv("{0}{1} {2}[{3}];", prefix,
+                      writer.type(type.getElementType()), fields.aligned,
+                      std::max<int64_t>(type.getNumElements(), 1)));
+  defineBuffer(writer, buffer, fields);
+}
+
+static void writeCopy(Writer &writer, memref::CopyOp copy) {
+  Fields from = fieldsOf(writer, copy.getSource());
+  writer.line(formatv(
+      writer.inKernel
+          ? "for (int64_t at = 0; at < {2}; ++at) {0}[at] = {1}[at];"
+      : writer.isRemote() ? "nform_copy({0}, {1}, {2});"
+                          : "memmove({0}, {1}, sizeof *{0} * {2});",
+      fieldsOf(writer, copy.getTarget()).aligned, from.aligned, from.count));
+}
+
+static void writeDim(Writer &writer, memref::DimOp dim) {
+  if (!writer.inKernel) {
+    writer.define(dim, formatv("{0}.sizes[{1}]", writer.name(dim.getSource()),
+                               writer.name(dim.getIndex())));
+    return;
+  }
+  Texts sizes = fieldsOf(writer, dim.getSource()).sizes;
+  std::string choice;
+  for (auto [i, size] : llvm::enumerate(ArrayRef(sizes).drop_back()))
+    choice +=
+        formatv("{0} == {1} ? {2} : ", writer.name(dim.getIndex()), i, size);
+  uint64_t known = dim.getConstantIndex().value_or(-1);
+  writer.define(dim,
+                known < sizes.size() ? sizes[known] : choice + sizes.back());
 }
 
 static void writeAlloca(Writer &writer, memref::AllocaOp slot) {
-  Fields fields = Fields::dense(writer, slot.getType(),
-                                writer.name(slot.getDynamicSizes()));
+  if (writer.inKernel) {
+    writeKernelArray(writer, slot, /*isShared=*/false);
+    return;
+  }
+  Fields fields =
+      denseFields(writer, slot.getType(), writer.name(slot.getDynamicSizes()));
   fields.allocated = fields.aligned = writer.freshName("stack");
   // One more element, since C has no empty arrays.
   writer.line(formatv("_Alignas({3}) {0} {1}[{2} + 1];",
                       writer.type(slot.getType().getElementType()),
                       fields.aligned, fields.count,
                       alignmentOr64(slot.getAlignment())));
-  fields.defineAs(writer, slot);
+  defineBuffer(writer, slot, fields);
 }
 
 static void writeReinterpretCast(Writer &writer,
@@ -129,11 +181,11 @@ static void writeReinterpretCast(Writer &writer,
       return writer.name(value);
     return std::to_string(*getConstantIntValue(part));
   };
-  Fields fields = Fields::of(writer, cast.getSource());
+  Fields fields = fieldsOf(writer, cast.getSource());
   fields.offset = spell(cast.getMixedOffsets().front());
   fields.sizes = llvm::map_to_vector(cast.getMixedSizes(), spell);
   fields.strides = llvm::map_to_vector(cast.getMixedStrides(), spell);
-  fields.defineAs(writer, cast);
+  defineBuffer(writer, cast, fields);
 }
 
 static void writeReshape(Writer &writer, memref::ReshapeOp reshape) {
@@ -145,16 +197,20 @@ static void writeReshape(Writer &writer, memref::ReshapeOp reshape) {
     if (type.isDynamicDim(i))
       sizes.push_back(
           elementOf(writer, reshape.getShape(), {}, std::to_string(i)));
-  Fields fields = Fields::dense(writer, type, sizes),
-         source = Fields::of(writer, reshape.getSource());
+  Fields fields = denseFields(writer, type, sizes),
+         source = fieldsOf(writer, reshape.getSource());
   fields.allocated = source.allocated;
   fields.aligned = source.aligned;
-  fields.defineAs(writer, reshape);
+  fields.space = source.space;
+  defineBuffer(writer, reshape, fields);
 }
 
 static void writeMetadata(Writer &writer, memref::ExtractStridedMetadataOp op) {
-  Fields fields = Fields::of(writer, op.getSource());
-  Fields{fields.allocated, fields.aligned}.defineAs(writer, op.getBaseBuffer());
+  Fields fields = fieldsOf(writer, op.getSource());
+  defineBuffer(writer, op.getBaseBuffer(),
+               {.allocated = fields.allocated,
+                .aligned = fields.aligned,
+                .space = fields.space});
   Texts parts = {fields.offset};
   parts.append(fields.sizes);
   parts.append(fields.strides);
@@ -164,19 +220,25 @@ static void writeMetadata(Writer &writer, memref::ExtractStridedMetadataOp op) {
 }
 
 bool writeMemoryOp(Writer &writer, Operation *op) {
-  auto source = [&] { return Fields::of(writer, op->getOperand(0)); };
+  auto source = [&] { return fieldsOf(writer, op->getOperand(0)); };
   bool known = true;
   TypeSwitch<Operation *>(op)
       .Case([&](memref::AllocOp alloc) { writeAlloc(writer, alloc); })
       .Case([&](memref::AllocaOp slot) { writeAlloca(writer, slot); })
       .Case([&](memref::ReshapeOp reshape) { writeReshape(writer, reshape); })
       .Case([&](memref::DeallocOp) {
-        writer.line("free(" + source().allocated + ");");
+        writer.line((writer.isRemote() ? "nform_free(" : "free(") +
+                    source().allocated + ");");
       })
       .Case([&](memref::GetGlobalOp global) {
-        Fields fields = Fields::dense(writer, global.getType(), {});
-        fields.allocated = fields.aligned = writer.symbol(global.getName());
-        fields.defineAs(writer, global);
+        if (writer.inKernel) {
+          writeKernelArray(writer, global, /*isShared=*/true);
+          return;
+        }
+        Fields fields = denseFields(writer, global.getType(), {});
+        fields.allocated = fields.aligned =
+            writer.symbol(global.getName()) + (writer.isRemote() ? "()" : "");
+        defineBuffer(writer, global, fields);
       })
       .Case([&](memref::LoadOp load) {
         writer.define(load,
@@ -186,16 +248,8 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
         writer.line(elementOf(writer, store.getMemRef(), store.getIndices()) +
                     " = " + writer.name(store.getValue()) + ";");
       })
-      .Case([&](memref::CopyOp copy) {
-        writer.line(formatv("memmove({0}, {1}, sizeof *{0} * {2});",
-                            Fields::of(writer, copy.getTarget()).aligned,
-                            source().aligned, source().count));
-      })
-      .Case([&](memref::DimOp dim) {
-        writer.define(dim,
-                      formatv("{0}.sizes[{1}]", writer.name(dim.getSource()),
-                              writer.name(dim.getIndex())));
-      })
+      .Case([&](memref::CopyOp copy) { writeCopy(writer, copy); })
+      .Case([&](memref::DimOp dim) { writeDim(writer, dim); })
       .Case([&](memref::RankOp rank) {
         writer.define(rank, Twine(source().sizes.size()));
       })
@@ -204,7 +258,10 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
           [&](Operation *) {
             for (auto [result, same] :
                  llvm::zip(op->getResults(), op->getOperands()))
-              writer.define(result, writer.name(same));
+              if (writer.inKernel)
+                defineBuffer(writer, result, fieldsOf(writer, same));
+              else
+                writer.define(result, writer.name(same));
           })
       .Case([&](memref::TransposeOp transpose) {
         Fields fields = source();
@@ -212,7 +269,7 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
         fields.sizes = applyPermutationMap<std::string>(order, fields.sizes);
         fields.strides =
             applyPermutationMap<std::string>(order, fields.strides);
-        fields.defineAs(writer, transpose);
+        defineBuffer(writer, transpose, fields);
       })
       .Case([&](memref::ReinterpretCastOp cast) {
         writeReinterpretCast(writer, cast);

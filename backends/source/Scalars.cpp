@@ -107,6 +107,26 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
   return templates;
 }
 
+/// The template for `name` where a GPU's language differs from C, or nothing.
+static StringRef deviceTemplate(const Writer &writer, StringRef name) {
+  static const llvm::StringMap<StringRef> cuda = {
+      {"ctlz", "__clzll($u0) - (64 - $w)"},
+      {"cttz", "$0 ? __ffsll($u0) - 1 : $w"},
+      {"ctpop", "__popcll($u0)"}};
+  static const llvm::StringMap<StringRef> openCl = {
+      {"ctlz", "clz($u0) - (64 - $w)"},
+      {"cttz", "$0 ? 63 - clz($u0 & -$u0) : $w"},
+      {"ctpop", "popcount($u0)"},
+      {"mului_extended#1", "mul_hi($u0 << (64 - $w), $u1)"},
+      {"mulsi_extended#1", "mul_hi((int64_t)($u0 << (64 - $w)), (int64_t)$s1)"},
+      {"roundeven", "rint($0)"}};
+  if (writer.language == Language::OpenCl)
+    return openCl.lookup(name);
+  if (writer.language == Language::Cuda && name == "mulf" && !writer.mayFuse)
+    return "nform_mul($0, $1)";
+  return writer.inKernel ? cuda.lookup(name) : "";
+}
+
 static bool isNamedAsInC(StringRef name) {
   return llvm::is_contained({"acos", "asin", "atan", "ceil", "cos", "cosh",
                              "exp", "exp2", "floor", "log", "log10", "log2",
@@ -134,6 +154,9 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
                              Type resultType, ArrayRef<std::string> operands) {
   if (name == "select")
     return formatv("{0} ? {1} : {2}", operands[0], operands[1], operands[2]);
+  if (name == "bitcast" && writer.language == Language::Cuda)
+    return formatv("nform_bitcast<{1}, {0}>({2})", writer.type(operandType),
+                   writer.type(resultType), operands[0]);
   if (name == "bitcast")
     return formatv("((union {{ {0} from; {1} to; }){{{2}}).to",
                    writer.type(operandType), writer.type(resultType),
@@ -141,6 +164,8 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   std::string pattern = isNamedAsInC(name)
                             ? name.str() + "$f($0)"
                             : scalarTemplates().lookup(name).str();
+  if (StringRef own = deviceTemplate(writer, name); !own.empty())
+    pattern = own;
   if (pattern.empty())
     return "";
   // A half's product and sum need more digits than a float has.
@@ -149,11 +174,14 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   std::string text;
   for (StringRef rest = pattern; !rest.empty();) {
     if (rest.consume_front("$f")) {
-      text += inDouble ? "" : "f";
+      text += inDouble || writer.language == Language::OpenCl ? "" : "f";
     } else if (rest.consume_front("$w")) {
       text += std::to_string(bitsIn(operandType));
     } else if (rest.consume_front("$")) {
       size_t length = llvm::isDigit(rest.front()) ? 1 : 2;
+      // OpenCL and C++ choose a function by the types of its arguments.
+      if (inDouble && !operandType.isF64())
+        text += "(double)";
       text += operandAs(rest.front(), operandType,
                         operands[rest[length - 1] - '0']);
       rest = rest.drop_front(length);
@@ -208,6 +236,47 @@ static void writeConstant(Writer &writer, Value value, Attribute constant) {
                         ";");
 }
 
+/// For a device, writes index arithmetic that cannot overflow as people do. A
+/// result that one later op of its block uses gets no variable.
+static bool writePlainIndexOp(Writer &writer, Operation *op) {
+  if (writer.language == Language::C || op->getNumOperands() != 2 ||
+      op->getNumResults() != 1 || !op->getResult(0).getType().isIndex() ||
+      matchPattern(op->getOperand(0), m_Constant()))
+    return false;
+  auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  bool isExact = flagged && flagged.hasNoSignedWrap();
+  Value left = op->getOperand(0), right = op->getOperand(1),
+        result = op->getResult(0);
+  std::string text;
+  if (isa<arith::AddIOp>(op) && isExact) {
+    int64_t step = getConstantIntValue(right).value_or(0);
+    text = writer.term(left) + (step < 0 && step != INT64_MIN
+                                    ? " - " + std::to_string(-step)
+                                    : " + " + writer.term(right));
+  } else if (isa<arith::MulIOp>(op) && isExact) {
+    text = writer.name(left) + " * " + writer.name(right);
+  } else if (isa<arith::AndIOp>(op)) {
+    text = writer.name(left) + " & " + writer.name(right);
+  } else if (isa<arith::ShRSIOp>(op) &&
+             static_cast<uint64_t>(getConstantIntValue(right).value_or(-1)) <
+                 64) {
+    text = writer.name(left) + " >> " + writer.name(right);
+  } else {
+    return false;
+  }
+  // A terminator assigns to variables that the text may name.
+  Operation *user = result.hasOneUse() ? *result.user_begin() : nullptr;
+  if (!user || user->getBlock() != op->getBlock() || user->getNumRegions() ||
+      user->hasTrait<OpTrait::IsTerminator>()) {
+    writer.define(result, text);
+    return true;
+  }
+  writer.setName(result, "(" + text + ")");
+  if (isExact)
+    writer.terms[result] = text;
+  return true;
+}
+
 bool writeElementwiseOp(Writer &writer, Operation *op) {
   if (Attribute constant; matchPattern(op, m_Constant(&constant))) {
     if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr, ub::PoisonAttr>(
@@ -216,6 +285,8 @@ bool writeElementwiseOp(Writer &writer, Operation *op) {
     writeConstant(writer, op->getResult(0), constant);
     return true;
   }
+  if (writePlainIndexOp(writer, op))
+    return true;
   std::string name = templateName(op);
   if (name.empty() || op->getNumOperands() == 0)
     return false;

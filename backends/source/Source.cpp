@@ -1,17 +1,12 @@
-// Files, functions and control flow.
+// Files and functions.
 
 #include "backends/source/Source.h"
 
-#include "backends/source/Writer.h"
+#include "backends/source/ModuleWriter.h"
 #include "lowering/Lower.h"
 
-#include "mlir/Analysis/TopologicalSortUtils.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace nform::backend {
 
@@ -31,6 +26,10 @@ static std::string interfaceName(Writer &writer, func::FuncOp function) {
   return name;
 }
 
+static StringRef linkage(const Writer &writer) {
+  return writer.language == Language::Cuda ? "extern \"C\" " : "";
+}
+
 /// Takes descriptors and structs by pointer: `result`, `arg0`, `arg1`...
 static std::string interfacePrototype(Writer &writer, func::FuncOp function) {
   writer.current = function;
@@ -46,235 +45,8 @@ static std::string interfacePrototype(Writer &writer, func::FuncOp function) {
   for (auto [i, input] : llvm::enumerate(type.getInputs()))
     parameters.push_back(formatv("{0} {1}arg{2}", writer.type(input),
                                  isa<ShapedType>(input) ? "*" : "", i));
-  return formatv("{0} {1}({2})", result, interfaceName(writer, function),
-                 listOrVoid(parameters));
-}
-
-static std::string quoted(StringRef text) {
-  std::string literal = "\"";
-  for (unsigned char c : text) {
-    if (llvm::isPrint(c) && !StringRef("\"\\?").contains(c))
-      literal += c;
-    else
-      llvm::raw_string_ostream(literal) << llvm::format("\\%03o", c);
-  }
-  return literal + "\"";
-}
-
-namespace {
-
-class ModuleWriter : public Writer {
-public:
-  using Writer::Writer;
-
-  void writeGlobal(memref::GlobalOp global);
-  /// Declares the static function that calls name.
-  void writePrototype(func::FuncOp function);
-  void writeFunction(func::FuncOp function);
-  void writeExternal(func::FuncOp function);
-  void writeInterface(func::FuncOp function);
-
-private:
-  std::string signature(func::FuncOp function, const Texts &parameters);
-  /// Writes a region whose yields assign to `targets`.
-  void writeRegion(Region &region, ValueRange targets);
-  void writeOp(Operation *op, ValueRange targets);
-  bool writeControlOp(Operation *op, ValueRange targets);
-  void writeFor(scf::ForOp loop);
-  void writeParallel(scf::ParallelOp loop);
-  void writeWhile(scf::WhileOp loop);
-  void writeCall(func::CallOp call);
-  void writeJump(Block *to, ValueRange operands);
-  void declareAll(ValueRange values) {
-    for (Value value : values)
-      declare(value);
-  }
-
-  DenseMap<Block *, std::string> labels;
-  /// Where the yields of a region with several blocks go.
-  DenseMap<Region *, std::string> exits;
-};
-
-} // namespace
-
-void ModuleWriter::writeJump(Block *to, ValueRange operands) {
-  assign(to->getArguments(), operands);
-  line("goto " + labels.at(to) + ";");
-}
-
-void ModuleWriter::writeRegion(Region &region, ValueRange targets) {
-  // C wants a declaration before its uses, so dominators come first.
-  SetVector<Block *> blocks = getBlocksSortedByDominance(region);
-  for (Block *later : blocks.getArrayRef().drop_front()) {
-    labels[later] = freshName("block");
-    declareAll(later->getArguments());
-  }
-  bool jumpsOut = blocks.size() > 1 && !isa<func::FuncOp>(region.getParentOp());
-  if (jumpsOut)
-    exits[&region] = freshName("done");
-  for (Block *next : blocks) {
-    if (!next->isEntryBlock())
-      line(labels[next] + ":;");
-    for (Operation &op : *next)
-      writeOp(&op, targets);
-  }
-  if (jumpsOut)
-    line(exits[&region] + ":;");
-}
-
-void ModuleWriter::writeFor(scf::ForOp loop) {
-  for (auto [result, carried, init] : llvm::zip(
-           loop.getResults(), loop.getRegionIterArgs(), loop.getInitArgs())) {
-    define(carried, name(init));
-    setName(result, name(carried));
-  }
-  Value counter = loop.getInductionVar();
-  std::string start = declarator(counter);
-  std::string test = scalarExpression(
-      *this, loop.getUnsignedCmp() ? "cmpi ult" : "cmpi slt", counter.getType(),
-      IntegerType::get(loop.getContext(), 1),
-      {name(counter), name(loop.getUpperBound())});
-  block(formatv("for ({0} = {1}; {2}; {3} += {4})", start,
-                name(loop.getLowerBound()), test, name(counter),
-                name(loop.getStep())),
-        [&] { writeRegion(loop.getRegion(), loop.getResults()); });
-}
-
-void ModuleWriter::writeParallel(scf::ParallelOp loop) {
-  // Without the test, some compilers take the product of two negative counts.
-  Texts hasTrips, headers;
-  for (auto [counter, lower, upper, step] :
-       llvm::zip(loop.getInductionVars(), name(loop.getLowerBound()),
-                 name(loop.getUpperBound()), name(loop.getStep()))) {
-    hasTrips.push_back(formatv("{0} < {1}", lower, upper));
-    std::string start = declarator(counter);
-    headers.push_back(formatv("for ({0} = {1}; {2} < {3}; {2} += {4})", start,
-                              lower, name(counter), upper, step));
-  }
-  block("if (" + llvm::join(hasTrips, " && ") + ")", [&] {
-    line("#pragma omp parallel for collapse(" + Twine(headers.size()) + ")");
-    for (const std::string &header : ArrayRef(headers).drop_back())
-      line(header);
-    block(headers.back(), [&] { writeRegion(loop.getRegion(), {}); });
-  });
-}
-
-void ModuleWriter::writeWhile(scf::WhileOp loop) {
-  for (auto [carried, init] :
-       llvm::zip(loop.getBeforeArguments(), loop.getInits()))
-    define(carried, name(init));
-  for (auto [result, passed] :
-       llvm::zip(loop.getResults(), loop.getAfterArguments()))
-    setName(passed, declare(result));
-  block("for (;;)", [&] {
-    writeRegion(loop.getBefore(), loop.getResults());
-    writeRegion(loop.getAfter(), loop.getBeforeArguments());
-  });
-}
-
-void ModuleWriter::writeCall(func::CallOp call) {
-  std::string expression = symbol(call.getCallee()) + "(" +
-                           llvm::join(name(call.getOperands()), ", ") + ")";
-  if (call.getNumResults() == 0)
-    line(expression + ";");
-  else if (call.getNumResults() == 1)
-    define(call.getResult(0), expression);
-  if (call.getNumResults() < 2)
-    return;
-  std::string all = freshName("results");
-  line(resultType(call.getResultTypes()) + " " + all + " = " + expression +
-       ";");
-  for (OpResult result : call.getResults())
-    define(result, all + ".r" + Twine(result.getResultNumber()));
-}
-
-bool ModuleWriter::writeControlOp(Operation *op, ValueRange targets) {
-  auto branch = [&](const Twine &header, Region &region) {
-    if (!region.empty())
-      block(header, [&] { writeRegion(region, op->getResults()); });
-  };
-  auto jumpIf = [&](const Twine &test, Block *to, ValueRange operands) {
-    block("if (" + test + ")", [&] { writeJump(to, operands); });
-  };
-  if (isa<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp,
-          memref::AllocaScopeOp>(op))
-    declareAll(op->getResults());
-  bool known = true;
-  TypeSwitch<Operation *>(op)
-      .Case([&](scf::ForOp loop) { writeFor(loop); })
-      .Case([&](scf::ParallelOp loop) { writeParallel(loop); })
-      .Case([&](scf::WhileOp loop) { writeWhile(loop); })
-      .Case([&](scf::IfOp choice) {
-        branch("if (" + name(choice.getCondition()) + ")",
-               choice.getThenRegion());
-        branch("else", choice.getElseRegion());
-      })
-      .Case([&](scf::IndexSwitchOp choice) {
-        StringRef keyword = "if";
-        for (auto [value, region] :
-             llvm::zip(choice.getCases(), choice.getCaseRegions()))
-          branch(formatv("{0} ({1} == {2})", std::exchange(keyword, "else if"),
-                         name(choice.getArg()), value),
-                 region);
-        branch(choice.getCases().empty() ? "" : "else",
-               choice.getDefaultRegion());
-      })
-      .Case<scf::ExecuteRegionOp, memref::AllocaScopeOp>(
-          [&](Operation *) { branch("", op->getRegion(0)); })
-      .Case<scf::YieldOp, scf::ReduceOp, memref::AllocaScopeReturnOp>(
-          [&](Operation *) {
-            assign(targets, op->getOperands());
-            if (exits.contains(op->getParentRegion()))
-              line("goto " + exits[op->getParentRegion()] + ";");
-          })
-      .Case([&](scf::ConditionOp condition) {
-        assign(targets, condition.getArgs());
-        line("if (!" + name(condition.getCondition()) + ") break;");
-      })
-      .Case([&](cf::BranchOp jump) {
-        writeJump(jump.getDest(), jump.getDestOperands());
-      })
-      .Case([&](cf::CondBranchOp jump) {
-        jumpIf(name(jump.getCondition()), jump.getTrueDest(),
-               jump.getTrueOperands());
-        writeJump(jump.getFalseDest(), jump.getFalseOperands());
-      })
-      .Case([&](cf::SwitchOp jump) {
-        for (auto [i, to] : llvm::enumerate(jump.getCaseDestinations()))
-          jumpIf(name(jump.getFlag()) + " == " +
-                     literal(jump.getCaseValues()->getValues<IntegerAttr>()[i]),
-                 to, jump.getCaseOperands(i));
-        writeJump(jump.getDefaultDestination(), jump.getDefaultOperands());
-      })
-      .Case([&](cf::AssertOp check) {
-        block("if (!" + name(check.getArg()) + ")", [&] {
-          line("fputs(" + quoted(check.getMsg().str() + "\n") + ", stderr);");
-          line("abort();");
-        });
-      })
-      .Case([&](func::CallOp call) { writeCall(call); })
-      .Case([&](func::ReturnOp) {
-        std::string values = llvm::join(name(op->getOperands()), ", ");
-        if (op->getNumOperands() > 1)
-          values =
-              "(" + resultType(op->getOperandTypes()) + "){" + values + "}";
-        line(values.empty() ? "return;" : "return " + values + ";");
-      })
-      .Default([&](Operation *) { known = false; });
-  return known;
-}
-
-void ModuleWriter::writeOp(Operation *op, ValueRange targets) {
-  current = op;
-  // An array ends with its block, which in MLIR need not be its scope.
-  if (isa<memref::AllocaOp>(op) &&
-      !op->getParentOp()->hasTrait<OpTrait::AutomaticAllocationScope>() &&
-      llvm::any_of(op->getBlock()->back().getOperandTypes(),
-                   llvm::IsaPred<MemRefType>))
-    refuse("a stack buffer that may leave its block");
-  if (!writeControlOp(op, targets) && !writeMemoryOp(*this, op) &&
-      !writeElementwiseOp(*this, op) && !writeVectorOp(*this, op))
-    refuse("'" + op->getName().getStringRef() + "'");
+  return formatv("{0}{1} {2}({3})", linkage(writer), result,
+                 interfaceName(writer, function), listOrVoid(parameters));
 }
 
 void ModuleWriter::writeGlobal(memref::GlobalOp global) {
@@ -284,11 +56,21 @@ void ModuleWriter::writeGlobal(memref::GlobalOp global) {
   std::string contents;
   if (auto elements = dyn_cast<ElementsAttr>(*global.getInitialValue()))
     contents = " = " + initializer(elements);
-  line(formatv(
-      "static _Alignas({0}) {1} {2}[{3}]{4};",
-      std::max<uint64_t>(global.getAlignment().value_or(0), 64),
-      type(global.getType().getElementType()), symbol(global.getSymName()),
-      std::max<int64_t>(global.getType().getNumElements(), 1), contents));
+  std::string element = type(global.getType().getElementType());
+  int64_t count = std::max<int64_t>(global.getType().getNumElements(), 1);
+  if (!isRemote()) {
+    line(formatv("static _Alignas({0}) {1} {2}[{3}]{4};",
+                 std::max<uint64_t>(global.getAlignment().value_or(0), 64),
+                 element, symbol(global.getSymName()), count, contents));
+    return;
+  }
+  block(
+      formatv("static {0} *{1}()", element, symbol(global.getSymName())), [&] {
+        line(formatv("static {0} initial[{1}]{2};", element, count, contents));
+        line(formatv("static {0} *copy = nform_upload(initial, {1});", element,
+                     count));
+        line("return copy;");
+      });
 }
 
 std::string ModuleWriter::signature(func::FuncOp function,
@@ -322,6 +104,9 @@ void ModuleWriter::writeInterface(func::FuncOp function) {
                   : function.getNumResults()                  ? "return "
                                                               : "";
   block(interfacePrototype(*this, function), [&] {
+    for (auto [i, input] : llvm::enumerate(function.getArgumentTypes()))
+      if (isRemote() && isa<MemRefType>(input))
+        line(formatv("nform_check_alignment(arg{0}->aligned);", i));
     line(use + symbol(function.getName()) + "(" + llvm::join(arguments, ", ") +
          ");");
   });
@@ -363,9 +148,9 @@ void ModuleWriter::writeExternal(func::FuncOp function) {
   std::string result = resultType(function.getResultTypes());
   std::string callee =
       byPointer ? interfaceName(*this, function) : "(" + plainName.str() + ")";
-  line(byPointer
-           ? interfacePrototype(*this, function) + ";"
-           : result + " " + callee + "(" + listOrVoid(spreadTypes) + ");");
+  line(byPointer ? interfacePrototype(*this, function) + ";"
+                 : linkage(*this).str() + result + " " + callee + "(" +
+                       listOrVoid(spreadTypes) + ");");
   std::string call = callee + "(" + llvm::join(arguments, ", ") + ");";
   block(signature(function, parameters), [&] {
     if (!inMemory) {
@@ -382,32 +167,39 @@ static bool isExported(func::FuncOp function) {
   return function.isPublic() && !function.isExternal();
 }
 
-constexpr StringLiteral commonStart = "// Generated by nform.\n"
-                                      "#include <stdbool.h>\n"
-                                      "#include <stdint.h>\n";
+void ModuleWriter::writeModule(ModuleOp module) {
+  auto isKernel = [&](func::FuncOp function) {
+    return program && llvm::any_of(program->kernels, [&](const Kernel &kernel) {
+             return kernel.name == function.getName();
+           });
+  };
+  SmallVector<func::FuncOp> functions;
+  for (Operation &op : module.getOps()) {
+    current = &op;
+    auto function = dyn_cast<func::FuncOp>(op);
+    if (auto global = dyn_cast<memref::GlobalOp>(op))
+      writeGlobal(global);
+    else if (!function)
+      refuse("'" + op.getName().getStringRef() + "'");
+    else if (!isKernel(function))
+      writePrototype(functions.emplace_back(function));
+  }
+  for (func::FuncOp function : functions) {
+    line({});
+    if (function.isExternal())
+      writeExternal(function);
+    else
+      writeFunction(function);
+    if (isExported(function)) {
+      line({});
+      writeInterface(function);
+    }
+  }
+}
 
 std::string emitC(ModuleOp module, const Options &options) {
   ModuleWriter writer(module);
-  for (Operation &op : module.getOps()) {
-    writer.current = &op;
-    if (auto global = dyn_cast<memref::GlobalOp>(op))
-      writer.writeGlobal(global);
-    else if (auto function = dyn_cast<func::FuncOp>(op))
-      writer.writePrototype(function);
-    else
-      writer.refuse("'" + op.getName().getStringRef() + "'");
-  }
-  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-    writer.line({});
-    if (function.isExternal())
-      writer.writeExternal(function);
-    else
-      writer.writeFunction(function);
-    if (isExported(function)) {
-      writer.line({});
-      writer.writeInterface(function);
-    }
-  }
+  writer.writeModule(module);
   std::string start = commonStart.str();
   for (StringRef header : {"math", "stdio", "stdlib", "string"})
     start += "#include <" + header.str() + ".h>\n";

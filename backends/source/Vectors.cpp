@@ -111,7 +111,7 @@ static std::string placeOfLane(Writer &writer, Op op) {
     std::string lane = "lane";
     if (isa<vector::ExpandLoadOp, vector::CompressStoreOp>(op)) {
       lane = writer.freshName("next");
-      writer.line("int " + lane + " = 0;");
+      writer.line("int " + lane + "; " + lane + " = 0;");
       lane += "++";
     }
     if (isa<VectorType>(op.getMemRefType().getElementType()))
@@ -120,22 +120,45 @@ static std::string placeOfLane(Writer &writer, Op op) {
   }
 }
 
+/// In a kernel, all the lanes of an aligned access as one lvalue. Else empty.
+template <typename Op>
+static std::string alignedRow(Writer &writer, Op op) {
+  if (!writer.inKernel || !op.getAlignment())
+    return "";
+  return formatv("*({0}{1}{2} *)&{3}",
+                 writer.language == Language::OpenCl
+                     ? fieldsOf(writer, op.getBase()).space
+                     : "",
+                 std::is_same_v<Op, vector::LoadOp> ? "const " : "",
+                 writer.type(op.getVectorType()),
+                 elementOf(writer, op.getBase(), op.getIndices()));
+}
+
 static bool writeVectorAccess(Writer &writer, Operation *op) {
   auto lane = [&](Value value) { return laneOf(writer, value); };
   bool known = true;
   TypeSwitch<Operation *>(op)
       .Case([&](vector::LoadOp load) {
-        defineLanes(writer, load, placeOfLane(writer, load));
+        if (std::string row = alignedRow(writer, load); !row.empty())
+          writer.define(load, row);
+        else
+          defineLanes(writer, load, placeOfLane(writer, load));
       })
       .Case([&](vector::StoreOp store) {
         Value row = store.getValueToStore();
-        writer.forLanes(lanesIn(row),
-                        placeOfLane(writer, store) + " = " + lane(row) + ";");
+        if (std::string place = alignedRow(writer, store); !place.empty())
+          writer.line(place + " = " + writer.name(row) + ";");
+        else
+          writer.forLanes(lanesIn(row),
+                          placeOfLane(writer, store) + " = " + lane(row) + ";");
       })
       .Case<vector::MaskedLoadOp, vector::ExpandLoadOp, vector::GatherOp>(
           [&](auto load) {
+            std::string element =
+                writer.type(getElementTypeOrSelf(load.getType()));
             defineLanes(writer, load,
                         lane(load.getMask()) + " ? " +
+                            (writer.isRemote() ? "(" + element + ")" : "") +
                             placeOfLane(writer, load) + " : " +
                             lane(load.getPassThru()));
           })

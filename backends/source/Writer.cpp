@@ -1,6 +1,10 @@
 #include "backends/source/Writer.h"
 
+#include "backends/data/Datum.h"
+
 #include "llvm/ADT/StringExtras.h"
+
+#include <numeric>
 
 namespace nform::backend {
 
@@ -11,8 +15,30 @@ bool isCIdentifier(StringRef name) {
          llvm::all_of(name, isWordCharacter);
 }
 
+std::string quoted(StringRef text) {
+  std::string literal = "\"";
+  for (unsigned char c : text) {
+    if (llvm::isPrint(c) && !StringRef("\"\\?").contains(c))
+      literal += c;
+    else
+      llvm::raw_string_ostream(literal) << llvm::format("\\%03o", c);
+  }
+  return literal + "\"";
+}
+
 void Writer::refuse(const Twine &what) const {
-  throw InputError(current->getLoc(), "cannot write " + what + " in C");
+  constexpr StringLiteral languages[] = {"C", "CUDA", "OpenCL"};
+  throw InputError(current->getLoc(),
+                   "cannot write " + what + " in " +
+                       languages[static_cast<int>(language)]);
+}
+
+std::string Writer::alignedTo(uint64_t bytes) const {
+  return formatv(language == Language::C ? "_Alignas({0}) "
+                 : language == Language::Cuda
+                     ? "__align__({0}) "
+                     : "__attribute__((aligned({0}))) ",
+                 bytes);
 }
 
 void Writer::line(const Twine &contents) {
@@ -30,16 +56,19 @@ void Writer::block(const Twine &header, function_ref<void()> body) {
 }
 
 void Writer::forLanes(int64_t count, const Twine &statement) {
+  if (inKernel)
+    line("#pragma unroll");
   line("for (int lane = 0; lane < " + Twine(count) + "; ++lane)");
   line("  " + statement);
 }
 
-std::string Writer::addStruct(const std::string &name, const Twine &fields) {
+std::string Writer::addStruct(const std::string &name, const Twine &fields,
+                              StringRef attributes) {
   // Guarded, so that the headers of several modules can be used together.
   definitions.insert(
-      formatv("#ifndef {0}\n#define {0}\ntypedef struct {{ {1} } "
+      formatv("#ifndef {0}\n#define {0}\ntypedef struct {3}{{ {1} } "
               "{2};\n#endif\n",
-              StringRef(name).upper(), fields, name));
+              StringRef(name).upper(), fields, name, attributes));
   return name;
 }
 
@@ -56,10 +85,17 @@ std::string Writer::type(Type type) {
   if (shaped && shaped.hasRank() && (!buffer || buffer.isStrided())) {
     std::string element = this->type(shaped.getElementType());
     std::string tag = mangled(*this, shaped.getElementType());
-    if (isa<VectorType>(type))
+    if (isa<VectorType>(type)) {
+      // A device moves an aligned struct of up to 16 bytes at once.
+      int64_t lanes = shaped.getNumElements();
+      int64_t bytes = lanes * Datum::sizeOf(shaped.getElementType());
       return addStruct(
-          formatv("nform_vector_{0}_{1}", tag, shaped.getNumElements()),
-          formatv("{0} at[{1}];", element, shaped.getNumElements()));
+          formatv("nform_vector_{0}_{1}", tag, lanes),
+          formatv("{0} at[{1}];", element, lanes),
+          language == Language::C ? "" : alignedTo(std::gcd(bytes, 16)));
+    }
+    if (inKernel)
+      refuse("a buffer that a kernel chooses as it runs");
     std::string extents;
     if (shaped.getRank())
       extents = formatv(", sizes[{0}], strides[{0}]", shaped.getRank());
@@ -70,14 +106,18 @@ std::string Writer::type(Type type) {
   if (type.isIndex())
     return "int64_t";
   if (type.isInteger(1))
-    return "bool";
+    return language == Language::OpenCl ? "uchar" : "bool";
   for (unsigned width : {8, 16, 32, 64})
     if (type.isInteger(width))
       return formatv("int{0}_t", width);
   if (type.isF32() || type.isF64())
     return type.isF32() ? "float" : "double";
-  if (type.isF16() || type.isBF16())
+  if (language == Language::C && (type.isF16() || type.isBF16()))
     return type.isF16() ? "_Float16" : "__bf16";
+  if (language == Language::Cuda && (type.isF16() || type.isBF16()))
+    return type.isF16() ? "__half" : "__nv_bfloat16";
+  if (type.isF16())
+    return "half";
   refuse(formatv("the type {0}", type));
 }
 
@@ -110,9 +150,10 @@ std::string Writer::literal(TypedAttr scalar) {
       llvm::raw_string_ostream(digits) << llvm::format("%a", std::abs(value));
     else
       digits += std::isnan(value) ? "NAN" : "INFINITY";
-    if (cType == "float" && std::isfinite(value))
+    // A device may have no doubles, and a float holds each half.
+    if (cType != "double" && std::isfinite(value))
       digits += 'f';
-    else if (cType != "double" || !std::isfinite(value))
+    if ((cType != "double" && cType != "float") || !std::isfinite(value))
       return "(" + cType + ")" + digits;
   }
   return digits.front() == '-' ? "(" + digits + ")" : digits;
@@ -141,6 +182,16 @@ std::string Writer::symbol(StringRef name) {
   return entry->second;
 }
 
+std::string Writer::name(Value value) const {
+  if (views.contains(value))
+    refuse("a buffer that a kernel chooses as it runs");
+  return names.at(value);
+}
+
+std::string Writer::term(Value value) const {
+  return terms.contains(value) ? terms.at(value) : name(value);
+}
+
 Texts Writer::name(ValueRange values) const {
   return llvm::map_to_vector(values, [&](Value value) { return name(value); });
 }
@@ -160,7 +211,11 @@ std::string Writer::declare(Value value) {
 }
 
 void Writer::define(Value value, const Twine &expression) {
-  line(declarator(value) + " = " + expression + ";");
+  if (!hasJumps) {
+    line(declarator(value) + " = " + expression + ";");
+    return;
+  }
+  line(declare(value) + " = " + expression + ";");
 }
 
 void Writer::assign(ValueRange targets, ValueRange sources) {

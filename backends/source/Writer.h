@@ -10,13 +10,27 @@ namespace nform::backend {
 
 using Texts = SmallVector<std::string>;
 
-/// The text of a C file as it grows, and the C names of types and values.
+enum class Language { C, Cuda, OpenCl };
+
+/// The parts of a memref's descriptor, as expressions.
+struct Fields {
+  std::string allocated, aligned, offset = "0";
+  Texts sizes, strides;
+  /// For a dense buffer, the number of elements.
+  std::string count = "1";
+  /// In a kernel, OpenCL's name for the address space, and a space after it.
+  StringRef space;
+};
+
+/// The text of a file as it grows, and the names of types and values in it.
 ///
 /// An integer is held in the signed type of its width. A memref is its
-/// descriptor, and a vector a struct with the array `at` of all its lanes.
+/// descriptor, and a vector a struct with the array `at` of all its lanes. A
+/// kernel has no descriptors: it spells out each access from the fields.
 class Writer {
 public:
-  explicit Writer(Operation *root) : current(root) {}
+  explicit Writer(Operation *root, Language language = Language::C)
+      : current(root), language(language) {}
 
   /// Throws an InputError at the op that is being written.
   [[noreturn]] void refuse(const Twine &what) const;
@@ -37,7 +51,9 @@ public:
   std::string symbol(StringRef name);
 
   /// A variable, or a literal for a constant.
-  std::string name(Value value) const { return names.at(value); }
+  std::string name(Value value) const;
+  /// The same as a term of a sum, where it needs no parentheses.
+  std::string term(Value value) const;
   Texts name(ValueRange values) const;
   void setName(Value value, std::string text) {
     names[value] = std::move(text);
@@ -53,13 +69,29 @@ public:
   /// The types used so far, each after those that it needs.
   std::string typeDefinitions() const;
 
+  /// What gives a declaration this alignment, and a space after it.
+  std::string alignedTo(uint64_t bytes) const;
+  /// Whether the code runs on the host, and its buffers lie on a device.
+  bool isRemote() const { return language == Language::Cuda && !inKernel; }
+
   Operation *current;
+  const Language language;
+  bool inKernel = false;
+  /// Whether a multiply and an add may be fused.
+  bool mayFuse = false;
+  /// Whether a jump may pass the declarations, which C++ wants plain then.
+  bool hasJumps = false;
+  /// The buffers of a kernel.
+  DenseMap<Value, Fields> views;
+  /// The terms of the sums and products that `name` gives in parentheses.
+  DenseMap<Value, std::string> terms;
   std::string text;
   /// Counts the variables of one function.
   unsigned nextName = 0;
 
 private:
-  std::string addStruct(const std::string &name, const Twine &fields);
+  std::string addStruct(const std::string &name, const Twine &fields,
+                        StringRef attributes = "");
 
   unsigned depth = 0;
   DenseMap<Value, std::string> names;
@@ -68,6 +100,8 @@ private:
 };
 
 bool isCIdentifier(StringRef name);
+/// A string literal that holds exactly `text`.
+std::string quoted(StringRef text);
 
 /// The expression for the `arith` or `math` op `name` on one element. Empty if
 /// there is none. A second result is named by adding `#1`.
@@ -78,6 +112,9 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
 bool writeElementwiseOp(Writer &writer, Operation *op);
 bool writeMemoryOp(Writer &writer, Operation *op);
 bool writeVectorOp(Writer &writer, Operation *op);
+
+/// The fields of a buffer, with what is static taken from its type.
+Fields fieldsOf(Writer &writer, Value buffer);
 
 /// The element at these subscripts and `lane` places further, as an lvalue.
 std::string elementOf(Writer &writer, Value buffer, ValueRange subscripts,

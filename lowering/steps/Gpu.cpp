@@ -190,7 +190,13 @@ LogicalResult BlockSerializer::serialize(Block &block) {
   return success();
 }
 
-static void replaceIdOps(gpu::LaunchOp launch) {
+static void replaceAll(gpu::KernelDim3 from, ValueRange to) {
+  for (auto [old, value] : llvm::zip(listOf(from), to))
+    old.replaceAllUsesWith(value);
+}
+
+void replaceGpuIds(Operation *launchOp) {
+  auto launch = cast<gpu::LaunchOp>(launchOp);
   launch.walk([&](Operation *op) {
     auto axis = op->getAttrOfType<gpu::DimensionAttr>("dimension");
     if (!axis)
@@ -215,6 +221,8 @@ static void replaceIdOps(gpu::LaunchOp launch) {
                         b, arith::MulIOp::create(b, block, blockSize), thread)
                         .getResult());
   });
+  replaceAll(launch.getGridSize(), listOf(launch.getGridSizeOperandValues()));
+  replaceAll(launch.getBlockSize(), listOf(launch.getBlockSizeOperandValues()));
 }
 
 /// Gives each block its own workgroup memory, and each thread its own private
@@ -260,14 +268,8 @@ static LogicalResult lowerLaunch(gpu::LaunchOp launch) {
       launch.hasClusterSize())
     return launch.emitError("only a synchronous launch with structured control "
                             "flow and no clusters can run on the CPU");
-  replaceIdOps(launch);
-  auto replaceAll = [](gpu::KernelDim3 from, ValueRange to) {
-    for (auto [old, value] : llvm::zip(listOf(from), to))
-      old.replaceAllUsesWith(value);
-  };
+  replaceGpuIds(launch);
   SmallVector<Value> grid = listOf(launch.getGridSizeOperandValues());
-  replaceAll(launch.getGridSize(), grid);
-  replaceAll(launch.getBlockSize(), listOf(launch.getBlockSizeOperandValues()));
   allocateKernelMemory(launch);
   Block &body = launch.getBody().front();
   if (failed(BlockSerializer(launch).serialize(body)))

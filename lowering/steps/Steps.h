@@ -20,6 +20,10 @@ StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
 /// Makes the `vector.mask` around a transfer an operand of it.
 void absorbTransferMasks(ModuleOp module);
 
+/// Makes the body of a `gpu.launch` take its ids from its arguments, and its
+/// sizes from the operands.
+void replaceGpuIds(Operation *launch);
+
 /// Runs a pass pipeline, given as text.
 LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);
 

@@ -24,6 +24,10 @@ public:
                                          const PayloadLists &inputs,
                                          PayloadLists &results);
   bool mayInsert() const { return !how.strict || !how.extraEnablers.empty(); }
+  /// Adds a note for `--explain`.
+  void addExplanation(const Finding &note) {
+    result.explanation.push_back(note);
+  }
 
   /// What came of the last `transform.nform.normalize`.
   Reached reached;

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -98,11 +99,12 @@ public:
   using Base::Base;
 
   void init() {
-    declareGeneratedDialects<
-        affine::AffineDialect, arith::ArithDialect,
-        bufferization::BufferizationDialect, func::FuncDialect,
-        linalg::LinalgDialect, memref::MemRefDialect, scf::SCFDialect,
-        tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
+    declareGeneratedDialects<affine::AffineDialect, arith::ArithDialect,
+                             bufferization::BufferizationDialect,
+                             func::FuncDialect, linalg::LinalgDialect,
+                             memref::MemRefDialect, scf::SCFDialect,
+                             tensor::TensorDialect, ub::UBDialect,
+                             vector::VectorDialect, gpu::GPUDialect>();
     registerTransformOps<
 #define GET_OP_LIST
 #include "schedule/Ops.cpp.inc"

@@ -145,6 +145,8 @@ def MicrokernelOp : ForwardingOp<"microkernel",
   let resultTypes = "type($calls)";
 }
 
+include "schedule/gpu/GpuOps.td"
+
 def RequireOp : ForwardingOp<"require", "$condition", "onlyReadsPayload"> {
   let summary = "Constrains the parameters of the schedule";
   let arguments = (ins StrAttr:$condition);

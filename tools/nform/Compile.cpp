@@ -1,4 +1,5 @@
 #include "backends/cpu/Codegen.h"
+#include "backends/gpu/Gpu.h"
 #include "backends/source/Source.h"
 #include "support/Files.h"
 #include "tools/nform/Program.h"
@@ -10,10 +11,14 @@ namespace nform::cli {
 static std::string chooseTarget(Invocation &invocation) {
   std::string target = invocation.choice(
       "--target", {"llvm", "object", "shared", "c", "ptx", "cuda", "opencl"});
-  if (target == "ptx" || target == "cuda" || target == "opencl")
-    throw InputError({},
-                     "the target '" + target +
-                         "' is not implemented; use llvm, object, shared or c");
+  bool forGpu = scheduleTargetOf(invocation).device == "gpu";
+  if (forGpu && (invocation.has("--cpu") || invocation.has("--serial")))
+    throw InputError({}, "--cpu and --serial are not for --target " + target);
+  if (invocation.has("--gpu") && target != "ptx")
+    throw InputError({}, "--gpu needs --target ptx");
+  if (invocation.has("--header") && forGpu && target != "cuda")
+    throw InputError({}, "--target " + target +
+                             " has no host code, and so no header");
   if ((target == "object" || target == "shared") &&
       !invocation.has("--stop-at") && invocation.value("-o", "-") == "-" &&
       (llvm::outs().is_displayed() ||
@@ -30,6 +35,16 @@ static std::string makeProduct(Invocation &invocation, ModuleOp lowered,
     return printOp(lowered);
   if (target == "c")
     return backend::emitC(lowered, invocation.options);
+  if (scheduleTargetOf(invocation).device == "gpu") {
+    using backend::GpuLanguage;
+    backend::GpuOptions how{invocation.options};
+    how.chip = invocation.value("--gpu", how.chip);
+    return backend::emitGpuCode(lowered,
+                                target == "ptx"    ? GpuLanguage::Ptx
+                                : target == "cuda" ? GpuLanguage::Cuda
+                                                   : GpuLanguage::OpenCl,
+                                how);
+  }
   return backend::generateCode(
       lowered,
       target == "llvm"     ? CodeFormat::LlvmIr
@@ -60,12 +75,15 @@ static Outcome compileProgram(Invocation &invocation) {
 }
 
 static const CommandRegistration compileCommand(
-    {"compile", "FILE [--target llvm|object|shared|c] [--schedule S] [-o FILE]",
-     "Compile for the CPU", 1, 1,
+    {"compile", "FILE [--target TARGET] [--schedule S] [-o FILE]",
+     "Compile for the CPU or a GPU", 1, 1,
      programFlags(
-         {{"--target", "TARGET", "llvm (the default), object, shared or c"},
+         {{"--target", "TARGET",
+           "llvm (the default), object, shared, c, ptx, cuda or opencl"},
           {"--header", "FILE", "Also write a C header"},
           {"--cpu", "NAME", "Compile for this processor (default: this one)"},
+          {"--gpu", "NAME",
+           "Write PTX for this GPU and later ones (default sm_80)"},
           {"--serial", "", "Run parallel loops in order, with no OpenMP"}}),
      [](Invocation &invocation) {
        return catchToolFailure(invocation, compileProgram);

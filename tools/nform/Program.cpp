@@ -1,6 +1,8 @@
 #include "tools/nform/Program.h"
 
 #include "backends/cpu/Codegen.h"
+#include "backends/gpu/Gpu.h"
+#include "backends/sparse/Sparse.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/StepProver.h"
 #include "tools/nform/Load.h"
@@ -32,7 +34,7 @@ backend::ScheduleTarget scheduleTargetOf(const Invocation &invocation) {
           .threads = !invocation.has("--serial")};
 }
 
-Program::Program(Invocation &invocation)
+Program::Program(Invocation &invocation, bool denseInterface)
     : outcome(invocation.has("--verify") ? Outcome::Proved : Outcome::Passed),
       invocation(invocation) {
   const std::string &path = invocation.operands.front();
@@ -46,7 +48,9 @@ Program::Program(Invocation &invocation)
     invocation.report.add(Finding::warning(
         path, "the file's own schedule is not applied; name the file after "
               "--schedule too"));
-  if (schedulePath == "none")
+  isSparse = backend::findSparseTensor(*original);
+  if (schedulePath == "none" ||
+      (isSparse && (usesDefault || schedulePath == "default")))
     schedule = nullptr;
   else if (usesDefault || schedulePath == "default")
     schedule = backend::defaultSchedule(invocation.context(),
@@ -59,6 +63,33 @@ Program::Program(Invocation &invocation)
     applyScheduleFile(*schedule);
   else if (invocation.has("--param"))
     throw InputError({}, "--param needs a schedule");
+  if (isSparse && !failed)
+    sparsify(denseInterface);
+}
+
+void Program::sparsify(bool denseInterface) {
+  Position position = backend::findSparseTensor(*original)->getLoc();
+  if (scheduleTargetOf(invocation).device != "cpu")
+    throw InputError(position, "sparse tensors compile only for the CPU");
+  if (!scheduled)
+    scheduled = original->clone();
+  if (denseInterface) {
+    backend::convertAtInterface(*scheduled);
+    OwningOpRef<ModuleOp> twin = backend::denseTwin(*original);
+    usesDefault = !twin;
+    original = twin ? twin.release() : scheduled->clone();
+  }
+  if (backend::findSparseTensor(*scheduled))
+    backend::sparsify(*scheduled, invocation.options.budget);
+  Finding caveat = Finding::note(
+      position, "the sparse code is not proved: upstream's sparsifier made it");
+  caveat.code = "not-proved";
+  if (invocation.has("--verify")) {
+    caveat.severity = Severity::Warning;
+    outcome = Outcome::Unknown;
+    invocation.report.fields["proved_through"] = nullptr;
+  }
+  invocation.report.add(caveat);
 }
 
 void Program::applyScheduleFile(ModuleOp schedule) {
@@ -137,6 +168,16 @@ static void appendProof(Report lowering, Outcome before, Report &report) {
 }
 
 void Program::lower(ModuleOp module, LoweringOptions options) {
+  bool forGpu = scheduleTargetOf(invocation).device == "gpu" &&
+                stopAt() != Stage::Bufferized;
+  if (forGpu && invocation.has("--stop-at") && stopAt() == Stage::Llvm)
+    throw InputError({}, "code for a GPU can stop at bufferized or loops");
+  // The default schedule makes no race.
+  bool mayRace =
+      forGpu &&
+      backend::declaresParallelism(
+          usesDefault || invocation.value("--schedule") == "default" ? *original
+                                                                     : module);
   options.options = invocation.options;
   options.stopAt = stopAt();
   ContractTable contracts = loadedContracts(invocation);
@@ -148,7 +189,7 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
   // Where the schedule ended the proof, nothing after it can be proved.
   std::optional<ProofChain> chain;
   options.checkContracts = invocation.has("--verify");
-  if (invocation.has("--verify") &&
+  if (invocation.has("--verify") && !isSparse &&
       !invocation.report.fields.get("proof_ends_at")) {
     chain.emplace(module, invocation.options);
     options.afterStage = [&](Stage stage) {
@@ -157,8 +198,19 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
                           invocation.operands.front(), module);
     };
   }
-  if (std::optional<Finding> problem = nform::lower(module, options))
+  if (forGpu) {
+    std::vector<Finding> notes =
+        backend::lowerToLaunches(module, options, [&](StringRef what) {
+          if (chain)
+            (void)chain->step("mapping " + what + " to the GPU",
+                              invocation.operands.front(), module);
+        });
+    llvm::append_range(notes, backend::describeLaunches(module));
+    if (invocation.has("--explain"))
+      llvm::append_range(invocation.report.findings, notes);
+  } else if (std::optional<Finding> problem = nform::lower(module, options)) {
     throw InputError(*problem);
+  }
   if (chain) {
     Report report;
     Outcome proof = chain->finish(report);
@@ -166,6 +218,14 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
     outcome = combine(outcome, proof);
     failed = outcome == Outcome::Refuted;
   }
+  if (!mayRace || failed)
+    return;
+  for (Finding &finding : backend::checkRaces(module, invocation.options)) {
+    failed |= finding.severity == Severity::Error;
+    invocation.report.add(std::move(finding));
+  }
+  if (failed)
+    outcome = Outcome::Refuted;
 }
 
 Outcome catchToolFailure(Invocation &invocation,

@@ -19,12 +19,17 @@ class Program {
 public:
   /// Reads the file, and applies `--schedule`: a file, `default` or `none`.
   /// Without the flag it is the default one, unless that fails.
-  explicit Program(Invocation &invocation);
+  ///
+  /// A payload with sparse tensors has no default schedule, and is sparsified
+  /// last. With `denseInterface` its functions convert from and to dense
+  /// tensors, and `original` is the same program on dense ones if there is one.
+  explicit Program(Invocation &invocation, bool denseInterface = false);
 
   /// The payload after the schedule, if there is one.
   ModuleOp latest() const { return scheduled ? *scheduled : *original; }
   /// Lowers `module`, a copy of `latest()` or that itself, as far as
-  /// `--stop-at`, and heeds `--explain` and `--verify`.
+  /// `--stop-at`, and heeds `--explain` and `--verify`. For a GPU it ends in
+  /// launches, which are checked for races.
   void lower(ModuleOp module, LoweringOptions options = {});
   Stage stopAt() const;
   /// Whether a step failed or is wrong, so that there is no code to use.
@@ -35,11 +40,13 @@ public:
   OwningOpRef<ModuleOp> scheduled;
   /// Whether the user named no schedule.
   bool usesDefault = false;
+  bool isSparse = false;
   /// What the steps so far came to. `Proved` only under `--verify`.
   Outcome outcome;
 
 private:
   void applyScheduleFile(ModuleOp schedule);
+  void sparsify(bool denseInterface);
 
   Invocation &invocation;
   bool failed = false;

@@ -1,5 +1,6 @@
 #include "backends/data/Arguments.h"
 #include "backends/data/Compare.h"
+#include "backends/gpu/Gpu.h"
 #include "support/Files.h"
 #include "tools/nform/Load.h"
 #include "tools/nform/Program.h"
@@ -106,23 +107,29 @@ static std::optional<unsigned> givenCount(Invocation &invocation,
   return invocation.number(flag, 0);
 }
 
+static backend::RunOptions runOptionsOf(Invocation &invocation) {
+  return {invocation.options.budget, invocation.options.jobs,
+          invocation.values("--library"),
+          givenCount(invocation, "--warmup").value_or(1),
+          givenCount(invocation, "--repeat")};
+}
+
 /// Runs checked code, and if that finds nothing the fast code.
 static Execution execute(Invocation &invocation, FunctionOpInterface function,
                          FunctionType type,
                          ArrayRef<backend::Datum> arguments) {
   const Options &options = invocation.options;
-  backend::RunOptions how{options.budget, options.jobs,
-                          invocation.values("--library")};
+  backend::RunOptions how = runOptionsOf(invocation), once = how;
+  once.warmUps = 1;
+  once.repeats = 0;
   ContractTable contracts = loadedContracts(invocation);
   if (!invocation.has("--unchecked")) {
     Execution checked = Executable(function, options, Executable::Mode::Checked,
                                    type, &contracts)
-                            .run(arguments, how);
+                            .run(arguments, once);
     if (checked.ending != Execution::Returned)
       return checked;
   }
-  how.warmUps = givenCount(invocation, "--warmup").value_or(1);
-  how.repeats = givenCount(invocation, "--repeat");
   return Executable(function, options, Executable::Mode::Fast, type, &contracts)
       .run(arguments, how);
 }
@@ -152,12 +159,16 @@ static Outcome reportEnding(Invocation &invocation, Execution &execution,
                                                   : Outcome::Unknown;
 }
 
-static Outcome runVersions(Invocation &invocation, const Program &program) {
+/// With a `device`, the scheduled version is `launches`, and runs there.
+static Outcome runVersions(Invocation &invocation, const Program &program,
+                           const std::optional<backend::DeviceInfo> &device,
+                           ModuleOp launches) {
   FunctionOpInterface function = chooseFunction(invocation, *program.original);
   FunctionType type = builtinTypeOf(function);
   backend::checkRunnable(type, function.getLoc());
-  FunctionOpInterface rival =
-      program.scheduled ? findScheduled(*program.scheduled, function) : nullptr;
+  FunctionOpInterface rival;
+  if (device || program.scheduled)
+    rival = findScheduled(device ? launches : *program.scheduled, function);
   std::optional<double> tolerance = givenTolerance(invocation);
   std::vector<backend::Datum> arguments = backend::makeArguments(
       function,
@@ -166,14 +177,21 @@ static Outcome runVersions(Invocation &invocation, const Program &program) {
       invocation.options);
   reportCall(invocation, function.getName(), arguments);
 
+  auto run = [&](FunctionOpInterface version) {
+    if (!device || version == function)
+      return execute(invocation, version, type, arguments);
+    return backend::runOnDevice(*device, version, arguments, invocation.options,
+                                runOptionsOf(invocation));
+  };
   // Only a schedule that the user named is compared with the original.
-  FunctionOpInterface first =
-      rival && program.usesDefault ? std::exchange(rival, nullptr) : function;
-  Execution original = execute(invocation, first, type, arguments), scheduled;
+  Execution original = run(rival && (program.usesDefault || !program.scheduled)
+                               ? std::exchange(rival, nullptr)
+                               : function),
+            scheduled;
   Outcome outcome =
       reportEnding(invocation, original, function, rival ? "original" : "");
   if (rival && outcome == Outcome::Passed) {
-    scheduled = execute(invocation, rival, type, arguments);
+    scheduled = run(rival);
     outcome = reportEnding(invocation, scheduled, function, "scheduled");
   }
   if (outcome != Outcome::Passed)
@@ -182,13 +200,18 @@ static Outcome runVersions(Invocation &invocation, const Program &program) {
   std::vector<RunOutput> outputs =
       listOutputs(type, arguments, rival ? scheduled : original);
   reportOutputs(invocation, outputs);
-  bool mayRound = invocation.options.fma || grantsRounding(*program.original);
+  // The sparsifier chooses its own order of loops.
+  bool mayRound = invocation.options.fma || program.isSparse ||
+                  grantsRounding(*program.original);
   if (rival &&
       !reportAgreement(
           invocation, function.getLoc(), listOutputs(type, arguments, original),
           outputs, [&](Type element) {
+            if (mayRound || (device && !device->roundsCorrectly))
+              return tolerance.value_or(backend::roundingTolerance(element));
             return tolerance.value_or(
-                mayRound ? backend::roundingTolerance(element) : 0);
+                device ? backend::transcendentalTolerance(launches, element)
+                       : 0);
           }))
     outcome = Outcome::Refuted;
   reportTimes(invocation, original.seconds, scheduled.seconds);
@@ -201,32 +224,51 @@ static Outcome replayWitness(Invocation &invocation, ModuleOp module) {
       .replay(module, invocation.options.budget, invocation.report);
 }
 
+static backend::DeviceInfo chooseDevice(Invocation &invocation,
+                                        StringRef name) {
+  backend::DeviceInfo device = backend::findDevice(
+      name == "cuda" ? backend::Driver::Cuda : backend::Driver::OpenCl,
+      invocation.options.budget);
+  invocation.say("device: " + device.name);
+  invocation.report.fields["device"] = jsonText(device.name);
+  if (!device.roundsCorrectly)
+    invocation.report.add(Finding::warning(
+        {},
+        "this device does not round f32 division and square root correctly"));
+  return device;
+}
+
 static Outcome runProgramFile(Invocation &invocation) {
   for (StringRef flag : {"--arg", "--size", "--seed", "--function", "--save"})
     if (invocation.has("--witness") && invocation.has(flag))
       throw InputError({}, flag + " cannot be used with --witness");
-  std::string device = invocation.choice("--device", {"cpu", "cuda", "opencl"});
-  if (device != "cpu")
-    throw InputError({}, "the device '" + device +
-                             "' is not implemented; only cpu is");
+  std::string place = invocation.choice("--device", {"cpu", "cuda", "opencl"});
+  if (place != "cpu" && invocation.has("--witness"))
+    throw InputError({},
+                     "--witness replays in the interpreter, not on a device");
   bool stops = invocation.has("--stop-at");
   if (invocation.has("-o") && !stops)
     throw InputError({}, "-o needs --stop-at; --save DIR writes the results");
 
-  Program program(invocation);
+  Program program(invocation, /*denseInterface=*/true);
+  OwningOpRef<ModuleOp> lowered;
   if (!program.hasFailed() &&
-      (stops || invocation.has("--explain") || invocation.has("--verify"))) {
-    OwningOpRef<ModuleOp> lowered = program.latest().clone();
+      (stops || place != "cpu" || invocation.has("--explain") ||
+       invocation.has("--verify"))) {
+    lowered = program.latest().clone();
     program.lower(*lowered);
     if (stops && !program.hasFailed())
       invocation.emit(printOp(*lowered));
   }
   if (stops || program.hasFailed())
     return program.outcome;
+  std::optional<backend::DeviceInfo> device;
+  if (place != "cpu")
+    device = chooseDevice(invocation, place);
   // A run proves nothing, and takes nothing from a proof unless it goes wrong.
   Outcome ran = invocation.has("--witness")
                     ? replayWitness(invocation, program.latest())
-                    : runVersions(invocation, program);
+                    : runVersions(invocation, program, device, *lowered);
   return ran == Outcome::Passed ? program.outcome : ran;
 }
 
@@ -247,7 +289,7 @@ static const CommandRegistration runCommand(
           {"--unchecked", "", "Leave out the first run, which checks bounds"},
           {"--library", "FILE.so", "Find external functions here"},
           {"--witness", "FILE", "Replay a saved witness in the interpreter"},
-          {"--device", "cpu", "Where to run"}}),
+          {"--device", "DEVICE", "cpu (the default), cuda or opencl"}}),
      [](Invocation &invocation) {
        return catchToolFailure(invocation, runProgramFile);
      }});

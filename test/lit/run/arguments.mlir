@@ -55,7 +55,7 @@
 // RUN: %{refuses} scalars --arg 0=256 2>>%t.err
 // RUN: %{refuses} scalars --arg '3=[[1,2],[3]]' 2>>%t.err
 // RUN: %{refuses} axpy --arg 1=6 --assume 'dim(arg1, 0) mod 4 == 0' 2>>%t.err
-// RUN: %{refuses} axpy --device cuda 2>>%t.err
+// RUN: %{refuses} axpy --device tpu 2>>%t.err
 // RUN: FileCheck %s --check-prefix=BAD < %t.err
 // BAD: --arg 3=1: @axpy has 3 arguments, counted from 0
 // BAD: --arg takes POSITION=VALUE, not 'x'
@@ -67,7 +67,7 @@
 // BAD: '256' is not a value of type i8
 // BAD: expected a rectangular list
 // BAD: the arguments break --assume 'dim(arg1, 0) mod 4 == 0'
-// BAD: the device 'cuda' is not implemented
+// BAD: --device takes cpu|cuda|opencl, not 'tpu'
 
 func.func @axpy(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>) {
   %c0 = arith.constant 0 : index

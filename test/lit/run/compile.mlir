@@ -17,13 +17,13 @@
 // STOP: func.func @scale(%{{.*}}: memref<?xf32>, %{{.*}}: f32) -> memref<?xf32>
 
 // RUN: echo old > %t.kept
-// RUN: %exits 2 nform compile %s --target ptx -o %t.kept 2>%t.err
+// RUN: %exits 2 nform compile %s --target ptx --gpu sm_9 -o %t.kept 2>%t.err
 // RUN: %exits 2 nform compile %s --target wasm -o %t.kept 2>>%t.err
 // RUN: %exits 2 nform compile %s --cpu haswel -o %t.kept 2>>%t.err
 // RUN: %exits 2 nform compile %s --stop-at folded -o %t.kept 2>>%t.err
 // RUN: %exits 2 nform compile %s --target object --format json >>%t.err
 // RUN: cat %t.kept >> %t.err && FileCheck %s --check-prefix=BAD < %t.err
-// BAD: the target 'ptx' is not implemented
+// BAD: unknown GPU 'sm_9'
 // BAD: --target takes llvm|object|shared|c|ptx|cuda|opencl, not 'wasm'
 // BAD: unknown CPU 'haswel'
 // BAD: --stop-at takes bufferized|loops|llvm, not 'folded'

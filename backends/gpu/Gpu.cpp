@@ -1,0 +1,104 @@
+#include "backends/gpu/Gpu.h"
+
+#include "backends/cpu/Codegen.h"
+#include "backends/data/Compare.h"
+#include "backends/gpu/Kernels.h"
+#include "backends/source/Source.h"
+#include "lowering/steps/Building.h"
+#include "schedule/gpu/Mapping.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+#include <isl/cpp.h>
+
+namespace nform::backend {
+
+std::vector<Finding>
+lowerToLaunches(ModuleOp module, LoweringOptions options,
+                function_ref<void(StringRef)> afterMapping) {
+  constexpr int64_t threads = 256;
+  module.getContext()->getOrLoadDialect<gpu::GPUDialect>();
+  for (auto function : module.getOps<FunctionOpInterface>())
+    if (!isa<func::FuncOp>(function))
+      throw InputError(function.getLoc(), "cannot compile for a GPU a function "
+                                          "that is lowered already");
+  std::vector<Finding> notes;
+  auto map = [&](Stage stage, StringRef what,
+                 function_ref<void(Workspace &)> edit) {
+    options.stopAt = stage;
+    lowerOrThrow(module, options);
+    Workspace workspace(options.options);
+    try {
+      edit(workspace);
+    } catch (const isl::exception &) {
+      throw ToolFailure("the budget ran out while mapping " + what.str());
+    }
+    if (afterMapping)
+      afterMapping(what);
+  };
+  map(Stage::Bufferized, "foralls and elementwise ops", [&](Workspace &space) {
+    if (Refusal refusal = kernels::mapForalls(module))
+      throw InputError(*refusal);
+    kernels::mapElementwise(module, space, threads);
+  });
+  map(Stage::Loops, "loops", [&](Workspace &space) {
+    notes = kernels::mapLoops(module, space, threads);
+  });
+  return notes;
+}
+
+std::string emitGpuCode(ModuleOp module, GpuLanguage language,
+                        const GpuOptions &options) {
+  GpuProgram program(module, options.options);
+  if (language == GpuLanguage::Ptx)
+    return emitPtx(program, options.options, options.chip);
+  return language == GpuLanguage::Cuda ? emitCuda(program, options.options)
+                                       : emitOpenCl(program, options.options);
+}
+
+std::vector<Finding> describeLaunches(ModuleOp module) {
+  std::vector<Finding> notes;
+  for (gpu::LaunchOp launch : steps::collect<gpu::LaunchOp>(module)) {
+    auto shape = [](gpu::KernelDim3 sizes) {
+      SmallVector<std::string> parts;
+      for (Value size : {sizes.x, sizes.y, sizes.z}) {
+        std::optional<int64_t> known = getConstantIntValue(size);
+        parts.push_back(known ? std::to_string(*known) : "?");
+      }
+      return llvm::join(parts, " x ");
+    };
+    notes.push_back(Finding::note(
+        launch.getLoc(),
+        formatv("kernel {0} has {1} blocks of {2} threads", notes.size(),
+                shape(launch.getGridSizeOperandValues()),
+                shape(launch.getBlockSizeOperandValues()))));
+    notes.back().code = "kernel";
+  }
+  return notes;
+}
+
+bool isTranscendental(Operation *op) {
+  return op->getName().getDialectNamespace() == "math" &&
+         llvm::is_contained({"acos",  "acosh",  "asin",  "asinh", "atan",
+                             "atan2", "atanh",  "cbrt",  "cos",   "cosh",
+                             "erf",   "erfc",   "exp",   "exp2",  "expm1",
+                             "log",   "log10",  "log1p", "log2",  "powf",
+                             "sin",   "sincos", "sinh",  "tan",   "tanh"},
+                            op->getName().stripDialect());
+}
+
+double transcendentalTolerance(ModuleOp module, Type element) {
+  // The most that OpenCL allows any of them, in units in the last place.
+  constexpr double places = 16;
+  bool hasAny = module
+                    .walk([](Operation *op) {
+                      return WalkResult(failure(isTranscendental(op) ||
+                                                isa<linalg::SoftmaxOp>(op)));
+                    })
+                    .wasInterrupted();
+  double rootOfEpsilon = roundingTolerance(element);
+  return hasAny ? places * rootOfEpsilon * rootOfEpsilon : 0;
+}
+
+} // namespace nform::backend

@@ -1,0 +1,268 @@
+// Kernels and their launches, in CUDA C++ and OpenCL C.
+
+#include "backends/source/ModuleWriter.h"
+#include "backends/source/Source.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nform::backend {
+
+/// The field that a parameter stands for.
+static std::string &fieldFor(Fields &fields, const KernelParameter &parameter) {
+  switch (parameter.part) {
+  case KernelParameter::Offset:
+    return fields.offset;
+  case KernelParameter::Size:
+    return fields.sizes[parameter.dimension];
+  case KernelParameter::Stride:
+    return fields.strides[parameter.dimension];
+  default:
+    return fields.aligned;
+  }
+}
+
+void ModuleWriter::writeKernel(const Kernel &kernel) {
+  func::FuncOp function = kernel.function;
+  bool isCuda = language == Language::Cuda;
+  llvm::SaveAndRestore mode(inKernel, true);
+  current = function;
+  nextName = 0;
+  Texts parameters;
+  for (const KernelParameter &parameter : kernel.parameters) {
+    Value argument = function.getArgument(parameter.argument);
+    auto buffer = dyn_cast<MemRefType>(argument.getType());
+    if (!buffer) {
+      parameters.push_back(declarator(argument));
+      continue;
+    }
+    Fields &fields = views[argument];
+    fields.sizes.resize(buffer.getRank());
+    fields.strides.resize(buffer.getRank());
+    fields.space = "__global ";
+    if (parameter.part != KernelParameter::Pointer) {
+      constexpr StringLiteral words[] = {"offset", "size", "stride"};
+      std::string &field = fieldFor(fields, parameter);
+      field = formatv("{0}_{1}{2}", fields.aligned,
+                      words[parameter.part - KernelParameter::Offset],
+                      parameter.dimension);
+      parameters.push_back("int64_t " + field);
+      continue;
+    }
+    fields.aligned = freshName(parameter.isReadOnly ? "in" : "out");
+    parameters.push_back(formatv(
+        "{0}{1}{2} *{3}{4}", isCuda ? "" : fields.space,
+        parameter.isReadOnly ? "const " : "", type(buffer.getElementType()),
+        parameter.isExclusive ? "__restrict " : "", fields.aligned));
+  }
+
+  std::string bounds;
+  if (kernel.threads() && isCuda)
+    bounds = formatv("__launch_bounds__({0}, {1}) ", kernel.threads(),
+                     kernel.residentBlocks());
+  else if (kernel.threads())
+    bounds = formatv("__attribute__((reqd_work_group_size({0}, {1}, {2}))) ",
+                     kernel.sizes[3], kernel.sizes[4], kernel.sizes[5]);
+  text += "\n" + kernel.describe();
+  block(formatv("{0} {1}{2}(\n    {3})",
+                isCuda ? "extern \"C\" __global__ void" : "__kernel void",
+                bounds, kernel.name, llvm::join(parameters, ",\n    ")),
+        [&] {
+          for (BlockArgument id :
+               function.getArguments().take_front(launchArguments)) {
+            unsigned axis = id.getArgNumber() % 3;
+            bool ofBlock = id.getArgNumber() < 3;
+            setName(id, formatv("{0}_{1}", ofBlock ? "block" : "thread",
+                                "xyz"[axis]));
+            if (id.use_empty())
+              continue;
+            std::string source =
+                isCuda ? formatv("{0}Idx.{1}", ofBlock ? "block" : "thread",
+                                 "xyz"[axis])
+                             .str()
+                       : formatv("get_{0}_id({1})", ofBlock ? "group" : "local",
+                                 axis)
+                             .str();
+            line("const int64_t " + name(id) + " = " + source + ";");
+          }
+          writeRegion(function.getBody(), {});
+        });
+}
+
+void ModuleWriter::writeDeviceCall(func::CallOp call) {
+  bool isCuda = language == Language::Cuda;
+  StringRef callee = call.getCallee();
+  if (callee == barrierFunction) {
+    line(isCuda ? "__syncthreads();"
+                : "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    return;
+  }
+  if (!isCuda && call.getResult(0).getType().isF32())
+    callee = callee.drop_back();
+  define(call.getResult(0),
+         callee + "(" + llvm::join(name(call.getOperands()), ", ") + ")");
+}
+
+void ModuleWriter::writeLaunch(const Kernel &kernel, ValueRange operands) {
+  Texts sizes = name(operands.take_front(launchArguments)), arguments;
+  for (const KernelParameter &parameter : kernel.parameters) {
+    Value operand = operands[parameter.argument];
+    if (parameter.part == KernelParameter::Scalar) {
+      arguments.push_back(name(operand));
+      continue;
+    }
+    Fields fields = fieldsOf(*this, operand);
+    arguments.push_back(fieldFor(fields, parameter));
+  }
+  block(formatv("if (nform_sizes sizes{{{0}}; sizes.has_threads())",
+                llvm::join(sizes, ", ")),
+        [&] {
+          line(formatv(
+              "{0}<<<sizes.grid(), sizes.block(), 0, NFORM_STREAM>>>({1});",
+              kernel.name, llvm::join(arguments, ", ")));
+          line("NFORM_CHECK(cudaGetLastError());");
+        });
+}
+
+/// Guarded, so that the files of several modules can be compiled as one.
+constexpr StringLiteral cudaSupport = R"(#include <cuda_runtime.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// All work goes to this stream, and may still be running when a call returns.
+#ifndef NFORM_STREAM
+#define NFORM_STREAM 0
+#endif
+
+#ifndef NFORM_CHECK
+#define NFORM_CHECK(call)                                                     \
+  do {                                                                        \
+    if (cudaError_t status = (call)) {                                        \
+      fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__,                      \
+              cudaGetErrorString(status));                                    \
+      abort();                                                                \
+    }                                                                         \
+  } while (0)
+#endif
+
+#ifndef NFORM_SUPPORT
+#define NFORM_SUPPORT
+struct nform_sizes {
+  int64_t gx, gy, gz, bx, by, bz;
+  bool has_threads() const {
+    bool any = gx > 0 && gy > 0 && gz > 0 && bx > 0 && by > 0 && bz > 0;
+    if (any && (gx | gy | gz | bx | by | bz) > INT32_MAX)
+      NFORM_CHECK(cudaErrorInvalidConfiguration);
+    return any;
+  }
+  dim3 grid() const { return dim3(gx, gy, gz); }
+  dim3 block() const { return dim3(bx, by, bz); }
+};
+
+// An element in device memory, as the host reads and writes it.
+template <typename T> struct nform_element {
+  T *address;
+  operator T() const {
+    T value;
+    move(&value, address, cudaMemcpyDeviceToHost);
+    return value;
+  }
+  void operator=(T value) const { move(address, &value, cudaMemcpyHostToDevice); }
+  static void move(T *to, T *from, cudaMemcpyKind kind) {
+    NFORM_CHECK(cudaMemcpyAsync(to, from, sizeof(T), kind, NFORM_STREAM));
+    NFORM_CHECK(cudaStreamSynchronize(NFORM_STREAM));
+  }
+};
+template <typename T> nform_element<T> nform_remote(T *address) { return {address}; }
+
+template <typename T> void nform_allocate(T **pointer, int64_t count) {
+  NFORM_CHECK(cudaMallocAsync((void **)pointer, sizeof(T) * (count ? count : 1), NFORM_STREAM));
+}
+template <typename T> void nform_free(T *pointer) {
+  NFORM_CHECK(cudaFreeAsync(pointer, NFORM_STREAM));
+}
+template <typename T> void nform_copy(T *to, const T *from, int64_t count) {
+  NFORM_CHECK(cudaMemcpyAsync(to, from, sizeof(T) * count, cudaMemcpyDefault, NFORM_STREAM));
+}
+template <typename T> T *nform_upload(const T *from, int64_t count) {
+  T *to;
+  nform_allocate(&to, count);
+  nform_copy(to, from, count);
+  return to;
+}
+template <typename T> void nform_check_alignment(T *pointer) {
+  NFORM_CHECK((uintptr_t)pointer % 16 ? cudaErrorMisalignedAddress : cudaSuccess);
+}
+
+// A product that no compiler fuses with an add.
+template <typename T> __host__ __device__ T nform_mul(T a, T b) {
+#ifdef __CUDA_ARCH__
+  return sizeof(T) == 4 ? (T)__fmul_rn(a, b) : (T)__dmul_rn(a, b);
+#else
+  volatile T product = a * b;
+  return product;
+#endif
+}
+template <typename To, typename From> __host__ __device__ To nform_bitcast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+#endif
+)";
+
+constexpr StringLiteral openClSupport = R"(// Generated by nform.
+// Build with -cl-fp32-correctly-rounded-divide-sqrt for exact results.
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+#define int8_t char
+#define int16_t short
+#define int32_t int
+#define int64_t long
+#define uint8_t uchar
+#define uint16_t ushort
+#define uint32_t uint
+#define uint64_t ulong
+#ifndef INT64_MIN
+#define INT64_MIN LONG_MIN
+#endif
+)";
+
+static ModuleWriter writeKernels(const GpuProgram &program, Language language,
+                                 const Options &options) {
+  ModuleWriter writer(*program.host, language);
+  writer.program = &program;
+  writer.mayFuse = options.fma;
+  for (const Kernel &kernel : program.kernels)
+    writer.writeKernel(kernel);
+  return writer;
+}
+
+std::string emitCuda(const GpuProgram &program, const Options &options) {
+  ModuleWriter writer = writeKernels(program, Language::Cuda, options);
+  writer.line({});
+  writer.writeModule(*program.host);
+  std::string code = writer.typeDefinitions() + writer.text,
+              start = commonStart.str();
+  // These two headers are slow to compile.
+  for (auto [type, header] :
+       {std::pair("__half", "fp16"), {"__nv_bfloat16", "bf16"}})
+    if (StringRef(code).contains(type))
+      start += formatv("#include <cuda_{0}.h>\n", header);
+  return start + cudaSupport.str() + "\n" + code;
+}
+
+std::string emitOpenCl(const GpuProgram &program, const Options &options) {
+  ModuleWriter writer = writeKernels(program, Language::OpenCl, options);
+  return formatv("{0}#pragma OPENCL FP_CONTRACT {1}\n\n{2}{3}", openClSupport,
+                 options.fma ? "ON" : "OFF", writer.typeDefinitions(),
+                 writer.text);
+}
+
+} // namespace nform::backend
