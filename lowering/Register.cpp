@@ -26,7 +26,7 @@ static ModuleOp moduleOf(ArrayRef<Operation *> targets) {
 
 namespace {
 
-/// `transform.nform.lower %module (to "FORM")? (: TYPE)?`
+/// `transform.nform.lower %module (to "FORM")? serial? (: TYPE)?`
 class LowerOp
     : public Op<LowerOp, OpTrait::OneOperand, OpTrait::ZeroResults,
                 OpTrait::ZeroRegions, transform::TransformOpInterface::Trait,
@@ -47,6 +47,7 @@ public:
         (succeeded(parser.parseOptionalKeyword("to")) &&
          parser.parseAttribute(form, NoneType::get(parser.getContext()),
                                formName, state.attributes)) ||
+        parseSerial(parser, state) ||
         parser.parseOptionalAttrDict(state.attributes) ||
         (succeeded(parser.parseOptionalColon()) && parser.parseType(type)) ||
         parser.resolveOperand(target, type, state.operands));
@@ -56,7 +57,9 @@ public:
     printer << ' ' << getOperand();
     if (Attribute form = (*this)->getAttr(formName))
       printer << " to " << form;
-    printer.printOptionalAttrDict((*this)->getAttrs(), formName);
+    if ((*this)->hasAttr(serialName))
+      printer << ' ' << serialName;
+    printer.printOptionalAttrDict((*this)->getAttrs(), {formName, serialName});
     if (!isa<transform::AnyOpType>(getOperand().getType()))
       printer << " : " << getOperand().getType();
   }
@@ -89,12 +92,19 @@ public:
         state, *this, module.getOperation(), [&](Session &session) {
           return lower(module, {.options = session.options,
                                 .stopAt = *getStage(),
-                                .contracts = &session.contracts});
+                                .contracts = &session.contracts,
+                                .threads = !(*this)->hasAttr(serialName)});
         });
   }
 
 private:
-  static constexpr StringRef formName = "form";
+  static constexpr StringRef formName = "form", serialName = "serial";
+
+  static ParseResult parseSerial(OpAsmParser &parser, OperationState &state) {
+    if (succeeded(parser.parseOptionalKeyword(serialName)))
+      state.addAttribute(serialName, parser.getBuilder().getUnitAttr());
+    return success();
+  }
 
   std::optional<Stage> getStage() {
     if (!(*this)->hasAttr(formName))

@@ -1,6 +1,7 @@
 #include "backends/cpu/Codegen.h"
 
 #include "backends/Toolchain.h"
+#include "backends/cpu/Vectorizable.h"
 #include "lowering/Lower.h"
 #include "support/Files.h"
 #include "verify/driver/Isolate.h"
@@ -248,6 +249,10 @@ static std::string compileInProcess(ModuleOp source, bool asText,
     // A large frame must hit the stack's guard page, not jump over it.
     function.addFnAttr("probe-stack", "inline-asm");
     grantFloatLiberties(function, options.options);
+    inlineTranscendentals(
+        function, !machine.getTargetTriple().isX86() ||
+                      machine.getMCSubtargetInfo()->checkFeatures("+fma"));
+    markLaneAccesses(function);
   }
   if (llvm::Error error = makeOptimizingTransformer(options.quick ? 1 : 3, 0,
                                                     &machine)(module.get()))

@@ -2,16 +2,19 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "schedule/nests/NestTransforms.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace nform::steps {
 
 /// Runs the trips in row-major order, which is one of those permitted.
-static void serializeLoop(scf::ParallelOp loop) {
+static scf::ForOp serializeLoop(scf::ParallelOp loop) {
   BuilderAt b(loop);
   auto reduce = cast<scf::ReduceOp>(loop.getBody()->getTerminator());
   auto buildBody = [&](OpBuilder &inner, Location, ValueRange counters,
@@ -38,12 +41,65 @@ static void serializeLoop(scf::ParallelOp loop) {
       b, loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
       loop.getStep(), loop.getInitVals(), buildBody);
   replaceOp(loop, nest.results);
+  return nest.loops.back();
+}
+
+/// Gives the usual number of trips a loop of its own, which LLVM unrolls.
+static scf::ForOp copyForTrips(scf::ForOp loop, int64_t trips) {
+  BuilderAt b(loop);
+  Value count = b.index(trips), lower = loop.getLowerBound();
+  auto branch = scf::IfOp::create(
+      b,
+      b.compare(arith::CmpIPredicate::eq,
+                arith::SubIOp::create(b, loop.getUpperBound(), lower), count),
+      /*withElseRegion=*/true);
+  loop->moveBefore(branch.elseYield());
+  b.setInsertionPoint(branch.thenYield());
+  Value zero = b.index(0);
+  auto fixed = scf::ForOp::create(b, zero, count, loop.getStep());
+  b.setInsertionPointToStart(fixed.getBody());
+  IRMapping mapping;
+  mapping.map(
+      loop.getInductionVar(),
+      arith::AddIOp::create(b, lower, fixed.getInductionVar()).getResult());
+  for (Operation &op : loop.getBody()->without_terminator())
+    b.clone(op, mapping);
+  return fixed;
+}
+
+/// Makes a loop for lanes sequential, and tells LLVM that it may vectorize it.
+static void serializeLanes(scf::ParallelOp lanes, bool forLlvm) {
+  auto trips = lanes->getAttrOfType<IntegerAttr>(lanesAttrName);
+  bool isPlain =
+      lanes.getNumLoops() == 1 && !lanes.getNumResults() &&
+      llvm::none_of(*lanes.getBody(), [](Operation &op) {
+        return op.getNumRegions() ||
+               isa<memref::AllocaOp, memref::AllocOp, func::CallOp>(op);
+      });
+  SmallVector<scf::ForOp> loops{serializeLoop(lanes)};
+  if (!forLlvm || !isPlain)
+    return;
+  if (trips && trips.getInt() > 0 && !loops[0].getStaticTripCount()) {
+    loops.push_back(copyForTrips(loops[0], trips.getInt()));
+    // What is left over is short, and not worth the code.
+    loops.front()->setAttr(
+        "loop_annotation",
+        parseAttribute("#llvm.loop_annotation<vectorize = <disable = true>, "
+                       "unroll = <disable = true>>",
+                       loops[0].getContext()));
+  }
+  // Named as text, to keep the LLVM dialect's heavy header out of this file.
+  loops.back()->setAttr(
+      "loop_annotation",
+      parseAttribute("#llvm.loop_annotation<parallelAccesses = "
+                     "#llvm.access_group<id = distinct[0]<>>>",
+                     loops[0].getContext()));
 }
 
 /// A reduction stays on one thread, so that its result does not depend on the
 /// number of threads.
 static bool suitsThreads(scf::ParallelOp loop) {
-  return loop.getNumReductions() == 0 &&
+  return loop.getNumReductions() == 0 && isForThreads(loop) &&
          llvm::any_of(llvm::zip(loop.getLowerBound(), loop.getUpperBound(),
                                 loop.getStep()),
                       [](auto range) {
@@ -72,13 +128,65 @@ LogicalResult serializeLoops(ModuleOp module, const LoweringOptions &options) {
       return WalkResult::skip();
     });
   for (scf::ParallelOp loop : collect<scf::ParallelOp>(module))
-    if (!threaded.contains(loop))
+    if (loop->hasAttr(lanesAttrName))
+      serializeLanes(loop, !options.keepsStructure);
+    else if (!threaded.contains(loop))
       serializeLoop(loop);
   return success();
 }
 
-LogicalResult parallelToThreads(ModuleOp module, const LoweringOptions &) {
-  return runUpstreamPasses(module, "convert-scf-to-openmp");
+/// The body becomes a function that loads its pointers from memory, where LLVM
+/// no longer sees that they are of different buffers.
+static void restateDistinctBuffers(scf::ParallelOp loop,
+                                   const Options &options) {
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(loop.getRegion(), used);
+  // Each pair is one assumption.
+  constexpr size_t most = 10;
+  SmallVector<Value> distinct;
+  for (Value buffer : used)
+    if (isa<MemRefType>(buffer.getType()) && distinct.size() < most &&
+        llvm::none_of(distinct, [&](Value other) {
+          return mayShareMemory(buffer, other, options);
+        }))
+      distinct.push_back(buffer);
+  if (distinct.size() < 2)
+    return;
+  BuilderAt b(&loop.getBody()->front());
+  auto objects = memref::DistinctObjectsOp::create(b, distinct);
+  for (auto [old, restated] : llvm::zip(distinct, objects.getResults()))
+    old.replaceUsesWithIf(restated, [&](OpOperand &use) {
+      return use.getOwner() != objects && loop->isAncestor(use.getOwner());
+    });
+}
+
+LogicalResult parallelToThreads(ModuleOp module,
+                                const LoweringOptions &options) {
+  SmallVector<bool> uneven;
+  for (scf::ParallelOp loop : collect<scf::ParallelOp>(module)) {
+    restateDistinctBuffers(loop, options.options);
+    uneven.push_back(loop->hasAttr(unevenAttrName));
+  }
+  auto shares = [&] {
+    SmallVector<Operation *> found;
+    module.walk([&](Operation *op) {
+      if (op->getName().getStringRef() == "omp.wsloop")
+        found.push_back(op);
+    });
+    return found;
+  };
+  SmallVector<Operation *> old = shares();
+  if (failed(runUpstreamPasses(module, "convert-scf-to-openmp")))
+    return failure();
+  SmallVector<Operation *> made = shares();
+  llvm::erase_if(made,
+                 [&](Operation *op) { return llvm::is_contained(old, op); });
+  for (auto [loop, isUneven] : llvm::zip(made, uneven))
+    if (isUneven)
+      loop->setAttr(
+          "schedule_kind",
+          parseAttribute("#omp<schedulekind dynamic>", module.getContext()));
+  return success();
 }
 
 } // namespace nform::steps

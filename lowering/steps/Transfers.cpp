@@ -4,6 +4,7 @@
 #include "lowering/steps/Steps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -208,6 +209,45 @@ static void expandWideAccess(Op op) {
   }
 }
 
+static Value areAllSet(BuilderAt &b, Value mask) {
+  auto type = cast<VectorType>(mask.getType());
+  if (auto both = mask.getDefiningOp<arith::AndIOp>()) {
+    Value first = areAllSet(b, both.getLhs());
+    return b.both(first, areAllSet(b, both.getRhs()));
+  }
+  Value all;
+  if (auto box = mask.getDefiningOp<vector::CreateMaskOp>()) {
+    for (auto [bound, size] : llvm::zip(box.getOperands(), type.getShape()))
+      all = b.both(all,
+                   b.compare(arith::CmpIPredicate::sge, bound, b.index(size)));
+    return all;
+  }
+  forEachPosition(type.getShape().drop_back(), [&](ArrayRef<int64_t> at) {
+    all = b.both(all, vector::ExtractOp::create(b, mask, at));
+  });
+  return vector::ReductionOp::create(b, vector::CombiningKind::AND, all);
+}
+
+/// Most tiles are whole, and a masked store can take forty times as long as a
+/// plain one. So a transfer of a tile gets a copy with no mask.
+template <typename Op>
+static void skipFullMask(Op transfer) {
+  if (!transfer.getMask() || transfer.getMask().getType().getRank() < 2)
+    return;
+  BuilderAt b(transfer);
+  Value isWhole = areAllSet(b, transfer.getMask());
+  auto branch = scf::IfOp::create(b, transfer->getResultTypes(), isWhole,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  for (Block *block : {branch.thenBlock(), branch.elseBlock()}) {
+    b.setInsertionPointToStart(block);
+    auto copy = cast<Op>(b.clone(*transfer));
+    if (block == branch.thenBlock())
+      copy.getMaskMutable().clear();
+    scf::YieldOp::create(b, copy->getResults());
+  }
+  replaceOp(transfer, branch.getResults());
+}
+
 void absorbTransferMasks(ModuleOp module) {
   for (vector::MaskOp masking : collect<vector::MaskOp>(module)) {
     auto absorb = [&](auto transfer) {
@@ -223,8 +263,14 @@ void absorbTransferMasks(ModuleOp module) {
   }
 }
 
-LogicalResult expandTransfers(ModuleOp module, const LoweringOptions &) {
+LogicalResult expandTransfers(ModuleOp module, const LoweringOptions &options) {
   absorbTransferMasks(module);
+  if (!options.keepsStructure) {
+    llvm::for_each(collect<vector::TransferReadOp>(module),
+                   skipFullMask<vector::TransferReadOp>);
+    llvm::for_each(collect<vector::TransferWriteOp>(module),
+                   skipFullMask<vector::TransferWriteOp>);
+  }
   llvm::for_each(collect<vector::LoadOp>(module),
                  expandWideAccess<vector::LoadOp>);
   llvm::for_each(collect<vector::StoreOp>(module),

@@ -75,7 +75,8 @@ contract pass expand-transfers {
   removes vector.transfer_read, vector.transfer_write
   works on vector.load, vector.store
   may introduce scf.*, arith.*, memref.*, memref.load, memref.store, vector.*, ub.*, vector.load,
-      vector.store, vector.maskedload, vector.maskedstore, vector.broadcast, vector.transpose
+      vector.store, vector.maskedload, vector.maskedstore, vector.broadcast, vector.transpose,
+      vector.extract, vector.reduction
 }
 
 contract pass expand-reductions {
@@ -146,7 +147,7 @@ contract pass serialize-loops {
 contract pass parallel-to-threads {
   stage llvm
   removes scf.parallel, scf.reduce
-  may introduce omp.*, llvm.*, scf.*, arith.*, memref.alloca_scope, memref.alloca_scope.return
+  may introduce omp.*, llvm.*, scf.*, arith.*, memref.*, memref.alloca_scope, memref.alloca_scope.return
 }
 
 contract pass hoist-stack-slots {

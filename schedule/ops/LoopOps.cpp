@@ -160,12 +160,10 @@ static DiagnosedSilenceableFailure editEach(Operation *step, ValueRange handles,
   return status;
 }
 
-/// Replaces each gap in `amounts` by the value of the next of `params`, and
-/// checks that all lie from `least` to maxLoopFactor.
-static DiagnosedSilenceableFailure readAmounts(Operation *step,
-                                               MutableArrayRef<int64_t> amounts,
-                                               ValueRange params, int64_t least,
-                                               TransformState &state) {
+DiagnosedSilenceableFailure readAmounts(Operation *step,
+                                        MutableArrayRef<int64_t> amounts,
+                                        ValueRange params, int64_t least,
+                                        TransformState &state) {
   for (int64_t &amount : amounts) {
     if (ShapedType::isDynamic(amount) && !params.empty()) {
       ArrayRef<Attribute> values = state.getParams(params.front());

@@ -18,6 +18,15 @@ inline bool isOwnStep(Operation *op) {
   return op->getName().getStringRef().starts_with("transform.nform.");
 }
 
+namespace ops {
+/// Replaces each gap in `amounts` by the value of the next of `params`, and
+/// checks that all lie from `least` to maxLoopFactor.
+DiagnosedSilenceableFailure readAmounts(Operation *step,
+                                        MutableArrayRef<int64_t> amounts,
+                                        ValueRange params, int64_t least,
+                                        transform::TransformState &state);
+} // namespace ops
+
 } // namespace nform
 
 #endif // NFORM_SCHEDULE_OPS_OPS_H

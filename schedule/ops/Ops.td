@@ -147,6 +147,38 @@ def MicrokernelOp : ForwardingOp<"microkernel",
 
 include "schedule/gpu/GpuOps.td"
 
+// An op on all the loop nests of functions. Each of `amounts` is a keyword and
+// a number or a param, in this order.
+class NestsOp<string mnemonic, list<string> amounts> : ForwardingOp<mnemonic,
+    !foldl("$target", amounts, format, name,
+           format # " `" # name # "` custom<Amount>($" # name # ", $static_" # name # ")"),
+    "modifiesPayload", !if(!empty(amounts), []<Trait>, [AttrSizedOperandSegments])> {
+  let arguments = !foldl((ins Handle:$target), amounts, all, name,
+      !con(all, !dag(ins, [Optional<IntegerParam>], [name]),
+           !dag(ins, [I64Attr], ["static_" # name])));
+}
+
+def ExposeNestsOp : NestsOp<"expose_nests", []> {
+  let summary = "Puts copies, parallel loops and carried scalars in plain loop nests";
+}
+
+def PackContractionsOp : NestsOp<"pack_contractions",
+    ["vector_bits", "rows", "vectors", "depth", "panel_kb", "threads"]> {
+  let summary = "Gives products and convolutions register tiles and packed panels";
+}
+
+def FuseRowsOp : NestsOp<"fuse_rows", ["rows", "threads"]> {
+  let summary = "Takes a few rows at a time through consecutive nests";
+}
+
+def SplitReductionsOp : NestsOp<"split_reductions", ["terms", "threads"]> {
+  let summary = "Cuts reductions to one element into parts for the threads";
+}
+
+def RescheduleOp : NestsOp<"reschedule", ["tile", "jam", "threads"]> {
+  let summary = "Schedules nests with isl, and tiles, parallelizes and vectorizes them";
+}
+
 def RequireOp : ForwardingOp<"require", "$condition", "onlyReadsPayload"> {
   let summary = "Constrains the parameters of the schedule";
   let arguments = (ins StrAttr:$condition);

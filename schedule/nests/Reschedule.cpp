@@ -1,0 +1,114 @@
+// isl finds the nests that a loop can be cut into, and the loops of each that
+// may be permuted. Their order, tiles and roles are then chosen by the strides
+// of the accesses.
+
+#include "schedule/loops/LoopTransforms.h"
+#include "schedule/nests/Arrange.h"
+#include "verify/facts/Facts.h"
+
+#include <isl/schedule.h>
+
+namespace nform {
+
+static isl::union_map dependencesOf(const Scop &scop, isl::ctx ctx) {
+  isl::union_map all = isl::union_map::empty(ctx);
+  for (auto [from, source] : llvm::enumerate(scop.statements)) {
+    for (auto [to, sink] : llvm::enumerate(scop.statements)) {
+      unsigned shared =
+          std::ranges::mismatch(source.counters, sink.counters).in1 -
+          source.counters.begin();
+      all = all.unite(
+          poly::lexicographic(conflictsOf(source, sink), shared, from < to)
+              .coalesce()
+              .set_domain_tuple(statementName(from))
+              .set_range_tuple(statementName(to)));
+    }
+  }
+  return all;
+}
+
+/// Whether each trip of the outermost loop overwrites the same elements, with
+/// several statements. All that isl could do with such time steps is skew them.
+static bool countsTimeSteps(const Scop &scop) {
+  Value counter = scop.nest.inductionVar();
+  return scop.statements.size() > 1 &&
+         llvm::all_of(scop.statements, [&](const ScopStatement &statement) {
+           return llvm::none_of(statement.accesses, [&](const ScopAccess &a) {
+             return a.access.isStore() && a.uses(counter);
+           });
+         });
+}
+
+/// Gives false if the loops in the nest are better taken one by one.
+static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
+                           ArrangeSizes sizes) {
+  if (countsTimeSteps(scop))
+    return false;
+  isl::union_set domain = isl::union_set::empty(space.ctx());
+  for (size_t number : llvm::seq(scop.statements.size()))
+    domain = domain.unite(instancesOf(scop, number));
+  isl::union_map dependences = dependencesOf(scop, space.ctx());
+  isl::schedule found = isl::schedule_constraints::on_domain(domain)
+                            .set_validity(dependences)
+                            .set_coincidence(dependences)
+                            .compute_schedule();
+  if (isInParallelLoop(scop.nest.op()))
+    sizes.threads = 1;
+  std::optional<Arrangement> best =
+      arrangeLoops(scop, found, dependences, edit.options, sizes);
+  if (!best)
+    return false;
+  Finding note = Finding::note(scop.nest->getLoc(), "rescheduled this nest");
+  note.notes = std::move(best->notes);
+  generateNest(edit.rewriter, space, scop, best->schedule);
+  edit.notes.push_back(std::move(note));
+  return true;
+}
+
+/// For an outermost loop that is no Scop, and holds a loop.
+static bool tryThreads(NestEdit &edit, Loop nest) {
+  if (edit.threads == 1 || nest.isParallel() || nest->getNumResults() ||
+      !nest.hasSignedRange() || Loop::around(nest.op()) ||
+      llvm::none_of(*nest.body(), [](Operation &op) { return hasLoop(&op); }))
+    return false;
+  Workspace workspace(edit.options);
+  LoopEdit loopEdit{edit.rewriter, workspace, {}};
+  return !parallelizeLoop(loopEdit, nest.op(), /*intoForall=*/false);
+}
+
+void rescheduleNests(NestEdit &edit, Operation *function, int64_t tile,
+                     int64_t jam) {
+  ScopSpace space(edit.options);
+  isl_options_set_schedule_serialize_sccs(space.ctx().get(), 1);
+  isl_options_set_schedule_max_coefficient(space.ctx().get(), 2);
+  SmallVector<Loop> irregular;
+  visitNests(function, [&](Loop nest) {
+    bool done = false, isScop = false;
+    std::optional<std::string> failure = space.attempt([&] {
+      std::optional<Scop> scop = Scop::of(space, nest);
+      isScop = scop.has_value();
+      done =
+          scop && rescheduleScop(edit, space, *scop, {tile, jam, edit.threads});
+    });
+    if (done || nest.isParallel())
+      return done;
+    edit.notes.push_back(Finding::note(
+        nest->getLoc(),
+        "this loop stays as it is written: " +
+            failure.value_or(
+                isScop ? "each trip needs the last one"
+                       : "it is not affine, or its buffers may overlap")));
+    if (!isScop)
+      irregular.push_back(nest);
+    return false;
+  });
+  for (Loop nest : irregular) {
+    Position position = nest->getLoc();
+    bool holdsThreads = false;
+    nest->walk([&](Operation *op) { holdsThreads |= isForThreads(op); });
+    if (!holdsThreads && tryThreads(edit, nest))
+      edit.notes.push_back(Finding::note(position, "it runs on threads"));
+  }
+}
+
+} // namespace nform
