@@ -248,6 +248,7 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
         writer.line(elementOf(writer, store.getMemRef(), store.getIndices()) +
                     " = " + writer.name(store.getValue()) + ";");
       })
+      .Case([](memref::PrefetchOp) {})
       .Case([&](memref::CopyOp copy) { writeCopy(writer, copy); })
       .Case([&](memref::DimOp dim) { writeDim(writer, dim); })
       .Case([&](memref::RankOp rank) {

@@ -280,6 +280,16 @@ static constexpr Recipe recipes[] = {
     {"nform.parallelize", anyLoop, "@ %t <<|into_forall>>",
      "family.scf=300 family.affine=300 statement.parallel=0.05 "
      "access.new-buffer=3"},
+    {"nform.expose_nests", "func", "@ %t", nests},
+    {"nform.pack_contractions", "func",
+     "@ %t vector_bits 128 rows <<2|3>> vectors 1 depth <<2|4>> panel_kb 1 "
+     "threads <<1|2>>",
+     nests},
+    {"nform.fuse_rows", "func", "@ %t rows <<2|3>> threads <<1|2>>",
+     "program.longer=20 program.nest=20 loop.same-range=30"},
+    {"nform.split_reductions", "func", "@ %t terms <<2|3>> threads 2", nests},
+    {"nform.reschedule", "func",
+     "@ %t tile <<2|3>> jam <<2|3>> threads <<1|2>>", nests},
     {"nform.microkernel", "scf.for affine.for +outermost", "@ %t with @@kernel",
      "program.longer=0 program.nest=1000 result.=0 size.dynamic=0 bound.size=0 "
      "control.call=0 statement.call=0"},

@@ -3,8 +3,7 @@ version 1
 
 contract op transform.nform.expose_nests {
   summary "Puts copies, parallel loops and carried scalars in plain loop nests"
-  preserves generic, bufferized, loops
-  may introduce affine.*, arith.*, scf.*, memref.*
+  may introduce *
 }
 
 contract op transform.nform.pack_contractions {

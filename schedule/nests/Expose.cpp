@@ -7,6 +7,7 @@
 #include "normalforms/loops/nest/Nest.h"
 #include "schedule/nests/Scop.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace nform {
@@ -26,6 +27,34 @@ static void spellCopyAsLoops(RewriterBase &rewriter, memref::CopyOp copy) {
       createLoad(rewriter, loc, Spelling::Scf, copy.getSource(), at);
   createStore(rewriter, loc, Spelling::Scf, element, copy.getTarget(), at);
   rewriter.eraseOp(copy);
+}
+
+/// A callee cannot take it that its arguments are apart; its caller may know.
+static void inlineLoopCalls(RewriterBase &rewriter, Operation *function) {
+  SmallVector<func::CallOp> calls;
+  // Only at the top of a function is each argument an affine symbol.
+  llvm::append_range(calls, function->getRegion(0).getOps<func::CallOp>());
+  // Recursion ends at this number too.
+  constexpr size_t most = 64;
+  for (size_t next = 0; next < std::min(calls.size(), most); ++next) {
+    func::CallOp call = calls[next];
+    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    if (!callee || callee == function || !callee.getBody().hasOneBlock() ||
+        !callee.isPrivate() || callee.getNoInline() ||
+        callee->hasAttr("llvm.linkage") ||
+        !isa<func::ReturnOp>(callee.front().back()) || !hasLoop(callee))
+      continue;
+    IRMapping copies;
+    copies.map(callee.getArguments(), call.getOperands());
+    rewriter.setInsertionPoint(call);
+    for (Operation &op : callee.front().without_terminator())
+      if (auto inner = dyn_cast<func::CallOp>(rewriter.clone(op, copies)))
+        calls.push_back(inner);
+    rewriter.replaceOp(
+        call, llvm::map_to_vector(callee.front().back().getOperands(),
+                                  [&](Value v) { return copies.lookup(v); }));
+  }
 }
 
 static void hoistInvariants(RewriterBase &rewriter, Loop nest) {
@@ -159,6 +188,7 @@ static Loop findLoop(Loop nest, function_ref<bool(Loop)> test) {
 
 void exposeNests(NestEdit &edit, Operation *function) {
   RewriterBase &rewriter = edit.rewriter;
+  inlineLoopCalls(rewriter, function);
   SmallVector<memref::CopyOp> copies;
   function->walk([&](memref::CopyOp copy) {
     if (isa<MemRefType>(copy.getSource().getType()) &&

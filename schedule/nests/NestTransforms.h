@@ -35,8 +35,9 @@ struct NestEdit {
   std::vector<Finding> notes;
 };
 
-/// Makes loops of copies, sequential loops of parallel ones whose independence
-/// can be found again, and arrays of the scalars that loops carry.
+/// Inlines private functions with loops. Makes loops of copies, sequential
+/// loops of parallel ones whose independence can be found again, and arrays of
+/// the scalars that loops carry.
 void exposeNests(NestEdit &edit, Operation *function);
 
 struct ContractionSizes {

@@ -95,6 +95,11 @@ void Program::sparsify(bool denseInterface) {
 void Program::applyScheduleFile(ModuleOp schedule) {
   Registry forms = loadRegistry(invocation);
   scheduled = original->clone();
+  if (invocation.has("--serial"))
+    schedule.walk([](Operation *step) {
+      if (step->getName().getStringRef() == "transform.nform.lower")
+        step->setAttr("serial", UnitAttr::get(step->getContext()));
+    });
   ApplyOptions how;
   how.parameters = splitParameters(invocation.values("--param"));
   std::optional<StepProver> prover;

@@ -1,5 +1,5 @@
-// RUN: nform compile %s --stop-at bufferized | FileCheck %s
-// RUN: nform compile %s --stop-at llvm | FileCheck %s --check-prefix=LLVM
+// RUN: nform compile %s --schedule none --stop-at bufferized | FileCheck %s
+// RUN: nform compile %s --schedule none --stop-at llvm | FileCheck %s --check-prefix=LLVM
 
 // The argument is copied once. The loop then works in place, and its temporary
 // is freed in it.

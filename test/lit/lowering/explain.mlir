@@ -1,5 +1,5 @@
 // The steps follow from the ops that are present.
-// RUN: nform compile %s --explain -o /dev/null 2>&1 | FileCheck %s --implicit-check-not=note
+// RUN: nform compile %s --schedule none --explain -o /dev/null 2>&1 | FileCheck %s --implicit-check-not=note
 // CHECK: note: to 'bufferized': elementwise-to-linalg, for elementwise ops on tensors
 // CHECK: note: to 'bufferized': bufferize, for ops on tensors
 // CHECK: note: to 'loops': linalg-to-loops, for linalg.generic
@@ -10,13 +10,13 @@
 
 // Each stage is in its form, and not yet in the next.
 // RUN: %exits 1 nform check %s --form bufferized
-// RUN: nform compile %s --stop-at bufferized -o %t.buffers
+// RUN: nform compile %s --schedule none --stop-at bufferized -o %t.buffers
 // RUN: nform check %t.buffers --form bufferized
 // RUN: %exits 1 nform check %t.buffers --form loops
 // RUN: nform run %s --stop-at loops -o %t.loops
 // RUN: nform check %t.loops --form loops
 // RUN: %exits 1 nform check %t.loops --form llvm
-// RUN: nform compile %s --stop-at llvm | nform check - --form llvm
+// RUN: nform compile %s --schedule none --stop-at llvm | nform check - --form llvm
 
 // `normalize` takes the same way, and then has nothing left to do.
 // RUN: nform normalize %s --form loops --check-measure | diff - %t.loops

@@ -5,7 +5,11 @@
 #include "backends/cpu/Executable.h"
 #include "backends/data/Arguments.h"
 #include "backends/data/Compare.h"
+#include "backends/schedules/Defaults.h"
 #include "backends/source/Source.h"
+#include "lowering/Register.h"
+#include "normalforms/Builtin.h"
+#include "schedule/contracts/Load.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
 
@@ -142,20 +146,40 @@ Execution runAsC(func::FuncOp function, ArrayRef<Datum> arguments) {
       .run(arguments, {.libraries = {library.str().str()}});
 }
 
-enum class Route { Fast, Checked, ThroughC };
+enum class Route { Fast, Checked, ThroughC, Scheduled };
+
+/// Under the default schedule, with tiles so small that each loop has several.
+Execution runScheduled(func::FuncOp function, ArrayRef<Datum> arguments) {
+  OwningOpRef<ModuleOp> module = function->getParentOfType<ModuleOp>().clone();
+  for (auto other : llvm::make_early_inc_range(module->getOps<func::FuncOp>()))
+    if (other.isPublic() && other.getName() != function.getName())
+      other.erase();
+  static const ContractTable contracts = loadContracts(builtinRegistry());
+  ApplyResult result = applySchedule(
+      *defaultSchedule(*function.getContext(), {}), *module, builtinRegistry(),
+      contracts, {},
+      {.parameters = {{"tile", "8"}, {"depth", "32"}, {"panel_kb", "4"}}});
+  EXPECT_EQ(result.outcome, Outcome::Passed);
+  return Executable(module->lookupSymbol<func::FuncOp>(function.getName()), {},
+                    Executable::Mode::Fast, function.getFunctionType())
+      .run(arguments, {.threads = 2});
+}
 
 Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
   if (route == Route::ThroughC)
     return runAsC(function, arguments);
+  if (route == Route::Scheduled)
+    return runScheduled(function, arguments);
   return Executable(function, {},
                     route == Route::Fast ? Executable::Mode::Fast
                                          : Executable::Mode::Checked)
       .run(arguments, {.threads = 2});
 }
 
-void expectAgreement(func::FuncOp function, ArrayRef<Route> routes) {
+void expectAgreement(func::FuncOp function, ArrayRef<Route> routes,
+                     int64_t size) {
   SCOPED_TRACE(function.getName().str());
-  std::vector<Datum> arguments = makeArguments(function, {.size = 7}, {});
+  std::vector<Datum> arguments = makeArguments(function, {.size = size}, {});
   interp::Input input = toInput(function.getArgumentTypes(), arguments);
   interp::Execution reference =
       interp::Interpreter(function).run(input, {.steps = 100'000'000});
@@ -183,9 +207,12 @@ void expectAgreement(func::FuncOp function, ArrayRef<Route> routes) {
 }
 
 /// Each public function of each file under `folder`.
-void expectAgreementUnder(const std::string &folder, ArrayRef<Route> routes) {
+void expectAgreementUnder(const std::string &folder, ArrayRef<Route> routes,
+                          int64_t size = 7) {
   DialectRegistry registry;
   registerUpstream(registry);
+  registerScheduleOps(registry);
+  registerLowering(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   std::error_code error;
   int functions = 0;
@@ -197,7 +224,7 @@ void expectAgreementUnder(const std::string &folder, ArrayRef<Route> routes) {
     OwningOpRef<ModuleOp> module = readModule(file->path(), context);
     for (func::FuncOp function : module->getOps<func::FuncOp>())
       if (function.isPublic()) {
-        EXPECT_NO_THROW(expectAgreement(function, routes));
+        EXPECT_NO_THROW(expectAgreement(function, routes, size));
         ++functions;
       }
     std::vector<RuntimeCheck> checks;
@@ -219,6 +246,53 @@ TEST(CompiledCode, AgreesWithTheInterpreterOnTheKernels) {
   const char *folder = getenv("NFORM_KERNELS");
   expectAgreementUnder(folder ? folder : "examples/kernels",
                        {Route::Fast, Route::ThroughC});
+}
+
+TEST(DefaultSchedule, AgreesWithTheInterpreterOnTheKernels) {
+  expectAgreementUnder("examples/kernels", Route::Scheduled, 19);
+}
+
+TEST(DefaultSchedule, AgreesWithTheInterpreterOnEachKindOfNest) {
+  expectAgreementUnder("test/lit/default/Inputs", Route::Scheduled, 41);
+}
+
+/// Tries floats from all over the range, and the special ones.
+TEST(CompiledCode, HasExpAndTanhWithinTwoUnitsInTheLastPlace) {
+  DialectRegistry registry;
+  registerUpstream(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(R"(
+    func.func @f(%x: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+      %exp = math.exp %x : tensor<?xf32>
+      %tanh = math.tanh %x : tensor<?xf32>
+      return %exp, %tanh : tensor<?xf32>, tensor<?xf32>
+    })",
+                                                             &context);
+  auto function = module->lookupSymbol<func::FuncOp>("f");
+  constexpr uint32_t count = 1 << 20;
+  std::vector<Datum> x = makeArguments(function, {.size = count}, {});
+  for (uint32_t i = 0; i < count; ++i)
+    x[0].setBits(i, APInt(32, i << 12 | (i % 2 ? i * 2654435761U >> 20 : 0)));
+  Execution run = Executable(function, {}).run(x, {});
+  ASSERT_EQ(run.ending, Execution::Returned);
+  for (uint32_t i = 0; i < count; ++i) {
+    double input = x[0].bits(i).bitsToFloat();
+    for (auto [result, exact] : llvm::zip(
+             run.results, std::array{std::exp(input), std::tanh(input)})) {
+      float found = result.bits(i).bitsToFloat(),
+            nearest = static_cast<float>(exact);
+      if (std::isnan(exact) || std::isinf(nearest) || exact == 0) {
+        ASSERT_TRUE(std::isnan(exact)
+                        ? std::isnan(found)
+                        : found == nearest &&
+                              std::signbit(found) == std::signbit(nearest))
+            << input;
+        continue;
+      }
+      double unit = std::ldexp(1.0, std::max(std::ilogb(exact), -126) - 23);
+      ASSERT_LT(std::abs(found - exact), 2 * unit) << input;
+    }
+  }
 }
 
 } // namespace
