@@ -13,7 +13,7 @@
 // RUN: nform compile %s --schedule none --stop-at bufferized -o %t.buffers
 // RUN: nform check %t.buffers --form bufferized
 // RUN: %exits 1 nform check %t.buffers --form loops
-// RUN: nform run %s --stop-at loops -o %t.loops
+// RUN: nform run %s --schedule none --stop-at loops -o %t.loops
 // RUN: nform check %t.loops --form loops
 // RUN: %exits 1 nform check %t.loops --form llvm
 // RUN: nform compile %s --schedule none --stop-at llvm | nform check - --form llvm
