@@ -9,6 +9,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(NFORM_BUILD_TESTS "Build the unit and lit tests" ON)
+option(NFORM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
@@ -22,4 +23,8 @@ add_subdirectory(tools)
 if(NFORM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+
+if(NFORM_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -5,7 +5,7 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-LAYERS = """support rewrite verify normalforms schedule lowering backends fuzz tools
+LAYERS = """support rewrite verify normalforms schedule lowering backends fuzz tools python
     test""".split()
 
 

@@ -226,8 +226,8 @@ static Refusal mapForall(scf::ForallOp forall) {
   int64_t threads = threadsFor(forall);
   Indices box;
   if (overBlocks)
-    for (unsigned dim : llvm::reverse(fastestFirst(forall)))
-      box.push_back(tripsOf(forall, dim));
+    for (unsigned dim : fastestFirst(forall))
+      box.insert(box.begin(), tripsOf(forall, dim));
   gpu::LaunchOp launch;
   IndexExpr thread;
   b.launchBlocks(box, threads, [&](const Indices &block, const Indices &ids) {

@@ -1,0 +1,104 @@
+// Compiles a function to a library that the extension calls, or times it.
+
+#include "backends/cpu/Codegen.h"
+#include "backends/cpu/Executable.h"
+#include "backends/data/Arguments.h"
+#include "python/engine/Engine.h"
+#include "tools/nform/Program.h"
+
+namespace nform::cli {
+
+/// Runs lowered code on seeded data, in a child process and between guard
+/// pages. Reports the times, or how it went wrong.
+static Outcome runSeeded(Invocation &invocation, func::FuncOp original,
+                         ModuleOp lowered, std::optional<unsigned> repeats) {
+  const Options &options = invocation.options;
+  auto function = lowered.lookupSymbol<FunctionOpInterface>(original.getName());
+  if (!function)
+    throw InputError(original.getLoc(), "the schedule removes this function");
+  backend::Execution run =
+      backend::Executable(function, options, backend::Executable::Mode::Fast,
+                          original.getFunctionType())
+          .run(backend::makeArguments(original, {invocation.values("--arg")},
+                                      options),
+               {.budget = options.budget,
+                .threads = options.jobs,
+                .repeats = repeats});
+  if (run.ending != backend::Execution::Returned) {
+    invocation.report.add(run.problem);
+    return run.ending == backend::Execution::Faulted ? Outcome::Refuted
+                                                     : Outcome::Unknown;
+  }
+  invocation.report.fields["seconds"] = llvm::json::Array(run.seconds);
+  return Outcome::Passed;
+}
+
+/// A run that cannot be made, or that is over the budget, shows nothing.
+static bool failsRehearsal(Invocation &invocation, func::FuncOp original,
+                           ModuleOp lowered) {
+  size_t findings = invocation.report.findings.size();
+  try {
+    backend::checkRunnable(original.getFunctionType(), original.getLoc());
+    if (runSeeded(invocation, original, lowered, 0) == Outcome::Refuted)
+      return true;
+  } catch (const InputError &) {
+    return false;
+  }
+  invocation.report.findings.resize(findings);
+  return false;
+}
+
+static llvm::json::Array describeChecks(ArrayRef<RuntimeCheck> checks) {
+  return llvm::json::Array(llvm::map_range(
+      checks, [](const RuntimeCheck &check) -> llvm::json::Value {
+        return llvm::json::Object{{"file", jsonText(check.position.file)},
+                                  {"line", check.position.line},
+                                  {"column", check.position.column},
+                                  {"message", jsonText(check.message)},
+                                  {"subject", check.subject}};
+      }));
+}
+
+static Outcome buildKernel(Invocation &invocation) {
+  Program program(invocation);
+  if (program.hasFailed())
+    return program.outcome;
+  func::FuncOp function = entryFunction(invocation, *program.original);
+  bool checked = invocation.has("--checked");
+  // Tests cannot be added to code that the schedule has lowered all the way.
+  bool isTooLow = checked && program.latest().getOps<func::FuncOp>().empty();
+  OwningOpRef<ModuleOp> module =
+      (isTooLow ? *program.original : program.latest()).clone();
+  std::vector<RuntimeCheck> checks;
+  program.lower(*module, {.threads = !checked && !invocation.has("--serial"),
+                          .checks = checked ? &checks : nullptr});
+  if (program.hasFailed())
+    return program.outcome;
+  invocation.report.fields["checks"] = describeChecks(checks);
+
+  if (invocation.has("--time"))
+    return runSeeded(invocation, function, *module, std::nullopt);
+  if (invocation.has("--rehearse") &&
+      failsRehearsal(invocation, function, *module))
+    return Outcome::Refuted;
+  invocation.emit(
+      backend::generateCode(*module, backend::CodeFormat::SharedLibrary,
+                            {.options = invocation.options,
+                             .entryFunction = function.getName().str()}));
+  return program.outcome;
+}
+
+static const CommandRegistration buildCommand(
+    {"py-build", "FILE -o LIBRARY",
+     "For Python: compile a function to be called, or time it", 1, 1,
+     programFlags({{"--function", "NAME", "The function"},
+                   {"--serial", "", "For one thread"},
+                   {"--checked", "", "Test each access, slice and division"},
+                   {"--rehearse", "", "First run it once, in a child process"},
+                   {"--time", "", "Time it, and write no library"},
+                   {"--arg", "I=V", "A shape or a value for those runs"}}),
+     [](Invocation &invocation) {
+       return catchToolFailure(invocation, buildKernel);
+     }});
+
+} // namespace nform::cli

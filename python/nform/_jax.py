@@ -1,0 +1,99 @@
+"""From a JAX function to linalg, as text: jaxlib's MLIR is not ours."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import Spec
+from ._errors import ArgumentError, UnsupportedError
+from ._verdict import Diagnostic
+
+_PIPELINE = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
+_FOREIGN = ("stablehlo.", "chlo.", "mhlo.", "sdy.")
+
+
+class Traced(NamedTuple):
+    mlir: str
+    dtypes: list[np.dtype[Any]]
+    """Those of the results, which know whether they are signed."""
+    unflatten: Callable[[Sequence[Any]], Any] | None
+    """Builds what the function returns from its arrays; None if that is one array."""
+
+
+@functools.cache
+def _jax() -> Any:
+    try:
+        import jax
+        from jaxlib.mlir.dialects import stablehlo
+    except ImportError as error:
+        raise ImportError("compiling a Python function needs JAX: install nform[jax]") from error
+    stablehlo.register_stablehlo_passes()
+    return jax
+
+
+def flatten(value: object) -> tuple[list[Any], Any]:
+    leaves, tree = _jax().tree.flatten(value)
+    return leaves, tree
+
+
+def dtype_of_scalar(kind: type) -> np.dtype[Any]:
+    """The dtype that JAX gives to a Python number."""
+    dtype: np.dtype[Any] = _jax().dtypes.canonicalize_dtype(kind)
+    return dtype
+
+
+def _refuse(what: str, location: str) -> UnsupportedError:
+    primitive = re.search(r'^loc\("(?:[^"]*/)?(\w+)"', location)
+    place = re.search(r'"([^"]+)":(\d+):(\d+)', location)
+    message = f"nform cannot compile {what}" + (f" (JAX's '{primitive[1]}')" if primitive else "")
+    file, line, column = place.groups() if place else (None, 0, 0)
+    return UnsupportedError("", (Diagnostic("error", message, file, int(line), int(column)),))
+
+
+def _legalize(text: str) -> str:
+    from jax.interpreters import mlir
+    from jaxlib.mlir import ir, passmanager
+
+    def first_foreign(op: Any) -> Any:
+        if op.name.startswith(_FOREIGN):
+            return op
+        inner = (o.operation for region in op.regions for block in region for o in block.operations)
+        return next((found for o in inner if (found := first_foreign(o)) is not None), None)
+
+    with mlir.make_ir_context():
+        module = ir.Module.parse(text)
+        try:
+            passmanager.PassManager.parse(_PIPELINE).run(module.operation)
+        except ir.MLIRError as error:
+            first: Any = next(iter(getattr(error, "error_diagnostics", ())), None)
+            what = f"this: {first.message if first else error}"
+            raise _refuse(what, str(first.location if first else "")) from None
+        if (op := first_foreign(module.operation)) is not None:
+            target = op.attributes["call_target_name"] if "custom_call" in op.name else ""
+            raise _refuse(f"{op.name} {target}".strip(), str(op.location))
+        return str(module.operation.get_asm(enable_debug_info=True))
+
+
+def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Traced:
+    """Traces `function` on arguments of the structure `tree`, whose leaves are like `specs`."""
+    jax = _jax()
+    for number, spec in enumerate(specs):
+        if jax.dtypes.canonicalize_dtype(spec.dtype) != spec.dtype:
+            raise ArgumentError(
+                f"array {number} is {spec.dtype}, which JAX would narrow with a copy: convert it, "
+                "or turn on jax_enable_x64"
+            )
+    examples = [jax.ShapeDtypeStruct(s.shape, s.dtype, weak_type=s.is_weak) for s in specs]
+    traced = jax.jit(function, keep_unused=True).trace(*tree.unflatten(examples))
+    lowered = traced.lower(lowering_platforms=("cpu",))
+    results, shape = flatten(lowered.out_info)
+    if not all(isinstance(result.dtype, np.dtype) for result in results):
+        raise UnsupportedError("the function returns a random key, or another opaque type")
+    return Traced(
+        _legalize(lowered.as_text(debug_info=True)),
+        [result.dtype for result in results],
+        None if jax.tree_util.treedef_is_leaf(shape) and results else shape.unflatten,
+    )

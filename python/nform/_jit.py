@@ -1,0 +1,146 @@
+"""`nform.jit`."""
+
+import functools
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypedDict, Unpack, cast, overload
+
+from . import _jax
+from ._declare import listed
+from ._device import DeviceKernel
+from ._errors import ArgumentError
+from ._kernel import Arguments, Device, Dispatcher, Kernel, Recipe, _miss
+from ._options import Options, Params, check_options
+from ._payload import Payload
+from ._schedule import ScheduleLike, resolve
+from ._text import Source, as_path
+
+
+class _Own(TypedDict, total=False):
+    schedule: ScheduleLike | None
+    params: Params
+    prove: bool
+    donate: int | Sequence[int]
+    function: str
+    unchecked: bool
+    device: Device
+
+
+class JitOptions(_Own, Options, total=False):
+    """The keyword arguments of `jit`."""
+
+
+class Function(Dispatcher):
+    """What `jit` gives. It compiles when it first meets arguments of new types or shapes."""
+
+    def __init__(self, source: Callable[..., Any] | Source, settings: JitOptions) -> None:
+        self._own = settings
+        self._options = cast(
+            Options, {k: v for k, v in settings.items() if k not in _Own.__annotations__}
+        )
+        check_options(self._options)
+        if settings.get("device", "cpu") not in ("cpu", "cuda", "opencl"):
+            raise ValueError("the device is 'cpu', 'cuda' or 'opencl'")
+        self._source = source
+        if callable(source):
+            functools.update_wrapper(self, source, updated=())
+        elif path := as_path(source):
+            self._source = path.absolute()
+        self._payloads: dict[Hashable, Payload] = {}
+        self._kernels: dict[Hashable, Kernel] = {}
+        self._lock = threading.RLock()
+
+    def mlir(self, *args: Any) -> str:
+        """The payload for arguments like these, which a schedule and the commands work on."""
+        return self._prepare(args)[2].mlir
+
+    def compile(self, *args: Any) -> Kernel:
+        """The code for arguments like these. A function in MLIR needs none."""
+        return self._find(args)[0]
+
+    def _donated(self, given: tuple[Any, ...], arguments: Arguments) -> tuple[int, ...]:
+        """The arrays that may be overwritten. JAX's are immutable, and so never are."""
+        wanted: tuple[int, ...] = listed(self._own.get("donate", ()))
+        if not wanted or not given:
+            return wanted
+        if not all(0 <= position < len(given) for position in wanted):
+            raise ArgumentError(f"cannot donate {wanted} of {len(given)} arguments")
+        counts = [len(_jax.flatten(a)[0]) if callable(self._source) else 1 for a in given]
+        owners = [position for position, count in enumerate(counts) for _ in range(count)]
+        return tuple(
+            number
+            for number, spec in enumerate(arguments.specs)
+            if owners[number] in wanted and spec.framework != "jax"
+        )
+
+    def _prepare(self, given: tuple[Any, ...]) -> tuple[Hashable, Arguments, Payload]:
+        source = self._source
+        arguments = Arguments.of(given, callable(source))
+        donated = self._donated(given, arguments)
+        key = (arguments.signature() if callable(source) else None, donated)
+        with self._lock:
+            if key not in self._payloads:
+                self._payloads[key] = Payload(
+                    _jax.trace(source, arguments.tree, arguments.specs)
+                    if callable(source)
+                    else source,
+                    self._own.get("function"),
+                    donated,
+                    self._options,
+                )
+            return key, arguments, self._payloads[key]
+
+    def _recipe(self, payload: Payload) -> Recipe:
+        schedule, params = self._own.get("schedule"), self._own.get("params", {})
+        return Recipe(
+            None if schedule is None else resolve(schedule, payload.text, self._options, params),
+            params,
+            self._own.get("prove", False),
+            self._options,
+            self._own.get("unchecked", False),
+            self._own.get("device", "cpu"),
+        )
+
+    def _make_kernel(self, payload: Payload, recipe: Recipe, arguments: Arguments) -> Kernel:
+        kind = Kernel if recipe.device == "cpu" else DeviceKernel
+        return kind(payload, recipe, arguments if payload.traced else None)
+
+    def _install(self, key: Hashable, kernel: Kernel) -> None:
+        self._kernels[key] = kernel
+        self._recent = _miss
+
+    def _find(self, given: tuple[Any, ...]) -> tuple[Kernel, Arguments]:
+        key, arguments, payload = self._prepare(given)
+        with self._lock:
+            if key not in self._kernels:
+                if given:
+                    payload.check(arguments.specs)
+                self._install(key, self._make_kernel(payload, self._recipe(payload), arguments))
+            return self._kernels[key], arguments
+
+
+@overload
+def jit(source: Callable[..., Any] | Source, /, **settings: Unpack[JitOptions]) -> Function: ...
+
+
+@overload
+def jit(**settings: Unpack[JitOptions]) -> Callable[[Callable[..., Any]], Function]: ...
+
+
+def jit(
+    source: Callable[..., Any] | Source | None = None, /, **settings: Unpack[JitOptions]
+) -> Function | Callable[[Callable[..., Any]], Function]:
+    """Compiles a JAX function or MLIR, to be called on NumPy, JAX or PyTorch arrays.
+
+    Args:
+        schedule: Takes the place of the default schedule.
+        params: Values for the schedule's parameters.
+        prove: Raise a `VerdictError` unless the code is proved to compute what the source does.
+        donate: The positions of arguments that the code may overwrite.
+        function: Which function of the MLIR to call, if it has several.
+        unchecked: Leave out run-time checks, even where MLIR may go out of bounds.
+        device: Where to run.
+    """
+    if source is None:
+        return functools.partial(Function, settings=settings)
+    return Function(source, settings)
