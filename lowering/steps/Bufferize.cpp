@@ -118,6 +118,25 @@ static void dropCarriedBuffers(scf::ForOp loop) {
   replaceOp(loop, results);
 }
 
+/// Upstream takes one dynamic stride for another, and so casts a slice with
+/// gaps between its rows to the identity layout. Such a slice needs a copy.
+static void copyInPlaceOfCast(memref::CastOp cast) {
+  auto from = dyn_cast<MemRefType>(cast.getSource().getType());
+  auto to = dyn_cast<MemRefType>(cast.getType());
+  if (!from || !to || from.getLayout().isIdentity() ||
+      !to.getLayout().isIdentity() ||
+      !ShapedType::isDynamicShape(to.getStridesAndOffset().first))
+    return;
+  BuilderAt b(cast);
+  SmallVector<Value> sizes;
+  for (int64_t dim = 0; dim < to.getRank(); ++dim)
+    if (to.isDynamicDim(dim))
+      sizes.push_back(memref::DimOp::create(b, cast.getSource(), dim));
+  Value copy = memref::AllocOp::create(b, to, sizes);
+  memref::CopyOp::create(b, cast.getSource(), copy);
+  replaceOp(cast, copy);
+}
+
 /// Removes what bufferization leaves for `canonicalize` and `cse` to remove.
 static void tidyBuffers(ModuleOp module) {
   module.walk([](Operation *op) {
@@ -168,6 +187,16 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   for (memref::AllocOp alloc : collect<memref::AllocOp>(module))
     if (!adopted.contains(alloc))
       alloc->setLoc(usersOwn(alloc.getLoc()));
+  for (memref::CastOp cast : collect<memref::CastOp>(module))
+    cast->setLoc(usersOwn(cast.getLoc()));
+  // Whether `op` has the mark, which it then loses.
+  auto isUsersOwn = [&](Operation *op) {
+    auto mark = dyn_cast<OpaqueLoc>(op->getLoc());
+    if (!mark || mark != usersOwn(mark.getFallbackLocation()))
+      return false;
+    op->setLoc(mark.getFallbackLocation());
+    return true;
+  };
 
   bufferization::OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;
@@ -178,6 +207,9 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
   tidyBuffers(module);
+  for (memref::CastOp cast : collect<memref::CastOp>(module))
+    if (!isUsersOwn(cast))
+      copyInPlaceOfCast(cast);
 
   for (auto function : module.getOps<func::FuncOp>()) {
     SetVector<Value> owned;
@@ -185,12 +217,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
       if (auto call = dyn_cast<func::CallOp>(op))
         for (unsigned result : tensorResults[call.getCallee()].set_bits())
           owned.insert(call.getResult(result));
-      if (!isa<memref::AllocOp>(op))
-        return;
-      auto mark = dyn_cast<OpaqueLoc>(op->getLoc());
-      if (mark && mark == usersOwn(mark.getFallbackLocation()))
-        op->setLoc(mark.getFallbackLocation());
-      else
+      if (isa<memref::AllocOp>(op) && !isUsersOwn(op))
         owned.insert(op->getResult(0));
     });
     if (failed(freeOwnedBuffers(function, std::move(owned),

@@ -53,3 +53,13 @@ func.func @slots(%trips: index, %size: index) -> index {
   }
   return %r : index
 }
+
+// Every other row is no buffer of the identity layout, whatever its sizes.
+// CHECK-LABEL: func @rows_with_gaps
+// CHECK:         %[[ROWS:.*]] = memref.subview
+// CHECK-NOT:     memref.cast
+// CHECK:         memref.copy %[[ROWS]]
+func.func @rows_with_gaps(%a: tensor<14x?xi32>, %n: index) -> tensor<?x?xi32> {
+  %rows = tensor.extract_slice %a[0, 0] [%n, %n] [2, 1] : tensor<14x?xi32> to tensor<?x?xi32>
+  return %rows : tensor<?x?xi32>
+}
