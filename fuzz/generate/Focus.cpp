@@ -18,9 +18,15 @@ struct Interest {
 static constexpr Interest interests[] = {
     // nform's rules.
     {"erase-overwritten", "tensor vector",
-     "tensor.insert=20 vector.insert=5 window.repeated=5"},
-    {"fold-control drop-idle-carried", "scalar scf",
-     "control.=8 loop.more-carried=3"},
+     "tensor.insert=60 tensor.insert_slice=0.1 vector.transfer_write=3 "
+     "window.repeated=8 offset.variable=0.2"},
+    {"fold-control", "scalar scf",
+     "control.=8 statement.if=4 if.on-data=5 value.constant=3 "
+     "elementwise.compare=0.02 loop.dead=20 bound.constant=3 loop.offset=3"},
+    {"lower-to-loops", "buffer", ""},
+    {"sequentialize-host", "affine scf",
+     "statement.parallel=20 program.nest=0.05 control.call=40 block.longer=2"},
+    {"drop-idle-carried", "scalar scf", "control.=8 loop.more-carried=3"},
     {"while-to-for for-to-while uplift-while", "scf", "scf.while=15"},
     {"forward-stored-index", "scf",
      "index.disguised=20 index.stored=5 subscript.expression=5"},
@@ -53,12 +59,16 @@ static constexpr Interest interests[] = {
     {"idle-copy bypass-temporary", "buffer",
      "statement.copy=4 linalg.copy=8 memref.alloc=3"},
     {"shrink-empty", "tensor", "tensor.slice-of-empty=15"},
+    {"sroa mem2reg", "affine scf scalar",
+     "statement.scratch=20 memref.alloca=10 buffer.listed=20 "
+     "subscript.constant=10 size.dynamic=0.1 size.unit=4"},
     {"hoist-allocation buffer-loop-hoisting buffer-hoisting multibuffer "
      "alloc-to-alloca alloca-to-global to-stack "
      "liveness dealloc dead-alloc mem2reg sroa realloc memref.make-loop",
      "affine scf buffer", "statement.scratch=10 memref.alloc=3 index.stored=2"},
+    {"normalize-memrefs", "affine", "buffer.strided=30 statement.view=6"},
     {"fold-view memref-alias strided-metadata address-comp flatten-memref "
-     "normalize-memrefs memref-expand memref.expand",
+     "memref-expand memref.expand",
      "buffer scf affine vector",
      "statement.view=12 memref.subview=3 memref.reshape=4 transfer.on-buffer=4 "
      "access.new-buffer=0.3"},
@@ -142,19 +152,27 @@ static constexpr Interest interests[] = {
      "index.extreme=12 index.as-data=6 loop.min-bound=4"},
     {"affine", "affine", ""},
     {"forall", "scf", "statement.parallel=12 scf.forall=10 program.nest=0.05"},
+    {"parallel-loop-fusion", "scf",
+     "statement.parallel=60 scf.forall=0.05 program.nest=0.02 "
+     "program.longer=20 loop.same-range=30 parallel.two-dimensions=0.2 "
+     "program.large=0.1 access.repeated=3"},
     {"parallel gpu openmp", "scf",
      "statement.parallel=25 scf.forall=0.2 program.nest=0.02 program.longer=3 "
      "loop.same-range=4"},
+    {"for-loop-specialization", "scf",
+     "loop.min-bound=20 index.as-map=20 loop.narrow=0.2"},
     {"range-folding", "scf",
      "index.as-map=0.1 subscript.expression=6 subscript.shifted=3"},
     {"scf", "scf", "loop.strided=3"},
     {"loop hoist-invariant count-trips licm", "affine scf", ""},
-    {"math floats", "scalar",
+    {"unsupported-floats supported-types", "scalar vector",
+     "type.f16=40 type.bf16=40 elementwise.unary=4"},
+    {"math", "scalar",
      "type.f=6 elementwise.unary=10 math.=3 flags.fastmath=2"},
     {"arith int-range index-to", "scalar",
      "type.f=0.3 elementwise.divide=2 elementwise.cast=2"},
     {"inline dead-values symbol-dce duplicate-function", "",
-     "control.call=20 statement.call=6 loop.more-carried=2"},
+     "control.call=20 call.unused=4 statement.call=6 loop.more-carried=2"},
 };
 
 static std::string factorsOf(StringRef families, StringRef factors) {

@@ -82,8 +82,9 @@ Generator programsForPipeline(StringRef pipeline);
 /// Programs with the ops that `schedule` matches.
 Generator programsForSchedule(ModuleOp schedule);
 /// A payload, and a schedule whose last step is the contract's op, pass or
-/// pattern set, with random parameters. The steps before it only find handles.
-/// The payload need not be in the required forms. Null if there is no recipe.
+/// pattern set, with random parameters. The steps before it find handles, and
+/// make the code that it works on where that is the result of another step. The
+/// payload need not be in the required forms. Null if there is no recipe.
 Generator stepsOf(const Contract &contract);
 /// A payload, and a schedule of several steps that suit it.
 Generator anySchedule();

@@ -1,23 +1,27 @@
 #include "fuzz/generate/Recipes.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 namespace nform::fuzz::synth {
 
-static constexpr StringRef
-    oneResult = "%r = @ %t : (H) -> H",
-    twoResults = "%r:2 = @ %t : (H) -> (H*2)", inPlace = "@ %t : H",
-    anyLoop = "scf.for affine.for", nests = "loop.perfect=6 scf.while=0.1",
-    reductions =
-        "linalg.generic.reduction=5 linalg.reduce=4 linalg.contraction=2";
+static constexpr StringRef oneResult = "%r = @ %t : (H) -> H",
+                           twoResults = "%r:2 = @ %t : (H) -> (H*2)",
+                           inPlace = "@ %t : H", anyLoop = "scf.for affine.for",
+                           nests = "loop.perfect=6 scf.while=0.1",
+                           reductions =
+                               "linalg.generic.reduction=5 linalg.reduce=4 "
+                               "linalg.contraction=2 size.dynamic=0.4";
 
 // A parameter that the op's manual leaves to the user is chosen as it says: a
 // forall gets only parallel loops, and only those are padded.
 static constexpr Recipe recipes[] = {
     {"loop.unroll", anyLoop, "@ %t {factor = <<2|3|4|1>>} : H"},
-    {"loop.unroll_and_jam", "scf.for affine.for +outermost",
+    {"loop.unroll_and_jam", "scf.for affine.for +nest",
      "@ %t {factor = <<2|3|4>>} : H",
-     "loop.perfect=6 bound.constant=5 family.scf=500"},
-    {"loop.coalesce", "scf.for affine.for +outermost", oneResult,
-     "loop.perfect=8 family.scf=500"},
+     "loop.perfect=8 bound.constant=30 loop.min-bound=0.2 loop.max-bound=0.2 "
+     "loop.symbolic-step=0.1"},
+    {"loop.coalesce", "scf.for affine.for +nest", oneResult,
+     "loop.perfect=8 bound.triangular=0.2"},
     {"loop.peel", "scf.for",
      "%r:2 = @ %t {peel_front = <<false|false|true>>} : "
      "(!transform.op<\"scf.for\">) -> (H*2)",
@@ -101,7 +105,7 @@ static constexpr Recipe recipes[] = {
      "-> (H*2)",
      "linalg.=3 program.large=3"},
     {"structured.split_reduction", "linalg +tensors +reduces",
-     "%r:4 = @ %t {split_factor = <<2|3|4>>, insert_split_dimension = "
+     "%r:4 = @ %t {split_factor = $divisor, insert_split_dimension = "
      "<<0|0|1>><<|, inner_parallel|, use_scaling_algorithm|, use_alloc>>} : "
      "(H) -> (H*4)",
      reductions},
@@ -170,7 +174,8 @@ static constexpr Recipe recipes[] = {
      "linalg.fill=0.1"},
     {"structured.generalize", "linalg", "%next = @ %t : (H) -> H",
      "linalg.generic=0.1"},
-    {"structured.specialize", "linalg.generic", oneResult},
+    {"structured.specialize", "linalg.generic", oneResult,
+     "linalg.contraction=5 linalg.index=0.2 linalg.captures=0.3"},
     {"structured.interchange", "linalg.generic",
      "%r = @ %t iterator_interchange = [$parallel_order] : (H) -> H",
      "rank.3=4"},
@@ -241,9 +246,13 @@ static constexpr Recipe recipes[] = {
      "%r:2 = @ %t : (!transform.op<\"memref.alloca\">) -> (H*2)",
      "size.dynamic=0 statement.parallel=0 control.parallel=0"},
     {"memref.multibuffer", "memref.alloc +in-loop",
+     "%f = transform.get_parent_op %t {isolated_from_above} : "
+     "(!transform.op<\"memref.alloc\">) -> "
+     "H\ntransform.bufferization.buffer_loop_hoisting %f : H\n"
      "%r = @ %t {factor = <<2|3>> : i64<<|, skip_analysis>>} : "
      "(!transform.op<\"memref.alloc\">) -> H",
-     "memref.copy=6 size.dynamic=0.2"},
+     "memref.copy=6 size.dynamic=0.2 memref.dealloc=0 memref.alloca=0.1 "
+     "statement.loop=0.3"},
     {"memref.erase_dead_alloc_and_stores", "func", "@ %t : (H) -> ()",
      "family.vector=800 transfer.after-write=6 transfer.on-buffer=6"},
     {"memref.make_loop_independent", "memref.alloca +in-loop",
@@ -255,7 +264,7 @@ static constexpr Recipe recipes[] = {
     {"nform.check", "func", "@ %t is \"$form\""},
     {"nform.lower", "module", "@ %t to \"<<bufferized|loops>>\"",
      "family.tensor=5"},
-    {"nform.interchange", "scf.for affine.for +outermost",
+    {"nform.interchange", "scf.for affine.for +nest",
      "%i, %j = transform.nform.loops %t\n@ %i, %j", nests},
     {"nform.tile", "scf.for affine.for +outermost",
      "<<%i = transform.nform.loops %t\n@ %i sizes [$size]|%i, %j = "
@@ -265,7 +274,7 @@ static constexpr Recipe recipes[] = {
     {"nform.tile", "linalg",
      "%next = transform.cast %t : H to H\n@ %next sizes [$tiles] <<||policy "
      "\"peel\"|policy \"pad\"|policy \"mask\"|into_forall>>"},
-    {"nform.skew", "scf.for affine.for +outermost",
+    {"nform.skew", "scf.for affine.for +nest",
      "%i, %j = transform.nform.loops %t\n@ %j along %i by <<1|2|-1>>", nests},
     {"nform.reverse", anyLoop, "@ %t"},
     {"nform.fuse", "func",
@@ -275,8 +284,8 @@ static constexpr Recipe recipes[] = {
      "program.nest=20"},
     {"nform.distribute", anyLoop, "@ %t", "block.longer=2"},
     {"nform.unroll", anyLoop, "@ %t <<by 2|by 3|by 4|>>"},
-    {"nform.unroll_and_jam", "scf.for affine.for +outermost",
-     "@ %t by <<2|3|4>>", nests},
+    {"nform.unroll_and_jam", "scf.for affine.for +nest", "@ %t by <<2|3|4>>",
+     nests},
     {"nform.parallelize", anyLoop, "@ %t <<|into_forall>>",
      "family.scf=300 family.affine=300 statement.parallel=0.05 "
      "access.new-buffer=3"},
@@ -290,12 +299,48 @@ static constexpr Recipe recipes[] = {
     {"nform.split_reductions", "func", "@ %t terms <<2|3>> threads 2", nests},
     {"nform.reschedule", "func",
      "@ %t tile <<2|3>> jam <<2|3>> threads <<1|2>>", nests},
+    {"nform.gpu.map_loops", "module", "@ %t threads [<<4|32>>]",
+     "family.=0.002 family.affine=500 family.scf=500 family.buffer=200 "
+     "access.new-buffer=3"},
+    {"nform.gpu.map_elementwise", "linalg +buffers +outermost",
+     "@ %root threads [<<4|32>>]", "linalg.pointwise=3"},
+    {"nform.gpu.map_rows", "linalg +buffers +outermost +reduces",
+     "@ %root threads [<<4|32>>]", reductions},
+    {"nform.gpu.map_contractions",
+     "linalg.matmul linalg.batch_matmul linalg.conv_2d_ +buffers +outermost",
+     "@ %root tile [<<4|8>>, <<4|8>>, <<2|4>>] threads [2, <<2|4>>]",
+     "type.f32=5"},
+    {"nform.gpu.map_foralls", "linalg +buffers +outermost",
+     "%r:2 = transform.structured.tile_using_forall %t tile_sizes "
+     "[$one_parallel] (mapping = [#gpu.block<x>]) : (H) -> (H*2)\n@ %root"},
     {"nform.microkernel", "scf.for affine.for +outermost", "@ %t with @@kernel",
      "program.longer=0 program.nest=1000 result.=0 size.dynamic=0 bound.size=0 "
      "control.call=0 statement.call=0"},
 };
 
 ArrayRef<Recipe> allRecipes() { return recipes; }
+
+StringRef passesBefore(StringRef name) {
+  return llvm::StringSwitch<StringRef>(name)
+      .Cases({"buffer-results-to-out-params", "drop-equivalent-buffer-results",
+              "buffer-hoisting", "promote-buffers-to-stack"},
+             "one-shot-bufferize")
+      .Cases({"buffer-deallocation-simplification",
+              "bufferization-lower-deallocations",
+              "convert-bufferization-to-memref"},
+             "one-shot-bufferize ownership-based-buffer-deallocation")
+      .Case("convert-cf-to-llvm", "convert-scf-to-cf")
+      .Case("reconcile-unrealized-casts",
+            "convert-arith-to-llvm convert-func-to-llvm")
+      .Case("scf-parallel-loop-specialization", "scf-parallel-loop-tiling")
+      .Case("convert-parallel-loops-to-gpu", "gpu-map-parallel-loops")
+      .Case("gpu-kernel-outlining",
+            "gpu-map-parallel-loops convert-parallel-loops-to-gpu")
+      .Cases({"convert-gpu-to-nvvm", "nvvm-attach-target"},
+             "gpu-map-parallel-loops convert-parallel-loops-to-gpu "
+             "gpu-kernel-outlining")
+      .Default("");
+}
 
 StringRef optionsOf(StringRef name) {
   static constexpr std::pair<StringRef, StringRef> options[] = {

@@ -12,7 +12,7 @@ struct Recipe {
   /// What it may be aimed at: `func`, `module`, the starts of ops' names, or
   /// `linalg` for any structured op. These may follow, to narrow it:
   /// `+tensors`,
-  /// `+buffers`, `+reduces`, `+outermost` and `+in-loop`.
+  /// `+buffers`, `+reduces`, `+outermost`, `+nest` and `+in-loop`.
   StringRef targets;
   /// The steps, in which:
   ///
@@ -32,6 +32,10 @@ ArrayRef<Recipe> allRecipes();
 /// What may follow the name of a pattern set, or be the options of a pass, in
 /// the notation of a recipe.
 StringRef optionsOf(StringRef name);
+
+/// The passes that make the code which this one works on, if the program writer
+/// does not.
+StringRef passesBefore(StringRef name);
 
 } // namespace nform::fuzz::synth
 

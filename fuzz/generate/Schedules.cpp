@@ -25,7 +25,7 @@ public:
   bool canContinue() const { return !next.empty(); }
 
 private:
-  std::string handleOf(const Site &site, StringRef type);
+  std::string handleOf(const Site &wanted, StringRef type, bool isAlone);
   std::string expand(StringRef text, StringRef name);
   std::string list(StringRef word);
   Numbers tileSizes(StringRef kinds, bool isSingle);
@@ -46,6 +46,7 @@ static bool isTarget(const Site &site, StringRef targets) {
         (word == "+buffers" && site.onTensors) ||
         (word == "+reduces" && !StringRef(site.iterators).contains('r')) ||
         (word == "+outermost" && site.depth > 0) ||
+        (word == "+nest" && !site.isNest) ||
         (word == "+in-loop" && site.depth == 0))
       return false;
     isNamed |= word == "linalg" ? !site.iterators.empty()
@@ -100,6 +101,11 @@ std::string Script::list(StringRef word) {
     numbers = {count};
   } else if (word == "size") {
     numbers = {choices.between(2, 4)};
+  } else if (word == "divisor") {
+    int64_t trips = site.trips[site.iterators.find('r')];
+    numbers = {trips % 2 == 0   ? 2
+               : trips % 3 == 0 ? 3
+                                : std::max<int64_t>(trips, 2)};
   } else if (word == "loop") {
     numbers = {choices.below(site.iterators.size())};
   } else if (word == "parallel_loops") {
@@ -164,7 +170,7 @@ std::string Script::expand(StringRef rest, StringRef name) {
 }
 
 /// Sites are in the order in which `structured.match` finds ops.
-std::string Script::handleOf(const Site &wanted, StringRef type) {
+std::string Script::handleOf(const Site &wanted, StringRef type, bool isAlone) {
   int64_t position = 0, count = 0;
   for (const Site &other : program.sites) {
     if (&other == &wanted)
@@ -175,12 +181,14 @@ std::string Script::handleOf(const Site &wanted, StringRef type) {
   text += fill("$0 = transform.structured.match ops{[\"$1\"]} in %root : "
                "(!transform.any_op) -> $2\n",
                {all, wanted.name, type});
-  if (count <= 1 && !StringRef(program.sample.payload).contains("private"))
+  if (count <= 1 && isAlone)
     return all;
-  text += fill("%part$0:$1 = transform.split_handle $2 {overflow_result = $3, "
-               "fail_on_payload_too_small = false} : ($4) -> ($5)\n",
-               {stepCount, position + 2, all, position + 1, type,
-                Words(position + 2, type.str())});
+  // An overflow result would crash where there are fewer ops than results. The
+  // spare ones are for the ops of other functions, and of earlier steps.
+  count = isAlone ? count : 2 * count + 4;
+  text += fill("%part$0:$1 = transform.split_handle $2 "
+               "{fail_on_payload_too_small = false} : ($3) -> ($4)\n",
+               {stepCount, count, all, type, Words(count, type.str())});
   return fill("%part$0#$1", {stepCount, position});
 }
 
@@ -208,9 +216,11 @@ bool Script::add(const Recipe &recipe) {
     const Site *chosen = choices.among(found);
     site = *chosen;
     std::string named = "!transform.op<\"" + site.name + "\">";
-    target = handleOf(*chosen, recipe.text.contains("(" + named + ")")
-                                   ? named
-                                   : "!transform.any_op");
+    target = handleOf(
+        *chosen,
+        recipe.text.contains("(" + named + ")") ? named : "!transform.any_op",
+        stepCount == 1 && !recipe.text.contains("@kernel") &&
+            !StringRef(program.sample.payload).contains("private"));
   }
   if (recipe.text.contains("$one_parallel") &&
       !StringRef(site.iterators).contains('p'))
@@ -241,7 +251,10 @@ void Script::addPass(StringRef name) {
       options.push_back(
           fill("\"$0\" = \"$1\"", {key, value.empty() ? "true" : value}));
   std::string step = fill(
-      "%r = @ \"$0\" $1 to %t : (H) -> H",
+      name == "convert-gpu-to-nvvm"
+          ? "%k = transform.structured.match ops{[\"gpu.module\"]} in %t : (H) "
+            "-> H\n%r = @ \"$0\" $1 to %k : (H) -> H"
+          : "%r = @ \"$0\" $1 to %t : (H) -> H",
       {name, options.empty() ? "" : fill("with options = {$0}", {options})});
   // These run only on functions.
   bool isLocal = name.starts_with("affine-") || name.ends_with("-hoisting") ||
@@ -312,10 +325,16 @@ Generator stepsOf(const Contract &contract) {
   std::string name = contract.name;
   bool isPass = contract.kind == Contract::Kind::Pass;
   if (isPass || name.starts_with("transform.apply_patterns."))
-    return [=, focus = focusFor(name)](Choices &choices) {
+    return [=, focus = focusFor(passesBefore(name).empty()
+                                    ? name
+                                    : passesBefore(name).split(' ').first)](
+               Choices &choices) {
       return writeScheduled(
           choices, [&] { return focus; },
           [&](Script &script) {
+            for (StringRef earlier : llvm::split(passesBefore(name), ' '))
+              if (!earlier.empty())
+                script.addPass(earlier);
             if (isPass)
               script.addPass(name);
             else
@@ -366,7 +385,8 @@ Generator anySchedule() {
   std::vector<const Recipe *> firsts;
   for (const Recipe &recipe : allRecipes())
     if (recipe.name.starts_with("nform.")
-            ? recipe.name != "nform.check" && recipe.name != "nform.microkernel"
+            ? recipe.name != "nform.check" && !recipe.name.contains("gpu") &&
+                  recipe.name != "nform.microkernel"
             : recipe.targets.starts_with("linalg") &&
                   !recipe.name.contains("winograd"))
       firsts.push_back(&recipe);

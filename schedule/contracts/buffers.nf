@@ -7,7 +7,7 @@ contract op transform.bufferization.one_shot_bufferize {
   establishes bufferized of result 0 with bufferize_function_boundaries
   consumes 0
   returns target
-  preserves generic, bufferized, loops, llvm
+  preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.copy, linalg.map, linalg.index,
@@ -18,7 +18,7 @@ contract pass one-shot-bufferize {
   summary "Rewrites tensors as buffers"
   prefers folded, view-free, hoisted, in-registers, copy-free, folded in function
   establishes bufferized of result 0 with bufferize-function-boundaries
-  preserves generic, bufferized, loops, llvm
+  preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.map, linalg.index, affine.apply,

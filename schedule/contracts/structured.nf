@@ -123,7 +123,7 @@ contract op transform.structured.pack {
   summary "Gives the operands a tiled layout"
   consumes 0
   returns linalg.generic
-  removes linalg.*
+  removes linalg.* except linalg.yield, linalg.index
   introduces linalg.generic, linalg.pack, linalg.unpack
   may introduce tensor.*, affine.*, arith.*
 }
@@ -182,7 +182,7 @@ contract op transform.structured.generalize {
   returns linalg.generic
   establishes generic of result 0
   preserves bufferized, perfect-nest, forall-nest, unit-dim-free, static-tiles, view-free
-  removes linalg.*
+  removes linalg.* except linalg.yield, linalg.index
   introduces linalg.generic
 }
 

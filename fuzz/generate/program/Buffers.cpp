@@ -40,7 +40,14 @@ Val subviewOf(Writer &w, const Val &buffer, const Window &window,
 static void initialize(Writer &w, const Val &buffer, Exprs subscripts = {}) {
   const Ty &type = buffer.type;
   llvm::SaveAndRestore spent(w.fuel, 0);
-  if (subscripts.empty() && w.choices.wants("linalg.fill", 70)) {
+  if (subscripts.size() < type.rank() && type.isStatic() &&
+      type.volume() <= 4 && w.choices.wants("buffer.listed", 15)) {
+    subscripts.emplace_back();
+    for (int64_t at = 0; at < type.shape[subscripts.size() - 1].value(); ++at) {
+      subscripts.back() = w.number(at);
+      initialize(w, buffer, subscripts);
+    }
+  } else if (subscripts.empty() && w.choices.wants("linalg.fill", 70)) {
     w.ops({}, "linalg.fill ins($0 : &0) outs($1 : &1)",
           {produce(w, type.scalar()), buffer});
   } else if (subscripts.size() < type.rank()) {
@@ -236,6 +243,18 @@ Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
   }
   if (made)
     return *made;
+  if (isFixed && !needs.isIdentity && type.rank() > 0 &&
+      w.choices.wants("buffer.strided", 5)) {
+    // Rows with a gap between them, of a length that the type may not show.
+    type.layout.assign(type.rank() + 1, ShapedType::kDynamic);
+    type.layout[type.rank() - 1] = 1;
+    if (type.isStatic() && w.choices.chance(60)) {
+      for (size_t axis = type.rank() - 1; axis > 0; --axis)
+        type.layout[axis - 1] =
+            type.layout[axis] * type.shape[axis].value() + 1;
+      type.layout.back() = w.choices.below(3);
+    }
+  }
   if (isFixed)
     return w.argument(type);
   return needs.isIdentity || w.depth > 5 ? allocationOf(w, type, false)

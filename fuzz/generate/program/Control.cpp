@@ -431,6 +431,8 @@ static Made calledOf(Writer &w, const Ty &type) {
     results.push_back(produce(callee, own));
   w.declarations = callee.function("private @callee", results);
 
+  if (w.choices.wants("call.unused", 5))
+    return produce(w, type);
   Vals operands;
   for (const Writer::Argument &given : callee.arguments) {
     Ty needed = given.value.type;

@@ -192,7 +192,7 @@ Window windowAround(Writer &w, const Exprs &sizes, bool isDense) {
                                  : size * stride.most() + 1;
     Expr whole = span + room;
     if (span->level > 0 || w.choices.chance(25))
-      whole = w.number(std::max<int64_t>(whole.most(), 1));
+      whole = w.number(std::max(whole.most(), room + 1));
     else if (w.choices.wants("size.hidden", 8))
       whole = whole.hidden();
     window.whole.push_back(whole);

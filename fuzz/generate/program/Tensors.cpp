@@ -129,7 +129,9 @@ static Made paddedOf(Writer &w, const Ty &type) {
                         : w.number(w.choices.between(0, room - low)));
     if (w.choices.wants("size.hidden", 5))
       lows.back() = lows.back().hidden();
-    shape.push_back(size - lows.back() - highs.back());
+    // The verifier refuses each slice of a tensor with a static size of 0.
+    Expr rest = size - lows.back() - highs.back();
+    shape.push_back(rest.is(0) ? rest.hidden() : rest);
   }
   return w.op(
       type, "tensor.pad $0 $1low[$2] high[$3] $4 : &0 to $T",
@@ -177,7 +179,7 @@ static Made rearrangedOf(Writer &w, const Ty &type) {
 static Made recastOf(Writer &w, const Ty &type) {
   Exprs shape = type.shape;
   for (Expr &size : shape)
-    if (size.least() == size.most() && w.choices.chance(70))
+    if (size.least() == size.most() && size.least() > 0 && w.choices.chance(70))
       size = size.isStatic() ? size.hidden() : w.number(size.least());
   return w.op(type, "tensor.cast $0 : &0 to $T",
               {produce(w, type.shaped(shape))});

@@ -13,6 +13,7 @@ Vals Writer::ops(ArrayRef<Ty> types, StringRef format, Pieces pieces) {
     text.append(heads.text).append(" = ");
   std::string line = fill(format, pieces, heads.types);
   sites.push_back({line.substr(0, line.find_first_of(" (")), counters.size()});
+  sites.back().isNest = StringRef(line).count(".for ") > 1;
   text.append(line).push_back('\n');
   return results;
 }

@@ -53,6 +53,8 @@ struct Site {
   std::string iterators;
   SmallVector<StringRef, 4> elements;
   bool onTensors = false;
+  /// Of a loop: whether it holds another.
+  bool isNest = false;
 };
 
 /// The text of one function, and what is in scope at its end.
