@@ -37,6 +37,13 @@ def attention_schedule(s: nform.Schedule) -> None:
         register_tile(s, matmul)
 
 
+def attention_for_gpu(s: nform.Schedule) -> None:
+    with s.each(s.match("linalg.matmul")) as matmul:
+        blocks, threads = s.tile_forall(matmul, [16, 16]), s.tile_forall(matmul, [1, 1])
+        s.map_to_gpu(blocks, "blocks")
+        s.map_to_gpu(threads, "threads")
+
+
 def resnet_block(x: Array, first: Array, second: Array, scale: Array, shift: Array) -> Array:
     def layer(image: Array, filters: Array) -> Array:
         layout = ("NHWC", "HWIO", "NHWC")
