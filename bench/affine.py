@@ -92,14 +92,12 @@ def measure(source: pathlib.Path, options: argparse.Namespace, folder: pathlib.P
         for array, first in arrays:
             array[...] = first
 
-    results = []
-    for rival in ("clang", "nform"):
-        reset()
-        rivals[rival]()
-        results.append([array.copy() for array, _ in arrays])
-    for expected, found in zip(*results, strict=True):
+    times, results = {}, {}
+    for rival, work in rivals.items():
+        times |= native.best_times({rival: work}, options.seconds, options.rounds, reset)
+        results[rival] = [array.copy() for array, _ in arrays]
+    for expected, found in zip(results["clang"], results["nform"], strict=True):
         np.testing.assert_allclose(found, expected, 0, 1e-6 * np.abs(expected).max(), False)
-    times = native.best_times(rivals, options.seconds, options.rounds, reset)
     return native.print_row(source.stem, times)
 
 

@@ -70,9 +70,11 @@ def source_of(case: Case) -> str:
 
     text = (native.ROOT / f"examples/kernels/linalg/{case.kernel}.mlir").read_text()
     text = re.sub(r"(?<=tensor<)[\dx]+(?=xf32)", resize, text)
-    if "matmul(" in text or "matmul_dynamic(" in text:
+    if "%C: " in text:
         # As for sgemm, the sum is left in the third argument.
-        text = re.sub(r"(%C: tensor<\S*f32>)", r"\1 {bufferization.writable = true}", text)
+        text = re.sub(r"%result = | -> tensor<\S*>", "", text).replace("%result", "%C")
+        text = text.replace("tensor<", "memref<")
+        text = re.sub(r"(%C: (memref<\S*>)\))", r"\1 -> \2", text)
     return text.replace("constant 12.0", "constant 1024.0")
 
 
@@ -134,7 +136,7 @@ def measure(title: str, options: argparse.Namespace, folder: pathlib.Path) -> fl
     random = np.random.default_rng(0)
     shapes = [
         [int(size) for size in shape.split("x")]
-        for shape in re.findall(r"tensor<(\S+?)xf32>", header[2].replace("?", "1000"))
+        for shape in re.findall(r"<(\S+?)xf32>", header[2].replace("?", "1000"))
     ]
     arguments = [native.aligned(random.uniform(-1, 1, each).astype("f")) for each in shapes]
     flags = ["--reassociate" if case.in_jax else "--fma", *(f"--param={p}" for p in options.param)]
