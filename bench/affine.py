@@ -92,7 +92,8 @@ def measure(source: pathlib.Path, options: argparse.Namespace, folder: pathlib.P
         for array, first in arrays:
             array[...] = first
 
-    times, results = {}, {}
+    times: dict[str, float] = {}
+    results = {}
     for rival, work in rivals.items():
         times |= native.best_times({rival: work}, options.seconds, options.rounds, reset)
         results[rival] = [array.copy() for array, _ in arrays]

@@ -176,7 +176,9 @@ def main() -> int:
     missed = any(ratio < 0.95 for title, ratio in ratios.items() if not CASES[title].in_jax)
     if others := [ratio for title, ratio in ratios.items() if CASES[title].in_jax]:
         mean = statistics.geometric_mean(others)
-        print(f"{native.thread_count()} thread(s)  geometric mean against JAX and IREE: {mean:.2f}x")
+        print(
+            f"{native.thread_count()} thread(s)  geometric mean against JAX and IREE: {mean:.2f}x"
+        )
         missed |= mean < 1
     return int(missed)
 

@@ -28,7 +28,7 @@ static std::map<std::string, int64_t> cpuKnobs(const ScheduleTarget &target) {
       // Two registers a row, and the rest for the operands.
       {"rows", processor.vectorRegisters >= 32 ? 12 : 6},
       {"depth", processor.level1 >= 48 << 10 ? 384 : 256},
-      {"panel_kb", std::clamp<int64_t>(processor.level2 >> 17, 1, 32) * 32},
+      {"panel_kb", std::clamp<int64_t>(processor.level2 >> 16, 1, 32) * 32},
       // Whether there are threads does not depend on it: -j may ask for them.
       {"threads", target.threads ? std::clamp<int64_t>(threads, 2, 256) : 1}};
 }

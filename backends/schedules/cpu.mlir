@@ -6,11 +6,11 @@ module attributes {transform.with_named_sequence} {
     %bits = transform.tune.knob<"vector_bits"> = 256 from options = [128, 256, 512] -> !transform.param<i64>
     %threads = transform.tune.knob<"threads"> = 2 from options = {min = 1, max = 256} -> !transform.param<i64>
     // A product keeps up to rows x vectors registers of sums. Its panels are
-    // `depth` terms deep, and the wide one should fill a quarter of the L2 cache.
+    // `depth` terms deep, and the wide one should fill half the L2 cache.
     %rows = transform.tune.knob<"rows"> = 6 from options = {min = 1, max = 16} -> !transform.param<i64>
     %vectors = transform.tune.knob<"vectors"> = 2 from options = [1, 2, 4] -> !transform.param<i64>
     %depth = transform.tune.knob<"depth"> = 256 from options = {min = 32, max = 1024, step = 32} -> !transform.param<i64>
-    %panel = transform.tune.knob<"panel_kb"> = 128 from options = {min = 4, max = 1024, step = 4} -> !transform.param<i64>
+    %panel = transform.tune.knob<"panel_kb"> = 256 from options = {min = 4, max = 1024, step = 4} -> !transform.param<i64>
     // Other nests get square tiles, and run `jam` rows side by side.
     %tile = transform.tune.knob<"tile"> = 32 from options = [8, 16, 32, 64, 128] -> !transform.param<i64>
     %jam = transform.tune.knob<"jam"> = 8 from options = [2, 4, 8, 16] -> !transform.param<i64>

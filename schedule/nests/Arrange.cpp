@@ -38,7 +38,7 @@ public:
                         unsigned depth, bool mayUseThreads);
 
   std::vector<Finding> notes;
-  bool isSkewed = false;
+  bool isPointless = false;
 
 private:
   std::optional<unsigned> counterOf(const Level &loop, size_t statement) const;
@@ -46,6 +46,10 @@ private:
   unsigned stridesOf(const Chain &chain, const Level &loop) const;
   bool hasReuse(const Chain &chain) const;
   bool runsInLanes(const Chain &chain, ArrayRef<Level> order) const;
+  bool isRepeated(const Chain &chain) const {
+    Loop around = Loop::around(scop.nest.op());
+    return chain.depth || (around && !around.isParallel());
+  }
   bool suitsThreads(const Chain &chain) const;
   bool giveThreads(Chain &chain, Levels &order, size_t candidates) const;
   std::optional<Levels> wavefrontOf(Chain &chain) const;
@@ -147,9 +151,8 @@ bool Arranger::runsInLanes(const Chain &chain, ArrayRef<Level> order) const {
 bool Arranger::suitsThreads(const Chain &chain) const {
   const ScopStatement &hot = scop.statements[chain.hot];
   // One loop inside a sequential one mostly ends before a thread has started.
-  bool isRepeated = chain.depth || Loop::around(scop.nest.op());
   return chain.mayUseThreads && hot.volume() >= leastParallelWork &&
-         hot.counters.size() > chain.depth + (isRepeated ? 1 : 0);
+         hot.counters.size() > chain.depth + (isRepeated(chain) ? 1 : 0);
 }
 
 /// Takes one of the first `candidates` loops outermost, for the threads.
@@ -280,7 +283,7 @@ Levels Arranger::orderInnermost(Chain &chain) const {
       order = cut;
   }
   if (suitsThreads(chain) && !giveThreads(chain, order, order.size() - 1) &&
-      isParallel(order.back(), chain.dependences)) {
+      !isRepeated(chain) && isParallel(order.back(), chain.dependences)) {
     order.insert(order.begin(),
                  tilesOf(order.back(), sizes.tile * (count > 1 ? 16 : 1024)));
     giveThreads(chain, order, 1);
@@ -392,10 +395,16 @@ isl::schedule Arranger::arrange(isl::schedule_node node,
   });
 
   std::optional<Levels> order = isInnermost ? wavefrontOf(chain) : std::nullopt;
-  isSkewed |= !order && llvm::any_of(chain.loops, [&](const Level &loop) {
+  isPointless |= !order && llvm::any_of(chain.loops, [&](const Level &loop) {
     return !counterOf(loop, chain.hot);
   });
-  if (isSkewed)
+  // Sequential loops around several nests would only hide their inner loops
+  // from each other.
+  isPointless |= !isInnermost && !depth &&
+                 llvm::none_of(chain.loops, [&](const Level &loop) {
+                   return isParallel(loop, chain.dependences);
+                 });
+  if (isPointless)
     return isl::schedule::from_domain(domain);
   if (!isInnermost) {
     bool hasThreads = suitsThreads(chain) &&
@@ -420,7 +429,7 @@ std::optional<Arrangement> arrangeLoops(const Scop &scop,
   Arranger arranger(scop, options, sizes);
   isl::schedule schedule = arranger.arrange(found.root().child(0), dependences,
                                             0, sizes.threads > 1);
-  if (arranger.isSkewed)
+  if (arranger.isPointless)
     return std::nullopt;
   return Arrangement{schedule, std::move(arranger.notes)};
 }

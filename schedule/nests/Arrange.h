@@ -20,7 +20,8 @@ isl::set instancesOf(const Scop &scop, size_t statement);
 
 /// Permutes and tiles the bands of `found`, a schedule that keeps
 /// `dependences`, and marks the loops for threads and for vector lanes. Nothing
-/// if it is skewed to no purpose.
+/// if the outermost loop is best kept: where it is skewed, or sequential around
+/// several nests.
 std::optional<Arrangement> arrangeLoops(const Scop &scop,
                                         const isl::schedule &found,
                                         const isl::union_map &dependences,

@@ -5,7 +5,7 @@
 
 namespace nform {
 
-std::optional<int64_t> Contraction::Dimension::extent() const {
+std::optional<int64_t> Axis::extent() const {
   if (lower.size() != 1 || upper.size() != 1)
     return std::nullopt;
   return (upper[0] - lower[0]).asConstant();
@@ -27,7 +27,7 @@ private:
   bool dependsOn(Value value, Value counter) const {
     return dependsOn(value, [&](Value other) { return other == counter; });
   }
-  Contraction::Dimension &dimensionOf(Value counter);
+  Axis &dimensionOf(Value counter);
   bool addBound(const IndexExpr &constraint);
 
   Loop nest;
@@ -101,9 +101,9 @@ bool ContractionMatcher::sortCounters() {
          !result.accumulators.empty();
 }
 
-Contraction::Dimension &ContractionMatcher::dimensionOf(Value counter) {
-  for (Contraction::Dimension &each : llvm::concat<Contraction::Dimension>(
-           result.batch, result.rows, result.reduction))
+Axis &ContractionMatcher::dimensionOf(Value counter) {
+  for (Axis &each :
+       llvm::concat<Axis>(result.batch, result.rows, result.reduction))
     if (each.counter == counter)
       return each;
   return result.column;
@@ -131,7 +131,7 @@ bool ContractionMatcher::addBound(const IndexExpr &constraint) {
     result.conditions.push_back(constraint);
   if (used.size() != 1)
     return used.empty();
-  Contraction::Dimension &dimension = dimensionOf(used[0]);
+  Axis &dimension = dimensionOf(used[0]);
   bool isLower = constraint.coefficientOf(used[0]) > 0;
   Bound &bound = isLower ? dimension.lower : dimension.upper;
   IndexExpr limit = isLower ? rest * -1 : rest + 1;
@@ -154,8 +154,7 @@ bool ContractionMatcher::findBounds() {
       return false;
   if (result.diagonal) {
     IndexExpr diagonal = *result.diagonal;
-    for (const Contraction::Dimension &other :
-         std::array{result.rows.back(), result.column}) {
+    for (const Axis &other : std::array{result.rows.back(), result.column}) {
       int64_t sign = diagonal.coefficientOf(other.counter);
       for (const IndexExpr &limit : sign > 0 ? other.upper : other.lower)
         addBound(diagonal +
@@ -189,7 +188,7 @@ bool ContractionMatcher::sortValue(Value value) {
       result.rowValues.insert(value);
       return true;
     }
-    if (llvm::none_of(result.rows, [&](const Contraction::Dimension &row) {
+    if (llvm::none_of(result.rows, [&](const Axis &row) {
           return dependsOn(value, row.counter);
         })) {
       result.columnValues.insert(value);

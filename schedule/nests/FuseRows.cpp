@@ -178,8 +178,9 @@ static Loop fuseRun(NestEdit &edit, ArrayRef<Scop> run, int64_t rows) {
                      : Loop::of(blocks.body()->findAncestorOpInBlock(*access))
                            .inductionVar();
   });
-  edit.notes.push_back(Finding::note(
-      loc, formatv("fused {0} nests, {1} rows at a time", run.size(), rows)));
+  edit.notes.push_back(
+      Finding::note(loc, formatv("fused {0} nests over rows, {1} at a time",
+                                 run.size(), rows)));
   return blocks;
 }
 

@@ -15,47 +15,35 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <numeric>
-
 namespace nform {
 namespace {
-
-using Dimension = Contraction::Dimension;
-
-struct Blocking {
-  Blocking(const Contraction &contraction, const ContractionSizes &sizes,
-           int64_t threads);
-
-  /// The register tile.
-  int64_t rows = 1, columns = 1;
-  /// The reduction loops before this one stay outside, it is cut into blocks,
-  /// and the later ones are packed whole.
-  size_t cut = 0;
-  /// The sizes of a panel along the reduction loops from `cut` on.
-  SmallVector<int64_t> depths;
-  /// The register tiles across the wide panel.
-  int64_t tiles = 1;
-  /// The dimension of the rows that is shared out, and the size of a share.
-  size_t shared = 0;
-  int64_t share = 1;
-};
 
 class PackedWriter {
 public:
   PackedWriter(OpBuilder &builder, const Scop &scop, const Contraction &what,
                const Blocking &how)
-      : b(scop.nest->getLoc(), builder), nest(scop.nest), what(what), how(how) {
-  }
+      : b(scop.nest->getLoc(), builder), nest(scop.nest),
+        statement(scop.statements.front()), what(what), how(how) {}
 
-  void write(bool threads);
+  void write(const Scop *first, bool threads);
 
 private:
   Value index(const IndexExpr &expr) {
     return emitIndex(b, b.getLoc(), expr, Spelling::Scf);
   }
   IndexExpr enter(const Bound &count, LoopRole role = {});
-  Bound room(const Dimension &dimension, const IndexExpr &start,
-             int64_t size) const;
+  void enterGuard(ArrayRef<IndexExpr> conditions) {
+    Operation *guard = createGuard(b, b.getLoc(), Spelling::Scf, conditions);
+    b.setInsertionPointToStart(&guard->getRegion(0).front());
+  }
+  void prefetch(const ScopAccess &each) {
+    auto subscripts = llvm::map_to_vector(
+        each.subscripts, [&](const auto &i) { return index(here(*i)); });
+    memref::PrefetchOp::create(b, each.access.memref(), subscripts,
+                               /*isWrite=*/false, /*localityHint=*/2,
+                               /*isDataCache=*/true);
+  }
+  Bound room(const Axis &dimension, const IndexExpr &start, int64_t size) const;
   SmallVector<IndexExpr> enterDepths(LoopRole last = {});
   SmallVector<Value> allocatePanels(ArrayRef<Value> values,
                                     ArrayRef<int64_t> shape);
@@ -63,6 +51,13 @@ private:
                   ArrayRef<IndexExpr> subscripts, bool withZeros);
   void packWide();
   void packNarrow();
+  void initialize(const Scop &first);
+  void prefetchNarrow(const IndexExpr &number);
+  IndexExpr here(const IndexExpr &expr) {
+    return expr.substitute([&](Value leaf) {
+      return at.contains(leaf) ? at[leaf] : IndexExpr(leaf);
+    });
+  }
   Value tileMask();
   Value updateTile(Value tile, const IndexExpr &number,
                    SmallVector<IndexExpr> steps);
@@ -70,6 +65,7 @@ private:
 
   ImplicitLocOpBuilder b;
   Loop nest;
+  const ScopStatement &statement;
   const Contraction &what;
   const Blocking &how;
   /// The value of each counter, as far as the loops so far decide it.
@@ -80,72 +76,10 @@ private:
 
 } // namespace
 
-/// The size of equal parts of `total` that are multiples of `unit`, and about
-/// `most` at most.
-static int64_t evenPart(int64_t total, int64_t most, int64_t unit) {
-  return llvm::alignTo(llvm::divideCeil(total, llvm::divideCeil(total, most)),
-                       unit);
-}
-
-Blocking::Blocking(const Contraction &contraction,
-                   const ContractionSizes &sizes, int64_t threads) {
-  auto bitsOf = [](Value value) -> int64_t {
-    return value.getType().getIntOrFloatBitWidth();
-  };
-  int64_t lanes = std::max<int64_t>(
-      sizes.vectorBits / bitsOf(contraction.store->access.value()), 1);
-  std::optional<int64_t> width = contraction.column.extent();
-  int64_t vectors = std::min<int64_t>(
-      sizes.vectors, llvm::divideCeil(width.value_or(INT32_MAX), lanes));
-  columns = vectors * lanes;
-  rows = sizes.rows;
-  if (std::optional<int64_t> height = contraction.rows.back().extent()) {
-    // Fewer than 8 sums at once leave the pipeline idle, and a tile has a cost
-    // of its own.
-    auto cost = [&](int64_t count) {
-      return llvm::divideCeil(*height, count) *
-             std::max<int64_t>(count * vectors + 1, 10);
-    };
-    for (int64_t count = rows; count > 0; --count)
-      if (cost(count) < cost(rows))
-        rows = count;
-  }
-
-  int64_t whole = 1;
-  for (cut = contraction.reduction.size() - 1;; --cut) {
-    std::optional<int64_t> extent = contraction.reduction[cut].extent();
-    int64_t most = std::max<int64_t>(sizes.depth / whole, 1);
-    bool fits = extent && *extent * whole <= sizes.depth * (whole > 1 ? 3 : 1);
-    depths.insert(depths.begin(), fits     ? *extent
-                                  : extent ? evenPart(*extent, most, 1)
-                                           : most);
-    whole *= depths.front();
-    if (!fits || !cut)
-      break;
-  }
-
-  int64_t bytes = 0;
-  for (Value value : contraction.columnValues)
-    bytes += bitsOf(value) / 8 * whole * columns;
-  tiles = std::max<int64_t>(sizes.panelBytes / bytes, 1);
-  if (width)
-    tiles = evenPart(llvm::divideCeil(*width, columns), tiles, 1);
-
-  // Each share of the rows packs the wide panel again, so they are few.
-  while (shared + 1 < contraction.rows.size() &&
-         contraction.rows[shared].extent() == 1)
-    ++shared;
-  int64_t unit = shared + 1 == contraction.rows.size() ? rows : 1;
-  int64_t tasks = width ? llvm::divideCeil(*width, tiles * columns) : 1;
-  for (const Dimension &batch : contraction.batch)
-    tasks = std::min(tasks * batch.extent().value_or(1), 1024 * threads);
-  std::optional<int64_t> length = contraction.rows[shared].extent();
-  int64_t shares =
-      tasks >= 4 * threads ? 1 : threads / std::gcd(tasks, threads);
-  if (length)
-    share = llvm::alignTo(llvm::divideCeil(*length, shares), unit);
-  else
-    share = unit == 1 ? 4 : llvm::alignTo(threads > 4 ? 192 : 512, unit);
+static int64_t elementsPerLine(Type element) {
+  return element.isIntOrFloat()
+             ? std::max(512 / element.getIntOrFloatBitWidth(), 1U)
+             : 8;
 }
 
 /// Enters a loop from 0 to the least of `count`.
@@ -156,7 +90,7 @@ IndexExpr PackedWriter::enter(const Bound &count, LoopRole role) {
 }
 
 /// How much of a block of `size` from `start` is within a dimension.
-Bound PackedWriter::room(const Dimension &dimension, const IndexExpr &start,
+Bound PackedWriter::room(const Axis &dimension, const IndexExpr &start,
                          int64_t size) const {
   Bound count{size};
   if (std::optional<int64_t> extent = dimension.extent();
@@ -176,7 +110,7 @@ static Bound inTiles(Bound count, int64_t size) {
 SmallVector<IndexExpr> PackedWriter::enterDepths(LoopRole last) {
   SmallVector<IndexExpr> steps;
   for (auto [i, depth] : llvm::enumerate(how.depths)) {
-    const Dimension &dimension = what.reduction[how.cut + i];
+    const Axis &dimension = what.reduction[how.cut + i];
     IndexExpr start = i ? dimension.lower[0] : firstStep;
     steps.push_back(enter(room(dimension, start, depth),
                           i + 1 == how.depths.size() ? last : LoopRole()));
@@ -269,6 +203,54 @@ void PackedWriter::packNarrow() {
   }
 }
 
+/// With each of the first tiles, fetches one row of the next narrow panel.
+void PackedWriter::prefetchNarrow(const IndexExpr &number) {
+  const Axis &steps = what.reduction.back();
+  Value row = what.rows.back().counter;
+  if (how.depths.size() > 1)
+    return;
+  for (const ScopAccess &each : statement.accesses) {
+    if (!each.uses(row) || each.uses(what.column.counter) ||
+        each.subscripts.back()->coefficientOf(steps.counter) != 1)
+      continue;
+    OpBuilder::InsertionGuard guard(b);
+    llvm::SaveAndRestore outside(at);
+    enterGuard(IndexExpr(how.rows - 1) - number);
+    int64_t perLine = elementsPerLine(each.access.value().getType());
+    at[row] = firstRow + number + how.rows;
+    at[steps.counter] =
+        firstStep + enter(inTiles({how.depths[0]}, perLine)) * perLine;
+    prefetch(each);
+  }
+}
+
+/// Runs `first` on the rows at hand, before the first block of the reduction.
+void PackedWriter::initialize(const Scop &first) {
+  OpBuilder::InsertionGuard guard(b);
+  llvm::SaveAndRestore outside(at);
+  SmallVector<IndexExpr> atStart{what.reduction[how.cut].lower[0] - firstStep};
+  for (const Axis &outer : ArrayRef(what.reduction).take_front(how.cut))
+    atStart.push_back(outer.lower[0] - at[outer.counter]);
+  enterGuard(atStart);
+  at[what.rows.back().counter] =
+      firstRow + enter(room(what.rows.back(), firstRow, how.rows));
+  at[what.column.counter] = firstColumn + enter(room(what.column, firstColumn,
+                                                     how.tiles * how.columns),
+                                                {LoopRole::Lanes});
+  const ScopStatement &start = first.statements.front();
+  SmallVector<Value> counters, values;
+  for (auto [its, own] :
+       llvm::zip(start.onlyStore()->subscripts, what.store->subscripts)) {
+    if (!its->asValue())
+      continue;
+    counters.push_back(its->asValue());
+    values.push_back(index(here(*own)));
+  }
+  StatementCopier copier(b, first.nest, counters, values);
+  for (Operation *op : start.ops)
+    copier.copy(op);
+}
+
 /// The elements of the tile at `at` that are in the output; null if all are.
 Value PackedWriter::tileMask() {
   Value row = what.rows.back().counter, column = what.column.counter;
@@ -293,9 +275,7 @@ Value PackedWriter::tileMask() {
   };
   Value down = vector::ShapeCastOp::create(
       b, VectorType::get({how.rows, 1}, b.getIndexType()), counting(how.rows));
-  IndexExpr corner = what.diagonal->substitute([&](Value leaf) {
-    return at.contains(leaf) ? at[leaf] : IndexExpr(leaf);
-  });
+  IndexExpr corner = here(*what.diagonal);
   Value distance = vector::BroadcastOp::create(b, lanes, index(corner));
   for (auto [counter, offsets] :
        {std::pair(row, down), {column, counting(how.columns)}}) {
@@ -314,7 +294,7 @@ Value PackedWriter::tileMask() {
 Value PackedWriter::updateTile(Value tile, const IndexExpr &number,
                                SmallVector<IndexExpr> steps) {
   if (size_t i = steps.size(); i < how.depths.size()) {
-    const Dimension &dimension = what.reduction[how.cut + i];
+    const Axis &dimension = what.reduction[how.cut + i];
     Loop loop = createLoop(
         b, b.getLoc(), Spelling::Scf,
         {{0},
@@ -367,25 +347,22 @@ Value PackedWriter::updateTile(Value tile, const IndexExpr &number,
 
 void PackedWriter::writeTile(const IndexExpr &number) {
   Value row = what.rows.back().counter, column = what.column.counter;
+  prefetchNarrow(number);
   at[row] = firstRow;
   at[column] = firstColumn + number * how.columns;
-  auto here = [&](Value leaf) {
-    return at.contains(leaf) ? at[leaf] : IndexExpr(leaf);
-  };
   if (what.diagonal) {
-    IndexExpr best = what.diagonal->substitute(here);
+    IndexExpr best = here(*what.diagonal);
     for (auto [counter, size] :
          {std::pair(row, how.rows), {column, how.columns}})
       if (what.diagonal->coefficientOf(counter) > 0)
         best = best + (size - 1);
-    b.setInsertionPointToStart(
-        &createGuard(b, b.getLoc(), Spelling::Scf, best)->getRegion(0).front());
+    enterGuard(best);
   }
 
   SmallVector<Value> corner;
   SmallVector<unsigned> along;
   for (auto [dim, subscript] : llvm::enumerate(what.store->subscripts)) {
-    corner.push_back(index(subscript->substitute(here)));
+    corner.push_back(index(here(*subscript)));
     if (subscript->uses(row) || subscript->uses(column))
       along.push_back(dim);
   }
@@ -396,14 +373,13 @@ void PackedWriter::writeTile(const IndexExpr &number) {
   ArrayAttr inBounds = b.getBoolArrayAttr({true, true});
   b.setLoc(what.store->access->getLoc());
   // The tile below this one comes after a sweep over the wide panel.
-  int64_t perLine = 512 / element.getIntOrFloatBitWidth();
   for (int64_t down : llvm::seq(how.rows, 2 * how.rows)) {
-    for (int64_t across = 0; across < how.columns; across += perLine) {
-      SmallVector<Value> ahead = corner;
-      ahead[along[0]] = index(IndexExpr(corner[along[0]]) + down);
-      ahead[along[1]] = index(IndexExpr(corner[along[1]]) + across);
-      memref::PrefetchOp::create(b, output, ahead, /*isWrite=*/false,
-                                 /*localityHint=*/2, /*isDataCache=*/true);
+    for (int64_t across = 0; across < how.columns;
+         across += elementsPerLine(element)) {
+      llvm::SaveAndRestore outside(at);
+      at[row] = at[row] + down;
+      at[column] = at[column] + across;
+      prefetch(*what.store);
     }
   }
   Value tile = vector::TransferReadOp::create(
@@ -413,28 +389,26 @@ void PackedWriter::writeTile(const IndexExpr &number) {
                                   corner, map, mask, inBounds);
 }
 
-void PackedWriter::write(bool threads) {
+void PackedWriter::write(const Scop *first, bool threads) {
   // Where one loop has no trips, the elements of a panel need not exist.
   SmallVector<IndexExpr> nonempty = what.conditions;
-  for (const Dimension &each : llvm::concat<const Dimension>(
+  for (const Axis &each : llvm::concat<const Axis>(
            what.batch, what.rows, what.reduction, ArrayRef(what.column)))
     for (const IndexExpr &upper : each.upper)
       if (!each.extent())
         nonempty.push_back(upper - each.lower[0] - 1);
-  if (!nonempty.empty()) {
-    Operation *guard = createGuard(b, b.getLoc(), Spelling::Scf, nonempty);
-    b.setInsertionPointToStart(&guard->getRegion(0).front());
-  }
-  auto blocksOf = [&](const Dimension &dimension, int64_t size) {
+  if (!nonempty.empty())
+    enterGuard(nonempty);
+  auto blocksOf = [&](const Axis &dimension, int64_t size) {
     Bound count;
     for (const IndexExpr &upper : dimension.upper)
       count.push_back((upper - dimension.lower[0]).ceilDiv(size));
     return count;
   };
 
-  const Dimension &shared = what.rows[how.shared];
+  const Axis &shared = what.rows[how.shared];
   SmallVector<Bound> counts;
-  for (const Dimension &batch : what.batch)
+  for (const Axis &batch : what.batch)
     counts.push_back(blocksOf(batch, 1));
   counts.append({blocksOf(what.column, how.tiles * how.columns),
                  blocksOf(shared, how.share)});
@@ -460,9 +434,9 @@ void PackedWriter::write(bool threads) {
   firstColumn = what.column.lower[0] +
                 IndexExpr(task.end()[-2]) * (how.tiles * how.columns);
 
-  for (const Dimension &outer : ArrayRef(what.reduction).take_front(how.cut))
+  for (const Axis &outer : ArrayRef(what.reduction).take_front(how.cut))
     at[outer.counter] = outer.lower[0] + enter(blocksOf(outer, 1));
-  const Dimension &cut = what.reduction[how.cut];
+  const Axis &cut = what.reduction[how.cut];
   firstStep =
       cut.lower[0] + enter(blocksOf(cut, how.depths[0])) * how.depths[0];
   packWide();
@@ -478,54 +452,15 @@ void PackedWriter::write(bool threads) {
     firstRow = at[rows.counter] = start + enter(count) * step;
   }
   packNarrow();
+  if (first)
+    initialize(*first);
   writeTile(enter(inTiles(
       room(what.column, firstColumn, how.tiles * how.columns), how.columns)));
 }
 
-/// Packing pays only if each panel is used a few times.
-static bool isWorthPacking(const Scop &scop, const Contraction &contraction) {
-  auto atLeast = [](ArrayRef<Dimension> dimensions, double least) {
-    double product = 1;
-    for (const Dimension &each : dimensions)
-      product *= static_cast<double>(each.extent().value_or(INT32_MAX));
-    return product >= least;
-  };
-  return scop.statements[0].volume() >= 4096 &&
-         atLeast(contraction.rows.back(), 3) &&
-         atLeast(contraction.column, 4) && atLeast(contraction.reduction, 4);
-}
-
-void packContractions(NestEdit &edit, Operation *function,
-                      const ContractionSizes &sizes) {
-  ScopSpace space(edit.options);
-  visitNests(function, [&](Loop nest) {
-    std::optional<Scop> scop;
-    std::optional<Contraction> found;
-    bool threads = edit.threads > 1 && !isInParallelLoop(nest.op());
-    space.attempt([&] {
-      scop = Scop::of(space, nest);
-      std::optional<Contraction> match =
-          scop ? Contraction::match(*scop) : std::nullopt;
-      // A step in a register tile is far cheaper than other statements.
-      threads &= match && scop->statements[0].volume() >= 8 * leastParallelWork;
-      if (match && isWorthPacking(*scop, *match))
-        found = match;
-    });
-    if (!found)
-      return false;
-    Blocking blocking(*found, sizes, threads ? edit.threads : 1);
-    edit.notes.push_back(Finding::note(
-        nest->getLoc(),
-        formatv("packed this contraction: {0}x{1} elements in registers, and "
-                "panels {2} wide and {3} deep",
-                blocking.rows, blocking.columns,
-                blocking.tiles * blocking.columns,
-                ShapedType::getNumElements(blocking.depths))));
-    edit.rewriter.setInsertionPoint(nest.op());
-    PackedWriter(edit.rewriter, *scop, *found, blocking).write(threads);
-    edit.rewriter.eraseOp(nest.op());
-    return true;
-  });
+void writePacked(OpBuilder &builder, const Scop &scop, const Contraction &what,
+                 const Blocking &how, const Scop *first, bool threads) {
+  PackedWriter(builder, scop, what, how).write(first, threads);
 }
 
 } // namespace nform
