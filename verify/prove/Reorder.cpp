@@ -83,11 +83,19 @@ private:
       isl::map hull = isl::map(reach.unite(known).affine_hull())
                           .intersect_domain(roots)
                           .intersect_range(step->domain);
-      // A step runs before its root.
-      hull = poly::lexicographic(
-                 hull.reverse(), commonDepth(step->scope, root->scope),
-                 step->scope != root->scope || step->id != root->id)
-                 .reverse();
+      // A step runs before its root, and threads are in no order.
+      unsigned shared = commonDepth(step->scope, root->scope);
+      isl::map rest = hull.reverse(), earlier = isl::map::empty(rest.space());
+      for (unsigned level = 0; level < shared; ++level) {
+        if (root->scope->dims[level]->isThread())
+          continue;
+        earlier = earlier.unite(isl::manage(isl_map_order_lt(
+            rest.copy(), isl_dim_in, level, isl_dim_out, level)));
+        rest = poly::equalAt(rest, level, 1);
+      }
+      if (step->scope != root->scope || step->id != root->id)
+        earlier = earlier.unite(rest);
+      hull = earlier.reverse();
       reach = reach.unite(hull).coalesce();
     }
     steps[step] = known.is_null() ? reach : known.unite(reach).coalesce();

@@ -33,7 +33,8 @@ struct Node {
 class ScalarStep {
 public:
   ScalarStep(Walk &walk, Term *a, Term *b, const isl::set &points)
-      : walk(walk), a(a), b(b), points(points), encoder(context) {}
+      : walk(walk), a(a), b(b), points(points), context(walk.solver()),
+        encoder(context) {}
 
   /// Unfolds through at most `copies` loads, and splits the claim by the
   /// origins of at most `splitsLeft` of the others.
@@ -56,7 +57,7 @@ private:
   Walk &walk;
   Term *a, *b;
   isl::set points;
-  z3::context context;
+  z3::context &context;
   Encoder encoder;
   z3::expr premise = context.bool_val(true);
   std::deque<Node> nodes;
@@ -64,6 +65,12 @@ private:
 };
 
 } // namespace
+
+z3::context &Walk::solver() {
+  if (!solverContext)
+    solverContext = std::make_shared<z3::context>();
+  return *solverContext;
+}
 
 Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
                          unsigned copiesLeft) {

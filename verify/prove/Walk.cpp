@@ -128,7 +128,8 @@ std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
     return differ(a, b, pairs);
   if (a->kind == Term::Input && b->kind == Term::Input && a->name == b->name &&
       a->depth == b->depth) {
-    isl::map wrong = pairs.subtract(poly::equalAt(pairs, 0, a->depth));
+    isl::map wrong = pairs.subtract(
+        poly::equalAt(isl::map::universe(pairs.space()), 0, a->depth));
     return wrong.is_empty() || (a->table && equalTables(a, b, wrong)) ||
            differ(a, b, wrong);
   }

@@ -3,6 +3,10 @@
 
 #include "verify/prove/Origins.h"
 
+namespace z3 {
+class context;
+} // namespace z3
+
 namespace nform::prover {
 
 /// Proves values of two models equal, by walking back through both together.
@@ -30,6 +34,8 @@ public:
   /// A search that keeps failing would go on for exponentially long, so the
   /// number of failures is limited.
   bool mayAskSolver() const { return solverFailures < maxSolverFailures; }
+  /// Made when first needed, since that takes longer than most queries.
+  z3::context &solver();
   void noteSolverFailure() { ++solverFailures; }
   /// Decides a claim outright, where that takes no induction.
   std::optional<bool> equalLeaves(Term *a, Term *b, const isl::map &pairs);
@@ -76,6 +82,7 @@ private:
   std::map<Claim, std::vector<isl::map>> active;
   std::map<Claim, std::vector<isl::map>> failed;
   DenseMap<Term *, Term *> splitFmas;
+  std::shared_ptr<z3::context> solverContext;
   /// Whether terms of different shape may be compared, which costs more.
   bool thorough = false;
   unsigned trials = 0;
