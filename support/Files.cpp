@@ -6,6 +6,9 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 namespace nform {
 namespace fs = llvm::sys::fs;
 
@@ -83,24 +86,56 @@ static std::error_code writeAll(llvm::raw_fd_ostream &os, StringRef contents) {
   return error;
 }
 
+/// Writes a file that gets a name like `model` only once it is whole, so that
+/// not even a killed process leaves part of one. Nothing if the file system
+/// has no such files.
+static std::optional<std::error_code>
+writeUnnamed(StringRef model, StringRef contents, SmallVectorImpl<char> &name) {
+  std::string folder = llvm::sys::path::parent_path(model).str();
+  int descriptor = open(folder.empty() ? "." : folder.c_str(),
+                        O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    return std::nullopt;
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+  if (std::error_code error = writeAll(os, contents))
+    return error;
+  fs::createUniquePath(model, name, /*MakeAbsolute=*/false);
+  std::string source = "/proc/self/fd/" + std::to_string(descriptor);
+  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, Twine(name).str().c_str(),
+             AT_SYMLINK_FOLLOW) == 0)
+    return std::error_code();
+  name.clear();
+  return std::nullopt;
+}
+
+static std::error_code writeNamed(StringRef model, StringRef contents,
+                                  SmallVectorImpl<char> &name) {
+  int descriptor = -1;
+  if (std::error_code error = fs::createUniqueFile(model, descriptor, name)) {
+    name.clear();
+    return error;
+  }
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+  return writeAll(os, contents);
+}
+
 /// Writes beside the file, then renames. A link and the mode are kept.
 static std::error_code replaceFile(StringRef path, StringRef contents) {
   SmallString<128> target, temporary;
   if (fs::real_path(path, target))
     target = path;
-  int descriptor = -1;
   SmallString<128> model = llvm::sys::path::parent_path(target);
-  llvm::sys::path::append(model, ".nform-%%%%%%%%");
-  if (std::error_code error =
-          fs::createUniqueFile(model, descriptor, temporary))
-    return error;
-  if (llvm::ErrorOr<fs::perms> mode = fs::getPermissions(target))
-    std::ignore = fs::setPermissions(descriptor, *mode);
-  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
-  std::error_code error = writeAll(os, contents);
+  llvm::sys::path::append(model, ".nform-%%%%%%%%%%%%");
+  std::optional<std::error_code> written =
+      writeUnnamed(model, contents, temporary);
+  std::error_code error =
+      written ? *written : writeNamed(model, contents, temporary);
+  if (llvm::ErrorOr<fs::perms> mode = fs::getPermissions(target);
+      mode && !error)
+    std::ignore = fs::setPermissions(temporary, *mode);
   if (!error)
     error = fs::rename(temporary, target);
-  if (error)
+  if (error && !temporary.empty())
     std::ignore = fs::remove(temporary);
   return error;
 }

@@ -64,19 +64,41 @@ void Report::assume(const std::string &assumption) {
     assumptions.push_back(assumption);
 }
 
+/// A name in the user's file may hold codes that a terminal would obey.
+static void printHarmless(raw_ostream &os, StringRef text) {
+  for (char c : text) {
+    if (c == '\n' || c == '\t' || (static_cast<uint8_t>(c) >= ' ' && c != 0x7f))
+      os << c;
+    else
+      os << '\\' << llvm::toHex(StringRef(&c, 1));
+  }
+}
+
 void Report::printText(raw_ostream &os) const {
+  auto style = [&](StringRef code) {
+    if (os.colors_enabled())
+      os << "\x1b[" << code << 'm';
+  };
+  static constexpr StringRef colors[] = {"31", "35", "36"};
   forEachFinding(findings, [&](const Finding &finding) {
     const Position &at = finding.position;
-    os << (at.file.empty() ? "nform" : at.file);
+    style("1");
+    printHarmless(os, at.file.empty() ? "nform" : at.file);
     if (at.line)
       os << ':' << at.line << ':' << at.column;
-    os << ": " << severityName(finding.severity) << ": " << finding.message;
+    os << ": ";
+    style(colors[static_cast<size_t>(finding.severity)]);
+    os << severityName(finding.severity) << ": ";
+    style("0");
+    printHarmless(os, finding.message);
     if (!finding.code.empty())
       os << " [" << finding.code << ']';
     os << '\n';
   });
-  for (const std::string &assumption : assumptions)
-    os << "assuming: " << assumption << '\n';
+  for (const std::string &assumption : assumptions) {
+    printHarmless(os, "assuming: " + assumption);
+    os << '\n';
+  }
 }
 
 void Report::printJson(raw_ostream &os, Outcome outcome) const {

@@ -2,7 +2,6 @@
 
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/StepProver.h"
-#include "support/Files.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
 
@@ -47,8 +46,8 @@ static Outcome runApply(Invocation &invocation) {
     prover->reportWrongStep(report);
   }
   if (result.outcome == Outcome::Passed && outcome != Outcome::Refuted)
-    invocation.emit(printOp(invocation.has("--emit-schedule") ? *result.expanded
-                                                              : *payload));
+    invocation.emit(invocation.has("--emit-schedule") ? *result.expanded
+                                                      : *payload);
   if (outcome == Outcome::Proved)
     report.add(Finding::note(invocation.operands.front(), "proved"));
   return outcome;
@@ -68,6 +67,7 @@ static const CommandRegistration applyCommand({
      {"--strict", "", "Insert nothing, as stock mlir-opt"},
      {"-o", "FILE", "Where to write the result"}},
     runApply,
+    /*takesParts=*/true,
 });
 
 } // namespace nform::cli

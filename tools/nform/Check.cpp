@@ -27,6 +27,7 @@ static const CommandRegistration checkCommand({
     1,
     {{"--form", "NAME", "The form to check"}},
     runCheck,
+    /*takesParts=*/true,
 });
 
 } // namespace nform::cli

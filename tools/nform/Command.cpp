@@ -1,12 +1,9 @@
 #include "tools/nform/Command.h"
 
-#include "lowering/Register.h"
-#include "schedule/Apply.h"
-#include "support/Dialects.h"
 #include "support/Files.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Threading.h"
 
 namespace nform::cli {
 
@@ -21,180 +18,156 @@ CommandRegistration::CommandRegistration(Command command) {
 
 const std::map<StringRef, Command> &allCommands() { return commandTable(); }
 
-ArrayRef<Flag> sharedFlags() {
-  static const Flag flags[] = {
-      {"--format", "text|json|sarif", "How to report"},
-      {"--timeout", "SECONDS", "Answer unknown after this time"},
-      {"--budget", "N", "Answer unknown after this many solver steps"},
-      {"--memory", "MB", "Answer unknown past this size (default 4096)"},
-      {"--unknown", "fail|warn", "Whether unknown exits with 3 or with 0"},
-      {"--load", "FILE.nf", "Load forms, rules and contracts"},
-      {"--assume", "FACT", "Take a fact as given, such as 'arg0 >= 1'"},
-      {"--may-alias", "", "Memref arguments may overlap"},
-      {"--fma", "", "A multiply and an add may be fused or split"},
-      {"--reassociate", "", "Float sums and products may be reordered"},
-      {"-j", "N", "Threads to use (default: one for each core)"},
-  };
-  return flags;
+void addRun(Report &whole, StringRef key, Report run, Outcome outcome) {
+  llvm::append_range(whole.findings, run.findings);
+  for (const std::string &assumption : run.assumptions)
+    whole.assume(assumption);
+  run.fields["verdict"] = verdictName(outcome);
+  whole.fields.try_emplace(key.str(), llvm::json::Array())
+      .first->second.getAsArray()
+      ->push_back(std::move(run.fields));
 }
 
-void Invocation::parse(const Command &command, ArrayRef<StringRef> words) {
-  std::vector<Flag> flags = command.flags;
-  llvm::append_range(flags, sharedFlags());
-  std::vector<std::string> names;
-  names.reserve(flags.size());
-  for (const Flag &flag : flags)
-    names.push_back(flag.name.str());
+Outcome Invocation::executePart(const Command &command) {
+  currentParts.clear();
+  try {
+    return command.run(*this);
+  } catch (const InputError &error) {
+    report.add(error.finding);
+    return Outcome::BadInput;
+  }
+}
 
-  // Reading goes on past a mistake, to report it in the format asked for.
-  std::vector<std::string> mistakes;
-  bool flagsEnded = false;
-  while (!words.empty()) {
-    StringRef word = words.consume_front();
-    if (flagsEnded || word == "-" || !word.starts_with("-")) {
-      operands.push_back(word.str());
-      continue;
+std::optional<Outcome> Invocation::settlePart(Outcome outcome) {
+  auto pieces = llvm::make_second_range(currentParts);
+  if (currentParts.empty())
+    return outcome;
+  if (llvm::all_of(pieces, std::mem_fn(&FilePart::isBlank)))
+    return std::nullopt;
+  const auto &[name, first] = currentParts.front();
+  if (outcome == Outcome::BadInput &&
+      llvm::any_of(pieces, std::mem_fn(&FilePart::expectsError)))
+    return std::nullopt;
+  report.fields["line"] = first.line;
+  for (Finding &finding : report.findings)
+    if (finding.position.file.empty())
+      finding.position = {name, first.line, 1};
+  return outcome;
+}
+
+Outcome Invocation::execute(const Command &command) {
+  Outcome latest = executePart(command);
+  if (!isInParts())
+    return latest;
+
+  Report whole;
+  std::optional<Outcome> outcome;
+  size_t skipped = 0;
+  bool isComplete = true;
+  Budget budget = options.budget;
+  for (size_t emitted = 0;;
+       emitted = products.size(), latest = executePart(command)) {
+    std::optional<Outcome> settled = settlePart(latest);
+    Report own = std::exchange(report, {});
+    if (settled) {
+      addRun(whole, "parts", std::move(own), *settled);
+      outcome = combine(outcome.value_or(*settled), *settled);
+      isComplete &= products.size() > emitted;
     }
-    if (word == "--") {
-      flagsEnded = true;
-      continue;
-    }
-    auto [name, attached] = word.split('=');
-    if (word.size() > 2 && word.starts_with("-j") && llvm::isDigit(word[2]))
-      std::tie(name, attached) = std::pair("-j", word.drop_front(2));
-    bool hasAttached = name != word;
-    size_t index = llvm::find(names, name) - names.begin();
-    if (index == names.size())
-      mistakes.push_back("unknown flag '" + name.str() + "'" +
-                         suggestName(name, names));
-    else if (flags[index].value.empty() && hasAttached)
-      mistakes.push_back(name.str() + " takes no value");
-    else if (flags[index].value.empty() || hasAttached)
-      given[name.str()].push_back(attached.str());
-    else if (words.empty())
-      mistakes.push_back(name.str() + " needs a value");
-    else
-      given[name.str()].push_back(words.consume_front().str());
+    skipped += !settled && latest == Outcome::BadInput;
+    // A mistake that is in no part would be the same for each.
+    if (++part == partCount || currentParts.empty())
+      break;
+    // Most parts are quick, so each may take three times its even share.
+    options.budget =
+        budget.share(3.0 / static_cast<double>(partCount - part + 2));
   }
-  readSharedFlags();
-  if (!mistakes.empty())
-    throw InputError({}, mistakes.front());
-  if (operands.size() < command.minOperands ||
-      operands.size() > command.maxOperands)
-    throw InputError({}, "usage: nform " + command.name + " " + command.usage);
-  if (llvm::count(operands, "-") > 1)
-    throw InputError({}, "only one file can be read from standard input");
-}
-
-void Invocation::readSharedFlags() {
-  format = choice("--format", {"text", "json", "sarif"});
-  unknownFails = choice("--unknown", {"fail", "warn"}) == "fail";
-  options.reassociate = has("--reassociate");
-  options.fma = options.reassociate || has("--fma");
-  options.mayAlias = has("--may-alias");
-  options.assumptions = values("--assume");
-  options.jobs = std::clamp<uint64_t>(
-      number("-j", llvm::hardware_concurrency().compute_thread_count()), 1,
-      1024);
-  options.budget.steps = number("--budget", 0);
-  options.budget.memory = std::min<uint64_t>(number("--memory", 4096), 1 << 30)
-                          << 20;
-  if (has("--timeout")) {
-    double seconds = 0;
-    if (!llvm::to_float(value("--timeout"), seconds) || !(seconds > 0))
-      throw InputError({}, "--timeout takes a number of seconds above 0");
-    constexpr double year = 365 * 24 * 3600;
-    options.budget.deadline =
-        Budget::Clock::now() +
-        std::chrono::duration_cast<Budget::Clock::duration>(
-            std::chrono::duration<double>(std::min(seconds, year)));
+  partCount = 1;
+  report = std::move(whole);
+  if (skipped)
+    report.add(Finding::note(
+        {}, formatv("parts that are left out, as they expect an error: {0}",
+                    skipped)));
+  if (!outcome) {
+    report.add(Finding::warning({}, "no part of the file is left to check"));
+    outcome = Outcome::Unknown;
   }
+  if (products.empty() && *outcome != Outcome::BadInput)
+    say(verdictName(*outcome));
+  else if (!products.empty() && isComplete)
+    deliver(llvm::join(products, "// -----\n"));
+  return *outcome;
 }
 
-ArrayRef<std::string> Invocation::values(StringRef flag) const {
-  auto found = given.find(flag);
-  if (found == given.end())
-    return {};
-  return found->second;
-}
-
-std::string Invocation::value(StringRef flag, StringRef fallback) const {
-  return has(flag) ? values(flag).back() : fallback.str();
-}
-
-std::string Invocation::required(StringRef flag) const {
-  if (!has(flag))
-    throw InputError({}, flag + " is required");
-  return value(flag);
-}
-
-std::string Invocation::choice(StringRef flag,
-                               ArrayRef<std::string> choices) const {
-  std::string chosen = value(flag, choices.front());
-  if (!llvm::is_contained(choices, chosen))
-    throw InputError({}, flag + " takes " + llvm::join(choices, "|") +
-                             ", not '" + chosen + "'");
-  return chosen;
-}
-
-uint64_t Invocation::number(StringRef flag, uint64_t fallback) const {
-  if (has(flag) && !llvm::to_integer(value(flag), fallback, 10))
-    throw InputError({},
-                     flag + " takes a whole number, not '" + value(flag) + "'");
-  return fallback;
-}
-
-MLIRContext &Invocation::context() {
-  if (!mlirContext) {
-    DialectRegistry registry;
-    registerUpstream(registry);
-    registerScheduleOps(registry);
-    registerLowering(registry);
-    mlirContext = std::make_unique<MLIRContext>(
-        registry, MLIRContext::Threading::DISABLED);
-    mlirContext->printOpOnDiagnostic(false);
-    mlirContext->getDiagEngine().registerHandler([this](Diagnostic &found) {
-      report.add(Finding::fromDiagnostic(found));
-    });
-  }
-  return *mlirContext;
-}
-
-OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
-  return nform::readModule(path, context());
+void Invocation::deliver(StringRef product) {
+  std::string path = value("-o", "-");
+  if (path != "-")
+    writeFile(path, product);
+  else if (isText())
+    out << product;
+  else
+    report.fields["output"] = jsonText(product);
 }
 
 void Invocation::emit(StringRef product) {
-  std::string path = value("-o", "-");
-  if (path == "-" && !isText())
-    report.fields["output"] = jsonText(product);
+  if (isInParts())
+    products.push_back(product.str());
   else
-    writeFile(path, product);
+    deliver(product);
+}
+
+void Invocation::emit(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (has("--emit-bytecode")) {
+    if (isInParts())
+      throw InputError({}, "bytecode cannot be written in parts");
+    if (value("-o", "-") == "-" && (!isText() || out.is_displayed()))
+      throw InputError({}, "--emit-bytecode needs -o FILE");
+    if (failed(writeBytecodeToFile(module, os)))
+      throw InputError(module.getLoc(), "this cannot be written as bytecode");
+    return emit(text);
+  }
+  module->print(os, OpPrintingFlags()
+                        .assumeVerified()
+                        .printGenericOpForm(has("--mlir-print-op-generic"))
+                        .enableDebugInfo(has("--mlir-print-debuginfo"))
+                        .useLocalScope(has("--mlir-print-local-scope")));
+  emit(StringRef(text).ends_with("\n") ? text : text + '\n');
 }
 
 void Invocation::say(const Twine &line) const {
-  if (isText())
-    llvm::outs() << line << '\n';
+  if (isText() && !isInParts())
+    out << line << '\n';
 }
 
-int Invocation::finish(Outcome outcome) {
-  if (format == "json")
-    report.printJson(llvm::outs(), outcome);
-  else if (format == "sarif")
-    report.printSarif(llvm::outs(), outcome);
-  llvm::outs().flush();
-  if (isText())
-    report.printText(llvm::errs());
-  if (llvm::outs().has_error()) {
-    llvm::errs() << "nform: error: cannot write to standard output\n";
-    llvm::outs().clear_error();
-    return 2;
-  }
+int Invocation::exitCode(Outcome outcome) const {
   if (outcome == Outcome::Unknown)
     return unknownFails ? 3 : 0;
   if (outcome == Outcome::BadInput)
     return 2;
   return outcome == Outcome::Refuted ? 1 : 0;
+}
+
+int Invocation::finish(Outcome outcome, raw_ostream &messages) {
+  if (format == "json")
+    report.printJson(out, outcome);
+  else if (format == "sarif")
+    report.printSarif(out, outcome);
+  out.flush();
+  // See no-color.org.
+  const char *noColor = std::getenv("NO_COLOR");
+  messages.enable_colors(
+      color == "always" ||
+      (color == "auto" && messages.has_colors() && !(noColor && *noColor)));
+  if (isText())
+    report.printText(messages);
+  if (&out == &llvm::outs() && llvm::outs().has_error()) {
+    messages << "nform: error: cannot write to standard output\n";
+    llvm::outs().clear_error();
+    return 2;
+  }
+  return exitCode(outcome);
 }
 
 } // namespace nform::cli

@@ -1,10 +1,13 @@
 #ifndef NFORM_TOOLS_NFORM_COMMAND_H
 #define NFORM_TOOLS_NFORM_COMMAND_H
 
+#include "support/LitFile.h"
 #include "support/Options.h"
 #include "support/Report.h"
 
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <map>
 
@@ -30,6 +33,8 @@ struct Command {
   std::vector<Flag> flags;
   /// Does the work. Throws an InputError on bad input.
   Outcome (*run)(Invocation &);
+  /// Whether it can work on each part of a file with `// -----` lines.
+  bool takesParts = false;
 };
 
 /// A static object of this type adds a command to the program.
@@ -39,12 +44,23 @@ struct CommandRegistration {
 
 const std::map<StringRef, Command> &allCommands();
 ArrayRef<Flag> sharedFlags();
+/// Those that `mlir-opt` has too.
+ArrayRef<Flag> mlirFlags();
+std::vector<Flag> allFlagsOf(const Command &command);
 
 /// One run of a command: its arguments, and what it has to say.
 class Invocation {
 public:
+  /// `out` stands for standard output. `ownDialects` are a user's.
+  explicit Invocation(raw_ostream &out = llvm::outs(),
+                      const DialectRegistry *ownDialects = nullptr)
+      : out(out), ownDialects(ownDialects) {}
+
   /// Reads the words after the command's name.
   void parse(const Command &command, ArrayRef<StringRef> words);
+
+  /// Runs the command: once, or for each part of the files that it reads.
+  Outcome execute(const Command &command);
 
   bool has(StringRef flag) const { return !values(flag).empty(); }
   /// Each value given to a flag, in order.
@@ -60,30 +76,69 @@ public:
 
   /// The context for all IR. MLIR's diagnostics in it go to `report`.
   MLIRContext &context();
+  /// The file, or the part of it that the command is being run for.
   OwningOpRef<ModuleOp> readModule(StringRef path);
+
+  /// A file of MLIR, which is read once.
+  struct Input {
+    std::unique_ptr<llvm::MemoryBuffer> contents;
+    std::vector<RunLine> runLines;
+    /// One, unless the file is to be split.
+    std::vector<FilePart> parts;
+  };
+  const Input &input(StringRef path);
+  /// Whether a file that was read is split, and the command runs for each part.
+  bool isInParts() const { return partCount > 1; }
 
   /// Delivers the command's product: to the file after `-o`, else to standard
   /// output. Where that holds JSON or SARIF, it is the field `output`.
   void emit(StringRef product);
+  /// The same for IR, in the syntax that the flags ask for.
+  void emit(ModuleOp module);
   /// Prints a line for people on standard output, in the text format only.
   void say(const Twine &line) const;
 
-  /// Prints the report, and returns the exit code.
-  int finish(Outcome outcome);
+  /// Prints the report, and returns the exit code. Messages go to `messages`.
+  int finish(Outcome outcome, raw_ostream &messages = llvm::errs());
+  int exitCode(Outcome outcome) const;
+  /// Overrules `--unknown warn`, for a fault of nform's own.
+  void failOnUnknown() { unknownFails = true; }
 
   std::vector<std::string> operands;
   Options options;
   Report report;
+  /// False where nform runs as a library.
+  bool endsProcess = false;
+  /// The files of evidence that are written. A later part leaves them alone.
+  llvm::StringSet<> savedEvidence;
 
 private:
   void readSharedFlags();
+  void readPassFlags(ArrayRef<StringRef> words, ArrayRef<std::string> names);
   bool isText() const { return format == "text"; }
+  bool mustSplit(const Input &file);
+  Outcome executePart(const Command &command);
+  /// Nothing for a part that is not meant to be run.
+  std::optional<Outcome> settlePart(Outcome outcome);
+  void deliver(StringRef product);
 
+  raw_ostream &out;
+  const DialectRegistry *ownDialects;
   std::map<std::string, std::vector<std::string>, std::less<>> given;
-  std::string format = "text";
-  bool unknownFails = true;
+  std::string format = "text", color = "auto";
+  bool unknownFails = true, takesParts = false;
   std::unique_ptr<MLIRContext> mlirContext;
+  std::map<std::string, Input, std::less<>> inputs;
+  size_t part = 0, partCount = 1;
+  /// The parts of this number, in each file that is split.
+  std::vector<std::pair<std::string, FilePart>> currentParts;
+  /// What the parts have emitted. All of it is written, or none.
+  std::vector<std::string> products;
 };
+
+/// Adds the findings and assumptions of one of several runs to `whole`, and its
+/// fields and verdict to the list `key`.
+void addRun(Report &whole, StringRef key, Report run, Outcome outcome);
 
 } // namespace nform::cli
 

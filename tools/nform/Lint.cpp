@@ -11,6 +11,8 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/xxhash.h"
 
+#include <dlfcn.h>
+
 namespace nform::cli {
 namespace json = llvm::json;
 
@@ -18,6 +20,8 @@ namespace {
 /// One schedule, with its payloads.
 struct LintInput {
   std::string path, text;
+  /// For a part of a file: the empty lines before it, that keep its numbers.
+  std::optional<size_t> padding;
   OwningOpRef<ModuleOp> schedule;
   /// What else the file holds.
   OwningOpRef<ModuleOp> rest;
@@ -32,7 +36,9 @@ public:
   Outcome run();
 
 private:
+  void read(const std::string &path);
   void parse(LintInput &input);
+  void writeRepairs();
   /// Calls `work`, and makes the input's only result of an InputError.
   static void guard(LintInput &input, function_ref<void()> work);
   void lint(ArrayRef<LintInput *> pending);
@@ -50,12 +56,19 @@ private:
 };
 } // namespace
 
-/// Tells apart builds that share a version number, and sets of loaded rules.
+/// Tells apart builds that share a version number, and what they have loaded.
 static std::string saltOfCache(const Invocation &invocation) {
-  std::string salt = std::to_string(
-      llvm::xxh3_64bits(readFile("/proc/self/exe")->getBuffer()));
-  for (const std::string &path : invocation.values("--load"))
-    salt += readFile(path)->getBuffer();
+  std::vector<std::string> paths{"/proc/self/exe"};
+  if (Dl_info self; dladdr(reinterpret_cast<void *>(saltOfCache), &self) &&
+                    StringRef(self.dli_fname).contains("libnform.so"))
+    paths.emplace_back(self.dli_fname);
+  for (StringRef flag :
+       {"--load", "--load-dialect-plugin", "--load-pass-plugin"})
+    llvm::append_range(paths, invocation.values(flag));
+  std::string salt;
+  for (const std::string &path : paths)
+    salt +=
+        std::to_string(llvm::xxh3_64bits(readFile(path)->getBuffer())) + " ";
   return salt;
 }
 
@@ -114,6 +127,29 @@ void LintCommand::guard(LintInput &input, function_ref<void()> work) {
       input.results[0].outcome = Outcome::Refuted;
     }
     input.results[0].report.add(error.finding);
+  }
+}
+
+void LintCommand::read(const std::string &path) {
+  size_t first = inputs.size();
+  ArrayRef<FilePart> parts;
+  guard(inputs.emplace_back(LintInput{path}),
+        [&] { parts = invocation.input(path).parts; });
+  if (parts.empty())
+    return;
+  inputs.resize(first);
+  auto holdsSteps = [](const FilePart &part) {
+    return !part.isBlank() && part.text.contains("transform.");
+  };
+  bool isSplit = parts.size() > 1 && llvm::any_of(parts, holdsSteps);
+  for (const FilePart &part : parts) {
+    LintInput &input = inputs.emplace_back(LintInput{path, part.inPlace()});
+    if (parts.size() > 1)
+      input.padding = part.line - 1;
+    if (!isSplit || holdsSteps(part))
+      guard(input, [&] { parse(input); });
+    if (isSplit && !input.schedule && part.expectsError())
+      input.results.clear();
   }
 }
 
@@ -181,6 +217,29 @@ bool LintCommand::repair(LintInput &input) {
   return input.schedule.get() != nullptr;
 }
 
+void LintCommand::writeRepairs() {
+  for (auto next = inputs.begin(); next != inputs.end();) {
+    LintInput &first = *next;
+    std::string text;
+    bool isRepaired = false, isBroken = false;
+    do {
+      text += StringRef(next->text).drop_front(next->padding.value_or(0));
+      isRepaired |= next->isRepaired;
+      isBroken |= !next->schedule && !next->results.empty();
+    } while (++next != inputs.end() && next->padding > 0U);
+    if (isBroken)
+      continue;
+    if (first.path == "-") {
+      invocation.emit(text);
+    } else if (isRepaired) {
+      guard(first, [&] {
+        writeFile(first.path, text);
+        invocation.report.add(Finding::note(first.path, "fixed its enablers"));
+      });
+    }
+  }
+}
+
 Outcome LintCommand::gather() {
   Report &report = invocation.report;
   std::optional<Baseline> written;
@@ -200,9 +259,15 @@ Outcome LintCommand::gather() {
         report.assume(assumption);
       json::Object &fields = result.report.fields;
       fields["schedule"] = jsonText(input.path);
+      if (input.padding)
+        fields["line"] = *input.padding + 1;
       fields["verdict"] = verdictName(result.outcome);
       runs.push_back(std::move(fields));
     }
+  if (runs.empty()) {
+    report.add(Finding::warning({}, "no part of the file is left to check"));
+    outcome = Outcome::Unknown;
+  }
   if (runs.size() == 1)
     report.fields = std::move(*runs[0].getAsObject());
   else
@@ -224,23 +289,24 @@ Outcome LintCommand::run() {
     // Standard input can be read only once, and then holds both.
     OwningOpRef<ModuleOp> module;
     if (path != "-" || !llvm::is_contained(invocation.operands, "-")) {
+      if (invocation.input(path).parts.size() > 1)
+        throw InputError(path, "a payload cannot be in parts; --own-payload "
+                               "runs each part's schedule on that part");
       module = invocation.readModule(path);
       takeSchedule(*module);
     }
     payloads.emplace_back(path, std::move(module));
   }
   std::vector<LintInput *> pending;
-  for (const std::string &path : invocation.operands) {
-    LintInput &input =
-        *pending.emplace_back(&inputs.emplace_back(LintInput{path}));
-    guard(input, [&] {
-      input.text = readFile(path)->getBuffer();
-      parse(input);
-    });
-  }
+  for (const std::string &path : invocation.operands)
+    read(path);
+  llvm::append_range(pending, llvm::make_pointer_range(inputs));
   for (const std::string &pipeline : invocation.values("--pipeline"))
-    pending.push_back(&inputs.emplace_back(LintInput{
-        "<pipeline>", "", scheduleOfPipeline(pipeline, invocation.context())}));
+    pending.push_back(&inputs.emplace_back(
+        LintInput{"<pipeline>",
+                  "",
+                  {},
+                  scheduleOfPipeline(pipeline, invocation.context())}));
 
   // A run stops at a step that fails, so each round may show a later one.
   constexpr int repairRounds = 20;
@@ -251,17 +317,8 @@ Outcome LintCommand::run() {
              !repair(*input);
     });
   }
-  for (LintInput &input : inputs) {
-    if (!invocation.has("--fix") || !input.schedule)
-      continue;
-    if (input.path == "-") {
-      invocation.emit(input.text);
-    } else if (input.isRepaired) {
-      guard(input, [&] { writeFile(input.path, input.text); });
-      if (input.schedule)
-        invocation.report.add(Finding::note(input.path, "fixed its enablers"));
-    }
-  }
+  if (invocation.has("--fix"))
+    writeRepairs();
   return gather();
 }
 
@@ -291,6 +348,7 @@ static const CommandRegistration lintCommand(
       {"--cache", "DIR", "Keep proofs here, and reuse them"},
       {"--baseline", "FILE", "Leave out the findings that this file lists"},
       {"--write-baseline", "FILE", "List the present findings as known"}},
-     runLint});
+     runLint,
+     /*takesParts=*/true});
 
 } // namespace nform::cli

@@ -44,12 +44,10 @@ static Outcome runNormalize(Invocation &invocation) {
                            : Outcome::Proved;
   if (outcome == Outcome::Refuted)
     return outcome;
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  module->print(os, OpPrintingFlags().assumeVerified());
-  invocation.emit(text);
-  // The process is about to end, and freeing a large module op by op is slow.
-  llvm::BuryPointer(module.release().getOperation());
+  invocation.emit(*module);
+  // Freeing a large module op by op is slow, and the process is about to end.
+  if (invocation.endsProcess && !invocation.isInParts())
+    llvm::BuryPointer(module.release().getOperation());
   return outcome;
 }
 
@@ -65,6 +63,7 @@ static const CommandRegistration normalizeCommand({
      {"--check-measure", "", "Check that each step lowers the form's measure"},
      {"-o", "FILE", "Where to write the IR"}},
     runNormalize,
+    /*takesParts=*/true,
 });
 
 } // namespace nform::cli

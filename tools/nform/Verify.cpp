@@ -14,7 +14,8 @@ namespace nform::cli {
 /// and does not hide the verdict.
 static void saveEvidence(Invocation &invocation, StringRef kind,
                          const std::string &path, StringRef contents) {
-  if (path.empty() || contents.empty())
+  if (path.empty() || contents.empty() ||
+      !invocation.savedEvidence.insert(path).second)
     return;
   try {
     writeFile(path, contents);
@@ -60,47 +61,89 @@ static std::string findPassTool(const Invocation &invocation) {
   return "";
 }
 
+static Outcome verifyPasses(Invocation &invocation, ModuleOp module,
+                            StringRef pipeline) {
+  PipelineResult result =
+      verifyPipeline(module, splitPipeline(pipeline, findPassTool(invocation)),
+                     invocation.options, invocation.report);
+  saveEvidence(invocation, "witness", invocation.value("--witness"),
+               result.witness);
+  // A mistyped pass should not leave a file that nobody asked for.
+  if (result.outcome != Outcome::BadInput || invocation.has("--reproducer"))
+    saveEvidence(invocation, "reproducer",
+                 invocation.value("--reproducer", freshReproducerPath()),
+                 result.reproducer);
+  return result.outcome;
+}
+
+/// Verifies the passes of each `RUN:` line in the file.
+static Outcome verifyRunLines(Invocation &invocation, ModuleOp module) {
+  const std::string &path = invocation.operands.front();
+  Report whole = std::exchange(invocation.report, {});
+  std::optional<Outcome> outcome;
+  llvm::StringSet<> seen{""};
+  for (const RunLine &run : invocation.input(path).runLines) {
+    if (!seen.insert(run.pipeline).second)
+      continue;
+    Position at(path == "-" ? "<stdin>" : path, run.line, 1);
+    Outcome one = Outcome::BadInput;
+    try {
+      one = verifyPasses(invocation, module, run.pipeline);
+    } catch (const InputError &error) {
+      invocation.report.add(Finding::error(at, error.what()));
+    }
+    Report own = std::exchange(invocation.report, {});
+    for (Finding &finding : own.findings)
+      if (finding.severity != Severity::Note && finding.position != at)
+        finding.addNote(at, "with the passes of this line");
+    own.fields["line"] = run.line;
+    own.fields["pipeline"] = jsonText(run.pipeline);
+    addRun(whole, "runs", std::move(own), one);
+    outcome = combine(outcome.value_or(one), one);
+  }
+  invocation.report = std::move(whole);
+  return *outcome;
+}
+
+static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
+  OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
+  Verdict verdict = verifyModules(before, *after, invocation.options);
+  verdict.addTo(invocation.report);
+  saveEvidence(invocation, "witness", invocation.value("--witness"),
+               verdict.witness());
+  return verdict.outcome();
+}
+
 static Outcome runVerify(Invocation &invocation) {
-  bool hasPipeline = invocation.has("--pipeline");
-  if (invocation.operands.size() != (hasPipeline ? 1 : 2))
+  bool isPair = invocation.operands.size() == 2,
+       hasPipeline = invocation.has("--pipeline");
+  auto namesPasses = [](const RunLine &run) { return !run.pipeline.empty(); };
+  if (isPair
+          ? hasPipeline
+          : !hasPipeline &&
+                llvm::none_of(invocation.input(invocation.operands[0]).runLines,
+                              namesPasses))
     throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
-                         "FILE --pipeline P");
+                         "FILE --pipeline P, or a FILE with passes in a RUN: "
+                         "line");
   for (StringRef flag : {"--reproducer", "--opt"})
-    if (invocation.has(flag) && !hasPipeline)
+    if (invocation.has(flag) && isPair)
       throw InputError({}, flag + " needs --pipeline");
   checkEvidencePaths(invocation);
   OwningOpRef<ModuleOp> before = invocation.readModule(invocation.operands[0]);
   checkAssumptions(*before, invocation.options);
-
-  PipelineResult result{Outcome::Unknown};
-  if (hasPipeline) {
-    result = verifyPipeline(
-        *before,
-        splitPipeline(invocation.value("--pipeline"), findPassTool(invocation)),
-        invocation.options, invocation.report);
-  } else {
-    OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
-    Verdict verdict = verifyModules(*before, *after, invocation.options);
-    verdict.addTo(invocation.report);
-    result.outcome = verdict.outcome();
-    result.witness = verdict.witness();
-  }
-  saveEvidence(invocation, "witness", invocation.value("--witness"),
-               result.witness);
-  // A mistyped pass should not leave a file that nobody asked for.
-  if (result.outcome == Outcome::BadInput && !invocation.has("--reproducer"))
-    result.reproducer.clear();
-  saveEvidence(invocation, "reproducer",
-               invocation.value("--reproducer", freshReproducerPath()),
-               result.reproducer);
-  if (result.outcome != Outcome::BadInput)
-    invocation.say(verdictName(result.outcome));
-  return result.outcome;
+  Outcome outcome = isPair        ? verifyPair(invocation, *before)
+                    : hasPipeline ? verifyPasses(invocation, *before,
+                                                 invocation.value("--pipeline"))
+                                  : verifyRunLines(invocation, *before);
+  if (outcome != Outcome::BadInput)
+    invocation.say(verdictName(outcome));
+  return outcome;
 }
 
 static const CommandRegistration verifyCommand(
     {"verify",
-     "(BEFORE AFTER | FILE --pipeline P)",
+     "(BEFORE AFTER | FILE [--pipeline P])",
      "Prove that AFTER computes what BEFORE does, or give a witness",
      1,
      2,
@@ -110,6 +153,7 @@ static const CommandRegistration verifyCommand(
       {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
       {"--reproducer", "FILE",
        "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},
-     runVerify});
+     runVerify,
+     /*takesParts=*/true});
 
 } // namespace nform::cli

@@ -75,10 +75,23 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
     dup2(output, STDOUT_FILENO);
     std::string pipeline = "--pass-pipeline=" + step.pipeline();
     execl(step.tool.c_str(), step.tool.c_str(), pipeline.c_str(),
-          "--emit-bytecode", "--verify-each=false", nullptr);
+          "--emit-bytecode", "--verify-each=false",
+          module->getContext()->allowsUnregisteredDialects()
+              ? "--allow-unregistered-dialect"
+              : nullptr,
+          nullptr);
     llvm::errs() << "cannot run it";
     _exit(1);
   });
+  // As on the tool's own command line, a pass on functions is nested unasked.
+  StringRef complaint = tool.printed;
+  if (tool.exitCode == 1 && step.anchors.empty() &&
+      (complaint.contains("restricted to 'func.func'") ||
+       complaint.contains("trying to schedule"))) {
+    PipelineStep nested = step;
+    nested.anchors = {"func.func"};
+    return runForeignPass(module, nested, budget, said);
+  }
   if (tool.exitCode == 1) {
     said.add(
         Finding::note(step.tool, StringRef(tool.printed).split('\n').first));

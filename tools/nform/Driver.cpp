@@ -1,0 +1,69 @@
+#include "tools/nform/Driver.h"
+
+#include "support/Version.h"
+#include "tools/nform/Help.h"
+
+#include "llvm/Support/thread.h"
+
+namespace nform::cli {
+
+static const Command &findCommand(StringRef name) {
+  if (auto found = allCommands().find(name); found != allCommands().end())
+    return found->second;
+  std::vector<std::string> names;
+  for (StringRef known : llvm::make_first_range(allCommands()))
+    names.push_back(known.str());
+  throw InputError({},
+                   "unknown command '" + name + "'" + suggestName(name, names));
+}
+
+Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work) {
+  // Parsers and proofs recurse as deep as their input is nested.
+  constexpr unsigned stackSize = 1U << 30;
+  Outcome outcome = Outcome::BadInput;
+  llvm::thread(std::optional(stackSize), [&] {
+    try {
+      outcome = work();
+    } catch (const InputError &error) {
+      invocation.report.add(error.finding);
+    } catch (const std::exception &error) {
+      invocation.report.add(
+          Finding::error({}, Twine("internal error: ") + error.what()));
+      invocation.failOnUnknown();
+      outcome = Outcome::Unknown;
+    }
+  }).join();
+  return outcome;
+}
+
+Outcome runCommand(Invocation &invocation, ArrayRef<StringRef> words) {
+  return runGuarded(invocation, [&] {
+    const Command &command = findCommand(words.empty() ? "" : words.front());
+    invocation.parse(command, words.drop_front());
+    return invocation.execute(command);
+  });
+}
+
+int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
+  auto asksForHelp = [](StringRef word) {
+    return word == "--help" || word == "-h";
+  };
+  if (words.empty() || asksForHelp(words.front())) {
+    printOverview(words.empty() ? llvm::errs() : llvm::outs());
+    return words.empty() ? 2 : 0;
+  }
+  if (words.front() == "--version") {
+    llvm::outs() << "nform " NFORM_VERSION "\n";
+    return 0;
+  }
+  if (auto command = allCommands().find(words.front());
+      command != allCommands().end() && llvm::any_of(words, asksForHelp)) {
+    printHelp(command->second, llvm::outs());
+    return 0;
+  }
+  Invocation invocation(llvm::outs(), ownDialects);
+  invocation.endsProcess = true;
+  return invocation.finish(runCommand(invocation, words));
+}
+
+} // namespace nform::cli

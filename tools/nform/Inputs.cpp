@@ -1,0 +1,102 @@
+// The MLIR context of a command, and the files that are read into it.
+
+#include "lowering/Register.h"
+#include "schedule/Apply.h"
+#include "support/Dialects.h"
+#include "support/Files.h"
+#include "tools/nform/Command.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
+
+namespace nform::cli {
+
+template <typename Plugin>
+static Plugin loadPlugin(const std::string &path) {
+  // Without a slash, the loader would search the system's folders.
+  llvm::Expected<Plugin> plugin =
+      Plugin::load(StringRef(path).contains('/') ? path : "./" + path);
+  if (!plugin)
+    throw InputError(path, llvm::toString(plugin.takeError()));
+  return *plugin;
+}
+
+MLIRContext &Invocation::context() {
+  if (mlirContext)
+    return *mlirContext;
+  DialectRegistry registry;
+  registerUpstream(registry);
+  registerScheduleOps(registry);
+  registerLowering(registry);
+  if (ownDialects)
+    ownDialects->appendTo(registry);
+  for (const std::string &path : values("--load-dialect-plugin"))
+    loadPlugin<DialectPlugin>(path).registerDialectRegistryCallbacks(registry);
+  for (const std::string &path : values("--load-pass-plugin"))
+    loadPlugin<PassPlugin>(path).registerPassRegistryCallbacks();
+  mlirContext =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  mlirContext->allowUnregisteredDialects(has("--allow-unregistered-dialect"));
+  mlirContext->printOpOnDiagnostic(false);
+  mlirContext->getDiagEngine().registerHandler([this](Diagnostic &found) {
+    report.add(Finding::fromDiagnostic(found));
+  });
+  return *mlirContext;
+}
+
+static OwningOpRef<ModuleOp>
+parseText(StringRef text, const Invocation::Input &file, MLIRContext &context) {
+  return parseModule(llvm::MemoryBuffer::getMemBuffer(
+                         text, file.contents->getBufferIdentifier()),
+                     context);
+}
+
+/// A file with markers is split if someone says so, or if it makes no sense as
+/// a whole, as when two parts define one name.
+bool Invocation::mustSplit(const Input &file) {
+  if (has("--split-input-file") ||
+      llvm::any_of(file.runLines, std::mem_fn(&RunLine::splitsFile)))
+    return true;
+  try {
+    (void)parseText(file.contents->getBuffer(), file, context());
+    return false;
+  } catch (const InputError &) {
+    return true;
+  }
+}
+
+const Invocation::Input &Invocation::input(StringRef path) {
+  if (auto known = inputs.find(path); known != inputs.end())
+    return known->second;
+  Input file{readFile(path)};
+  StringRef text = file.contents->getBuffer();
+  if (!isBytecode(*file.contents)) {
+    file.runLines = readRunLines(text);
+    if (takesParts)
+      file.parts = splitAtMarkers(text);
+  }
+  if (llvm::any_of(file.runLines, std::mem_fn(&RunLine::allowsUnregistered)))
+    context().allowUnregisteredDialects();
+  if (file.parts.size() <= 1 || !mustSplit(file))
+    file.parts = {{1, text}};
+  return inputs.emplace(path, std::move(file)).first->second;
+}
+
+OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
+  const Input &file = input(path);
+  if (file.parts.size() == 1)
+    return parseText(file.contents->getBuffer(), file, context());
+  if (isInParts() && file.parts.size() != partCount) {
+    currentParts.clear();
+    throw InputError(path.str(),
+                     formatv("this has {0} parts, and the other file has {1}",
+                             file.parts.size(), partCount));
+  }
+  partCount = file.parts.size();
+  currentParts.emplace_back(file.contents->getBufferIdentifier(),
+                            file.parts[part]);
+  return parseText(file.parts[part].inPlace(), file, context());
+}
+
+} // namespace nform::cli
