@@ -19,6 +19,7 @@ foreach(layer support rewrite verify normalforms schedule lowering backends fuzz
   add_subdirectory(${layer})
 endforeach()
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(NFORM_BUILD_TESTS)
   enable_testing()

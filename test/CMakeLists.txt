@@ -22,6 +22,8 @@ target_sources(test-schedule PRIVATE unit/normalforms/NestGenerator.cpp)
 add_test(NAME lit COMMAND ${NFORM_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
          --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR})
 set_tests_properties(lit PROPERTIES TIMEOUT 2400)
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
+         ${PROJECT_BINARY_DIR})
 add_test(NAME layers
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)
 

@@ -95,12 +95,16 @@ Judgement proveCovered(Algebra &algebra, RuleSystem rules,
       }
       if (excused.size() < obstructions.size())
         return {Judgement::NotClaimed, "it declares an obstruction"};
-      return Judgement::refuted(
-          Finding::error(pattern.position,
-                         "the rules do not cover '" + pattern.text + "'")
-              .addNote(pattern.position, witness.atType(tree) +
-                                             "no rule applies to " +
-                                             witness.show(tree)));
+      Finding gap = Finding::error(
+          pattern.position, "the rules do not cover '" + pattern.text + "'");
+      gap.addNote(pattern.position, witness.atType(tree) +
+                                        "no rule applies to " +
+                                        witness.show(tree));
+      if (!pattern.elementwise && pattern.classes.size() > 1)
+        gap.addNote(pattern.position,
+                    "its terms may differ in type; to say that they do not, "
+                    "write as in 'op(x: T): T'");
+      return Judgement::refuted(std::move(gap));
     }
   return verdict;
 }

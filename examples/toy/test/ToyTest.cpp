@@ -1,0 +1,95 @@
+#include "Toy.h"
+
+#include "nform/Api.h"
+
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+#include <gtest/gtest.h>
+
+namespace {
+using namespace mlir;
+using nform::api::Result;
+using nform::api::Verdict;
+
+constexpr const char *rules = TOY_SOURCE "/toy.nf";
+constexpr const char *programs = TOY_SOURCE "/test/blur.mlir";
+
+class Toy : public testing::Test {
+protected:
+  Toy() {
+    toy::registerDialect(dialects);
+    toy::registerPasses();
+    nform::api::registerAll(dialects);
+    context.appendDialectRegistry(dialects);
+    module = parseSourceFile<ModuleOp>(programs, &context);
+  }
+
+  /// Runs a pipeline on `module`, as a driver would, with each pass verified.
+  bool runVerified(StringRef pipeline) {
+    ScopedDiagnosticHandler keep(
+        &context, [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
+    PassManager passes(&context);
+    return succeeded(parsePassPipeline(pipeline, passes)) &&
+           succeeded(nform::api::verifyEachPass(passes, {"--timeout", "60"})) &&
+           succeeded(passes.run(*module));
+  }
+
+  DialectRegistry dialects;
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+  std::string errors;
+};
+
+TEST_F(Toy, FormsAreCertified) {
+  Result result = nform::api::run({"certify", rules}, dialects);
+  EXPECT_EQ(result.exitCode, 0) << result.output << result.messages;
+}
+
+TEST_F(Toy, LoweringKeepsItsContract) {
+  Result result = nform::api::run({"fuzz", "--contract", "toy-lower", programs,
+                                   "--load", rules, "--runs", "30"},
+                                  dialects);
+  EXPECT_EQ(result.verdict, Verdict::Passed) << result.messages;
+}
+
+TEST_F(Toy, FuzzingFindsTheHastyLowering) {
+  Result result = nform::api::run(
+      {"fuzz", "--pipeline", "toy-lower{hasty}", programs, "--findings", "1"},
+      dialects);
+  EXPECT_EQ(result.verdict, Verdict::Refuted) << result.messages;
+}
+
+TEST_F(Toy, NormalizingReachesTheFormAndKeepsTheMeaning) {
+  OwningOpRef<ModuleOp> before = module->clone();
+  nform::api::Words flags{"--load", rules};
+  EXPECT_EQ(nform::api::check(*module, "toy-free", flags).verdict,
+            Verdict::Refuted);
+  Result reached = nform::api::normalize(*module, "toy-free", flags);
+  EXPECT_EQ(reached.verdict, Verdict::Passed) << reached.messages;
+  EXPECT_EQ(nform::api::check(*module, "toy-free", flags).verdict,
+            Verdict::Passed);
+  EXPECT_EQ(nform::api::verify(*before, *module).verdict, Verdict::Proved);
+  EXPECT_EQ(nform::api::check(*module, "toy-less").exitCode, 2);
+}
+
+TEST_F(Toy, ADriverVerifiesEachPass) {
+  EXPECT_TRUE(runVerified("func.func(toy-lower,cse),lower-affine,"
+                          "convert-scf-to-cf,convert-to-llvm,cse"))
+      << errors;
+}
+
+TEST_F(Toy, ADriverStopsAtAWrongFunctionPass) {
+  EXPECT_FALSE(runVerified("func.func(cse,toy-lower{hasty})"));
+  EXPECT_TRUE(StringRef(errors).starts_with("pass toy-lower changes"))
+      << errors;
+}
+
+TEST_F(Toy, ADriverStopsAtAWrongModulePass) {
+  EXPECT_FALSE(runVerified("toy-lower{hasty}"));
+  EXPECT_TRUE(StringRef(errors).starts_with("pass toy-lower changes"))
+      << errors;
+}
+
+} // namespace
