@@ -48,6 +48,8 @@ class Reply:
     code: int
     report: dict[str, Any]
     files: dict[str, bytes]
+    folder: str = ""
+    """Where it ran, which is gone."""
     processor: str = dataclasses.field(default_factory=processor)
 
 
@@ -92,6 +94,14 @@ class Job:
         """Has the command write a file or folder, which comes back in the reply."""
         self.products.append(name)
         return self.flag(flag, name)
+
+    def move(self, name: str, path: str) -> None:
+        """Has the command read one of its files from `path`, which holds the same."""
+        self.files[path] = self.files.pop(name)
+        self.words = [
+            word.removesuffix(name) + path if word.split("=", 1)[-1] == name else word
+            for word in self.words
+        ]
 
     def key(self) -> str:
         """Equal for jobs that do the same, wherever their sources stand."""
@@ -157,8 +167,10 @@ def execute(job: Job, stop: threading.Event | None = None) -> Reply:
     if any("\0" in word for word in job.words):
         raise InputError("an option holds a null character")
     with tempfile.TemporaryDirectory(prefix="nform-") as name:
-        folder = pathlib.Path(name)
+        folder = pathlib.Path(name).resolve()
         for file, text in job.files.items():
+            if os.path.isabs(file):
+                continue
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(text.content)
         with subprocess.Popen(
@@ -173,4 +185,5 @@ def execute(job: Job, stop: threading.Event | None = None) -> Reply:
             printed, complaints = _wait(process, stop)
         made = [path for top in job.products for path in [folder / top, *(folder / top).rglob("*")]]
         files = {str(p.relative_to(folder)): p.read_bytes() for p in made if p.is_file()}
-    return Reply(process.returncode, _parse_report(process.returncode, printed, complaints), files)
+    report = _parse_report(process.returncode, printed, complaints)
+    return Reply(process.returncode, report, files, str(folder))

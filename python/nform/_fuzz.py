@@ -1,15 +1,18 @@
 """`nform.fuzz`: a campaign in shards, here or on a cluster."""
 
 import contextlib
+import json
 import os
 import pathlib
+import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from ._cache import write_whole
 from ._declare import Form, listed, name_of
-from ._engine import Job
+from ._engine import Job, Reply
 from ._errors import InputError
 from ._options import Options, Params, add_params
 from ._schedule import ScheduleLike, add_schedule, resolve
@@ -29,12 +32,29 @@ def _ship(job: Job, place: pathlib.Path) -> Job:
     return job.product("-o", _SHIPPED)
 
 
-def _store(files: dict[str, bytes], place: pathlib.Path) -> None:
+def _keep_inputs(job: Job, top: pathlib.Path) -> dict[str, str]:
+    """Saves the job's texts, which the commands that reproduce findings name, and says where."""
+    places = {}
+    for name, text in job.files.items():
+        path = top / "inputs" / text.key[:8] / re.sub("[<>]", "", name).replace(" ", "-")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, text.content)
+        places[name] = str(path)
+    return places
+
+
+def _store(reply: Reply, place: pathlib.Path, inputs: dict[str, str]) -> None:
     # The state comes last, so that it never lists a finding that is not there.
-    for name in sorted(files, key=lambda name: name.endswith(_STATE)):
+    for name in sorted(reply.files, key=lambda name: name.endswith(_STATE)):
+        content = reply.files[name]
+        for shipped, kept in inputs.items():
+            spelled = json.dumps(kept)[1:-1] if name.endswith(".json") else kept
+            content = content.replace(
+                os.fsencode(f"{reply.folder}/{shipped}"), os.fsencode(spelled)
+            )
         path = place / pathlib.PurePath(name).relative_to(_SHIPPED)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, files[name])
+        write_whole(path, content)
 
 
 def fuzz(
@@ -65,6 +85,7 @@ def fuzz(
         runs: How many programs, in all shards together.
         time: The seconds that each shard may take.
         folder: Keeps the campaign and its `report.html`. The same call resumes it.
+            Without one, a campaign with findings stays in a new temporary folder.
         baseline: A file of known findings, which do not count.
         shards: Into how many parts to cut it; by default one for each worker.
         workers: How many shards run at a time; by default one for each core.
@@ -88,11 +109,20 @@ def fuzz(
         for position, program in enumerate(programs):
             job.operand(f"<corpus {position}>", program)
         add_schedule(add_params(job, params), script, options)
-        return _ship(job, place) if job.portable else job.flag("-o", place)
+        inputs.update(_keep_inputs(job, top))
+        if job.portable:
+            return _ship(job, place)
+        for name in list(job.files):
+            job.move(name, inputs[name])
+        return job.flag("-o", place)
 
+    inputs: dict[str, str] = {}
+    top = pathlib.Path(folder or tempfile.mkdtemp(prefix="nform-fuzz-")).absolute()
     cores, here = options.get("threads", 1), len(os.sched_getaffinity(0))
     with contextlib.ExitStack() as stack:
-        top = pathlib.Path(folder or stack.enter_context(tempfile.TemporaryDirectory())).absolute()
+        cleanup = stack.enter_context(contextlib.ExitStack())
+        if not folder:
+            cleanup.callback(shutil.rmtree, top)
         pool = stack.enter_context(
             open_workers(cluster, workers, cores=cores, local_count=max(1, here // cores))
         )
@@ -103,7 +133,7 @@ def fuzz(
         places = [top / "shards" / f"{number}-of-{count}" for number in range(1, count + 1)]
         jobs = [shard_job(number, count, place) for number, place in enumerate(places, 1)]
         for position, reply in pool.run(jobs):
-            _store(reply.files, places[position])
+            _store(reply, places[position], inputs)
             verdict = jobs[position].verdict(reply)
             if "programs" not in verdict.details:  # It crashed; a merge would hide that.
                 return verdict
@@ -111,4 +141,7 @@ def fuzz(
         merge.flag("--baseline", baseline and pathlib.Path(baseline).absolute())
         for place in places:
             merge.operand("", place)
-        return merge.run()
+        verdict = merge.run()
+        if verdict.details.get("findings"):
+            cleanup.pop_all()
+        return verdict

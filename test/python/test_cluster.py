@@ -3,7 +3,10 @@
 import contextlib
 import os
 import re
+import shlex
 import signal
+import subprocess
+import sys
 import tempfile
 import threading
 
@@ -88,9 +91,13 @@ def test_no_shard_is_lost(address, tmp_path):
 
     with one_worker_killed(address):
         disturbed = campaign(cluster=address, folder=tmp_path)
-    assert disturbed == campaign() and disturbed[0] == 120
+    assert disturbed == campaign(folder=tmp_path / "calm") and disturbed[0] == 120
     assert campaign(cluster=address, folder=tmp_path) == disturbed
-    assert (tmp_path / "report.html").exists() and list(tmp_path.glob("findings/*.mlir"))
+    assert (tmp_path / "report.html").exists()
+    finding = next(tmp_path.glob("findings/*.mlir"))
+    command = shlex.split(finding.read_text().splitlines()[0].removeprefix("// RUN: "))
+    command = [sys.executable, "-m", *(finding if word == "%s" else word for word in command)]
+    assert subprocess.run(command, capture_output=True).returncode == 1
     with pytest.raises(nform.InputError, match="3 shards, not 2"):
         nform.fuzz(form=WRONG, shards=2, folder=tmp_path)
 
