@@ -207,4 +207,25 @@ std::vector<Datum> makeArguments(FunctionOpInterface function,
   return arguments;
 }
 
+interp::Input toInput(TypeRange types, ArrayRef<Datum> arguments) {
+  interp::Input input;
+  for (auto [type, datum] : llvm::zip(types, arguments)) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    if (!shaped) {
+      input.arguments.push_back({datum.bits(0).getSExtValue()});
+      continue;
+    }
+    interp::Layout layout = interp::Layout::of(shaped, datum.shape());
+    std::vector<int64_t> bits(layout.extent());
+    size_t next = 0;
+    interp::forEachPoint(layout.sizes, [&](ArrayRef<int64_t> point) {
+      bits[layout.cellOf(point)] = datum.bits(next++).getSExtValue();
+    });
+    input.arguments.push_back(
+        {0, static_cast<int>(input.buffers.size()), layout});
+    input.buffers.push_back({datum.element(), std::move(bits)});
+  }
+  return input;
+}
+
 } // namespace nform::backend

@@ -3,6 +3,7 @@
 
 #include "backends/data/Datum.h"
 #include "support/Options.h"
+#include "verify/interp/Interpreter.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -21,6 +22,9 @@ struct ArgumentRequest {
 std::vector<Datum> makeArguments(FunctionOpInterface function,
                                  const ArgumentRequest &request,
                                  const Options &options);
+
+/// The same data, for the interpreter to call a function that takes `types`.
+interp::Input toInput(TypeRange types, ArrayRef<Datum> arguments);
 
 } // namespace nform::backend
 

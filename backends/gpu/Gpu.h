@@ -6,7 +6,6 @@
 /// Compiles for a GPU, and runs there:
 ///
 ///     lowerToLaunches(module, options);
-///     checkRaces(module, options, report);
 ///     std::string code = emitGpuCode(module, GpuLanguage::Ptx, {options});
 ///
 /// Each throws an InputError at what a GPU cannot do, or a ToolFailure.
@@ -20,13 +19,15 @@ std::vector<Finding>
 lowerToLaunches(ModuleOp module, LoweringOptions options,
                 function_ref<void(StringRef what)> afterMapping = nullptr);
 
-/// Whether the module has a launch or a parallel loop, and so may have a race.
-bool declaresParallelism(ModuleOp module);
+/// The public functions that have, or call, a launch or a parallel loop. Only
+/// those can have a race.
+std::vector<std::string> findParallelFunctions(ModuleOp module);
 
-/// Looks for races and for barriers that some threads miss, at all sizes, in a
-/// module that `lowerToLaunches` made. One with a witness is an error, and one
-/// that cannot be ruled out is a warning.
-std::vector<Finding> checkRaces(ModuleOp module, const Options &options);
+/// Looks for a race, or a barrier that some threads miss, at all sizes. One
+/// that the interpreter replays is an error, and one that cannot be ruled out
+/// is a warning.
+std::optional<Finding> checkRaces(FunctionOpInterface function,
+                                  Options options);
 
 enum class GpuLanguage { Ptx, Cuda, OpenCl };
 

@@ -9,6 +9,7 @@
 #include "backends/source/Source.h"
 #include "lowering/steps/Building.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -19,7 +20,8 @@ namespace {
 
 /// What the host code asks for. Each takes up to three numbers.
 enum class Request : int64_t {
-  /// Pointer, bytes: makes a twin. It gets the contents, unless it is `New`.
+  /// Pointer, offset, bytes: makes a twin. It gets the contents, unless it is
+  /// `New`.
   New,
   Given,
   Constant,
@@ -134,7 +136,11 @@ void DeviceRuntime::serve(Request request, int64_t first, int64_t second,
   case Request::New:
   case Request::Given:
   case Request::Constant:
-    attach(request, pointer, second);
+    if (third && second < 0)
+      throw DeviceError(
+          DeviceError::Unusable,
+          "a device cannot hold elements before a buffer's start");
+    attach(request, pointer, third ? second + third : 0);
     break;
   case Request::Free:
     if (auto twin = twins.extract(pointer))
@@ -219,10 +225,7 @@ public:
 void Requester::askAbout(Request request, Value buffer,
                          std::optional<ValueRange> subscripts) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
-  if (!type || !type.getElementType().isIntOrIndexOrFloat() ||
-      llvm::any_of(type.getStridesAndOffset().first, [](int64_t stride) {
-        return ShapedType::isStatic(stride) && stride < 0;
-      }))
+  if (!type || !type.getElementType().isIntOrIndexOrFloat())
     throw InputError(getLoc(),
                      formatv("cannot put {0} on a device", buffer.getType()));
   auto sum = [&](Value a, Value b) -> Value {
@@ -232,26 +235,22 @@ void Requester::askAbout(Request request, Value buffer,
     return arith::MulIOp::create(*this, a, b);
   };
   auto layout = memref::ExtractStridedMetadataOp::create(*this, buffer);
-  Value first = layout.getOffset(), count = index(1), isFilled;
+  Value first = layout.getOffset(), zero = index(0), count = index(1), isFilled;
   for (auto [dim, size, stride] :
        llvm::enumerate(layout.getSizes(), layout.getStrides())) {
     if (subscripts) {
       first = sum(first, product((*subscripts)[dim], stride));
       continue;
     }
-    count = sum(count, product(sum(size, index(-1)), stride));
-    isFilled =
-        both(isFilled, compare(arith::CmpIPredicate::sgt, size, index(0)));
+    Value span = product(sum(size, index(-1)), stride);
+    first = sum(first, arith::MinSIOp::create(*this, span, zero));
+    count = sum(count, math::AbsIOp::create(*this, span));
+    isFilled = both(isFilled, compare(arith::CmpIPredicate::sgt, size, zero));
   }
-  if (request < Request::Free)
-    count = sum(count, first);
   if (isFilled)
-    count = arith::SelectOp::create(*this, isFilled, count, index(0));
+    count = arith::SelectOp::create(*this, isFilled, count, zero);
   Value unit = index(Datum::sizeOf(type.getElementType()));
-  SmallVector<Value> numbers = {pointerOf(buffer), product(count, unit)};
-  if (request > Request::Free)
-    numbers.insert(numbers.begin() + 1, product(first, unit));
-  ask(request, numbers);
+  ask(request, {pointerOf(buffer), product(first, unit), product(count, unit)});
 }
 
 void Requester::launch(const Kernel &kernel, size_t number,

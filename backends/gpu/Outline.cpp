@@ -425,8 +425,9 @@ GpuProgram::GpuProgram(ModuleOp module, const Options &options)
   });
   for (gpu::LaunchOp launch : launches)
     outliner.outline(launch);
-  for (Operation *op :
-       llvm::reverse(collect<memref::GetGlobalOp, ViewLikeOpInterface>(*host)))
+  SmallVector<Operation *> views =
+      collect<memref::GetGlobalOp, ViewLikeOpInterface>(*host);
+  for (Operation *op : llvm::reverse(views))
     if (isOpTriviallyDead(op))
       op->erase();
   for (memref::GlobalOp global : collect<memref::GlobalOp>(*host))

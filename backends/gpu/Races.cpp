@@ -1,12 +1,10 @@
-// The model rules out most races at once. Where it cannot, the launches are
-// compared with the same code run thread after thread: that is defined
-// whatever the threads share, so a witness against it shows a fault of theirs.
+// The model rules out races at all sizes, or names sizes at which there may be
+// one. The interpreter, which sees races, then looks for a witness.
 
+#include "backends/data/Arguments.h"
 #include "backends/gpu/Gpu.h"
-#include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
-#include "schedule/Session.h"
-#include "verify/Verify.h"
+#include "verify/Assumption.h"
 #include "verify/driver/Isolate.h"
 #include "verify/model/Conflicts.h"
 #include "verify/prove/Obligations.h"
@@ -15,75 +13,123 @@
 
 namespace nform::backend {
 
-bool declaresParallelism(ModuleOp module) {
-  return !steps::collect<gpu::LaunchOp, scf::ForallOp, scf::ParallelOp,
-                         affine::AffineParallelOp>(module)
-              .empty();
+std::vector<std::string> findParallelFunctions(ModuleOp module) {
+  std::vector<std::string> names;
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (function.isPublic() &&
+        !steps::collect<gpu::LaunchOp, scf::ForallOp, scf::ParallelOp,
+                        affine::AffineParallelOp>(*extractFunction(function))
+             .empty())
+      names.push_back(function.getName().str());
+  return names;
 }
 
-/// Throws if the function has no model.
-static bool hasNoConflict(FunctionOpInterface function,
-                          const Options &options) {
+/// Sends nothing if there is no race. Else sends why there may be one, then the
+/// largest of the sizes at which.
+static void searchModel(FunctionOpInterface function, const Options &options,
+                        const Channel &parent) {
   poly::Context isl(options.budget);
   model::Parameters parameters(isl);
-  prover::Program program(model::Model::After, function, function, parameters,
-                          options);
-  size_t others = program.model.hazards.size();
-  model::addConflictHazards(program.model);
-  // Pointers that may alias are separate arrays, whose races this would miss.
-  return !options.mayAlias &&
-         llvm::none_of(llvm::drop_begin(program.model.hazards, others),
-                       [&](const model::Hazard &hazard) {
-                         return parameters.isRelevant(hazard.where);
-                       });
-}
-
-static bool isSeenToBeRaceFree(ModuleOp module, const Options &options) {
-  ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
-    try {
-      for (func::FuncOp function : module.getOps<func::FuncOp>())
-        if (function.isPublic() && !function.isExternal() &&
-            !hasNoConflict(function, options))
-          return;
-    } catch (const model::Unsupported &) {
+  auto doubt = [&](const Position &where, const Twine &why) {
+    parent.send(("line " + Twine(where.line) + ": " + why).str());
+  };
+  try {
+    for (const std::string &text : options.assumptions)
+      if (Assumption fact = Assumption::parse(text, function.getContext());
+          fact.appliesTo(function.getArgumentTypes()))
+        parameters.assume(fact, function.getArgumentTypes());
+    // As the original, it rules out the inputs on which it has other faults.
+    prover::Program original(model::Model::Before, function, function,
+                             parameters, options);
+    prover::Program program(model::Model::After, function, function, parameters,
+                            options);
+    size_t others = program.model.hazards.size();
+    model::addConflictHazards(program.model);
+    for (const model::Hazard &hazard :
+         llvm::drop_begin(program.model.hazards, others)) {
+      isl::set open = parameters.relevantPart(hazard.where);
+      if (open.is_empty())
+        continue;
+      doubt(hazard.op->getLoc(), hazard.what);
+      Hint hint = parameters.toHint(poly::smallSample(open));
+      int64_t largest = 1;
+      for (int64_t size : llvm::make_second_range(hint.sizes))
+        largest = std::max(largest, size);
+      for (const Scalar &scalar : llvm::make_second_range(hint.scalars))
+        largest = std::max(largest, scalar.bits.trySExtValue().value_or(0));
+      parent.send(std::to_string(largest));
       return;
     }
-    parent.send("free");
-  });
-  return !child.messages.empty();
+  } catch (const model::Unsupported &problem) {
+    doubt(problem.position, problem.reason);
+  } catch (const isl::exception &error) {
+    doubt(function.getLoc(), isl.explain(error));
+  }
 }
 
-std::vector<Finding> checkRaces(ModuleOp module, const Options &given) {
+/// Runs the function with all its free sizes equal to `size`.
+static std::optional<Finding> replayRace(FunctionOpInterface function,
+                                         int64_t size, const Options &options) {
+  std::vector<Datum> arguments;
+  try {
+    checkRunnable(cast<FunctionType>(function.getFunctionType()), {});
+    arguments = makeArguments(function, {.size = size}, options);
+  } catch (const InputError &) {
+    return std::nullopt;
+  }
+  constexpr uint64_t mostSteps = 30'000'000;
+  constexpr int64_t mostCells = 1 << 26;
+  interp::Interpreter interpreter(function);
+  std::optional<interp::Stop> stop =
+      interpreter
+          .run(toInput(function.getArgumentTypes(), arguments),
+               {mostSteps, mostCells, options.budget})
+          .stop;
+  if (!stop || stop->kind != interp::Stop::Undefined ||
+      !(isa<gpu::BarrierOp>(stop->op) || stop->message.starts_with("a race")))
+    return std::nullopt;
+  Finding race = Finding::error(stop->op->getLoc(), stop->message);
+  race.code = "race";
+  if (stop->other)
+    race.addNote(stop->other->getLoc(),
+                 "no barrier orders it with this access");
+  SmallVector<std::string> shapes =
+      llvm::map_to_vector(arguments, [](const Datum &datum) {
+        return datum.shape().empty() ? datum.format(0) : datum.describeType();
+      });
+  return race.addNote(function.getLoc(), "in @" + function.getName() + "(" +
+                                             llvm::join(shapes, ", ") + ")");
+}
+
+std::optional<Finding> checkRaces(FunctionOpInterface function,
+                                  Options options) {
   using namespace std::chrono_literals;
-  Options options = given;
+  bool hasDeadline = options.budget.deadline.has_value();
   auto allowTime = [&] {
-    if (!given.budget.deadline)
+    if (!hasDeadline)
       options.budget.deadline = Budget::Clock::now() + 20s;
   };
   allowTime();
-  if (isSeenToBeRaceFree(module, options))
-    return {};
-  OwningOpRef<ModuleOp> serial = module.clone();
-  Finding doubt = Finding::warning(
-      module.getLoc(), "cannot rule out a race or a barrier that threads miss");
-  doubt.code = "possible-race";
-  if (std::optional<Finding> problem =
-          lower(*serial,
-                {.options = options, .threads = false, .keepsStructure = true}))
-    return {doubt.addNote(problem->position, problem->message)};
+  ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
+    searchModel(function, options, parent);
+  });
+  if (child.ending == ChildResult::Returned && child.messages.empty())
+    return std::nullopt;
+
+  SmallVector<int64_t> sizes = {2, 5, 33, 130};
+  if (child.messages.size() > 1)
+    sizes.insert(sizes.begin(), std::stoll(child.messages[1]));
   allowTime();
-  Verdict verdict = verifyModules(*serial, module, options);
-  if (verdict.isProved())
-    return {};
-  if (verdict.isRefuted()) {
-    doubt = Finding::error(verdict.findings().front().position,
-                           "threads race, or miss a barrier");
-    doubt.code = "race";
-    doubt.addNote({}, "BEFORE runs the threads one after another, and AFTER "
-                      "is the code for the GPU");
-  }
-  addReasons(doubt, verdict.findings());
-  return {doubt};
+  for (int64_t size : sizes)
+    if (std::optional<Finding> race = replayRace(function, size, options))
+      return race;
+  Finding doubt = Finding::warning(
+      function.getLoc(),
+      "cannot rule out a race, or a barrier that threads miss");
+  doubt.code = "possible-race";
+  return doubt.addNote({}, child.messages.empty()
+                               ? "the check " + child.describe()
+                               : child.messages[0]);
 }
 
 } // namespace nform::backend

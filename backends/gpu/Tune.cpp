@@ -51,20 +51,20 @@ static Value expandIndex(BuilderAt &b, AffineExpr expr, ValueRange dims,
   return arith::ShRSIOp::create(b, left, b.index(llvm::Log2_64(divisor)));
 }
 
-/// Replaces `op` by a choice between two copies. `edit` gets the one for where
-/// `condition` holds.
-static void versionOp(BuilderAt &b, Operation *op, Value condition,
-                      function_ref<void(Operation *)> edit) {
+/// Replaces `op` by a choice between two copies, and returns those. The first
+/// runs where `condition` holds.
+static SmallVector<Operation *> versionOp(BuilderAt &b, Operation *op,
+                                          Value condition) {
+  SmallVector<Operation *> copies;
   auto branch = scf::IfOp::create(b, op->getResultTypes(), condition, true);
   for (Block *block : {branch.thenBlock(), branch.elseBlock()}) {
     b.setInsertionPointToStart(block);
-    Operation *copy = b.clone(*op);
+    Operation *copy = copies.emplace_back(b.clone(*op));
     if (op->getNumResults())
       scf::YieldOp::create(b, copy->getResults());
-    if (block == branch.thenBlock())
-      edit(copy);
   }
   steps::replaceOp(op, branch.getResults());
+  return copies;
 }
 
 /// Only the last run of a row needs a mask.
@@ -79,12 +79,11 @@ static void splitTransfer(VectorTransferOpInterface transfer) {
       b, first, b.index(transfer.getVectorType().getDimSize(0)),
       arith::IntegerOverflowFlags::nsw);
   Value size = b.sizeOf(transfer.getBase(), transfer.getIndices().size() - 1);
-  versionOp(b, transfer,
-            b.both(b.compare(arith::CmpIPredicate::sge, first, b.index(0)),
-                   b.compare(arith::CmpIPredicate::sle, end, size)),
-            [&](Operation *whole) {
-              whole->setAttr("in_bounds", b.getBoolArrayAttr(true));
-            });
+  Value isInside =
+      b.both(b.compare(arith::CmpIPredicate::sge, first, b.index(0)),
+             b.compare(arith::CmpIPredicate::sle, end, size));
+  versionOp(b, transfer, isInside)[0]->setAttr("in_bounds",
+                                               b.getBoolArrayAttr(true));
 }
 
 void simplifyKernel(func::FuncOp kernel) {
@@ -140,6 +139,28 @@ static bool isPrivateArray(Value buffer) {
          baseOfView(buffer).getDefiningOp<memref::AllocaOp>();
 }
 
+/// LLVM would merge two vector accesses that differ only in their alignment.
+template <typename Op>
+static void accessByLanes(Op op) {
+  BuilderAt b(op);
+  SmallVector<Value> lanes, subscripts = op.getIndices();
+  for (int64_t lane : llvm::seq(op.getVectorType().getDimSize(0))) {
+    subscripts.back() =
+        arith::AddIOp::create(b, op.getIndices().back(), b.index(lane),
+                              arith::IntegerOverflowFlags::nsw);
+    if constexpr (std::is_same_v<Op, vector::LoadOp>)
+      lanes.push_back(memref::LoadOp::create(b, op.getBase(), subscripts));
+    else
+      memref::StoreOp::create(
+          b, vector::ExtractOp::create(b, op.getValueToStore(), lane),
+          op.getBase(), subscripts);
+  }
+  if (!lanes.empty())
+    op->replaceAllUsesWith(
+        vector::FromElementsOp::create(b, op.getVectorType(), lanes));
+  op.erase();
+}
+
 /// Gives a row access its alignment, under a test where that is not known.
 template <typename Op>
 static void alignAccess(Op op) {
@@ -148,7 +169,7 @@ static void alignAccess(Op op) {
   op.setAlignment(std::nullopt);
   if (!isa<BlockArgument>(base) && !base.getDefiningOp<memref::GetGlobalOp>())
     return;
-  if (row.getRank() != 1 ||
+  if (row.getRank() != 1 || op.getIndices().empty() ||
       row.getElementType() != op.getMemRefType().getElementType())
     return;
   int64_t size = Datum::sizeOf(row.getElementType());
@@ -185,8 +206,10 @@ static void alignAccess(Op op) {
     return;
   }
   Value low = arith::AndIOp::create(b, rest, b.index(lanes - 1));
-  versionOp(b, op, b.compare(arith::CmpIPredicate::eq, low, b.index(0)),
-            [&](Operation *aligned) { cast<Op>(aligned).setAlignment(bytes); });
+  SmallVector<Operation *> versions =
+      versionOp(b, op, b.compare(arith::CmpIPredicate::eq, low, b.index(0)));
+  cast<Op>(versions[0]).setAlignment(bytes);
+  accessByLanes(cast<Op>(versions[1]));
 }
 
 namespace {

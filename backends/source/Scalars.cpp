@@ -182,8 +182,10 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
       // OpenCL and C++ choose a function by the types of its arguments.
       if (inDouble && !operandType.isF64())
         text += "(double)";
-      text += operandAs(rest.front(), operandType,
-                        operands[rest[length - 1] - '0']);
+      const std::string &operand = operands[rest[length - 1] - '0'];
+      text += writer.isHeldAsBits(operandType)
+                  ? formatv("nform_from_{0}({1})", operandType, operand).str()
+                  : operandAs(rest.front(), operandType, operand);
       rest = rest.drop_front(length);
     } else {
       text += rest.front();
@@ -192,6 +194,11 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   }
   if (resultType.isInteger(1))
     return name.starts_with("cmp") ? text : "(" + text + ") & 1";
+  if (writer.isHeldAsBits(resultType))
+    return formatv(inDouble || !isa<FloatType>(operandType)
+                       ? "nform_to_{0}(nform_odd({1}))"
+                       : "nform_to_{0}({1})",
+                   resultType, text);
   if (resultType == operandType && (resultType.isF32() || resultType.isF64()))
     return text;
   return formatv("({0})({1})", writer.type(resultType), text);

@@ -116,8 +116,8 @@ std::string Writer::type(Type type) {
     return type.isF16() ? "_Float16" : "__bf16";
   if (language == Language::Cuda && (type.isF16() || type.isBF16()))
     return type.isF16() ? "__half" : "__nv_bfloat16";
-  if (type.isF16())
-    return "half";
+  if (isHeldAsBits(type))
+    return "ushort";
   refuse(formatv("the type {0}", type));
 }
 
@@ -142,6 +142,10 @@ std::string Writer::literal(TypedAttr scalar) {
     digits = value.getSExtValue() == INT64_MIN
                  ? "INT64_MIN"
                  : std::to_string(value.getSExtValue());
+  } else if (isHeldAsBits(scalar.getType())) {
+    return formatv(
+        "(ushort){0:x}",
+        cast<FloatAttr>(scalar).getValue().bitcastToAPInt().getZExtValue());
   } else {
     double value = cast<FloatAttr>(scalar).getValueAsDouble();
     digits = std::signbit(value) ? "-" : "";

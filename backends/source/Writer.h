@@ -74,6 +74,11 @@ public:
   /// Whether the code runs on the host, and its buffers lie on a device.
   bool isRemote() const { return language == Language::Cuda && !inKernel; }
 
+  /// Whether this is a half float in OpenCL, where few devices compute on one.
+  bool isHeldAsBits(Type type) const {
+    return language == Language::OpenCl && (type.isF16() || type.isBF16());
+  }
+
   Operation *current;
   const Language language;
   bool inKernel = false;

@@ -8,6 +8,7 @@
 #include "schedule/gpu/Structured.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace nform::kernels {
 namespace {
@@ -52,8 +53,14 @@ private:
   void allocate();
   /// At least 0 if `index` is within the loop, which `tile` may overhang.
   IndexExpr within(unsigned loop, int64_t tile, const IndexExpr &index) const;
-  /// Visits the runs of the result that this thread has.
-  void forEachResultRun(function_ref<void(const Run &, const Lanes &)> visit);
+  /// Visits the runs of the result that this thread has. Those over the edge
+  /// get zeros if `clears`, and are skipped.
+  void forEachResultRun(bool clears,
+                        function_ref<void(const Run &, const Lanes &)> visit);
+  /// Runs `inside` if the conditions hold, and else fills `lanes` with zeros:
+  /// stale values would be harmless too, but are harder to prove so.
+  void orZeros(ArrayRef<IndexExpr> conditions, const Lanes &lanes,
+               int64_t width, function_ref<void()> inside);
   void initialize(const Run &run, const Lanes &lanes);
   void reduceFrom(unsigned loop);
   void forEachFetch(
@@ -222,8 +229,19 @@ IndexExpr ContractionBuilder::within(unsigned loop, int64_t tile,
   return size && *size % tile == 0 ? 0 : sizes[loop] - index - 1;
 }
 
+void ContractionBuilder::orZeros(ArrayRef<IndexExpr> conditions,
+                                 const Lanes &lanes, int64_t width,
+                                 function_ref<void()> inside) {
+  b.when(conditions, inside, [&] {
+    auto type = VectorType::get(width, getElementTypeOrSelf(lanes.array));
+    vector::StoreOp::create(b,
+                            arith::ConstantOp::create(b, b.getZeroAttr(type)),
+                            lanes.array, b.values(lanes.first));
+  });
+}
+
 void ContractionBuilder::forEachResultRun(
-    function_ref<void(const Run &, const Lanes &)> visit) {
+    bool clears, function_ref<void(const Run &, const Lanes &)> visit) {
   b.repeat(rows.groups, [&](const IndexExpr &rowGroup) {
     b.repeat(rows.width, [&](const IndexExpr &row) {
       b.repeat(columns.groups, [&](const IndexExpr &columnGroup) {
@@ -231,13 +249,18 @@ void ContractionBuilder::forEachResultRun(
         IndexExpr &i = point[rows.loop], &j = point[columns.loop];
         i = i + rows.startOf(rowGroup) + row;
         j = j + columns.startOf(columnGroup);
-        b.when({within(rows.loop, rows.tile, i),
-                within(columns.loop, columns.tile, j)},
-               [&] {
-                 visit(Run::of(point, columns.loop, columns.width,
-                               sizes[columns.loop]),
-                       {totals, {rowGroup, row, columnGroup, 0}});
-               });
+        Indices inside = {within(rows.loop, rows.tile, i),
+                          within(columns.loop, columns.tile, j)};
+        Lanes lanes{totals, {rowGroup, row, columnGroup, 0}};
+        auto visitRun = [&] {
+          visit(
+              Run::of(point, columns.loop, columns.width, sizes[columns.loop]),
+              lanes);
+        };
+        if (clears)
+          orZeros(inside, lanes, columns.width, visitRun);
+        else
+          b.when(inside, visitRun);
       });
     });
   });
@@ -290,21 +313,21 @@ void ContractionBuilder::forEachFetch(
         Indices point = origin;
         point[inner] = step * depth + k;
         point[factor.loop] = point[factor.loop] + own;
-        b.when({runs < blockSize() ? IndexExpr(runs - 1) - thread : 0,
-                within(factor.loop, factor.tile, point[factor.loop]),
-                within(inner, depth, point[inner])},
-               [&] {
-                 visit(Run::of(point, loop, width, sizes[loop]),
-                       {step.mod(2), k, own}, {factor.fetched, {pass, 0}});
-               });
+        b.when(runs < blockSize() ? IndexExpr(runs - 1) - thread : 0, [&] {
+          visit(Run::of(point, loop, width, sizes[loop]), {step.mod(2), k, own},
+                {factor.fetched, {pass, 0}});
+        });
       });
 }
 
 void ContractionBuilder::fetch(const Factor &factor, const IndexExpr &step) {
-  forEachFetch(factor, step,
-               [&](const Run &run, const Indices &, const Lanes &lanes) {
-                 readRun(b, op, *factor.operand, run, lanes);
-               });
+  forEachFetch(
+      factor, step, [&](const Run &run, const Indices &, const Lanes &lanes) {
+        orZeros({within(factor.loop, factor.tile, run.first[factor.loop]),
+                 within(inner, depth, run.first[inner])},
+                lanes, run.width,
+                [&] { readRun(b, op, *factor.operand, run, lanes); });
+      });
 }
 
 void ContractionBuilder::stage(const Factor &factor, const IndexExpr &step) {
@@ -411,11 +434,13 @@ void ContractionBuilder::build() {
                    }
                    allocate();
                    forEachResultRun(
+                       /*clears=*/true,
                        std::bind_front(&ContractionBuilder::initialize, this));
                    reduceFrom(0);
-                   forEachResultRun([&](const Run &run, const Lanes &lanes) {
-                     writeRun(b, op, output, run, lanes);
-                   });
+                   forEachResultRun(/*clears=*/false,
+                                    [&](const Run &run, const Lanes &lanes) {
+                                      writeRun(b, op, output, run, lanes);
+                                    });
                  });
   if (initializer)
     initializer.erase();

@@ -178,11 +178,11 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
   if (forGpu && invocation.has("--stop-at") && stopAt() == Stage::Llvm)
     throw InputError({}, "code for a GPU can stop at bufferized or loops");
   // The default schedule makes no race.
-  bool mayRace =
-      forGpu &&
-      backend::declaresParallelism(
-          usesDefault || invocation.value("--schedule") == "default" ? *original
-                                                                     : module);
+  std::vector<std::string> mayRace;
+  if (forGpu)
+    mayRace = backend::findParallelFunctions(
+        usesDefault || invocation.value("--schedule") == "default" ? *original
+                                                                   : module);
   options.options = invocation.options;
   options.stopAt = stopAt();
   ContractTable contracts = loadedContracts(invocation);
@@ -223,14 +223,17 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
     outcome = combine(outcome, proof);
     failed = outcome == Outcome::Refuted;
   }
-  if (!mayRace || failed)
-    return;
-  for (Finding &finding : backend::checkRaces(module, invocation.options)) {
-    failed |= finding.severity == Severity::Error;
-    invocation.report.add(std::move(finding));
+  for (const std::string &name : mayRace) {
+    auto function = module.lookupSymbol<FunctionOpInterface>(name);
+    std::optional<Finding> race =
+        failed ? std::nullopt
+               : backend::checkRaces(function, invocation.options);
+    if (!race)
+      continue;
+    invocation.report.add(*race);
+    failed = race->severity == Severity::Error;
+    outcome = failed ? Outcome::Refuted : outcome;
   }
-  if (failed)
-    outcome = Outcome::Refuted;
 }
 
 Outcome catchToolFailure(Invocation &invocation,

@@ -5,6 +5,7 @@
 #include "backends/cpu/Executable.h"
 #include "backends/data/Arguments.h"
 #include "backends/data/Compare.h"
+#include "backends/gpu/Gpu.h"
 #include "backends/schedules/Defaults.h"
 #include "backends/source/Source.h"
 #include "lowering/Register.h"
@@ -20,27 +21,6 @@
 
 namespace nform::backend {
 namespace {
-
-interp::Input toInput(TypeRange types, ArrayRef<Datum> arguments) {
-  interp::Input input;
-  for (auto [type, datum] : llvm::zip(types, arguments)) {
-    auto shaped = dyn_cast<ShapedType>(type);
-    if (!shaped) {
-      input.arguments.push_back({datum.bits(0).getSExtValue()});
-      continue;
-    }
-    interp::Layout layout = interp::Layout::of(shaped, datum.shape());
-    std::vector<int64_t> bits(layout.extent());
-    size_t next = 0;
-    interp::forEachPoint(layout.sizes, [&](ArrayRef<int64_t> point) {
-      bits[layout.cellOf(point)] = datum.bits(next++).getSExtValue();
-    });
-    input.arguments.push_back(
-        {0, static_cast<int>(input.buffers.size()), layout});
-    input.buffers.push_back({datum.element(), std::move(bits)});
-  }
-  return input;
-}
 
 /// Where the interpreter has poison, anything is right.
 void expectRefines(const Datum &found, const interp::Datum &reference,
@@ -146,23 +126,38 @@ Execution runAsC(func::FuncOp function, ArrayRef<Datum> arguments) {
       .run(arguments, {.libraries = {library.str().str()}});
 }
 
-enum class Route { Fast, Checked, ThroughC, Scheduled };
+enum class Route { Fast, Checked, ThroughC, Scheduled, OpenCl };
+
+/// What a default schedule makes of the function.
+OwningOpRef<ModuleOp> scheduleFor(const std::string &device,
+                                  func::FuncOp function,
+                                  const ApplyOptions &how = {}) {
+  static const ContractTable contracts = loadContracts(builtinRegistry());
+  OwningOpRef<ModuleOp> module = extractFunction(function);
+  ApplyResult result =
+      applySchedule(*defaultSchedule(*function.getContext(), {device}), *module,
+                    builtinRegistry(), contracts, {}, how);
+  EXPECT_EQ(result.outcome, Outcome::Passed);
+  return module;
+}
 
 /// Under the default schedule, with tiles so small that each loop has several.
 Execution runScheduled(func::FuncOp function, ArrayRef<Datum> arguments) {
-  OwningOpRef<ModuleOp> module = function->getParentOfType<ModuleOp>().clone();
-  for (auto other : llvm::make_early_inc_range(module->getOps<func::FuncOp>()))
-    if (other.isPublic() && other.getName() != function.getName())
-      other.erase();
-  static const ContractTable contracts = loadContracts(builtinRegistry());
-  ApplyResult result = applySchedule(
-      *defaultSchedule(*function.getContext(), {}), *module, builtinRegistry(),
-      contracts, {},
+  OwningOpRef<ModuleOp> module = scheduleFor(
+      "cpu", function,
       {.parameters = {{"tile", "8"}, {"depth", "32"}, {"panel_kb", "4"}}});
-  EXPECT_EQ(result.outcome, Outcome::Passed);
   return Executable(module->lookupSymbol<func::FuncOp>(function.getName()), {},
                     Executable::Mode::Fast, function.getFunctionType())
       .run(arguments, {.threads = 2});
+}
+
+Execution runAsOpenCl(func::FuncOp function, ArrayRef<Datum> arguments) {
+  static const DeviceInfo device = findDevice(Driver::OpenCl, {});
+  OwningOpRef<ModuleOp> module = scheduleFor("gpu", function);
+  lowerToLaunches(*module, {});
+  return runOnDevice(device,
+                     module->lookupSymbol<func::FuncOp>(function.getName()),
+                     arguments, {}, {});
 }
 
 Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
@@ -170,6 +165,8 @@ Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
     return runAsC(function, arguments);
   if (route == Route::Scheduled)
     return runScheduled(function, arguments);
+  if (route == Route::OpenCl)
+    return runAsOpenCl(function, arguments);
   return Executable(function, {},
                     route == Route::Fast ? Executable::Mode::Fast
                                          : Executable::Mode::Checked)
@@ -224,7 +221,8 @@ void expectAgreementUnder(const std::string &folder, ArrayRef<Route> routes,
     OwningOpRef<ModuleOp> module = readModule(file->path(), context);
     for (func::FuncOp function : module->getOps<func::FuncOp>())
       if (function.isPublic()) {
-        EXPECT_NO_THROW(expectAgreement(function, routes, size));
+        EXPECT_NO_THROW(expectAgreement(function, routes, size))
+            << function.getName().str();
         ++functions;
       }
     std::vector<RuntimeCheck> checks;
@@ -293,6 +291,28 @@ TEST(CompiledCode, HasExpAndTanhWithinTwoUnitsInTheLastPlace) {
       ASSERT_LT(std::abs(found - exact), 2 * unit) << input;
     }
   }
+}
+
+class OnOpenCl : public testing::Test {
+  void SetUp() override {
+    // PoCL's time goes to compiling: it need not copy a kernel for each size.
+    setenv("POCL_WORK_GROUP_METHOD", "loops", 0);
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+    try {
+      findDevice(Driver::OpenCl, {});
+    } catch (const InputError &error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+};
+
+TEST_F(OnOpenCl, EachKindOfOpAgreesWithTheInterpreter) {
+  expectAgreementUnder("test/unit/backends/Inputs", Route::OpenCl);
+}
+
+TEST_F(OnOpenCl, TheKernelsAgreeWithTheInterpreter) {
+  const char *folder = getenv("NFORM_KERNELS");
+  expectAgreementUnder(folder ? folder : "examples/kernels", Route::OpenCl);
 }
 
 } // namespace
