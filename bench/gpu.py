@@ -29,16 +29,28 @@ def product(name: str, batch: str, m: int, k: int, n: int) -> Variant:
 
 
 def by_rows(name: str, source: str, old: tuple[int, int], rows: int, columns: int) -> Variant:
-    return name, source, {"%dx%d" % old: f"{rows}x{columns}", f"{old[0]}x1": f"{rows}x1",
-                          str(old[0]): str(rows), str(old[1]): str(columns)}
+    return (
+        name,
+        source,
+        {
+            f"{old[0]}x{old[1]}": f"{rows}x{columns}",
+            f"{old[0]}x1": f"{rows}x1",
+            str(old[0]): str(rows),
+            str(old[1]): str(columns),
+        },
+    )
 
 
 def convolution(name: str, batch: int, side: int, channels: int) -> Variant:
-    return name, "conv-nhwc", {
-        "1x7x8x3": f"{batch}x{side + 2}x{side + 2}x{channels}",
-        "3x3x3x4": f"3x3x{channels}x{channels}",
-        "1x5x6x4": f"{batch}x{side}x{side}x{channels}",
-    }
+    return (
+        name,
+        "conv-nhwc",
+        {
+            "1x7x8x3": f"{batch}x{side + 2}x{side + 2}x{channels}",
+            "3x3x3x4": f"3x3x{channels}x{channels}",
+            "1x5x6x4": f"{batch}x{side}x{side}x{channels}",
+        },
+    )
 
 
 TIMED = [
@@ -81,7 +93,7 @@ def describe_case(program: pathlib.Path, source: str) -> tuple[str, str]:
     """The function's name, and its entry in cases.txt."""
     flags = "--schedule none --size 37 --repeat 0 --unchecked --print --format json"
     run = json.loads(nform(program, source, "run", *flags.split()))
-    after = {output["name"]: output for output in run["outputs"]}
+    after = run["outputs"]
     results: list[Any] = [after[name] for name in after if name.startswith("result")]
     pairs = [(result, result) for result in results]
     pairs += [(given, after.get(f"arg{i}", given)) for i, given in enumerate(run["arguments"])]
@@ -96,7 +108,7 @@ def write_folder(program: pathlib.Path, folder: pathlib.Path) -> None:
     shutil.copytree(ROOT / "bench/gpu", folder, dirs_exist_ok=True)
     tests = [path.read_text() for path in sorted(KERNELS.glob("*/*.mlir"))]
     tests += map(spell, MIDDLE)
-    names, cases = zip(*(describe_case(program, source) for source in tests))
+    names, cases = zip(*(describe_case(program, source) for source in tests), strict=True)
     (folder / "cases.txt").write_text("\n".join(cases) + "\n")
     (folder / "tests.inc").write_text("".join(f"TEST({name})\n" for name in names))
     for file, sources, flags in [
@@ -133,7 +145,7 @@ def print_resources(program: pathlib.Path) -> None:
         ours = resources(["ptxas", "-v"], ptx, ".ptx")
         theirs = resources(["nvcc", "-cubin", "-Xptxas", "-v"], cuda, ".cu")
         threads = " + ".join(re.findall(r"blocks of (.*?)(?: x 1)* threads", ptx))
-        figures = " | ".join(f"{a} / {b}" for a, b in zip(ours, theirs))
+        figures = " | ".join(f"{a} / {b}" for a, b in zip(ours, theirs, strict=True))
         print(f"| `{variant[0]}` | {threads} | {figures} | {seconds:.1f} s |", flush=True)
 
 

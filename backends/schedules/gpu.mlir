@@ -21,8 +21,8 @@ module attributes {transform.with_named_sequence} {
     // Each statement gets a nest of its own, whose last loop walks along rows.
     transform.nform.normalize %root to "stride-ordered" if_possible
 
-    transform.nform.gpu.map_contractions %root tile [%tile_m, %tile_n, %tile_k] threads [%threads_m, %threads_n]
     transform.nform.gpu.map_rows %root threads [%row_threads]
+    transform.nform.gpu.map_contractions %root tile [%tile_m, %tile_n, %tile_k] threads [%threads_m, %threads_n]
     transform.nform.gpu.map_elementwise %root threads [%threads]
     transform.nform.gpu.map_loops %root threads [%threads]
     transform.yield

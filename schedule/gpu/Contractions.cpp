@@ -148,6 +148,10 @@ static std::optional<Contraction> matchContraction(linalg::LinalgOp op,
                      reductions.back()};
 }
 
+bool isContraction(linalg::LinalgOp op, Facts &facts) {
+  return matchContraction(op, facts).has_value();
+}
+
 void ContractionBuilder::fitTiles(const ContractionTiling &tiling) {
   // Fewer blocks than this leave processors of a large device idle.
   constexpr int64_t enoughBlocks = 128, leastPerThread = 4;

@@ -26,7 +26,7 @@ void mapContractions(Operation *root, Workspace &workspace,
 
 /// Runs of linalg ops around a reduction over the last dimension, as in softmax
 /// and layer norm. Each run becomes one launch with a block for each row.
-/// `threads` is a power of two.
+/// `threads` is a power of two. It leaves contractions alone.
 void mapRows(Operation *root, Workspace &workspace, int64_t threads);
 
 /// Linalg ops with no reduction, and copies. A thread takes 16 bytes of a row.

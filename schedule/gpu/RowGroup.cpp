@@ -84,7 +84,8 @@ bool GroupGrower::mayShareWith(linalg::LinalgOp op, linalg::LinalgOp member) {
 }
 
 bool GroupGrower::add(linalg::LinalgOp op) {
-  if (!worksByRows(op, group.rowLoops()) || !hasSeparateOperands(op, facts) ||
+  if (!worksByRows(op, group.rowLoops()) || isContraction(op, facts) ||
+      !hasSeparateOperands(op, facts) ||
       !llvm::all_of(group.ops, [&](linalg::LinalgOp member) {
         return mayShareWith(op, member);
       }))

@@ -365,6 +365,9 @@ SmallVector<Value> RowBuilder::reduceInOrder(const ReductionBody &body) {
 
 void RowBuilder::buildOp(linalg::LinalgOp op) {
   loadResidents(op);
+  // Up to here, one thread adds the terms sooner than a tree would.
+  constexpr int64_t shortRow = 64;
+  bool isShort = sizes.back().asConstant().value_or(INT64_MAX) <= shortRow;
   SmallVector<Value> results;
   if (op.getNumLoops() == group.rowLoops()) {
     results = evaluate(b, op, row, [&](OpOperand &operand) {
@@ -378,7 +381,8 @@ void RowBuilder::buildOp(linalg::LinalgOp op) {
                     });
     });
   } else if (ReductionBody body(op);
-             Operation *combiner = body.freeCombiner(options)) {
+             Operation *combiner =
+                 isShort ? nullptr : body.freeCombiner(options)) {
     results = {reduceInTree(body, combiner)};
   } else {
     results = reduceInOrder(body);

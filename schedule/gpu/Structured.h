@@ -21,6 +21,9 @@ Indices loopSizes(KernelBuilder &b, linalg::LinalgOp op);
 /// input that is the same buffer under the same map.
 bool hasSeparateOperands(linalg::LinalgOp op, Facts &facts);
 
+/// Whether `mapContractions` takes `op`.
+bool isContraction(linalg::LinalgOp op, Facts &facts);
+
 /// The elements of `buffer` that one access can move: a power of two.
 int64_t vectorWidth(Value buffer);
 

@@ -52,7 +52,7 @@ void reportCall(Invocation &invocation, StringRef function,
   for (const Datum &argument : arguments) {
     shown.push_back(argument.shape().empty() ? argument.format(0)
                                              : argument.describeType());
-    entries.push_back(datumAsJson(argument, /*withValues=*/false));
+    entries.push_back(datumAsJson(argument, invocation.has("--print")));
   }
   invocation.say("@" + function + "(" + llvm::join(shown, ", ") + ")");
   invocation.report.fields["function"] = jsonText(function);

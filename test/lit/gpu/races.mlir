@@ -8,7 +8,7 @@
 // if blocks write the same elements,
 // RUN: sed 's/%%out.%%block,/%%out[%%c0,/' %s | %exits 1 nform run - --device opencl 2>>%t.err
 // or if some threads do not reach it.
-// RUN: sed 's/^ *gpu.barrier/scf.if %%early { gpu.barrier }/' %s | %exits 1 nform compile - --target ptx 2>>%t.err
+// RUN: sed 's/^ *gpu.barrier/gpu.barrier scf.if %%early { gpu.barrier }/' %s | %exits 1 nform compile - --target ptx 2>>%t.err
 // RUN: FileCheck %s --check-prefix=RACE < %t.err
 // RACE: error: a race: this {{.*}} [race]
 // RACE: note: no barrier orders it with this access

@@ -1,7 +1,7 @@
 // Sparse code agrees with the same program on dense tensors, and is never called proved.
 // DEFINE: %{spmv} = %root/examples/sparse/spmv.mlir
 // RUN: nform run %{spmv} --arg '0=[[0, 2, 0], [3, 0, 4]]' --arg '1=[1, 10, 100]' --arg '2=[0.5, 0]' --repeat 0 2>&1 | FileCheck %s
-// CHECK-DAG: result0: 2xf32 = 20.5, 403
+// CHECK-DAG: result0: 2xf32 = [20.5, 403]
 // CHECK-DAG: results agree
 // CHECK-DAG: the sparse code is not proved
 // RUN: nform run %s --function sampled --size 13 --repeat 0 | grep "results agree"

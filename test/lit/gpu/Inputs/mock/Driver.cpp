@@ -10,6 +10,7 @@
 
 static std::map<std::string, ptx::Kernel> kernels;
 static bool hasContext = false;
+static std::string reason = "the mock's error";
 
 /// The status of a call that is otherwise right.
 static CUresult status(const std::string &function, bool needsContext = true) {
@@ -21,7 +22,7 @@ static CUresult status(const std::string &function, bool needsContext = true) {
 }
 
 CUresult cuGetErrorString(CUresult, const char **text) {
-  *text = "the mock's error";
+  *text = reason.c_str();
   return CUDA_SUCCESS;
 }
 
@@ -116,7 +117,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy,
   try {
     reinterpret_cast<ptx::Kernel *>(function)->launch(grid, block, arguments);
   } catch (const std::exception &error) {
-    fprintf(stderr, "mock: %s\n", error.what());
+    reason = error.what();
     return CUDA_ERROR_LAUNCH_FAILED;
   }
   return status(__func__);

@@ -105,7 +105,9 @@ Bits computeFloat(const Instruction &in, Bits x, Bits y, Bits z) {
     result = 1 / a;
   else if (op == "cvt" && in.has("sat"))
     result = a > 0 ? std::min<Float>(Float(a), 1) : 0;
-  else if (op == "max" && in.has("NaN"))
+  else if (op == "max" && !in.has("NaN"))
+    result = std::fmax(a, b);
+  else if (op == "max")
     result = a > b || a != a || (a == b && std::signbit(b)) ? a : b;
   else
     throw std::runtime_error("unknown instruction " + op);
@@ -152,6 +154,16 @@ inline Bits computeInteger(const Instruction &in, Type type, Bits x, Bits y,
   if (known == ops.end() || (op == "bfe" && type.kind == 's'))
     throw std::runtime_error("unknown instruction " + op);
   return results[known - ops.begin()];
+}
+
+/// Each digit of `choice` picks a byte, or its sign.
+inline Bits permuteBytes(Bits bytes, Bits choice) {
+  Bits result = 0;
+  for (int i = 0; i < 4; ++i, choice >>= 4) {
+    int8_t byte = bytes >> 8 * (choice & 7);
+    result |= Bits(uint8_t(choice & 8 ? byte >> 7 : byte)) << 8 * i;
+  }
+  return result;
 }
 
 class Kernel {
@@ -294,7 +306,11 @@ private:
         result = type.width == 32 ? computeFloat<float, uint32_t>(in, x, y, z)
                                   : computeFloat<double, Bits>(in, x, y, z);
       else if (op == "cvt" && in.name.size() == 3)
-        result = type.extend(x);
+        result = Type(in.name[1]).extend(type.extend(x));
+      else if (op == "prmt" && in.name.size() == 2)
+        result = permuteBytes(uint32_t(x) | y << 32, z);
+      else if (Bits mask = ((Bits(1) << operand(4)) - 1) << z % 64; op == "bfi")
+        result = (x << z & mask) | (y & ~mask);
       else
         result = computeInteger(in, type, x, y, z);
     }
