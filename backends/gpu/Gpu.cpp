@@ -9,10 +9,46 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
 
 #include <isl/cpp.h>
 
 namespace nform::backend {
+
+/// Undoes upstream's outlining, for kernels that need nothing of their module.
+static void inlineKernels(ModuleOp module) {
+  for (gpu::LaunchFuncOp call : steps::collect<gpu::LaunchFuncOp>(module)) {
+    auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(call.getKernel());
+    if (!kernel || !kernel.getBody().hasOneBlock() || call.getAsyncToken() ||
+        !call.getAsyncDependencies().empty() || call.getAsyncObject() ||
+        call.hasClusterSize() || call.getDynamicSharedMemorySize() ||
+        !steps::collect<func::CallOp, memref::GetGlobalOp>(kernel).empty())
+      throw InputError(call.getLoc(),
+                       "cannot compile a launch that is asynchronous, or whose "
+                       "kernel has branches, calls or globals");
+    steps::BuilderAt b(call);
+    gpu::KernelDim3 grid = call.getGridSizeOperandValues(),
+                    block = call.getBlockSizeOperandValues();
+    auto launch = gpu::LaunchOp::create(b, grid.x, grid.y, grid.z, block.x,
+                                        block.y, block.z);
+    IRMapping mapping;
+    mapping.map(kernel.getArguments(), call.getKernelOperands());
+    for (Value buffer : kernel.getWorkgroupAttributions())
+      mapping.map(buffer, launch.addWorkgroupAttribution(buffer.getType(),
+                                                         buffer.getLoc()));
+    for (Value buffer : kernel.getPrivateAttributions())
+      mapping.map(buffer, launch.addPrivateAttribution(buffer.getType(),
+                                                       buffer.getLoc()));
+    b.setInsertionPointToStart(&launch.getBody().front());
+    for (Operation &op : kernel.front().without_terminator())
+      b.clone(op, mapping);
+    gpu::TerminatorOp::create(b);
+    call.erase();
+  }
+  for (gpu::GPUModuleOp kernels : steps::collect<gpu::GPUModuleOp>(module))
+    kernels.erase();
+}
 
 std::vector<Finding>
 lowerToLaunches(ModuleOp module, LoweringOptions options,
@@ -23,6 +59,7 @@ lowerToLaunches(ModuleOp module, LoweringOptions options,
     if (!isa<func::FuncOp>(function))
       throw InputError(function.getLoc(), "cannot compile for a GPU a function "
                                           "that is lowered already");
+  inlineKernels(module);
   std::vector<Finding> notes;
   auto map = [&](Stage stage, StringRef what,
                  function_ref<void(Workspace &)> edit) {

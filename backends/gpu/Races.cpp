@@ -17,8 +17,9 @@ std::vector<std::string> findParallelFunctions(ModuleOp module) {
   std::vector<std::string> names;
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (function.isPublic() &&
-        !steps::collect<gpu::LaunchOp, scf::ForallOp, scf::ParallelOp,
-                        affine::AffineParallelOp>(*extractFunction(function))
+        !steps::collect<gpu::LaunchOp, gpu::LaunchFuncOp, scf::ForallOp,
+                        scf::ParallelOp, affine::AffineParallelOp>(
+             *extractFunction(function))
              .empty())
       names.push_back(function.getName().str());
   return names;

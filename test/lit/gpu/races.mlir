@@ -16,6 +16,10 @@
 // RACE: note: in @reverse(2x32xf32, 2x32xf32)
 // RACE: error: not all threads of the block reach this barrier
 
+// Nor if the kernel is outlined already.
+// RUN: mlir-opt %s --gpu-kernel-outlining | nform compile - --target ptx | grep bar.sync
+// RUN: grep -v gpu.barrier %s | mlir-opt --gpu-kernel-outlining | %exits 1 nform compile - --target ptx
+
 // RUN: sed 's/%%n = %%c32/%%n = %%c2048/' %s | sed 's/x32x/x2048x/g; s/<32x/<2048x/g; s/constant 31/constant 2047/' \
 // RUN:   | %exits 2 nform compile - --target ptx 2>&1 | grep "a block has at most 1024 threads"
 
