@@ -189,7 +189,7 @@ void ContractionBuilder::fitTiles(const ContractionTiling &tiling) {
     factor->width = std::min(each, vectorWidth(factor->operand->get()));
     factor->groups = each / factor->width;
   }
-  // All devices have 32 KB of workgroup memory, and CUDA grants 48 unasked.
+  // With the padding, this stays under the 48 KB that a block may have.
   constexpr int64_t stagingBytes = 40 << 10;
   auto bytesOfRow = [](const Factor &factor) {
     return factor.tile * 16 / vectorWidth(factor.operand->get());

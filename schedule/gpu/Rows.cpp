@@ -28,7 +28,7 @@ struct ReductionBody {
 
 class RowBuilder {
 public:
-  RowBuilder(RowGroup group, const Options &options, int64_t mostThreads);
+  RowBuilder(RowGroup given, const Options &options, int64_t mostThreads);
 
   void build();
 

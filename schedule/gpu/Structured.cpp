@@ -173,49 +173,47 @@ Indices Lanes::at(const IndexExpr &lane) const {
   return place;
 }
 
-static bool movesAsVector(linalg::LinalgOp op, OpOperand &operand,
-                          const Run &run) {
-  return run.width > 1 && vectorWidth(operand.get()) > 1 &&
-         contiguousLoop(op, operand) == run.loop;
+static void moveRun(KernelBuilder &b, linalg::LinalgOp op, OpOperand &operand,
+                    const Run &run, const Lanes &lanes, bool reads) {
+  Value buffer = operand.get();
+  auto copy = [&](int64_t width, const IndexExpr &lane) {
+    Indices at = subscripts(op, operand, run.point(lane));
+    if (reads)
+      b.copy(width, buffer, at, lanes.array, lanes.at(lane));
+    else
+      b.copy(width, lanes.array, lanes.at(lane), buffer, at);
+  };
+  if (run.width == 1 || vectorWidth(buffer) == 1 ||
+      contiguousLoop(op, operand) != run.loop) {
+    run.forEachLane(b, [&](const IndexExpr &lane) { copy(1, lane); });
+    return;
+  }
+  if (!run.limit) {
+    copy(run.width, 0);
+    return;
+  }
+  auto type = VectorType::get(run.width, getElementTypeOrSelf(buffer));
+  SmallVector<Value> start = b.values(subscripts(op, operand, run.first)),
+                     held = b.values(lanes.first);
+  if (reads) {
+    Value zero =
+        arith::ConstantOp::create(b, b.getZeroAttr(type.getElementType()));
+    Value row = vector::TransferReadOp::create(b, type, buffer, start, zero);
+    vector::StoreOp::create(b, row, lanes.array, held);
+  } else {
+    Value row = vector::LoadOp::create(b, type, lanes.array, held);
+    vector::TransferWriteOp::create(b, row, buffer, start);
+  }
 }
 
 void readRun(KernelBuilder &b, linalg::LinalgOp op, OpOperand &operand,
              const Run &run, const Lanes &to) {
-  Value buffer = operand.get();
-  Indices start = subscripts(op, operand, run.first);
-  if (!movesAsVector(op, operand, run)) {
-    run.forEachLane(b, [&](const IndexExpr &lane) {
-      b.copy(1, buffer, subscripts(op, operand, run.point(lane)), to.array,
-             to.at(lane));
-    });
-  } else if (!run.limit) {
-    b.copy(run.width, buffer, start, to.array, to.first);
-  } else {
-    Type element = getElementTypeOrSelf(buffer);
-    Value zero = arith::ConstantOp::create(b, b.getZeroAttr(element));
-    Value lanes = vector::TransferReadOp::create(
-        b, VectorType::get(run.width, element), buffer, b.values(start), zero);
-    vector::StoreOp::create(b, lanes, to.array, b.values(to.first));
-  }
+  moveRun(b, op, operand, run, to, /*reads=*/true);
 }
 
 void writeRun(KernelBuilder &b, linalg::LinalgOp op, OpOperand &operand,
               const Run &run, const Lanes &from) {
-  Value buffer = operand.get();
-  Indices start = subscripts(op, operand, run.first);
-  if (!movesAsVector(op, operand, run)) {
-    run.forEachLane(b, [&](const IndexExpr &lane) {
-      b.copy(1, from.array, from.at(lane), buffer,
-             subscripts(op, operand, run.point(lane)));
-    });
-  } else if (!run.limit) {
-    b.copy(run.width, from.array, from.first, buffer, start);
-  } else {
-    Value lanes = vector::LoadOp::create(
-        b, VectorType::get(run.width, getElementTypeOrSelf(buffer)), from.array,
-        b.values(from.first));
-    vector::TransferWriteOp::create(b, lanes, buffer, b.values(start));
-  }
+  moveRun(b, op, operand, run, from, /*reads=*/false);
 }
 
 void cloneBody(KernelBuilder &b, linalg::LinalgOp op, ArrayRef<IndexExpr> point,

@@ -41,13 +41,18 @@ inline void runBlock(dim3 threads) {
     for (unsigned n = threads.count(); n-- > 0;) {
       current = &fibers[n];
       threadIdx = threads.at(n);
+      current->waits = false;
+      // Fibers are slow, and needless once one thread has met no barrier.
+      if (starts && n + 1 < threads.count() && !current[1].waits) {
+        kernel();
+        continue;
+      }
       if (starts) {
         getcontext(&current->context);
         current->context.uc_stack = {current->stack, 0, sizeof current->stack};
         current->context.uc_link = &scheduler;
         makecontext(&current->context, [] { kernel(); }, 0);
       }
-      current->waits = false;
       swapcontext(&scheduler, &current->context);
       if (current->waits != fibers[threads.count() - 1].waits)
         abort();
