@@ -28,6 +28,20 @@ static bool isOnlyRead(Value buffer) {
   });
 }
 
+/// The op that frees a buffer or a view of it, if there is one.
+static Operation *findFree(Value buffer) {
+  for (Operation *user : buffer.getUsers()) {
+    if (isa<MemoryEffectOpInterface>(user) &&
+        hasEffect<MemoryEffects::Free>(user, buffer))
+      return user;
+    if (isa<ViewLikeOpInterface, memref::CastOp>(user))
+      for (Value view : user->getResults())
+        if (Operation *found = findFree(view))
+          return found;
+  }
+  return nullptr;
+}
+
 static llvm::json::Object describeType(Type type, Location where) {
   llvm::json::Object entry{
       {"element", formatv("{0}", getElementTypeOrSelf(type)).str()},
@@ -54,6 +68,10 @@ static void describeSignature(func::FuncOp function, Report &report) {
   for (auto [i, argument] : llvm::enumerate(function.getArguments())) {
     llvm::json::Object entry =
         describeType(argument.getType(), function.getLoc());
+    if (Operation *op = findFree(argument))
+      throw InputError(
+          op->getLoc(),
+          formatv("this frees argument {0}, which Python owns", i));
     auto granted = function.getArgAttrOfType<BoolAttr>(i, writable);
     entry["written"] = isa<MemRefType>(argument.getType())
                            ? !isOnlyRead(argument)

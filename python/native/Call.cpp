@@ -90,8 +90,8 @@ static bool mayOverlapItself(const Py_buffer &view) {
 
 template <typename T>
 static void put(char *&cursor, T value) {
-  std::memcpy(std::exchange(cursor, cursor + sizeof value), &value,
-              sizeof value);
+  std::memcpy(std::exchange(cursor, cursor + sizeof value),
+              static_cast<const void *>(&value), sizeof value);
 }
 
 template <typename T>

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pathlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias, Unpack
 
@@ -17,7 +18,7 @@ from ._text import Line, Origin, Source, Text, quote
 Sizes: TypeAlias = Sequence[int | Param]
 Policy: TypeAlias = Literal["clamp", "peel", "mask", "pad"]
 _UNARY = f": ({ANY_OP}) -> {ANY_OP}"
-_NEEDS_RULES = "// Load the .nf file of the same name with it: it declares forms or contracts.\n"
+_NEEDS_RULES = b"// Load the .nf file of the same name with it: it declares forms or contracts."
 
 
 def _attribute(value: bool | int | str | Sequence[int]) -> str:
@@ -47,18 +48,19 @@ class Schedule:
         """Reads a schedule that the command line takes, or that `save` wrote."""
         schedule = cls()
         text = schedule._script.loaded = Text.read(source)
-        if text.path and text.content.startswith(_NEEDS_RULES.encode()):
-            rules = Text.read(pathlib.Path(text.path).with_suffix(".nf")).content.decode()
-            schedule._script.contracts[""] = [Line(line) for line in rules.splitlines()[1:]]
+        if text.path and _NEEDS_RULES in text.content:
+            rules = Text.read(pathlib.Path(text.path).with_suffix(".nf")).content
+            body = re.sub(r"(?m)^\s*version 1\b", "", rules.decode("utf-8-sig", "replace"), count=1)
+            schedule._script.contracts[""] = [Line(line) for line in body.strip().splitlines()]
         return schedule
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the `.mlir` file; and beside it a `.nf` file, if it declares anything."""
-        content = self._script.text().content.removeprefix(_NEEDS_RULES.encode())
+        content = self._script.text().content
         rules = declarations(self._script.forms, self._script.contract_lines())
         if len(rules.lines) > 1:
             write_whole(pathlib.Path(path).with_suffix(".nf"), rules.content)
-            content = _NEEDS_RULES.encode() + content
+            content = content if _NEEDS_RULES in content else _NEEDS_RULES + b"\n" + content
         write_whole(pathlib.Path(path), content)
 
     def __str__(self) -> str:

@@ -218,6 +218,12 @@ ctypes.string_at(8)
     assert start_python(code).wait() == -signal.SIGSEGV
 
 
+def test_an_argument_cannot_be_freed():
+    f = nform.jit("func.func @f(%a: memref<f32>) { memref.dealloc %a : memref<f32>\n return }")
+    with pytest.raises(nform.InputError, match="frees argument 0"):
+        f(np.zeros((), np.float32))
+
+
 def test_an_assertion_is_an_exception():
     f = nform.jit("""
 func.func @f(%a: memref<i1>) {

@@ -187,6 +187,8 @@ def test_a_saved_schedule_is_what_the_command_line_reads(tmp_path):
     assert done.stdout == expected
     nform.Schedule.load(tmp_path / "s.mlir").save(tmp_path / "again.mlir")
     assert (tmp_path / "again.mlir").read_text() == (tmp_path / "s.mlir").read_text()
+    for path in tmp_path.glob("again.*"):
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert nform.apply(tmp_path / "again.mlir", MATMUL).output == expected
 
 
