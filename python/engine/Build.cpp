@@ -48,6 +48,38 @@ static bool failsRehearsal(Invocation &invocation, func::FuncOp original,
   return false;
 }
 
+/// Makes an allocation that fails a fault, with check -1000 and the size. The
+/// first store to it could else be in a parallel loop, which cannot be left.
+static void checkAllocations(ModuleOp lowered) {
+  constexpr StringLiteral wrapper = R"mlir(
+    llvm.func @aligned_alloc(i64, i64) -> !llvm.ptr
+    llvm.func @nform.fault(i64, i64, i64)
+    llvm.func @nform.allocate(%alignment: i64, %size: i64) -> !llvm.ptr
+        attributes {always_inline} {
+      %block = llvm.call @aligned_alloc(%alignment, %size)
+          : (i64, i64) -> !llvm.ptr
+      %null = llvm.mlir.zero : !llvm.ptr
+      %failed = llvm.icmp "eq" %block, %null : !llvm.ptr
+      llvm.cond_br %failed, ^fault, ^done
+    ^fault:
+      %check = llvm.mlir.constant(-1000 : i64) : i64
+      llvm.call @nform.fault(%check, %size, %size) : (i64, i64, i64) -> ()
+      llvm.unreachable
+    ^done:
+      llvm.return %block : !llvm.ptr
+    })mlir";
+  MLIRContext *context = lowered.getContext();
+  auto allocator = lowered.lookupSymbol<FunctionOpInterface>("aligned_alloc");
+  if (!allocator || !allocator.isExternal() ||
+      failed(SymbolTable::replaceAllSymbolUses(
+          allocator, StringAttr::get(context, "nform.allocate"), lowered)))
+    return;
+  OwningOpRef<ModuleOp> parts = parseSourceString<ModuleOp>(wrapper, context);
+  for (Operation &part : *parts->getBody())
+    if (!lowered.lookupSymbol(SymbolTable::getSymbolName(&part)))
+      lowered.push_back(part.clone());
+}
+
 static llvm::json::Array describeChecks(ArrayRef<RuntimeCheck> checks) {
   return llvm::json::Array(llvm::map_range(
       checks, [](const RuntimeCheck &check) -> llvm::json::Value {
@@ -81,6 +113,7 @@ static Outcome buildKernel(Invocation &invocation) {
   if (invocation.has("--rehearse") &&
       failsRehearsal(invocation, function, *module))
     return Outcome::Refuted;
+  checkAllocations(*module);
   invocation.emit(
       backend::generateCode(*module, backend::CodeFormat::SharedLibrary,
                             {.options = invocation.options,

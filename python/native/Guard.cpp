@@ -3,6 +3,7 @@
 #include <array>
 #include <csetjmp>
 #include <csignal>
+#include <cstdlib>
 #include <dlfcn.h>
 #include <memory>
 #include <mutex>
@@ -44,20 +45,25 @@ static thread_local RunningCall *runningCall = nullptr;
 static thread_local Fault lastFault;
 static std::array<struct sigaction, NSIG> earlierActions;
 
-/// Checked code calls this by name. It runs on one thread, and holds no lock.
+static bool canLeave() {
+  const RunningCall *call = runningCall;
+  return call && !(call->entry.parallelLevel && call->entry.parallelLevel());
+}
+
+/// Compiled code calls this by name, and holds no lock then.
 extern "C" [[gnu::visibility("default"), noreturn]] void
 leaveKernel(int64_t check, int64_t value, int64_t size) asm("nform.fault");
 
 void leaveKernel(int64_t check, int64_t value, int64_t size) {
+  if (!canLeave())
+    std::abort();
   lastFault = {check, value, size};
   siglongjmp(runningCall->exit, 1);
 }
 
 static void handleSignal(int number, siginfo_t *info, void *context) {
   bool isFromProcessor = info->si_code > 0;
-  if (const RunningCall *call = runningCall;
-      call && isFromProcessor &&
-      !(call->entry.parallelLevel && call->entry.parallelLevel()))
+  if (isFromProcessor && canLeave())
     leaveKernel(-number, 0, 0);
   const struct sigaction &earlier = earlierActions[number];
   if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {

@@ -8,7 +8,8 @@
 namespace nform::python {
 
 struct Fault {
-  /// The number of the check that failed, or minus that of a signal.
+  /// The number of the check that failed, minus that of a signal, or -1000
+  /// for an allocation that failed.
   int64_t check;
   /// The two numbers that the check's message shows.
   int64_t value, size;

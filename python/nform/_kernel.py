@@ -27,6 +27,7 @@ from ._verdict import Proved, Refuted, Verdict
 
 Device = Literal["cpu", "cuda", "opencl"]
 _MAX_BINDINGS = 4096
+_NO_MEMORY = -1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -127,6 +128,8 @@ class _Library:
         self.path: pathlib.Path = path
 
     def on_fault(self, number: int, value: int, size: int) -> NoReturn:
+        if number == _NO_MEMORY:
+            raise KernelError(f"the compiled function cannot allocate {size % 2**64} bytes")
         if number < 0:
             raise KernelError(
                 f"the compiled function faulted ({signal.strsignal(-number)}), and may have "

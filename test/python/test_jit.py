@@ -204,7 +204,7 @@ func.func @f(%n: index, %x: f32) -> tensor<?xf32> {
   %r = tensor.splat %x[%n] : tensor<?xf32>
   return %r : tensor<?xf32>
 }""")
-    with pytest.raises(nform.KernelError, match="Segmentation fault"):
+    with pytest.raises(nform.KernelError, match="cannot allocate"):
         huge(2**47, 1.0)
     np.testing.assert_array_equal(huge(2, 1.0), [1, 1])
 
