@@ -165,7 +165,8 @@ std::vector<Origins::ConstantPiece> Origins::constantsOf(Term *term,
       if (Evaluated result = evaluate(op, known.operands);
           result.status == Evaluated::Exact && !result.value.poison)
         pieces.push_back({result.value,
-                          instances.intersect_range(known.instances).domain()});
+                          instances.intersect_range(known.instances).domain(),
+                          true});
   }
   return pieces;
 }
@@ -203,6 +204,8 @@ void Origins::simplify(Term *term) {
       isl::set part = rest.intersect(poly::lift(piece.instances, term->depth));
       if (!isNeutral(term, piece.value) || part.is_empty())
         continue;
+      if (piece.isComputed && !dropsAll && !rest.is_subset(part))
+        return heldBack.push_back(term);
       sources.push_back({other, poly::mapTo(part, other->depth)});
       rest = rest.subtract(part).coalesce();
     }
@@ -221,6 +224,13 @@ void Origins::simplify(Term *term) {
     sources.push_back({remainder, rest.identity()});
   }
   term->becomeCopy(std::move(sources));
+}
+
+bool Origins::dropAllNeutralSteps() {
+  dropsAll = true;
+  for (Term *term : heldBack)
+    simplified.erase(term);
+  return !std::exchange(heldBack, {}).empty();
 }
 
 static bool makesPoison(const Term *term) {

@@ -21,6 +21,12 @@ public:
   std::vector<Source> ofOperand(Term *user, unsigned position,
                                 const isl::map &reach);
 
+  /// At first, a step is no copy if its neutral operand is computed, as the
+  /// product of two paddings is: such lanes are mostly unused, and cost many
+  /// cases. Call this, between claims, to end that. Returns whether it
+  /// mattered.
+  bool dropAllNeutralSteps();
+
   /// False only if no instance is poison.
   bool mayBePoison(Term *term);
 
@@ -35,6 +41,7 @@ private:
   struct ConstantPiece {
     Scalar value;
     isl::set instances;
+    bool isComputed = false;
   };
   std::vector<ConstantPiece> constantsOf(Term *term, unsigned levels);
   void simplify(Term *term);
@@ -42,6 +49,8 @@ private:
 
   DenseMap<Term *, std::vector<Source>> flattened;
   DenseSet<Term *> simplified;
+  bool dropsAll = false;
+  std::vector<Term *> heldBack;
   /// The copies whose cycles are being removed.
   DenseSet<Term *> heads;
   DenseMap<Term *, bool> poisonous;

@@ -13,15 +13,18 @@ Walk::Walk(Model &before, Model &after)
 
 bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
   isl::map possible = pairs.intersect_params(parameters.known());
-  for (bool effort : {false, true}) {
+  auto attempt = [&](bool effort) {
     thorough = effort;
     failed.clear();
     failures = solverFailures = 0;
     mismatches.clear();
-    if (scoped([&] { return equal(a, b, possible); }))
-      return true;
-  }
-  return false;
+    return scoped([&] { return equal(a, b, possible); });
+  };
+  if (attempt(false))
+    return true;
+  bool ours = before.dropAllNeutralSteps(),
+       theirs = after.dropAllNeutralSteps();
+  return ((ours || theirs) && attempt(false)) || attempt(true);
 }
 
 bool Walk::scoped(function_ref<bool()> attempt) {
