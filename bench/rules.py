@@ -28,7 +28,7 @@ class Cost:
 def measure(runs: int, *command: str | pathlib.Path) -> Cost:
     costs = []
     for _ in range(runs):
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
