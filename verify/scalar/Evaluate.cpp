@@ -86,7 +86,13 @@ std::vector<APInt> edgeFloats(Type type) {
 Scalar Scalar::fromAttribute(TypedAttr attribute) {
   if (auto real = dyn_cast<FloatAttr>(attribute))
     return {real.getType(), real.getValue().bitcastToAPInt()};
-  return {attribute.getType(), cast<IntegerAttr>(attribute).getValue()};
+  // Upstream makes some index constants of another width. It prints them, and
+  // lowers them, as signed numbers.
+  const APInt bits = cast<IntegerAttr>(attribute).getValue();
+  return {attribute.getType(),
+          attribute.getType().isIndex()
+              ? bits.sextOrTrunc(IndexType::kInternalStorageBitWidth)
+              : bits};
 }
 
 TypedAttr Scalar::toAttribute() const {

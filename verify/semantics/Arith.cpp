@@ -64,7 +64,10 @@ static Term *computeElement(Builder &b, const ScalarOp &op,
 
 static void translateElementwise(Builder &b, Operation *op) {
   if (isa<BaseMemRefType>(op->getResult(0).getType())) {
-    auto select = cast<arith::SelectOp>(op);
+    auto select = dyn_cast<arith::SelectOp>(op);
+    if (!select)
+      b.unsupported("'" + op->getName().getStringRef() +
+                    "' has no semantics on memrefs");
     return b.bind(select, b.merge(b.decide(b.scalar(select.getCondition())),
                                   b.get(select.getTrueValue()),
                                   b.get(select.getFalseValue())));
