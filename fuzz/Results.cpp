@@ -159,6 +159,20 @@ static void warnOfGaps(Report &report, StringRef what, StringRef code,
   report.add({Severity::Warning, {}, what.str() + ": " + list, {}, code.str()});
 }
 
+/// The shards that a merge lacks.
+static std::vector<std::string> missingShards(ArrayRef<Part> parts) {
+  constexpr uint64_t most = 1 << 12;
+  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
+      missing;
+  for (Part part : parts)
+    for (uint64_t number = 1; number <= std::min(part.shards, most); ++number) {
+      part.shard = number % part.shards;
+      if (!llvm::is_contained(parts, part))
+        missing.insert(formatv("{0}/{1}", number, part.shards));
+    }
+  return missing.takeVector();
+}
+
 void Results::addTo(Report &report) const {
   json::Array found;
   for (const auto &[id, discovery] : discoveries) {
@@ -181,6 +195,10 @@ void Results::addTo(Report &report) const {
   warnOfGaps(report, "these rules never fired", "never-fired", silent);
   warnOfGaps(report, "no program was changed by", "never-changed", idle);
   warnOfGaps(report, "no programs can be generated for", "skipped", skipped);
+
+  if (isMerged)
+    warnOfGaps(report, "these shards are missing", "missing-shards",
+               missingShards(parts));
 
   json::Value state = toJSON(*this), figures = toJSON(sum);
   for (json::Value *fields : {&state, &figures})

@@ -77,6 +77,7 @@ struct Part {
 
 struct Results {
   std::vector<Part> parts;
+  bool isMerged = false;
   /// By a name such as `form folded`.
   std::map<std::string, Tally> subjects;
   /// By `Discovery::id`.

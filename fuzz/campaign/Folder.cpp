@@ -165,7 +165,7 @@ static bool overlap(const Part &a, const Part &b) {
 
 Results mergeCampaigns(ArrayRef<std::string> folders, StringRef baseline) {
   KnownFindings known(baseline);
-  Results all;
+  Results all{.isMerged = true};
   std::set<std::string> skipped;
   for (const std::string &path : folders) {
     std::optional<Folder::State> state = Folder::read(path);

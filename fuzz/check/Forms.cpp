@@ -238,6 +238,11 @@ bool FormSubject::checkObstructed(const Normalized &stuck, Trial &trial) const {
     });
     return trial.fail("stuck", "predicate " + open->name, why, result);
   }
+  for (const Finding &obstruction : stuck.result.findings)
+    if (std::optional<Finding> why =
+            findFalseWitness(obstruction, result, trial))
+      return trial.fail("false-obstruction",
+                        "the witness for " + obstruction.code, *why, result);
   if (!trial.changed)
     return true;
   Normalized restored(given, form, trial.options, {});

@@ -36,6 +36,8 @@ public:
 
   /// Whether a step that is no enabler changed the payload.
   bool hasWorked = false;
+  /// Whether to end the run at a match that finds nothing.
+  bool needsTargets = false;
 
 private:
   void notePromises(const ScheduleStep &step, ModuleOp payload);
@@ -119,8 +121,12 @@ void StepJudge::beforeStep(const ScheduleStep &step, ModuleOp payload) {
 
 bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
                           const Finding *failure) {
+  // A generated step whose target is gone has nothing to show.
   if (!step.edits)
-    return !trial.fault;
+    return !trial.fault && !(needsTargets && !step.results.empty() &&
+                             llvm::all_of(step.results, [](auto &handle) {
+                               return handle.empty();
+                             }));
   Actor actor = actorOf(step);
   bool hadChanged = std::exchange(trial.changed, false);
   // What a step of upstream's leaves when it fails is not meant to be used.
@@ -183,6 +189,7 @@ void ScheduleSubject::test(Trial &trial) {
   };
   OwningOpRef<ModuleOp> payload = program.payload.get().clone();
   StepJudge judge(trial, setting, contract);
+  judge.needsTargets = !schedule;
   ApplyResult result = run(*payload, &judge);
   trial.changed = judge.hasWorked;
   if (trial.fault) {

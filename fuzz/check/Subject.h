@@ -67,7 +67,7 @@ void checkTool(const std::string &flag, const Setting &setting);
 /// Why the dependence that `obstruction` gives as its witness does not occur
 /// when the trial's program runs, if it gives one and it does not.
 std::optional<Finding> findFalseWitness(const Finding &obstruction,
-                                        ModuleOp module, Trial &trial);
+                                        ModuleOp module, const Trial &trial);
 
 } // namespace nform::fuzz
 
