@@ -138,6 +138,12 @@ bool KnownFindings::has(const Discovery &discovery) const {
   });
 }
 
+bool KnownFindings::covers(const Fault &fault) const {
+  return has({fault.property, fault.isPinned
+                                  ? fault.culprit
+                                  : fault.culprit + unshrunkMark.str()});
+}
+
 void KnownFindings::mark(Results &results) const {
   for (Discovery &discovery : llvm::make_second_range(results.discoveries))
     discovery.isKnown = has(discovery);

@@ -41,6 +41,8 @@ public:
   explicit KnownFindings(StringRef path);
   void mark(Results &results) const;
   bool has(const Discovery &discovery) const;
+  /// Whether it has whatever cause shrinking would find for `fault`.
+  bool covers(const Fault &fault) const;
 
   /// Objects with a `property` and a `cause`, in which `*` matches any text.
   llvm::json::Array entries;

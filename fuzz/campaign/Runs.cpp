@@ -210,7 +210,7 @@ static Limits limitsToShrink(Limits limits, const Fault &fault) {
 }
 
 Record Runs::run(uint64_t index, const Weights &weights,
-                 function_ref<bool(const Fault &)> isWanted,
+                 function_ref<Interest(const Fault &)> interestIn,
                  const std::optional<Death> &death) const {
   Subject &subject = subjectOf(index);
   const Options &options = setting.options;
@@ -219,7 +219,16 @@ Record Runs::run(uint64_t index, const Weights &weights,
   uint64_t seed = interp::mix(setting.campaign.seed, numberOf(index));
   Sample sample = generate(subject.generator, seed, weights);
   // Tools that read JSON numbers as doubles keep a seed of 48 bits.
-  Program program = Program::of(sample, seed >> 16, setting.context);
+  Program program;
+  try {
+    program = Program::of(sample, seed >> 16, setting.context);
+  } catch (const InputError &error) {
+    Record record = lost(index, Fault{"invalid-ir",
+                                      "the generator: " + gistOf(error.what()),
+                                      error.finding});
+    record.discovery->after = sample.payload + sample.schedule;
+    return record;
+  }
   subject.complete(program);
 
   ownWindow().stage = Testing;
@@ -235,7 +244,15 @@ Record Runs::run(uint64_t index, const Weights &weights,
   const Fault &fault = *first.fault;
   record.fault = jsonText(fault.key()).getAsString()->str();
   record.isPinned = fault.isPinned;
-  if (!isWanted(fault))
+  Interest interest = interestIn(fault);
+  if (interest == Interest::Known) {
+    Fault known = fault;
+    known.culprit += fault.isPinned ? StringRef() : unshrunkMark;
+    record.isPinned = known.isPinned = true;
+    record.discovery = describe(subject, known, &program);
+    record.discovery->run = numberOf(index);
+  }
+  if (interest != Interest::Shrink)
     return record;
 
   ownWindow().stage = Shrinking;

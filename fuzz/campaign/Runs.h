@@ -24,6 +24,9 @@ struct Record {
   std::optional<Discovery> discovery;
 };
 
+/// Stands for the ops in the cause of a fault that is known whatever they are.
+constexpr StringLiteral unshrunkMark = ": (not shrunk)";
+
 /// The subjects of a campaign, and the program that each of its runs tests.
 class Runs {
 public:
@@ -52,10 +55,13 @@ public:
     std::optional<Fault> fault;
   };
 
-  /// Generates and tests a program, and shrinks it if it fails and `isWanted`.
+  /// What to do about a failure. One that is known is reported as it is.
+  enum class Interest { None, Known, Shrink };
+
+  /// Generates and tests a program, and asks `interestIn` if it fails.
   /// After a death each test has a process of its own. Call it in a worker.
   Record run(uint64_t index, const Weights &weights,
-             function_ref<bool(const Fault &)> isWanted,
+             function_ref<Interest(const Fault &)> interestIn,
              const std::optional<Death> &death) const;
   /// The record of a run in which there was no program to blame.
   Record lost(uint64_t index, const std::optional<Fault> &fault) const;

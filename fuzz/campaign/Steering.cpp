@@ -8,6 +8,7 @@ namespace json = llvm::json;
 
 /// The runs before this one are not steered.
 static constexpr uint64_t firstSteered = 256;
+static constexpr uint64_t triesToShrink = 3;
 
 void Steering::hear(const std::string &subject, const Record &record,
                     const Tally &tally) {
@@ -77,9 +78,9 @@ const Weights &Steering::weightsFor(uint64_t index,
 /// tries get a fault with a known cause past a poor local minimum. Where only
 /// the step is known, any failure may yet have a new cause.
 static uint64_t strideAfter(uint64_t count, bool isPinned) {
-  constexpr uint64_t tries = 3, first = 24;
+  constexpr uint64_t first = 24;
   if (isPinned)
-    return count < tries ? 1 : 0;
+    return count < triesToShrink ? 1 : 0;
   return std::bit_floor(1 + count / first);
 }
 
@@ -92,11 +93,14 @@ bool Steering::wants(const std::string &fault, bool isPinned,
 }
 
 bool Steering::countShrunk(const std::string &fault, bool isPinned,
-                           const std::string &id) {
+                           const Discovery &discovery) {
+  constexpr uint64_t smallEnough = 8;
   if (isPinned)
-    pinned[fault] = id;
-  uint64_t count = shrunk[fault]++;
-  return strideAfter(count, isPinned) != strideAfter(count + 1, isPinned);
+    pinned[fault] = discovery.id();
+  uint64_t &count = shrunk[fault];
+  uint64_t stride = strideAfter(count, isPinned);
+  count += isPinned && discovery.ops <= smallEnough ? triesToShrink : 1;
+  return strideAfter(count, isPinned) != stride;
 }
 
 std::string Steering::discoveryOf(const std::string &fault) const {

@@ -27,7 +27,7 @@ public:
   bool wants(const std::string &fault, bool isPinned, uint64_t index) const;
   /// Counts a failure that was shrunk. Returns whether fewer are wanted now.
   bool countShrunk(const std::string &fault, bool isPinned,
-                   const std::string &id);
+                   const Discovery &discovery);
   /// The discovery that a pinned fault has become, or nothing.
   std::string discoveryOf(const std::string &fault) const;
 

@@ -106,12 +106,16 @@ void Supervisor::work(const Channel &parent, uint64_t generation,
     }
     window.task = index;
     window.stage = Runs::Generating;
-    auto isWanted = [&](const Fault &fault) {
-      return steering.wants(fault.key(), fault.isPinned, index);
+    auto interestIn = [&](const Fault &fault) {
+      if (known.covers(fault))
+        return Runs::Interest::Known;
+      return steering.wants(fault.key(), fault.isPinned, index)
+                 ? Runs::Interest::Shrink
+                 : Runs::Interest::None;
     };
     const Weights &weights =
         steering.weightsFor(index, runs.subjectOf(index).name);
-    parent.send(runs.run(index, weights, isWanted, death).encode());
+    parent.send(runs.run(index, weights, interestIn, death).encode());
     window.stage = Runs::Idle;
   }
 }
@@ -175,7 +179,7 @@ void Supervisor::count(Record record) {
       steering.wants(record.fault, record.isPinned, record.index)) {
     Discovery &discovery = *record.discovery;
     discovery.isKnown = known.has(discovery);
-    if (steering.countShrunk(record.fault, record.isPinned, discovery.id()))
+    if (steering.countShrunk(record.fault, record.isPinned, discovery))
       ++queue->generation;
     results.add(std::move(discovery));
     hasEnough = campaign.findings && results.fresh() >= *campaign.findings;

@@ -132,8 +132,9 @@ bool Trial::checkCompiled(ModuleOp before, ModuleOp after) {
       if (auto difference = compareRuns(model, input, reference, run))
         return disagree("wrong-code", *difference);
     }
-  } catch (const InputError &) {
-    // An op or a type that the back end says it does not take.
+  } catch (const InputError &error) { // It is no fault to say that an op or a
+                                      // type is not supported.
+    return checkLowering(error.finding);
   } catch (const backend::ToolFailure &failure) {
     return disagree("crash", failure.what());
   }

@@ -230,6 +230,8 @@ bool FormSubject::checkObstructed(const Normalized &stuck, Trial &trial) const {
   if (checkAfresh(result, form, trial).outcome == Outcome::Passed)
     return trial.fail("false-obstruction", "predicate " + first.code, first,
                       result);
+  if (!trial.checkLowering(first))
+    return false;
   Workspace workspace(trial.options);
   if (const Predicate *open =
           certify::findUndeclaredObstruction(result, form, workspace)) {

@@ -163,7 +163,9 @@ static Generator inPreservedForms(Generator generator, const Contract &contract,
       return sample;
     Program program = Program::of(sample, 0, setting.context);
     Workspace workspace(Trial(program, setting.options, {}, {}).options);
-    if (normalize(*program.payload, *choices.among(forms), workspace).reached())
+    if (normalize(*program.payload, *choices.among(forms), workspace)
+            .reached() &&
+        !findInvalid(*program.payload))
       sample.payload = printOp(*program.payload);
     return sample;
   };

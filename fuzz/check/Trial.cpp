@@ -76,6 +76,22 @@ bool Trial::judge(const Actor &step, ModuleOp before, ModuleOp after) {
   return false;
 }
 
+bool Trial::checkLowering(const Finding &problem) {
+  for (auto [index, note] : llvm::enumerate(problem.notes)) {
+    StringRef step = note.message;
+    if (!step.consume_front("in the lowering step "))
+      continue;
+    StringRef why = index ? problem.notes[index - 1].message : problem.message;
+    if (why.contains("is blocked: "))
+      why = why.split("is blocked: ").second;
+    fail("stuck", "the lowering step " + step + ": " + complaintOf(why),
+         problem);
+    fault->isSubtle = true;
+    return false;
+  }
+  return true;
+}
+
 bool Trial::differs(ModuleOp before, ModuleOp after) const {
   Trial other(program, options,
               fault && fault->isSubtle ? Oracle::Prover : Oracle::Interpreter,

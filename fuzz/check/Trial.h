@@ -71,6 +71,10 @@ public:
   /// fault.
   bool checkCompiled(ModuleOp before, ModuleOp after);
 
+  /// Records a fault if `problem` is that a step of the lowering failed, which
+  /// no valid program should make one do. False if it is.
+  bool checkLowering(const Finding &problem);
+
   /// Counts as fired that a step removed and made kinds of ops.
   void noteOps(ModuleOp before, ModuleOp after);
   /// Runs `repeat` on a copy of `start`, and if a rewrite pattern then changes

@@ -328,11 +328,39 @@ static bool simplifyAttribute(Operation *op, unsigned variant,
   return false;
 }
 
+/// A schedule that picks its target by position keeps all earlier ops of that
+/// kind alive. This makes it match an attribute instead.
+static bool markTarget(Operation *op, unsigned variant, Program &program) {
+  if (variant || !isa<transform::SplitHandleOp>(op) || !op->hasOneUse())
+    return false;
+  Operation *match = op->getOperand(0).getDefiningOp();
+  auto names =
+      match ? dyn_cast_or_null<ArrayAttr>(match->getAttr("ops")) : nullptr;
+  if (!names)
+    return false;
+  auto handle = cast<OpResult>(op->use_begin()->get());
+  Builder builder(op);
+  NamedAttribute mark = builder.getNamedAttr(
+      "target" + std::to_string(
+                     std::distance(op->getBlock()->begin(), op->getIterator())),
+      builder.getUnitAttr());
+  unsigned position = 0;
+  program.payload->walk([&](Operation *candidate) {
+    if (llvm::is_contained(names, candidate->getName().getIdentifier()) &&
+        position++ == handle.getResultNumber())
+      candidate->setDiscardableAttr(mark.getName(), mark.getValue());
+  });
+  match->setAttr("op_attrs", builder.getDictionaryAttr(mark));
+  handle.replaceAllUsesWith(op->getOperand(0));
+  op->erase();
+  return true;
+}
+
 ArrayRef<Edit> allEdits() {
   static constexpr Edit edits[] = {
-      dropResult,  endAt,         removeOp,        inlineRegion,
-      dropCarried, returnOperand, dropLinalgInput, simplifyAttribute,
-      dropArgument};
+      markTarget,        dropResult,  endAt,         removeOp,
+      inlineRegion,      dropCarried, returnOperand, dropLinalgInput,
+      simplifyAttribute, dropArgument};
   return edits;
 }
 

@@ -237,7 +237,7 @@ contract pass convert-openmp-to-llvm {
   summary "Gives OpenMP ops LLVM types, and lowers the dialects around them"
   preserves bufferized, loops, llvm
   removes arith.*, cf.*, func.*, memref.* except memref.subview, memref.expand_shape, memref.collapse_shape,
-      memref.realloc
+      memref.realloc, arith.ceildivsi, arith.ceildivui, arith.floordivsi
   introduces llvm.func
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }

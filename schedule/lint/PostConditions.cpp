@@ -1,3 +1,4 @@
+#include "normalforms/stages/Stages.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
 #include "schedule/Session.h"
@@ -24,17 +25,30 @@ PostConditions::PostConditions(const ScheduleStep &step, ModuleOp payload,
       held.push_back(form.name);
 }
 
-/// An op in the step's target that its contract says it removes.
+static bool hasTensorType(Operation *op) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  return touchesTensors(op) ||
+         (function &&
+          llvm::any_of(llvm::concat<const Type>(function.getArgumentTypes(),
+                                                function.getResultTypes()),
+                       llvm::IsaPred<TensorType>));
+}
+
+/// An op in the step's target that its contract says it removes. A terminator
+/// belongs to the op around it, and no LLVM type stands for a tensor.
 static Operation *findSurvivor(const ScheduleStep &step) {
   SmallVector<Operation *> roots = opsAt(step.operands, 0);
   if (roots.empty())
     roots = opsAt(step.results, 0);
+  bool needsLlvmTypes = mayNameOp(step.contract->introduced, "llvm.*");
   Operation *survivor = nullptr;
   for (Operation *root : roots)
     root->walk([&](Operation *op) {
       StringRef name = op->getName().getStringRef();
       if (!survivor && removesOp(*step.contract, name) &&
-          !namesOp(step.contract->introduced, name))
+          !namesOp(step.contract->introduced, name) &&
+          !op->hasTrait<OpTrait::IsTerminator>() &&
+          !(needsLlvmTypes && hasTensorType(op)))
         survivor = op;
     });
   return survivor;
