@@ -98,10 +98,14 @@ static void printDiscovery(raw_ostream &os, const Discovery &discovery,
   // The schedule follows the payload, as a module of its own.
   auto [payload, rest] = StringRef(discovery.before).split("\n  module attr");
   std::string before = payload.str() + (rest.empty() ? "" : "\n}");
+  // Invalid IR is printed in the generic syntax, in which each line differs.
+  bool isComparable =
+      !discovery.after.empty() && discovery.property != "invalid-ir";
   os << "<div class=\"sides\">";
-  printSide(os, "Before", before, discovery.after, "gone");
+  printSide(os, "Before", before.empty() ? "(none)" : before,
+            isComparable ? discovery.after : "", "gone");
   printSide(os, "After", discovery.after.empty() ? "(none)" : discovery.after,
-            discovery.after.empty() ? "" : before, "new");
+            isComparable ? before : "", "new");
   os << "</div>";
   if (!rest.empty())
     printSide(os, "Schedule", "  module attr" + rest.rtrim().drop_back().str(),

@@ -247,7 +247,8 @@ Record Runs::run(uint64_t index, const Weights &weights,
   Interest interest = interestIn(fault);
   if (interest == Interest::Known) {
     Fault known = fault;
-    known.culprit += fault.isPinned ? StringRef() : unshrunkMark;
+    if (!fault.isPinned)
+      known.culprit += unshrunkMark;
     record.isPinned = known.isPinned = true;
     record.discovery = describe(subject, known, &program);
     record.discovery->run = numberOf(index);
@@ -292,6 +293,12 @@ Record Runs::run(uint64_t index, const Weights &weights,
   if (!record.discovery) {
     Fault once = fault;
     once.culprit += ", but not when the program is tested alone";
+    // Code from elsewhere may have damaged the worker's memory in an earlier
+    // run.
+    once.isInNform &=
+        llvm::all_of(setting.campaign.subjects, [](const SubjectName &one) {
+          return one.kind == SubjectName::Form || one.kind == SubjectName::Self;
+        });
     once.isPinned = true;
     record.discovery = describe(subject, once, &program);
   }

@@ -151,6 +151,10 @@ std::optional<Finding> findFalseWitness(const Finding &obstruction,
     ++i;
     for (Sizes sizes : trial.program.sizes) {
       sizes.resize(function.getNumArguments());
+      // A witness leaves out the scalars that may be 0.
+      for (auto [size, type] : llvm::zip(sizes, function.getArgumentTypes()))
+        if (type.isIntOrIndex())
+          size.value = 0;
       if (!applySizes(first->sizes, sizes))
         break;
       for (auto [claim, note] :

@@ -36,6 +36,7 @@ public:
 
   /// Whether a step that is no enabler changed the payload.
   bool hasWorked = false;
+  unsigned steps = 0;
   /// Whether to end the run at a match that finds nothing.
   bool needsTargets = false;
 
@@ -49,6 +50,19 @@ private:
   OwningOpRef<ModuleOp> before;
   /// Of the steps that have begun. Empty for one that is not on trial.
   std::vector<std::optional<PostConditions>> promises;
+};
+
+/// Repeats the first steps of a run, and no later one.
+class StepRepeater : public StepObserver {
+public:
+  explicit StepRepeater(unsigned steps) : stepsLeft(steps) {}
+  void beforeStep(const ScheduleStep &step, ModuleOp) override;
+  bool afterStep(const ScheduleStep &, ModuleOp, const Finding *) override {
+    return --stepsLeft > 0;
+  }
+
+private:
+  unsigned stepsLeft;
 };
 
 class ScheduleSubject : public Subject {
@@ -111,7 +125,12 @@ void StepJudge::checkPromises(const ScheduleStep &step, ModuleOp payload,
   promises.pop_back();
 }
 
+void StepRepeater::beforeStep(const ScheduleStep &step, ModuleOp) {
+  announce(actorOf(step));
+}
+
 void StepJudge::beforeStep(const ScheduleStep &step, ModuleOp payload) {
+  ++steps;
   if (step.edits) {
     before = payload.clone();
     notePromises(step, payload);
@@ -138,7 +157,8 @@ bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
   }
   trial.changed |= hadChanged;
   checkPromises(step, payload, !failure);
-  announce({"the transform interpreter"});
+  // What goes wrong before the next step is down to the handles of this one.
+  announce(actor);
   // If a schedule goes on after such a failure, the payload must be usable.
   return !trial.fault && !(failure && findInvalid(payload));
 }
@@ -196,8 +216,10 @@ void ScheduleSubject::test(Trial &trial) {
   trial.changed = judge.hasWorked;
   if (trial.fault) {
     if (!trial.fault->isInNform)
-      trial.blamePattern(program.payload.get(),
-                         [&](ModuleOp copy) { run(copy, nullptr); });
+      trial.blamePattern(program.payload.get(), [&](ModuleOp copy) {
+        StepRepeater repeater(judge.steps);
+        run(copy, &repeater);
+      });
     return;
   }
   trial.refused = result.outcome != Outcome::Passed;

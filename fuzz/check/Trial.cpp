@@ -1,10 +1,12 @@
 #include "fuzz/check/Trial.h"
 
 #include "fuzz/check/Child.h"
+#include "rewrite/Scope.h"
 #include "support/Files.h"
 #include "verify/driver/Pairing.h"
 
 #include "mlir/Rewrite/PatternApplicator.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform::fuzz {
@@ -61,15 +63,15 @@ bool Trial::judge(const Actor &step, ModuleOp before, ModuleOp after) {
     return true;
   changed = true;
   if (std::optional<Finding> error = findInvalid(after)) {
-    fail("invalid-ir", step.name + ": " + complaintOf(error->message), *error,
-         after);
+    fail("invalid-ir", step.name + ": " + complaintOf(error->message), *error);
     fault->isInNform = step.kind != Actor::Foreign;
-    return false;
+  } else {
+    fault = compare(step, before, after);
   }
-  fault = compare(step, before, after);
-  if (!fault || rigor == Rigor::Shrinking)
-    return !fault;
-  fault->after = printOp(after);
+  if (!fault)
+    return true;
+  if (rigor != Rigor::Shrinking)
+    fault->after = printOp(after);
   for (auto [name, more] : opBalance(before, after))
     if (more < 0)
       fault->removed.push_back(name.str());
@@ -115,9 +117,44 @@ static std::string patternName(const tracing::Action &action) {
                  root->getName());
 }
 
+/// Folds the ops of `start` one at a time, and names the first that goes wrong.
+static std::optional<StringRef> findWrongFolder(ModuleOp start,
+                                                const Trial &trial) {
+  bool wasInvalid = trial.fault->property == "invalid-ir";
+  OwningOpRef<ModuleOp> module = start.clone();
+  auto config =
+      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingOps);
+  // Counted from the end, since a fold may add a constant before its op.
+  for (size_t left = opsIn(*module).size(); left > 0; --left) {
+    std::vector<Operation *> ops = opsIn(*module);
+    if (left > ops.size() || ops[ops.size() - left]->getNumRegions())
+      continue;
+    Operation *op = ops[ops.size() - left];
+    StringRef name = op->getName().getStringRef();
+    OwningOpRef<ModuleOp> before = module->clone();
+    bool hasFolded = false;
+    announce({("the folder of " + name).str(), Actor::Foreign});
+    (void)applyOpPatternsGreedily(op, {}, config, &hasFolded);
+    if (!hasFolded)
+      continue;
+    if (findInvalid(*module))
+      return wasInvalid ? std::optional(name) : std::nullopt;
+    if (!wasInvalid && trial.differs(*before, *module))
+      return name;
+  }
+  return std::nullopt;
+}
+
 void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
-  if (fault->property != "miscompile" || fault->isPinned)
+  bool isInvalid = fault->property == "invalid-ir";
+  if (!isInvalid && (fault->property != "miscompile" || fault->isPinned))
     return;
+  auto blame = [&](const Twine &culprit) {
+    fault->finding.addNote({}, "that runs in " + fault->culprit);
+    fault->culprit = culprit.str();
+    fault->isPinned = true;
+  };
+  bool hasTriedPatterns = false;
   struct Rewrite {
     std::string pattern;
     std::shared_ptr<OwningOpRef<ModuleOp>> before, after;
@@ -142,6 +179,9 @@ void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
         if (action.getTag() != ApplyPatternAction::tag ||
             rewrites.size() >= maxRewrites)
           return apply();
+        hasTriedPatterns = true;
+        if (isInvalid)
+          return apply();
         Rewrite rewrite{patternName(action), look()};
         apply();
         rewrite.after = look();
@@ -151,12 +191,12 @@ void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
   repeat(*module);
   start.getContext()->registerActionHandler(nullptr);
   for (const Rewrite &rewrite : rewrites)
-    if (differs(**rewrite.before, **rewrite.after)) {
-      fault->finding.addNote({}, "the pattern runs in " + fault->culprit);
-      fault->culprit = rewrite.pattern;
-      fault->isPinned = true;
-      return;
-    }
+    if (differs(**rewrite.before, **rewrite.after))
+      return blame(rewrite.pattern);
+  // A step that neither drives patterns nor removed the op has not folded it.
+  if (std::optional<StringRef> op = findWrongFolder(start, *this);
+      op && (hasTriedPatterns || llvm::is_contained(fault->removed, *op)))
+    blame("the folder of " + *op);
 }
 
 } // namespace nform::fuzz

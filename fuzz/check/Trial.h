@@ -77,8 +77,8 @@ public:
 
   /// Counts as fired that a step removed and made kinds of ops.
   void noteOps(ModuleOp before, ModuleOp after);
-  /// Runs `repeat` on a copy of `start`, and if a rewrite pattern then changes
-  /// the meaning, makes that the culprit of a miscompile.
+  /// Runs `repeat` on a copy of `start`, and if one of MLIR's rewrite patterns
+  /// or folders then goes wrong, makes that the culprit.
   void blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat);
 
   /// Records a fault that `culprit` explains in full. Returns false.

@@ -4,6 +4,7 @@
 #include "lowering/steps/Ownership.h"
 #include "lowering/steps/Steps.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -48,6 +49,26 @@ static void keepUnwrittenElements(ModuleOp module) {
         UnrealizedConversionCastOp::create(
             b, TypeRange(), op.getMatchingBlockArgument(&output));
       }
+}
+
+/// Upstream would copy the source to a slice that may start past the end, which
+/// its own verifier rejects even where the slice is empty.
+static void generatePadsOfNothing(ModuleOp module) {
+  for (tensor::PadOp pad : collect<tensor::PadOp>(module)) {
+    if (!llvm::is_contained(pad.getSourceType().getShape(), 0))
+      continue;
+    BuilderAt b(pad);
+    ReifiedRankedShapedTypeDims shapes;
+    if (failed(reifyResultShapes(b, pad, shapes)))
+      continue;
+    SmallVector<Value> sizes;
+    for (auto [dim, size] : llvm::enumerate(shapes.front()))
+      if (pad.getResultType().isDynamicDim(dim))
+        sizes.push_back(getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
+    auto whole = tensor::GenerateOp::create(b, pad.getResultType(), sizes);
+    whole.getBody().takeBody(pad.getRegion());
+    replaceOp(pad, whole.getResult());
+  }
 }
 
 /// The analysis takes only a `to_tensor` that is the one view of its buffer.
@@ -164,6 +185,7 @@ static void tidyBuffers(ModuleOp module) {
 /// in buffers of their own, which the caller frees.
 LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   keepUnwrittenElements(module);
+  generatePadsOfNothing(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
   SetVector<Value> adopted;

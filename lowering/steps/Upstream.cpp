@@ -10,6 +10,7 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -82,7 +83,46 @@ LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
   return convertAway(module, "affine", std::move(patterns));
 }
 
+/// Upstream's pattern divides to find a dynamic size, and crashes where one
+/// dimension becomes several of those.
+static void expandWithDynamicSizes(memref::ExpandShapeOp expand) {
+  MemRefType type = expand.getResultType();
+  SmallVector<ReassociationIndices> groups = expand.getReassociationIndices();
+  if (llvm::none_of(groups, [&](ArrayRef<int64_t> group) {
+        return llvm::count_if(group, [&](int64_t dim) {
+                 return type.isDynamicDim(dim);
+               }) > 1;
+      }))
+    return;
+  BuilderAt b(expand);
+  auto source = memref::ExtractStridedMetadataOp::create(b, expand.getSrc());
+  auto [fixedStrides, fixedOffset] = type.getStridesAndOffset();
+  auto asTyped = [&](int64_t fixed, Value value) -> OpFoldResult {
+    if (ShapedType::isStatic(fixed))
+      return b.getIndexAttr(fixed);
+    return value;
+  };
+  SmallVector<Value> given = getValueOrCreateConstantIndexOp(
+      b, b.getLoc(), expand.getMixedOutputShape());
+  SmallVector<OpFoldResult> sizes(type.getRank()), strides(type.getRank());
+  for (auto [group, innermost] : llvm::zip(groups, source.getStrides())) {
+    Value stride = innermost;
+    for (int64_t dim : llvm::reverse(group)) {
+      sizes[dim] = asTyped(type.getDimSize(dim), given[dim]);
+      strides[dim] = asTyped(fixedStrides[dim], stride);
+      stride = arith::MulIOp::create(b, stride, given[dim]);
+    }
+  }
+  replaceOp(expand,
+            memref::ReinterpretCastOp::create(
+                b, type, source.getBaseBuffer(),
+                asTyped(fixedOffset, source.getOffset()), sizes, strides)
+                .getResult());
+}
+
 LogicalResult expandViews(ModuleOp module, const LoweringOptions &options) {
+  llvm::for_each(collect<memref::ExpandShapeOp>(module),
+                 expandWithDynamicSizes);
   RewritePatternSet patterns(module.getContext());
   memref::populateExpandStridedMetadataPatterns(patterns);
   if (failed(rewriteGreedily(module, std::move(patterns))))

@@ -15,6 +15,7 @@ form loops extends bufferized {
   require no-linalg
   use lower-to-loops
   measure ops-to-lower
+  obstruction "a linalg op beside one that cannot be bufferized"
 }
 
 form llvm extends loops {

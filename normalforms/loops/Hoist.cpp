@@ -120,10 +120,12 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
 
 bool hoistFrom(RewriterBase &rewriter, Loop loop, ArrayRef<Operation *> ops,
                Workspace &workspace) {
+  // What an op holds leaves with it.
+  auto isLeft = [&](Operation *op) { return loop.op()->isAncestor(op); };
   // These need no facts, so each can follow the last at once.
   bool moved = false;
   for (Operation *op : ops)
-    if (isInvariant(op, loop) && isSafeToSpeculate(op)) {
+    if (isLeft(op) && isInvariant(op, loop) && isSafeToSpeculate(op)) {
       rewriter.moveOpBefore(op, loop.op());
       moved = true;
     }
@@ -133,7 +135,8 @@ bool hoistFrom(RewriterBase &rewriter, Loop loop, ArrayRef<Operation *> ops,
     return isInvariant(op, loop) && canHoist(op, loop, workspace);
   });
   for (Operation *op : leaving)
-    rewriter.moveOpBefore(op, loop.op());
+    if (isLeft(op))
+      rewriter.moveOpBefore(op, loop.op());
   return !leaving.empty();
 }
 

@@ -140,7 +140,8 @@ contract pass gpu-module-to-binary {
 contract pass convert-vector-to-llvm {
   summary "Lowers vector ops to the LLVM dialect"
   preserves bufferized, loops, llvm
-  removes vector.* except vector.multi_reduction, vector.scan
+  // It lowers the transfers of one dimension only.
+  removes vector.* except vector.multi_reduction, vector.scan, vector.transfer_read, vector.transfer_write
   may introduce llvm.*, arith.*, ub.poison, memref.dim, builtin.unrealized_conversion_cast
 }
 

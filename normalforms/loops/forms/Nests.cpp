@@ -64,23 +64,25 @@ static RuleResult sequentializeInnermost(const Nest &nest,
   return RuleResult::noMatch();
 }
 
-/// The size of the expression that computes `op` in the nest, as a tree.
-static uint64_t treeSize(Operation *op, Loop nest,
+/// The size of the expression that computes `op` in the nest, as a tree, with
+/// or without its index arithmetic.
+static uint64_t treeSize(Operation *op, Loop nest, bool countsIndices,
                          DenseMap<Operation *, uint64_t> &sizes) {
-  if (uint64_t known = sizes.lookup(op))
-    return known;
-  uint64_t size = 1;
+  if (auto known = sizes.find(op); known != sizes.end())
+    return known->second;
+  uint64_t size = countsIndices || !isPure(op) || op->getNumRegions() ||
+                  !op->getResult(0).getType().isIndex();
   for (Value value : valuesUsedBy(op))
     if (value.getDefiningOp() && nest.defines(value) && !isScratch(value))
-      size = llvm::SaturatingAdd(size,
-                                 treeSize(value.getDefiningOp(), nest, sizes));
+      size = llvm::SaturatingAdd(
+          size, treeSize(value.getDefiningOp(), nest, countsIndices, sizes));
   return sizes[op] = size;
 }
 
 /// Each step lowers one of these counts and raises only later ones. The parts
 /// of a distributed nest have fewer statements, and no more of anything before.
 static SmallVector<uint64_t> weigh(const Nest &nest) {
-  uint64_t parallel = 0, results = 0, branches = 0, crossing = 0, ops = 0;
+  uint64_t parallel = 0, results = 0, branches = 0, ops = 0;
   llvm::SmallDenseMap<Value, uint64_t> scratch;
   nest.root->walk([&](Operation *op) {
     parallel += isParallelLoop(op);
@@ -97,21 +99,25 @@ static SmallVector<uint64_t> weigh(const Nest &nest) {
     else if (access && isCell(buffer))
       scratch[buffer] = 1;
   });
-  DenseMap<Operation *, uint64_t> sizes;
+  // To expand a scratch buffer adds index arithmetic, so that counts later.
+  std::array<uint64_t, 2> crossing{};
+  std::array<DenseMap<Operation *, uint64_t>, 2> sizes;
   for (Block *level : nest.levels)
     for (Operation &op : level->without_terminator()) {
       ++ops;
       if (!hasLoop(&op) && !crossingUsesOf(&op).empty() &&
           !isScratch(op.getResult(0)))
-        crossing =
-            llvm::SaturatingAdd(crossing, treeSize(&op, nest.root, sizes));
+        for (bool all : {false, true})
+          crossing[all] = llvm::SaturatingAdd(
+              crossing[all], treeSize(&op, nest.root, all, sizes[all]));
     }
   return {parallel,
           !nest.isPerfect(),
           results,
           branches,
-          crossing,
+          crossing[false],
           llvm::sum_of(llvm::make_second_range(scratch), uint64_t{0}),
+          crossing[true],
           countStatements(nest.root.op()),
           ops};
 }

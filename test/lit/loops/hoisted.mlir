@@ -114,3 +114,24 @@ func.func @racy_if_speculated(%a: memref<2xf32>, %out: memref<2xf32>, %x: f32) {
   }
   return
 }
+
+// A branch leaves whole, with the load that it holds.
+// CHECK-LABEL: @branch_with_load
+// CHECK: scf.if
+// CHECK-NEXT: memref.load
+// CHECK: scf.for
+func.func @branch_with_load(%s: memref<i32>, %out: memref<2xi32>, %c: i1, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.for %i = %c0 to %c2 step %c1 {
+    %v = scf.if %c -> i32 {
+      %loaded = memref.load %s[] : memref<i32>
+      scf.yield %loaded : i32
+    } else {
+      scf.yield %x : i32
+    }
+    memref.store %v, %out[%i] : memref<2xi32>
+  }
+  return
+}
