@@ -245,18 +245,25 @@ static OwningOpRef<ModuleOp> readSchedule(StringRef path, Subject &subject,
 static void checkStarts(ModuleOp schedule, const Setting &setting) {
   struct Halt : StepObserver {
     void beforeStep(const ScheduleStep &, ModuleOp) override {
-      throw InputError({}, "it has started");
+      hasStarted = true;
+      throw InputError({}, "no step may run in this process");
     }
     bool afterStep(const ScheduleStep &, ModuleOp, const Finding *) override {
       return false;
     }
+    bool hasStarted = false;
   } halt;
   OwningOpRef<ModuleOp> empty = ModuleOp::create(schedule.getLoc());
-  applySchedule(schedule, *empty, setting.registry, setting.contracts,
-                setting.options,
-                {.strict = true,
-                 .parameters = splitParameters(setting.campaign.parameters),
-                 .observer = &halt});
+  try {
+    applySchedule(schedule, *empty, setting.registry, setting.contracts,
+                  setting.options,
+                  {.strict = true,
+                   .parameters = splitParameters(setting.campaign.parameters),
+                   .observer = &halt});
+  } catch (const InputError &) {
+    if (!halt.hasStarted)
+      throw;
+  }
 }
 
 std::unique_ptr<Subject> scheduleSubject(StringRef path,
