@@ -84,7 +84,9 @@ bool Trial::checkLowering(const Finding &problem) {
     if (!step.consume_front("in the lowering step "))
       continue;
     StringRef why = index ? problem.notes[index - 1].message : problem.message;
-    if (why.contains("is blocked: "))
+    // As where `materialize_in_destination` asks for the impossible.
+if (why.contains("not bufferizable")) continue;
+if (why.contains("is blocked: "))
       why = why.split("is blocked: ").second;
     fail("stuck", "the lowering step " + step + ": " + complaintOf(why),
          problem);

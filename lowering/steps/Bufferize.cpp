@@ -51,6 +51,20 @@ static void keepUnwrittenElements(ModuleOp module) {
       }
 }
 
+/// It does the same to a tensor that a vector of its size is written to from
+/// index 0, whatever the mask and the permutation. It does not see through a
+/// sum.
+static void keepUnwrittenLanes(ModuleOp module) {
+  for (auto write : collect<vector::TransferWriteOp>(module))
+    if (write.getResult() && !write.getIndices().empty() &&
+        (write.getMask() || !write.getPermutationMap().isIdentity())) {
+      BuilderAt b(write);
+      OpOperand &first = write.getIndicesMutable()[0];
+      if (isZeroInteger(first.get()))
+        first.set(arith::AddIOp::create(b, first.get(), first.get()));
+    }
+}
+
 /// Upstream would copy the source to a slice that may start past the end, which
 /// its own verifier rejects even where the slice is empty.
 static void generatePadsOfNothing(ModuleOp module) {
@@ -188,6 +202,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   generatePadsOfNothing(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
+  keepUnwrittenLanes(module);
   SetVector<Value> adopted;
   isolateSnapshots(module, adopted);
 

@@ -141,7 +141,8 @@ contract pass convert-vector-to-llvm {
   summary "Lowers vector ops to the LLVM dialect"
   preserves bufferized, loops, llvm
   // It lowers the transfers of one dimension only.
-  removes vector.* except vector.multi_reduction, vector.scan, vector.transfer_read, vector.transfer_write
+  removes vector.* except vector.multi_reduction, vector.scan, vector.transfer_read, vector.transfer_write,
+      vector.mask
   may introduce llvm.*, arith.*, ub.poison, memref.dim, builtin.unrealized_conversion_cast
 }
 
@@ -250,7 +251,7 @@ contract pass convert-to-llvm, gpu-to-llvm {
   removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf
   removes memref.* except memref.subview, memref.expand_shape, memref.collapse_shape, memref.realloc
   removes vector.* except vector.multi_reduction, vector.scan, vector.contract, vector.outerproduct,
-      vector.transfer_read, vector.transfer_write
+      vector.transfer_read, vector.transfer_write, vector.mask
   removes complex.create, complex.re, complex.im, complex.constant, complex.add, complex.sub, complex.mul,
       complex.div, complex.abs
   introduces llvm.func

@@ -1,4 +1,5 @@
-// nform's own transform ops. None consumes a handle.
+// nform's own transform ops. None consumes a handle. One that may copy a view
+// gives its memory two names, and so does not preserve `no-alias`.
 version 1
 
 contract op transform.nform.loops {
@@ -31,7 +32,7 @@ contract op transform.nform.tile {
   requires perfect-nest
   condition "sizes >= 0" else "a tile cannot have a negative size"
   returns any
-  preserves forall-nest, no-alias, generic, bufferized, loops
+  preserves forall-nest, generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*, tensor.*, vector.*, ub.poison
 }
 
@@ -49,20 +50,20 @@ contract op transform.nform.reverse {
 
 contract op transform.nform.fuse {
   summary "Merges two loops of one block"
-  preserves view-free, no-alias, generic, bufferized, loops
+  preserves view-free, generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 
 contract op transform.nform.distribute {
   summary "Splits a loop into one for each group of statements"
   returns any
-  preserves zero-based, affine, view-free, no-alias, generic, bufferized, loops
+  preserves zero-based, affine, view-free, generic, bufferized, loops
 }
 
 contract op transform.nform.unroll {
   summary "Unrolls a loop by a factor, or else fully"
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
-  preserves view-free, no-alias, generic, bufferized, loops
+  preserves view-free, generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 
@@ -70,7 +71,7 @@ contract op transform.nform.unroll_and_jam {
   summary "Unrolls a loop, and merges the copies of the loops in it"
   prefers hoisted
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
-  preserves view-free, no-alias, generic, bufferized, loops
+  preserves view-free, generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 

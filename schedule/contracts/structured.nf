@@ -99,7 +99,6 @@ contract op transform.structured.pad {
   prefers static-tiles, folded in function
   consumes 0
   returns target, any, any
-  preserves generic
   may introduce tensor.*, affine.*, arith.*, linalg.copy, bufferization.*
 }
 

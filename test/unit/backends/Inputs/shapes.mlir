@@ -17,3 +17,18 @@ func.func @pad_of_nothing(%x: i32) -> tensor<2xi32> {
   } : tensor<0xi32> to tensor<2xi32>
   return %padded : tensor<2xi32>
 }
+
+func.func @masked_write_of_full_size(%t: tensor<3xi32>, %x: i32) -> tensor<3xi32> {
+  %c0 = arith.constant 0 : index
+  %mask = vector.constant_mask [1] : vector<3xi1>
+  %lanes = vector.broadcast %x : i32 to vector<3xi32>
+  %written = vector.transfer_write %lanes, %t[%c0], %mask : vector<3xi32>, tensor<3xi32>
+  return %written : tensor<3xi32>
+}
+
+func.func @write_of_one_row(%t: tensor<2x3xi32>, %x: i32) -> tensor<2x3xi32> {
+  %c0 = arith.constant 0 : index
+  %lanes = vector.broadcast %x : i32 to vector<3xi32>
+  %written = vector.transfer_write %lanes, %t[%c0, %c0] : vector<3xi32>, tensor<2x3xi32>
+  return %written : tensor<2x3xi32>
+}
