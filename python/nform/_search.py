@@ -28,6 +28,7 @@ _FINALISTS = 3
 _FINAL_ROUNDS = 3
 _MAX_PROOFS = 10
 _MARGIN = 0.98  # The default schedule keeps its place against a gain that could be noise.
+_CLOSE = 0.85
 _TRIAL_SECONDS = 60
 
 
@@ -269,11 +270,19 @@ class Search:
             r["seconds"] for r in self._records.read("final") if set(r["seconds"]) == set(ids)
         ]
         times: dict[str, float | None] = stored[-1] if stored else dict.fromkeys(ids)
+
+        def time_in_turn(candidates: list[Candidate], rounds: int) -> None:
+            for _, done in self._measure(candidates * rounds, workers):
+                known = filter(None, [times[done.id], done.trial.seconds])
+                times[done.id] = min(known, default=None)
+
         if not stored:
-            for _, done in self._measure(finalists * _FINAL_ROUNDS, workers):
-                times[done.id] = min(
-                    filter(None, [times[done.id], done.trial.seconds]), default=None
-                )
+            time_in_turn(finalists, _FINAL_ROUNDS)
+            # A small lead over the default, which comes last, may still be noise.
+            limit = times[ids[-1]] or 0
+            close = [c for c in finalists if _CLOSE * limit < (times[c.id] or 0) < _MARGIN * limit]
+            if close:
+                time_in_turn([*close, finalists[-1]], 2 * _FINAL_ROUNDS)
             self._records.append("final", seconds=times)
         return [
             Candidate(c.point, dataclasses.replace(c.trial, seconds=times[c.id])) for c in finalists

@@ -11,7 +11,7 @@ import tempfile
 import threading
 
 import pytest
-from conftest import engines_under, matmul_args, wait_for
+from conftest import engines_under, matmul_args, start_python, wait_for
 from test_tune import points, stored, tunable
 
 import nform
@@ -107,3 +107,28 @@ def test_a_sound_form_passes():
     assert isinstance(verdict, nform.Passed) and verdict.details["programs"] == 20
     with pytest.raises(nform.InputError, match="did you mean"):
         nform.fuzz(form="algebraik")
+
+
+def test_a_cluster_is_joined_by_its_address_and_left(cluster):
+    code = f"""
+import nform, ray
+verdict = nform.fuzz(form="folded", runs=4, cluster={cluster!r})
+assert verdict.details["programs"] == 4 and not ray.is_initialized()
+"""
+    assert start_python(code).wait() == 0
+
+
+def test_ctrl_c_ends_all_workers(tmp_path):
+    code = f"""
+import nform, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    nform.fuzz(form="folded", time=3600, workers=2, folder={str(tmp_path)!r})
+except KeyboardInterrupt:
+    import conftest, os
+    print(list(conftest.engines_under(os.getpid())))
+"""
+    with start_python(code, stdout=subprocess.PIPE) as python:
+        wait_for(lambda: len(list(engines_under(python.pid))) == 2)
+        python.send_signal(signal.SIGINT)
+        assert python.communicate()[0] == "[]\n"
