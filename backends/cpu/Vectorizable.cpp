@@ -67,7 +67,8 @@ llvm::Value *FloatWriter::exp(llvm::Value *x) {
   llvm::Value *shift = number(0x1.8p23);
   llvm::Value *shifted = multiplyAdd(x, number(llvm::numbers::log2e), shift);
   llvm::Value *n = CreateFSub(shifted, shift);
-  llvm::Value *r = multiplyAdd(n, number(-0.693359375), x);
+  // ln(2) in two parts, the first so short that its product is exact.
+  llvm::Value *r = multiplyAdd(n, number(-355.0 / 512), x);
   r = multiplyAdd(n, number(2.12194440e-4), r);
   llvm::Value *tail =
       polynomial(r, {1.9875691500e-4, 1.3981999507e-3, 8.3334519073e-3,

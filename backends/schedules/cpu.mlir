@@ -23,6 +23,7 @@ module attributes {transform.with_named_sequence} {
     transform.nform.expose_nests %root
     transform.nform.normalize %root to "folded" if_possible
     transform.nform.normalize %root to "fissioned" if_possible
+    transform.nform.untile %root
 
     // Matrix products and convolutions, however they were written.
     transform.nform.pack_contractions %root vector_bits %bits rows %rows vectors %vectors

@@ -290,6 +290,7 @@ static constexpr Recipe recipes[] = {
      "family.scf=300 family.affine=300 statement.parallel=0.05 "
      "access.new-buffer=3"},
     {"nform.expose_nests", "func", "@ %t", nests},
+    {"nform.untile", "func", "@ %t", nests},
     {"nform.pack_contractions", "func",
      "@ %t vector_bits 128 rows <<2|3>> vectors 1 depth <<2|4>> panel_kb 1 "
      "threads <<1|2>>",

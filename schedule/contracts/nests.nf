@@ -6,9 +6,15 @@ contract op transform.nform.expose_nests {
   may introduce *
 }
 
+contract op transform.nform.untile {
+  summary "Joins the loops over tiles to the loops within them"
+  prefers fissioned
+  preserves generic, bufferized, loops
+  may introduce arith.*, scf.*, memref.*
+}
+
 contract op transform.nform.pack_contractions {
   summary "Gives products and convolutions register tiles and packed panels"
-  prefers fissioned
   preserves generic, bufferized, loops
   may introduce arith.*, scf.*, memref.*, vector.transfer_read, vector.transfer_write,
       vector.broadcast, vector.create_mask, vector.step, vector.shape_cast

@@ -6,12 +6,6 @@
 
 namespace nform {
 
-isl::set instancesOf(const Scop &scop, size_t statement) {
-  return isl::manage(
-      isl_set_set_tuple_name(scop.statements[statement].domain.copy(),
-                             statementName(statement).c_str()));
-}
-
 namespace {
 
 /// Directly nested bands, and what is in them.
@@ -44,6 +38,12 @@ private:
   std::optional<unsigned> counterOf(const Level &loop, size_t statement) const;
   int64_t extentOf(const Chain &chain, const Level &loop) const;
   unsigned stridesOf(const Chain &chain, const Level &loop) const;
+  std::vector<isl::union_set> partsOf(const Chain &chain) const {
+    auto parts = llvm::map_range(chain.statements, [&](size_t number) {
+      return isl::union_set(instancesOf(scop, number));
+    });
+    return {parts.begin(), parts.end()};
+  }
   bool hasReuse(const Chain &chain) const;
   bool runsInLanes(const Chain &chain, ArrayRef<Level> order) const;
   bool isRepeated(const Chain &chain) const {
@@ -138,9 +138,7 @@ static isl::union_map dependencesIn(const isl::union_map &dependences,
 /// loop is distributed.
 bool Arranger::runsInLanes(const Chain &chain, ArrayRef<Level> order) const {
   isl::union_map inner = withinOneTrip(chain.dependences, order.drop_back());
-  std::vector<isl::union_set> parts;
-  for (size_t number : chain.statements)
-    parts.emplace_back(instancesOf(scop, number));
+  std::vector<isl::union_set> parts = partsOf(chain);
   isl::union_set hot = instancesOf(scop, chain.hot);
   for (const auto &group : componentsOf(parts, inner))
     if (llvm::any_of(group, [&](auto &part) { return part.is_equal(hot); }))
@@ -259,7 +257,8 @@ Levels Arranger::orderInnermost(Chain &chain) const {
                         !scop.statements[chain.hot].freeCombiner(options))) {
     std::vector<Choice> beside = choicesFor(order);
     std::erase_if(beside, [](Choice &c) { return !c.inLanes || c.isShort; });
-    if ((jams = !beside.empty())) {
+    jams = !beside.empty();
+    if (jams) {
       order = std::ranges::min(beside, {}, cost).order;
       order.back().role.trips = sizes.jam;
       chain.deeds.push_back(formatv("{0} recurrences side by side", sizes.jam));
@@ -325,10 +324,11 @@ std::vector<isl::union_set> Arranger::cutAtPivot(const Chain &chain,
 isl::schedule Arranger::buildInnermost(Chain &chain, Levels order) const {
   Level last = order.back();
   order.pop_back();
+  // LLVM's vector loop would never be entered with so few trips.
+  if (int64_t most = extentOf(chain, last); most <= 32 && !last.role.trips)
+    last.role.trips = most;
   isl::union_map inner = withinOneTrip(chain.dependences, order);
-  std::vector<isl::union_set> parts;
-  for (size_t number : chain.statements)
-    parts.emplace_back(instancesOf(scop, number));
+  std::vector<isl::union_set> parts = partsOf(chain);
   if (parts.size() == 1 && !isParallel(last, inner))
     parts = cutAtPivot(chain, last);
 

@@ -15,9 +15,6 @@ struct Arrangement {
   std::vector<Finding> notes;
 };
 
-/// The domain of a statement, under its name.
-isl::set instancesOf(const Scop &scop, size_t statement);
-
 /// Permutes and tiles the bands of `found`, a schedule that keeps
 /// `dependences`, and marks the loops for threads and for vector lanes. Nothing
 /// if the outermost loop is best kept: where it is skewed, or sequential around

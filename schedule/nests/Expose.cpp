@@ -59,6 +59,9 @@ static void inlineLoopCalls(RewriterBase &rewriter, Operation *function) {
 
 static void hoistInvariants(RewriterBase &rewriter, Loop nest) {
   nest->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // The region of any other op, such as a mask, may give its ops meaning.
+    if (op->getNumRegions() && !isAnyLoop(op) && !isBranch(op))
+      return WalkResult::skip();
     if (isSafeToSpeculate(op) &&
         llvm::none_of(op->getOperands(),
                       [&](Value operand) { return nest.defines(operand); })) {
@@ -78,7 +81,7 @@ static bool isRegular(Loop nest, const Options &options) {
       auto argument = dyn_cast_if_present<BlockArgument>(term.atom.value);
       Loop loop =
           Loop::of(argument ? argument.getOwner()->getParentOp() : nullptr);
-      return !(loop && argument.getArgNumber() < loop.rank()) &&
+      return (!loop || argument.getArgNumber() >= loop.rank()) &&
              IndexExpr(term.atom).anyLeaf(
                  [&](Value leaf) { return nest.defines(leaf); });
     });

@@ -84,8 +84,9 @@ static void shrinkBuffers(RewriterBase &rewriter, Loop blocks, int64_t rows,
   });
   for (Value buffer : buffers) {
     auto alloc = buffer.getDefiningOp<memref::AllocOp>();
-    if (!alloc || blocks.defines(buffer) || !isScratch(buffer) ||
-        alloc.getType().getRank() == 0 ||
+    // One from further out may carry values to the next trip of a loop there.
+    if (!alloc || alloc->getBlock() != blocks->getBlock() ||
+        !isScratch(buffer) || alloc.getType().getRank() == 0 ||
         !llvm::all_of(buffer.getUsers(), [&](Operation *user) {
           return isa<memref::DeallocOp>(user) ||
                  (blocks->isAncestor(user) &&

@@ -40,6 +40,10 @@ struct NestEdit {
 /// the scalars that loops carry.
 void exposeNests(NestEdit &edit, Operation *function);
 
+/// Joins each loop over tiles to the loop within them, in nests of one
+/// statement whose dependences allow that.
+void untileNests(NestEdit &edit, Operation *function);
+
 struct ContractionSizes {
   int64_t vectorBits;
   /// The most rows of the register tile, and the registers in each.

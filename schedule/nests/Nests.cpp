@@ -114,8 +114,8 @@ Value StatementCopier::valueOf(Value original) {
 /// would not accept the new counters. Gives false for any other op.
 bool StatementCopier::copyControl(Operation *op) {
   Loop loop = Loop::of(op);
-  if (op->getNumResults() ||
-      !(isBranch(op) || (loop && !loop.isParallel() && loop.hasSignedRange())))
+  bool isPlainLoop = loop && !loop.isParallel() && loop.hasSignedRange();
+  if (op->getNumResults() || (!isBranch(op) && !isPlainLoop))
     return false;
   // What is computed again in a region would not be there for later ops.
   for (Value used : valuesUsedBy(op))

@@ -4,6 +4,29 @@
 
 namespace nform {
 
+isl::set instancesOf(const Scop &scop, size_t statement) {
+  return isl::manage(
+      isl_set_set_tuple_name(scop.statements[statement].domain.copy(),
+                             statementName(statement).c_str()));
+}
+
+isl::union_map dependencesOf(const Scop &scop) {
+  isl::union_map all = isl::union_map::empty(scop.statements[0].domain.ctx());
+  for (auto [from, source] : llvm::enumerate(scop.statements)) {
+    for (auto [to, sink] : llvm::enumerate(scop.statements)) {
+      unsigned shared =
+          std::ranges::mismatch(source.counters, sink.counters).in1 -
+          source.counters.begin();
+      all = all.unite(
+          poly::lexicographic(conflictsOf(source, sink), shared, from < to)
+              .coalesce()
+              .set_domain_tuple(statementName(from))
+              .set_range_tuple(statementName(to)));
+    }
+  }
+  return all;
+}
+
 Level tilesOf(const Level &loop, int64_t size) {
   isl::val divisor(loop.value.ctx(), size);
   return {isl::manage(isl_union_pw_aff_floor(isl_union_pw_aff_scale_down_val(

@@ -6,6 +6,12 @@
 /// Loops as functions of statement instances, and schedules made of them.
 namespace nform {
 
+/// The domain of a statement, under its name.
+isl::set instancesOf(const Scop &scop, size_t statement);
+
+/// From each instance to the later ones that it conflicts with.
+isl::union_map dependencesOf(const Scop &scop);
+
 struct Level {
   isl::union_pw_aff value;
   LoopRole role;

@@ -4,28 +4,11 @@
 
 #include "schedule/loops/LoopTransforms.h"
 #include "schedule/nests/Arrange.h"
-#include "verify/facts/Facts.h"
+#include "schedule/nests/Order.h"
 
 #include <isl/schedule.h>
 
 namespace nform {
-
-static isl::union_map dependencesOf(const Scop &scop, isl::ctx ctx) {
-  isl::union_map all = isl::union_map::empty(ctx);
-  for (auto [from, source] : llvm::enumerate(scop.statements)) {
-    for (auto [to, sink] : llvm::enumerate(scop.statements)) {
-      unsigned shared =
-          std::ranges::mismatch(source.counters, sink.counters).in1 -
-          source.counters.begin();
-      all = all.unite(
-          poly::lexicographic(conflictsOf(source, sink), shared, from < to)
-              .coalesce()
-              .set_domain_tuple(statementName(from))
-              .set_range_tuple(statementName(to)));
-    }
-  }
-  return all;
-}
 
 /// Whether each trip of the outermost loop overwrites the same elements, with
 /// several statements. All that isl could do with such time steps is skew them.
@@ -47,7 +30,7 @@ static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
   isl::union_set domain = isl::union_set::empty(space.ctx());
   for (size_t number : llvm::seq(scop.statements.size()))
     domain = domain.unite(instancesOf(scop, number));
-  isl::union_map dependences = dependencesOf(scop, space.ctx());
+  isl::union_map dependences = dependencesOf(scop);
   isl::schedule found = isl::schedule_constraints::on_domain(domain)
                             .set_validity(dependences)
                             .set_coincidence(dependences)

@@ -63,7 +63,8 @@ ScopSpace::convert(const IndexExpr &expr, ArrayRef<Value> counters, Loop nest) {
     } else if (!atom.value && atom.kind != IndexExpr::Atom::Kind::Product &&
                atom.operands->second.asConstant().value_or(0) > 0) {
       isl::val divisor(ctx(), *atom.operands->second.asConstant());
-      if ((term = convert(atom.operands->first, counters, nest)))
+      term = convert(atom.operands->first, counters, nest);
+      if (term)
         term = atom.kind == IndexExpr::Atom::Kind::Mod
                    ? term->mod(divisor)
                    : term->scale_down(divisor).floor();

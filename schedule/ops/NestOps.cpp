@@ -56,6 +56,15 @@ DiagnosedSilenceableFailure ExposeNestsOp::apply(TransformRewriter &,
                        });
 }
 
+DiagnosedSilenceableFailure UntileOp::apply(TransformRewriter &,
+                                            TransformResults &,
+                                            TransformState &state) {
+  return editFunctions(*this, state, {},
+                       [](NestEdit &edit, Operation *function, auto) {
+                         untileNests(edit, function);
+                       });
+}
+
 DiagnosedSilenceableFailure PackContractionsOp::apply(TransformRewriter &,
                                                       TransformResults &,
                                                       TransformState &state) {

@@ -162,6 +162,10 @@ def ExposeNestsOp : NestsOp<"expose_nests", []> {
   let summary = "Puts copies, parallel loops and carried scalars in plain loop nests";
 }
 
+def UntileOp : NestsOp<"untile", []> {
+  let summary = "Joins the loops over tiles to the loops within them";
+}
+
 def PackContractionsOp : NestsOp<"pack_contractions",
     ["vector_bits", "rows", "vectors", "depth", "panel_kb", "threads"]> {
   let summary = "Gives products and convolutions register tiles and packed panels";

@@ -44,3 +44,37 @@ func.func @across_rows(%x: memref<?x?xf32>, %y: memref<?x?xf32>, %z: memref<?x?x
   linalg.transpose ins(%y : memref<?x?xf32>) outs(%z : memref<?x?xf32>) permutation = [1, 0]
   return
 }
+
+// The rows of %last live from one step to the next, so it cannot shrink.
+func.func @steps(%x: memref<20x9xf32>) {
+  %last = memref.alloc() : memref<20x9xf32>
+  affine.for %t = 0 to 3 {
+    affine.for %i = 0 to 20 {
+      affine.for %j = 0 to 9 {
+        affine.if affine_set<(t) : (t - 1 >= 0)>(%t) {
+          %old = affine.load %last[%i, 8 - %j] : memref<20x9xf32>
+          affine.store %old, %x[%i, %j] : memref<20x9xf32>
+        }
+      }
+    }
+    affine.for %i = 0 to 20 {
+      affine.for %j = 0 to 9 {
+        %value = affine.load %x[%i, %j] : memref<20x9xf32>
+        %twice = arith.addf %value, %value : f32
+        affine.store %twice, %last[%i, %j] : memref<20x9xf32>
+      }
+    }
+  }
+  memref.dealloc %last : memref<20x9xf32>
+  return
+}
+
+// The sum is invariant, but means nothing outside its mask.
+func.func @masked(%v: vector<4xi32>, %out: memref<4xi32>) {
+  affine.for %i = 0 to 4 {
+    %mask = vector.create_mask %i : vector<4xi1>
+    %sum = vector.mask %mask { vector.reduction <add>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32
+    affine.store %sum, %out[%i] : memref<4xi32>
+  }
+  return
+}

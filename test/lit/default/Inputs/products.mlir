@@ -66,3 +66,26 @@ func.func @triangle(%a: memref<?x?xf64>, %c: memref<?x?xf64>) {
   call @lower_half(%a, %c) : (memref<?x?xf64>, memref<?x?xf64>) -> ()
   return
 }
+
+// Tiled by hand, with a point loop of each kind.
+func.func @tiled(%a: memref<?x?xf32>, %b: memref<?x?xf32>, %c: memref<?x?xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %c, %c0 : memref<?x?xf32>
+  affine.for %ii = 0 to %n step 4 {
+    affine.for %kk = 0 to %n step 3 {
+      affine.for %j = 0 to %n {
+        affine.for %i = affine_map<(t) -> (t)>(%ii) to min affine_map<(t)[n] -> (t + 4, n)>(%ii)[%n] {
+          affine.for %k = 0 to min affine_map<(t)[n] -> (3, n - t)>(%kk)[%n] {
+            %x = affine.load %a[%i, %kk + %k] : memref<?x?xf32>
+            %y = affine.load %b[%kk + %k, %j] : memref<?x?xf32>
+            %sum = affine.load %c[%i, %j] : memref<?x?xf32>
+            %product = arith.mulf %x, %y : f32
+            %next = arith.addf %sum, %product : f32
+            affine.store %next, %c[%i, %j] : memref<?x?xf32>
+          }
+        }
+      }
+    }
+  }
+  return
+}
