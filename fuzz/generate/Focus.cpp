@@ -63,8 +63,8 @@ static constexpr Interest interests[] = {
      "statement.scratch=20 memref.alloca=10 buffer.listed=20 "
      "subscript.constant=10 size.dynamic=0.1 size.unit=4"},
     {"hoist-allocation buffer-loop-hoisting buffer-hoisting multibuffer "
-     "alloc-to-alloca alloca-to-global to-stack "
-     "liveness dealloc dead-alloc mem2reg sroa realloc memref.make-loop",
+     "alloc-to-alloca alloca-to-global to-stack liveness dealloc dead-alloc "
+     "mem2reg sroa realloc memref.make-loop",
      "affine scf buffer", "statement.scratch=10 memref.alloc=3 index.stored=2"},
     {"normalize-memrefs", "affine", "buffer.strided=30 statement.view=6"},
     {"fold-view memref-alias strided-metadata address-comp flatten-memref "

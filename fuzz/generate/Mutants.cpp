@@ -34,9 +34,9 @@ static std::vector<Sizes> findSizes(func::FuncOp function,
   for (int64_t size : {5, 3, 2, 0}) {
     std::vector<std::optional<int64_t>> targets;
     for (auto [position, direction] : llvm::enumerate(space.directions))
-      targets.push_back(direction.isSlack || size == 0
-                            ? std::nullopt
-                            : std::optional(size + position % 2));
+      targets.emplace_back(direction.isSlack || size == 0
+                               ? std::nullopt
+                               : std::optional(size + position % 2));
     std::optional<search::Point> point = space.reach(targets);
     if (!point || !points.insert(*point).second)
       continue;

@@ -26,7 +26,7 @@ public:
 
 private:
   std::string handleOf(const Site &wanted, StringRef type, bool isAlone);
-  std::string expand(StringRef text, StringRef name);
+  std::string expand(StringRef rest, StringRef name);
   std::string list(StringRef word);
   Numbers tileSizes(StringRef kinds, bool isSingle);
 
@@ -249,7 +249,7 @@ void Script::addPass(StringRef name) {
   for (StringRef word : llvm::split(given, ' '))
     if (auto [key, value] = word.split('='); !key.empty())
       options.push_back(
-          fill("\"$0\" = \"$1\"", {key, value.empty() ? "true" : value}));
+          fill(R"("$0" = "$1")", {key, value.empty() ? "true" : value}));
   std::string step = fill(
       name == "convert-gpu-to-nvvm"
           ? "%k = transform.structured.match ops{[\"gpu.module\"]} in %t : (H) "

@@ -126,7 +126,7 @@ Val Instance::write(const Term &term) {
     operands.push_back(write(operand));
   unsigned flags = term.flags;
   if (term.signature->flags && w.choices.wants("term.more-flags", 25))
-    flags |= term.signature->flags & w.choices.below(2 * ExactFlag);
+    flags |= term.signature->flags & w.choices.below(2UL * ExactFlag);
   std::string attributes;
   llvm::raw_string_ostream(attributes)
       << spellAttributes(&context, term.name, term.predicate, flags);

@@ -128,8 +128,8 @@ struct BufferNeeds {
   /// The user writes every element before it reads any.
   bool isOverwritten = false;
 };
-/// A memref with the shape and elements of `type`.
-Val bufferOf(Writer &w, const Ty &type, BufferNeeds needs = {});
+/// A memref with the shape and elements of `wanted`.
+Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs = {});
 Val subviewOf(Writer &w, const Val &buffer, const Window &window,
               const Exprs &shape);
 /// A tensor or a memref, as `type` says.

@@ -15,29 +15,40 @@ static constexpr Choices::Option families[] = {
     {"family.tensor", 22}, {"family.buffer", 10}, {"family.vector", 14},
     {"family.mixed", 4}};
 
-/// In the same order. A feature is not quite off where a focus may want it.
-static constexpr StringRef familyOdds[] = {
-    "tensor.=0 vector.=0 access.=0 control.=0.4 statement.=0 index.stored=0 "
-    "index.loaded=0 loop.carries-and-stores=0 index.as-data=0.5",
-    "tensor.=0 vector.=0 linalg.=0.02 statement.linalg=0.02 "
-    "statement.vector-=0.1 "
-    "elementwise.=0.6 elementwise.binary=1.6 index.as-data=0.4",
-    "tensor.=0 vector.=0 linalg.=0.02 statement.linalg=0.02 "
-    "statement.vector-=0.1 "
-    "elementwise.=0.6 elementwise.binary=1.6 index.as-data=0.4 "
-    "statement.parallel=2",
-    "access.=0 statement.=0 vector.=0.1 transfer.on-buffer=0 control.=0.5 "
-    "index.stored=0 index.loaded=0 loop.carries-and-stores=0 index.as-data=0.3",
-    "tensor.=0 vector.=0.02 statement.linalg=25 statement.copy=15 "
-    "statement.view=3 "
-    "statement.scratch=3 statement.store=0.3 statement.update=0.3 "
-    "statement.loop=0.5",
-    "linalg.=0.1 tiles.=0.3 tiles.accumulator=8 vector.transfer_write=12 "
-    "access.load=0.1 "
-    "statement.vector-=40 statement.store=0.2 statement.update=0.1 "
-    "statement.loop=0.4 "
-    "tensor.extract=0.3 tensor.extract_slice=4 tensor.dim=0.1 control.=0.5",
-    ""};
+/// A feature is not quite off where a focus may want it.
+static StringRef factorsFor(Family family) {
+  switch (family) {
+  case Family::Scalar:
+    return "tensor.=0 vector.=0 access.=0 control.=0.4 statement.=0 "
+           "index.stored=0 index.loaded=0 loop.carries-and-stores=0 "
+           "index.as-data=0.5";
+  case Family::Affine:
+    return "tensor.=0 vector.=0 linalg.=0.02 statement.linalg=0.02 "
+           "statement.vector-=0.1 elementwise.=0.6 elementwise.binary=1.6 "
+           "index.as-data=0.4";
+  case Family::Scf:
+    return "tensor.=0 vector.=0 linalg.=0.02 statement.linalg=0.02 "
+           "statement.vector-=0.1 elementwise.=0.6 elementwise.binary=1.6 "
+           "index.as-data=0.4 statement.parallel=2";
+  case Family::Tensor:
+    return "access.=0 statement.=0 vector.=0.1 transfer.on-buffer=0 "
+           "control.=0.5 index.stored=0 index.loaded=0 "
+           "loop.carries-and-stores=0 index.as-data=0.3";
+  case Family::Buffer:
+    return "tensor.=0 vector.=0.02 statement.linalg=25 statement.copy=15 "
+           "statement.view=3 statement.scratch=3 statement.store=0.3 "
+           "statement.update=0.3 statement.loop=0.5";
+  case Family::Vector:
+    return "linalg.=0.1 tiles.=0.3 tiles.accumulator=8 "
+           "vector.transfer_write=12 access.load=0.1 statement.vector-=40 "
+           "statement.store=0.2 statement.update=0.1 statement.loop=0.4 "
+           "tensor.extract=0.3 tensor.extract_slice=4 tensor.dim=0.1 "
+           "control.=0.5";
+  case Family::Mixed:
+    return "";
+  }
+  llvm_unreachable("unknown family");
+}
 
 static void choosePalette(Writer &w, Family family) {
   static constexpr Choices::Option elements[] = {
@@ -67,7 +78,7 @@ static void choosePalette(Writer &w, Family family) {
 Program writeProgram(Choices &choices, StringRef focus) {
   Choices::Bias focused(choices, focus);
   auto family = static_cast<Family>(choices.choose(families));
-  Choices::Bias usual(choices, familyOdds[static_cast<int>(family)]);
+  Choices::Bias usual(choices, factorsFor(family));
 
   Writer w(choices);
   choosePalette(w, family);
