@@ -62,6 +62,11 @@ std::optional<Fold> proposeFold(Operation *op) {
     return std::nullopt;
   for (auto [result, replacement] :
        llvm::zip(op->getResults(), fold.replacements)) {
+    // Some folders make a constant of a dynamic shape, which has no sizes.
+    if (auto elements = dyn_cast_if_present<ElementsAttr>(
+            dyn_cast_if_present<Attribute>(replacement));
+        elements && !elements.getShapedType().hasStaticShape())
+      return std::nullopt;
     auto value = dyn_cast_if_present<Value>(replacement);
     if (!replacement ||
         (value && (value.getType() != result.getType() ||

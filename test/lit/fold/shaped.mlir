@@ -49,3 +49,11 @@ func.func @padded_splat(%pad: f32, %tiles: tensor<2x4xf32>) -> tensor<2x4xf32> {
   %r = linalg.pack %ones padding_value(%pad : f32) inner_dims_pos = [0] inner_tiles = [4] into %tiles : tensor<6xf32> -> tensor<2x4xf32>
   return %r : tensor<2x4xf32>
 }
+
+// Upstream's folder gives a constant, which cannot have a dynamic shape.
+// CHECK-LABEL: func @dynamic_self_comparison
+// CHECK-NEXT:    arith.cmpi
+func.func @dynamic_self_comparison(%t: tensor<?xi8>) -> tensor<?xi1> {
+  %r = arith.cmpi ne, %t, %t : tensor<?xi8>
+  return %r : tensor<?xi1>
+}
