@@ -1,0 +1,16 @@
+// Packing a splat folds to a splat, though the padding is another value.
+//
+// RUN: mlir-opt %s --canonicalize -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+
+module {
+  func.func @test(%arg0: i16, %arg1: tensor<14x4xi16>) -> tensor<14x4xi16> {
+    %cst = arith.constant dense<3> : tensor<53xi16>
+    %pack = linalg.pack %cst padding_value(%arg0 : i16) inner_dims_pos = [0] inner_tiles = [4] into %arg1 : tensor<53xi16> -> tensor<14x4xi16>
+    return %pack : tensor<14x4xi16>
+  }
+}

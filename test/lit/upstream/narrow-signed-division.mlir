@@ -1,0 +1,18 @@
+// A signed op is narrowed to a width at which an operand counts as negative.
+//
+// RUN: mlir-opt %s --arith-int-range-narrowing="int-bitwidths-supported=8,16,32" -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+
+module {
+  func.func @test(%arg0: i32) -> i32 {
+    %c65535_i32 = arith.constant 65535 : i32
+    %c1_i32 = arith.constant 1 : i32
+    %0 = arith.andi %arg0, %c1_i32 : i32
+    %1 = arith.divsi %0, %c65535_i32 : i32
+    return %1 : i32
+  }
+}

@@ -1,0 +1,25 @@
+// The slow path of a write applies the indices to the scratch buffer, and not
+// to the destination.
+//
+// RUN: mlir-opt %s --transform-interpreter -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+
+module {
+  func.func @test(%arg0: vector<6x1x4xf32>, %arg1: memref<8x3x2xf32>, %arg2: index) {
+    vector.transfer_write %arg0, %arg1[%arg2, %arg2, %arg2] {in_bounds = [true, true, false]} : vector<6x1x4xf32>, memref<8x3x2xf32>
+    return
+  }
+  module attributes {transform.with_named_sequence} {
+    transform.named_sequence @__transform_main(%arg0: !transform.any_op) {
+      %0 = transform.structured.match ops{["func.func"]} attributes {sym_name = "test"} in %arg0 : (!transform.any_op) -> !transform.any_op
+      transform.apply_patterns to %0 {
+        transform.apply_patterns.vector.split_transfer_full_partial
+      } : !transform.any_op
+      transform.yield
+    }
+  }
+}

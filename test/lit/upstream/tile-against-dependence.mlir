@@ -1,0 +1,20 @@
+// Tiles reverse a dependence.
+//
+// RUN: mlir-opt %s --affine-loop-tile="tile-size=4" -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+
+module {
+  func.func @test(%arg0: memref<?xf32>) {
+    affine.for %arg1 = 0 to 7 {
+      affine.for %arg2 = 2 to 10 {
+        %0 = affine.load %arg0[%arg2 + 1] : memref<?xf32>
+        affine.store %0, %arg0[%arg2] : memref<?xf32>
+      }
+    }
+    return
+  }
+}
