@@ -1,8 +1,9 @@
 """Tunes an f32 matmul of odd shape, and times it beside the default schedule and OpenBLAS.
 
 The peer is the OpenBLAS in NumPy. All three are called from Python in turn, each allocates its
-result, and the best wall-clock time of each counts. Records are kept, so a run that is cut off
-goes on where it was. Run it with PYTHONPATH=build/python. Exits 1 below 0.95 times OpenBLAS.
+result, and the best time of each counts: CPU time on one thread, else wall-clock time. Records are
+kept, so a run that is cut off goes on where it was. Run it with PYTHONPATH=build/python. Exits 1
+below 0.95 times OpenBLAS.
 """
 
 import argparse
@@ -38,14 +39,16 @@ def main() -> int:
 
     rivals = {"tuned": tuned, "default": default, "OpenBLAS": np.matmul}
     best = dict.fromkeys(rivals, math.inf)
-    for _ in range(8):
+    is_serial = flags.threads == 1
+    clock = time.process_time if is_serial else time.perf_counter
+    for _ in range(100 if is_serial else 8):
         for name, function in rivals.items():
             # The threads of the last rival spin for a while before they sleep.
-            time.sleep(0.25 * (flags.threads > 1))
-            for _ in range(10):
-                start = time.perf_counter()
+            time.sleep(0 if is_serial else 0.25)
+            for _ in range(2 if is_serial else 10):
+                start = clock()
                 function(a, b)
-                best[name] = min(best[name], time.perf_counter() - start)
+                best[name] = min(best[name], clock() - start)
     for name, seconds in best.items():
         rate = 2e-9 * rows * columns * depth / seconds
         ratio = best["OpenBLAS"] / seconds
