@@ -18,7 +18,7 @@ from loop_forms import ROOT
 SUBJECTS = [
     ("--pipeline", "cse"),
     ("--pipeline", "canonicalize"),
-    ("--pipeline", "affine-loop-unroll"),
+    ("--pipeline", "func.func(affine-loop-normalize)"),
     ("--form", "algebraic"),
     ("--form", "hoisted"),
 ]
@@ -61,7 +61,9 @@ def resident_megabytes(process: int) -> list[float]:
     folder = pathlib.Path("/proc", str(process))
     try:
         sizes = [int((folder / "statm").read_text().split()[1]) / 256]
-        children = [child for task in folder.glob("task/*/children") for child in task.read_text().split()]
+        children = [
+            child for task in folder.glob("task/*/children") for child in task.read_text().split()
+        ]
     except OSError:
         return [0]
     return sizes + [resident_megabytes(int(child))[0] for child in children]
@@ -92,7 +94,9 @@ def main() -> None:
     parser.add_argument("--nform", type=pathlib.Path, default=ROOT / "build/bin/nform")
     parser.add_argument("--mlir-opt", default="mlir-opt-22")
     parser.add_argument("--runs", type=int, default=3000, help="a tenth as many are proved")
-    parser.add_argument("--memory", type=float, metavar="SECONDS", help="watch memory for this long instead")
+    parser.add_argument(
+        "--memory", type=float, metavar="SECONDS", help="watch memory for this long instead"
+    )
     arguments = parser.parse_args()
     if arguments.memory:
         print_memory(arguments.nform.resolve(), arguments.memory)

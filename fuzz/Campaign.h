@@ -102,9 +102,9 @@ Results replayProgram(StringRef path, const Campaign &campaign,
 /// that `baseline` lists. No two may have run the same programs.
 Results mergeCampaigns(ArrayRef<std::string> folders, StringRef baseline = "");
 
-/// Writes the state, the reproducers and the page to `folder`, which must not
-/// hold another campaign.
-void saveResults(Results &results, StringRef folder);
+/// Writes the state, the reproducers and the page to the folder at `path`,
+/// which must not hold another campaign.
+void saveResults(Results &results, StringRef path);
 
 /// Lists the findings as known, after those that the file lists already.
 void writeBaseline(const Results &results, StringRef path);

@@ -140,6 +140,7 @@ static void printCoverage(raw_ostream &os, const Results &results) {
     if (tally.fired.empty())
       continue;
     std::vector<std::pair<uint64_t, StringRef>> rules;
+    rules.reserve(tally.fired.size());
     for (const auto &[rule, count] : tally.fired)
       rules.emplace_back(count, rule);
     llvm::sort(rules);
@@ -164,7 +165,7 @@ std::string Results::page() const {
   os << "<h1>nform campaign: "
      << (subjects.size() == 1 ? escaped(subjects.begin()->first)
                               : grouped(subjects.size()) + " subjects")
-     << "</h1><div class=\"figures\"><div><b class=\""
+     << R"(</h1><div class="figures"><div><b class=")"
      << (fresh() ? "bad" : "good") << "\">" << fresh()
      << "</b>new findings</div>";
   for (auto [count, what] :

@@ -65,15 +65,15 @@ public:
              const std::optional<Death> &death) const;
   /// The record of a run in which there was no program to blame.
   Record lost(uint64_t index, const std::optional<Fault> &fault) const;
-  /// Tests `program` with each subject, each in a process of its own.
-  Results replay(const Program &program) const;
+  /// Tests `given` with each subject, each in a process of its own.
+  Results replay(const Program &given) const;
 
   Setting setting;
   /// Shrinking ends here.
   std::optional<Budget::Clock::time_point> deadline;
 
 private:
-  void addSubjects(const SubjectName &name);
+  void addSubjects(const SubjectName &subject);
   void addContracts(StringRef name);
   void addCorpus();
   Discovery describe(const Subject &subject, const Fault &fault,

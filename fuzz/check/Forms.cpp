@@ -348,7 +348,8 @@ void RulesSubject::test(Trial &trial) {
   for (const FormClause &clause : contract.required) {
     Normalized ready(*start, registry.forms.get(clause.form), trial.options,
                      {});
-    if ((trial.refused = !ready.result.reached() && !clause.preferred))
+    trial.refused = !ready.result.reached() && !clause.preferred;
+    if (trial.refused)
       return;
     start = std::move(ready.module);
   }

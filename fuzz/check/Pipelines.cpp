@@ -17,12 +17,39 @@
 #include <unistd.h>
 
 namespace nform::fuzz {
+
+/// As `splitPipeline`. A pass on any kind of function names no op to be nested
+/// in, and objects only when it is run, which is not safe in this process.
+static std::vector<PipelineStep> nestedSteps(StringRef pipeline, StringRef tool,
+                                             MLIRContext &context) {
+  std::vector<PipelineStep> steps = splitPipeline(pipeline, tool);
+  for (PipelineStep &step : steps) {
+    if (!step.anchors.empty() || !step.tool.empty())
+      continue;
+    Budget budget;
+    budget.deadline = Budget::Clock::now() + std::chrono::seconds(30);
+    ChildResult child = runIsolated(budget, [&](const Channel &parent) {
+      ScopedDiagnosticHandler handler(
+          &context, [&](Diagnostic &found) { parent.send(found.str()); });
+      PassManager manager(&context);
+      OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
+      if (succeeded(parsePassPipeline(step.name + "{" + step.options + "}",
+                                      manager, llvm::nulls())))
+        (void)manager.run(*empty);
+    });
+    if (!child.messages.empty() &&
+        StringRef(child.messages.front()).contains("unable to schedule"))
+      step.anchors.emplace_back("func.func");
+  }
+  return steps;
+}
+
 namespace {
 
 class PipelineSubject : public Subject {
 public:
   PipelineSubject(StringRef pipeline, MLIRContext &context) {
-    for (const PipelineStep &step : splitPipeline(pipeline)) {
+    for (const PipelineStep &step : nestedSteps(pipeline, "", context)) {
       PassManager &manager = passes.emplace_back(&context);
       OpPassManager *nested = &manager;
       for (const std::string &anchor : step.anchors)
@@ -44,7 +71,8 @@ public:
     for (auto [manager, actor] : llvm::zip(passes, actors)) {
       OwningOpRef<ModuleOp> after = before.clone();
       announce(actor);
-      if ((trial.refused = failed(manager.run(*after))))
+      trial.refused = failed(manager.run(*after));
+      if (trial.refused)
         return;
       if (!trial.judge(actor, before, *after))
         return trial.blamePattern(before, [&](ModuleOp copy) {
@@ -141,7 +169,8 @@ void testWithTool(const std::string &flag, const Setting &setting,
   ModuleOp before = trial.program.payload.get();
   announce(actor);
   ToolRun run = runTool(setting.campaign.tool, flag, trial.program.text());
-  if ((trial.refused = WIFEXITED(run.status) && WEXITSTATUS(run.status) == 1))
+  trial.refused = WIFEXITED(run.status) && WEXITSTATUS(run.status) == 1;
+  if (trial.refused)
     return;
   if (run.status != 0) {
     trial.fault =
@@ -210,7 +239,8 @@ std::unique_ptr<Subject> pipelineSubject(StringRef pipeline,
       // Each pass is nested as it has to be.
       SmallVector<std::string> parts;
       StringRef outermost = "builtin.module(";
-      for (const PipelineStep &step : splitPipeline(pipeline, tool))
+      for (const PipelineStep &step :
+           nestedSteps(pipeline, tool, setting.context))
         parts.push_back(StringRef(step.pipeline())
                             .drop_front(outermost.size())
                             .drop_back()

@@ -142,10 +142,10 @@ bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
                           const Finding *failure) {
   // A generated step whose target is gone has nothing to show.
   if (!step.edits)
-    return !trial.fault && !(needsTargets && !step.results.empty() &&
-                             llvm::all_of(step.results, [](auto &handle) {
-                               return handle.empty();
-                             }));
+    return !trial.fault && (!needsTargets || step.results.empty() ||
+                            llvm::any_of(step.results, [](auto &handle) {
+                              return !handle.empty();
+                            }));
   Actor actor = actorOf(step);
   bool hadChanged = std::exchange(trial.changed, false);
   // What a step of upstream's leaves when it fails is not meant to be used.

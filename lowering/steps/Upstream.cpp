@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -61,7 +62,15 @@ static LogicalResult convertAway(ModuleOp module, StringRef dialect,
 }
 
 LogicalResult elementwiseToLinalg(ModuleOp module, const LoweringOptions &) {
-  return runUpstreamPasses(module, "convert-elementwise-to-linalg");
+  RewritePatternSet patterns(module.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal([](Operation *op) {
+    return !OpTrait::hasElementwiseMappableTraits(op) ||
+           llvm::none_of(op->getOperandTypes(),
+                         llvm::IsaPred<RankedTensorType>);
+  });
+  return convert(module, target, std::move(patterns));
 }
 
 LogicalResult expandBufferOps(ModuleOp module, const LoweringOptions &) {

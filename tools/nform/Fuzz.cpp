@@ -53,8 +53,11 @@ static fuzz::Campaign readCampaign(const Invocation &invocation) {
     campaign.seconds = secondsAfter(invocation, "--time");
   for (auto [flag, limit] : {std::pair("--runs", &campaign.runs),
                              {"--findings", &campaign.findings}})
-    if (invocation.has(flag) && (*limit = invocation.number(flag, 0)) == 0)
-      throw InputError({}, Twine(flag) + " takes a number above 0");
+    if (invocation.has(flag)) {
+      *limit = invocation.number(flag, 0);
+      if (*limit == 0)
+        throw InputError({}, Twine(flag) + " takes a number above 0");
+    }
   if (invocation.has("--shard"))
     readShard(invocation.value("--shard"), campaign);
   for (StringRef flag : {"--tool", "-o", "--baseline", "--write-baseline"})

@@ -32,3 +32,8 @@ func.func @write_of_one_row(%t: tensor<2x3xi32>, %x: i32) -> tensor<2x3xi32> {
   %written = vector.transfer_write %lanes, %t[%c0, %c0] : vector<3xi32>, tensor<2x3xi32>
   return %written : tensor<2x3xi32>
 }
+
+func.func @folds_to_a_constant_of_no_size(%t: tensor<?xi32>) -> tensor<?xi32> {
+  %zeros = arith.xori %t, %t : tensor<?xi32>
+  return %zeros : tensor<?xi32>
+}
