@@ -53,7 +53,7 @@ z3::expr undefinedWhen(const Primitive &op, ArrayRef<Symbolic> operands) {
   const Symbolic &a = operands.front(), &b = operands.back();
   z3::context &context = a.value.ctx();
   if (op.kind == Primitive::IPowI)
-    return either(a.poison, a.value == 0) && either(b.poison, b.value < 0);
+    return either(b.poison, b.value < 0 && either(a.poison, a.value == 0));
   if (!op.isDivision())
     return context.bool_val(false);
   if (std::optional<Scalar> divisor = knownValue(b))

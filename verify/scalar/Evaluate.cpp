@@ -9,8 +9,7 @@ namespace {
 /// Whether a poison operand could be a value that makes the op undefined.
 bool poisonIsUndefined(const Primitive &op, ArrayRef<Scalar> operands) {
   if (op.kind == Primitive::IPowI)
-    return (operands[0].poison || operands[0].bits.isZero()) &&
-           (operands[1].poison || operands[1].bits.isNegative());
+    return operands[1].poison || operands[1].bits.isNegative();
   if (!op.isDivision())
     return false;
   const Scalar &divisor = operands[1];

@@ -1,5 +1,6 @@
 // arith, math, index and ub, on scalars, vectors and tensors.
 
+#include "verify/scalar/Primitive.h"
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -51,14 +52,31 @@ static void addDivisionHazards(Builder &b, Term *division) {
                   "a division that overflows", division);
 }
 
+/// Only a negative exponent divides.
+static void addPowerHazard(Builder &b, Term *power) {
+  Term *zero = b.constant(IntegerAttr::get(power->type, 0));
+  b.undefinedIf(b.select(b.compare(Predicate::slt, power->operands[1], zero),
+                         b.compare(Predicate::eq, power->operands[0], zero),
+                         b.boolean(false)),
+                "a negative power of zero", power);
+}
+
 static Term *computeElement(Builder &b, const ScalarOp &op,
                             ArrayRef<Term *> operands) {
   if (op.is("arith.select"))
     return b.select(operands[0], operands[1], operands[2]);
   size_t next = b.model.terms.size();
   Term *term = b.compute(op, operands);
-  if (term->id >= next && canBeUndefined(op))
+  if (term->id < next || !canBeUndefined(op))
+    return term;
+  std::optional<Primitive> primitive = Primitive::of(op);
+  if (primitive && primitive->isDivision())
     addDivisionHazards(b, term);
+  else if (primitive && primitive->kind == Primitive::IPowI)
+    addPowerHazard(b, term);
+  else
+    b.unsupported("it is not known where '" + op.name.getStringRef() +
+                  "' is undefined");
   return term;
 }
 

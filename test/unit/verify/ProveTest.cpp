@@ -106,6 +106,42 @@ TEST_F(ProveTest, ProvesEachFeatureButNotItsWrongTwin) {
   }
 }
 
+/// The model writes the hazards of these ops apart from the evaluator. One too
+/// many makes proofs vacuous, and one too few lets AFTER be undefined.
+TEST_F(ProveTest, TakesAnOpToBeUndefinedJustWhereTheEvaluatorDoes) {
+  auto nothing = parse("func.func @f() { return }");
+  auto functionOf = [](ModuleOp module) {
+    return module.lookupSymbol<func::FuncOp>("f");
+  };
+  Type type = IntegerType::get(&context, 2);
+  std::vector<Scalar> values{Scalar::poisonOf(type)};
+  for (uint64_t bits : {0, 1, 2, 3})
+    values.push_back({type, APInt(2, bits)});
+  auto define = [](const Scalar &value) -> std::string {
+    return value.poison
+               ? "ub.poison : i2"
+               : formatv("arith.constant {0}", value.toAttribute()).str();
+  };
+  for (StringRef name : {"arith.divsi", "arith.divui", "arith.remsi",
+                         "arith.remui", "arith.ceildivsi", "arith.ceildivui",
+                         "arith.floordivsi", "arith.shli", "math.ipowi"})
+    for (const Scalar &x : values)
+      for (const Scalar &y : values) {
+        std::string text = formatv("func.func @f() {{\n%x = {0}\n%y = {1}\n"
+                                   "%r = {2} %x, %y : i2\nreturn\n}",
+                                   define(x), define(y), name);
+        auto module = parse(text);
+        Operation *op = functionOf(*module).front().back().getPrevNode();
+        bool isDefined =
+            evaluate(ScalarOp::of(op->getResult(0)), {x, y}).status !=
+            Evaluated::Undefined;
+        EXPECT_EQ(
+            attemptProof(functionOf(*nothing), functionOf(*module), {}).proved,
+            isDefined)
+            << text;
+      }
+}
+
 TEST_F(ProveTest, WarnsIfBeforeIsNeverDefined) {
   auto module = parse(R"(
     func.func @f(%a: memref<4xf32>) -> f32 {

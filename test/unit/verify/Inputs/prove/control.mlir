@@ -265,3 +265,19 @@ func.func @unordered_sum(%a: memref<8xf32>, %x: f32) -> f32 attributes {wrong = 
   }
   return %r : f32
 }
+
+// An exponent of 0 is no division by zero.
+func.func @power(%x: i8) -> i8 {
+  %zero = arith.constant 0 : i8
+  %r = math.ipowi %x, %zero : i8
+  return %r : i8
+}
+func.func @power_folded(%x: i8) -> i8 attributes {same = @power} {
+  %one = arith.constant 1 : i8
+  return %one : i8
+}
+func.func @power_swapped(%x: i8) -> i8 attributes {wrong = @power} {
+  %zero = arith.constant 0 : i8
+  %r = math.ipowi %zero, %x : i8
+  return %r : i8
+}
