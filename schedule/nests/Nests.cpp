@@ -66,6 +66,19 @@ bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options) {
   return false;
 }
 
+bool isTooDeep(Operation *nest) {
+  // A grouped convolution in three dimensions has 10 loops.
+  constexpr unsigned most = 12;
+  return nest
+      ->walk([](Operation *op) {
+        unsigned depth = 0;
+        for (Loop loop = Loop::of(op); loop; loop = Loop::around(loop.op()))
+          ++depth;
+        return depth > most ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 void visitNests(Operation *root, function_ref<bool(Loop)> visit) {
   SmallVector<Loop> nests;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -76,7 +89,8 @@ void visitNests(Operation *root, function_ref<bool(Loop)> visit) {
       return WalkResult::skip();
     if (!Loop::of(op))
       return WalkResult::advance();
-    nests.push_back(Loop::of(op));
+    if (!isTooDeep(op))
+      nests.push_back(Loop::of(op));
     return WalkResult::skip();
   });
   for (Loop nest : nests)

@@ -269,7 +269,8 @@ std::optional<Scop> Scop::of(ScopSpace &space, Loop nest) {
   Scop scop{nest, {}};
   ScopStatement outside{.domain = poly::universe(space.ctx(), 0),
                         .constraints = SmallVector<IndexExpr>()};
-  if (!ScopReader(space, scop).readLoop(nest, outside) ||
+  if (!nest || isTooDeep(nest.op()) ||
+      !ScopReader(space, scop).readLoop(nest, outside) ||
       scop.statements.empty() || hasHiddenConflict(scop, scop, space.options))
     return std::nullopt;
   return scop;

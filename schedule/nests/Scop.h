@@ -92,8 +92,12 @@ isl::map conflictsOf(const ScopStatement &a, const ScopStatement &b);
 /// Whether an access of `a` may meet one of `b` under another name.
 bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options);
 
-/// Offers `visit` each outermost loop in `root`, and the loops in one for which
-/// it returns false. It may replace the loop, if it returns true.
+/// Whether a nest has more levels than isl handles in good time.
+bool isTooDeep(Operation *nest);
+
+/// Offers `visit` each outermost loop in `root` that is not too deep, and the
+/// loops in one for which it returns false. It may replace the loop, if it
+/// returns true.
 void visitNests(Operation *root, function_ref<bool(Loop)> visit);
 
 /// Whether a loop around `op` is for threads already.
