@@ -35,6 +35,9 @@ struct Command {
   Outcome (*run)(Invocation &);
   /// Whether it can work on each part of a file with `// -----` lines.
   bool takesParts = false;
+
+  /// Such a command serves the Python package, and is not offered to users.
+  bool isPrivate() const { return name.starts_with("py-"); }
 };
 
 /// A static object of this type adds a command to the program.

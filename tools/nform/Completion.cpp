@@ -17,13 +17,19 @@ static std::string choicesAfter(const Flag &flag, const Registry &registry) {
   return llvm::join(words, " ");
 }
 
+static auto publicCommands() {
+  return llvm::make_filter_range(allCommands(), [](const auto &entry) {
+    return !entry.second.isPrivate();
+  });
+}
+
 static void writeBash(raw_ostream &os, const Registry &registry) {
   os << "_nform() {\n"
         "  local word=${COMP_WORDS[COMP_CWORD]} words=\n"
         "  if ((COMP_CWORD == 1)); then\n    words='"
-     << llvm::join(llvm::make_first_range(allCommands()), " ")
+     << llvm::join(llvm::make_first_range(publicCommands()), " ")
      << "'\n  elif [[ $word == -* ]]; then\n    case ${COMP_WORDS[1]} in\n";
-  for (const auto &[name, command] : allCommands()) {
+  for (const auto &[name, command] : publicCommands()) {
     os << "      " << name << ") words='--help";
     for (const Flag &flag : allFlagsOf(command))
       os << ' ' << flag.name;
@@ -31,7 +37,7 @@ static void writeBash(raw_ostream &os, const Registry &registry) {
   }
   os << "    esac\n  else\n"
         "    case \"${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD - 1]}\" in\n";
-  for (const auto &[name, command] : allCommands())
+  for (const auto &[name, command] : publicCommands())
     for (const Flag &flag : allFlagsOf(command))
       if (std::string words = choicesAfter(flag, registry); !words.empty())
         os << "      '" << name << ' ' << flag.name << "') words='" << words
@@ -45,7 +51,7 @@ static void writeFish(raw_ostream &os, const Registry &registry) {
   auto describe = [&](StringRef text) {
     os << " -d '" << llvm::join(llvm::split(text, '\''), "\\'") << "'\n";
   };
-  for (const auto &[name, command] : allCommands()) {
+  for (const auto &[name, command] : publicCommands()) {
     os << "complete -c nform -n __fish_use_subcommand -f -a " << name;
     describe(command.summary);
     for (const Flag &flag : allFlagsOf(command)) {

@@ -34,7 +34,8 @@ static void printFlags(raw_ostream &os, StringRef title, ArrayRef<Flag> flags) {
 void printOverview(raw_ostream &os) {
   os << "nform: normal forms and proofs for MLIR transforms\n\n";
   for (const auto &[name, command] : allCommands())
-    os << formatv("  {0,-11} {1}\n", name, command.summary);
+    if (!command.isPrivate())
+      os << formatv("  {0,-11} {1}\n", name, command.summary);
   os << "\nExit codes: 0 proved or passed, 1 violated or refuted, 2 bad input, "
         "3 unknown.\n'nform COMMAND --help' has examples, and the flags.\n";
 }
