@@ -16,21 +16,51 @@ static Val writeView(Writer &w, const Val &source, const Ty &type,
   return w.values.emplace_back(view);
 }
 
+/// Whether the verifier takes `kept` for what a subview leaves of `all`. It
+/// drops the first unit dimensions whose strides are to spare, whatever the
+/// shape.
+static bool verifierKeeps(ArrayRef<Expr> sizes, Numbers all,
+                          ArrayRef<int64_t> kept) {
+  if (llvm::count_if(sizes, [](Expr size) { return size.is(1); }) ==
+      std::ssize(all) - std::ssize(kept))
+    return true;
+  int64_t *stride = all.begin();
+  for (Expr size : sizes)
+    stride =
+        size.is(1) && llvm::count(all, *stride) > llvm::count(kept, *stride)
+            ? all.erase(stride)
+            : stride + 1;
+  return ArrayRef(all) == kept;
+}
+
 Val subviewOf(Writer &w, const Val &buffer, const Window &window,
               const Exprs &shape) {
   Numbers outer = buffer.type.stridesAndOffset();
   Ty type = buffer.type.shaped(shape);
   int64_t offset = outer.back();
+  Numbers strides;
+  bool isLastKept = false;
   for (auto [axis, size] : llvm::enumerate(window.sizes)) {
     int64_t skipped = staticProduct(window.offsets[axis].shown(), outer[axis]);
     offset = ShapedType::isDynamic(offset) || ShapedType::isDynamic(skipped)
                  ? ShapedType::kDynamic
                  : offset + skipped;
-    if (type.layout.size() < shape.size() &&
-        shape[type.layout.size()].shown() == size.shown())
-      type.layout.push_back(
-          staticProduct(window.strides[axis].shown(), outer[axis]));
+    strides.push_back(staticProduct(window.strides[axis].shown(), outer[axis]));
+    isLastKept = type.layout.size() < shape.size() &&
+                 shape[type.layout.size()].shown() == size.shown();
+    if (isLastKept)
+      type.layout.push_back(strides.back());
   }
+  Ty vague = buffer.type;
+  vague.layout.assign(outer.size(), ShapedType::kDynamic);
+  if (isLastKept)
+    vague.layout[vague.rank() - 1] = outer[vague.rank() - 1];
+  // With dynamic strides, any choice of dimensions gives the same type.
+  if (vague.layout != outer &&
+      !verifierKeeps(window.sizes, strides, type.layout))
+    return subviewOf(
+        w, writeView(w, buffer, vague, "memref.cast $0 : &0 to $T", {buffer}),
+        window, shape);
   type.layout.push_back(offset);
   return writeView(w, buffer, type, "memref.subview $0$1 : &0 to $T",
                    {buffer, spellWindow(w, window)});

@@ -258,7 +258,10 @@ static Made selectionOf(Writer &w, const Ty &type) {
   return w.op(type,
               test.kind == Ty::Scalar ? "arith.select $0, $1, $2 : $T"
                                       : "arith.select $0, $1, $2 : &0, $T",
-              {produce(w, test), a, b});
+              {test.kind == Ty::Scalar && type.kind == Ty::Tensor
+                   ? produceExact(w, test)
+                   : produce(w, test),
+               a, b});
 }
 
 static Made conversionOf(Writer &w, const Ty &type) {
