@@ -38,7 +38,7 @@ static std::vector<PipelineStep> nestedSteps(StringRef pipeline, StringRef tool,
         (void)manager.run(*empty);
     });
     if (!child.messages.empty() &&
-        StringRef(child.messages.front()).contains("unable to schedule"))
+        StringRef(child.messages.front()).contains(" to schedule "))
       step.anchors.emplace_back("func.func");
   }
   return steps;

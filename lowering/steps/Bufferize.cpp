@@ -69,7 +69,11 @@ static void keepUnwrittenLanes(ModuleOp module) {
 /// its own verifier rejects even where the slice is empty.
 static void generatePadsOfNothing(ModuleOp module) {
   for (tensor::PadOp pad : collect<tensor::PadOp>(module)) {
-    if (!llvm::is_contained(pad.getSourceType().getShape(), 0))
+    bool isEmpty = llvm::is_contained(pad.getSourceType().getShape(), 0);
+    for (auto [low, size] :
+         llvm::zip(pad.getMixedLowPad(), pad.getResultType().getShape()))
+      isEmpty |= getConstantIntValue(low) == size;
+    if (!isEmpty)
       continue;
     BuilderAt b(pad);
     ReifiedRankedShapedTypeDims shapes;

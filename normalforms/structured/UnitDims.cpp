@@ -130,11 +130,16 @@ Value trimmedWindows(OpBuilder &builder, linalg::LinalgOp op,
       isBuffer ? memref::getMixedSizes(builder, loc, value)
                : tensor::getMixedSizes(builder, loc, value);
   for (LooseWindow window : windows) {
-    Value sizer;
-    unsigned sizerDim = 0;
-    (void)op.mapIterationSpaceDimToOperandDim(window.loop, sizer, sizerDim);
-    sizes[window.dim] =
-        linalg::createFoldedDimOp(builder, loc, sizer, sizerDim);
+    // Upstream's lookup skips each operand that has any other kind of
+    // subscript.
+    for (OpOperand &sizer : op->getOpOperands())
+      if (std::optional<unsigned> dim =
+              op.getMatchingIndexingMap(&sizer).getResultPosition(
+                  builder.getAffineDimExpr(window.loop))) {
+        sizes[window.dim] =
+            linalg::createFoldedDimOp(builder, loc, sizer.get(), *dim);
+        break;
+      }
   }
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0)),
       ones(sizes.size(), builder.getIndexAttr(1));

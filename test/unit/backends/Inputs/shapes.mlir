@@ -37,3 +37,13 @@ func.func @folds_to_a_constant_of_no_size(%t: tensor<?xi32>) -> tensor<?xi32> {
   %zeros = arith.xori %t, %t : tensor<?xi32>
   return %zeros : tensor<?xi32>
 }
+
+func.func @pad_that_is_all_padding(%x: i32) -> tensor<3xi32> {
+  %c0 = arith.constant 0 : index
+  %nothing = tensor.empty(%c0) : tensor<?xi32>
+  %padded = tensor.pad %nothing low[3] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %x : i32
+  } : tensor<?xi32> to tensor<3xi32>
+  return %padded : tensor<3xi32>
+}
