@@ -9,8 +9,8 @@
 // RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
 
 module {
-  func.func @test(%arg0: vector<6x1x4xf32>, %arg1: memref<8x3x2xf32>, %arg2: index) {
-    vector.transfer_write %arg0, %arg1[%arg2, %arg2, %arg2] {in_bounds = [true, true, false]} : vector<6x1x4xf32>, memref<8x3x2xf32>
+  func.func @test(%arg0: memref<2x2x2xi64>, %arg1: index, %arg2: index, %arg3: vector<1x4x2xi64>) {
+    vector.transfer_write %arg3, %arg0[%arg1, %arg2, %arg1] {in_bounds = [true, false, true]} : vector<1x4x2xi64>, memref<2x2x2xi64>
     return
   }
   module attributes {transform.with_named_sequence} {
