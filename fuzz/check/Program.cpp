@@ -73,8 +73,8 @@ Program Program::parse(StringRef text, StringRef name, MLIRContext &context) {
   program.schedule = takeSchedule(*program.payload);
   std::string start = (inputsComment + "{").str();
   SmallVector<StringRef> lines;
- text.split(lines, '\n', headerLines);
- for (auto [index, line] : llvm::enumerate(lines))
+  text.split(lines, '\n', headerLines);
+  for (auto [index, line] : llvm::enumerate(lines))
     if (index < headerLines && line.starts_with(start))
       readInputs(line.drop_front(inputsComment.size()),
                  Position(name.str(), index + 1, 1), program);

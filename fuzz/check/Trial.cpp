@@ -85,8 +85,9 @@ bool Trial::checkLowering(const Finding &problem) {
       continue;
     StringRef why = index ? problem.notes[index - 1].message : problem.message;
     // As where `materialize_in_destination` asks for the impossible.
-if (why.contains("not bufferizable")) continue;
-if (why.contains("is blocked: "))
+    if (why.contains("not bufferizable"))
+      continue;
+    if (why.contains("is blocked: "))
       why = why.split("is blocked: ").second;
     fail("stuck", "the lowering step " + step + ": " + complaintOf(why),
          problem);

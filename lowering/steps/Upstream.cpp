@@ -3,6 +3,7 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "support/Slices.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
@@ -129,7 +130,41 @@ static void expandWithDynamicSizes(memref::ExpandShapeOp expand) {
                 .getResult());
 }
 
+/// Upstream's patterns crash on, or misread, a subview that drops only some of
+/// its dimensions of size 1. Such a one is taken whole, and then cut down.
+static void dropDimsByHand(memref::SubViewOp slice) {
+  llvm::SmallBitVector dropped = droppedDims(slice);
+  if (dropped.none() ||
+      std::cmp_equal(dropped.count(), llvm::count(slice.getStaticSizes(), 1)))
+    return;
+  BuilderAt b(slice);
+  auto whole = memref::ExtractStridedMetadataOp::create(
+      b, memref::SubViewOp::create(
+             b, slice.getSource(), slice.getMixedOffsets(),
+             slice.getMixedSizes(), slice.getMixedStrides()));
+  // The cast must name as constants just what its type has as such.
+  MemRefType type = slice.getType();
+  auto [knownStrides, knownOffset] = type.getStridesAndOffset();
+  auto either = [&](int64_t known, Value value) {
+    return ShapedType::isDynamic(known) ? OpFoldResult(value)
+                                        : b.getIndexAttr(known);
+  };
+  SmallVector<OpFoldResult> sizes, strides;
+  for (unsigned d : llvm::seq<unsigned>(dropped.size())) {
+    if (dropped[d])
+      continue;
+    sizes.push_back(either(type.getDimSize(sizes.size()), whole.getSizes()[d]));
+    strides.push_back(
+        either(knownStrides[strides.size()], whole.getStrides()[d]));
+  }
+  replaceOp(slice, memref::ReinterpretCastOp::create(
+                       b, type, whole.getBaseBuffer(),
+                       either(knownOffset, whole.getOffset()), sizes, strides)
+                       .getResult());
+}
+
 LogicalResult expandViews(ModuleOp module, const LoweringOptions &options) {
+  llvm::for_each(collect<memref::SubViewOp>(module), dropDimsByHand);
   llvm::for_each(collect<memref::ExpandShapeOp>(module),
                  expandWithDynamicSizes);
   RewritePatternSet patterns(module.getContext());

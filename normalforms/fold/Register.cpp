@@ -86,8 +86,14 @@ RuleResult dropIdleCarried(Operation *op, RewriterBase &rewriter, Workspace &) {
   return appliedIf(idle.any());
 }
 
+bool keepsOperands(const Fold &fold) {
+  return !fold.changed ||
+         llvm::equal(fold.op->getOperands(), fold.changed.get()->getOperands());
+}
+
 /// A fold in place moves an operand up its chain of definitions, or settles an
-/// attribute or the order of operands for good.
+/// attribute or the order of operands for good. The latter counts twice, as the
+/// former may follow it.
 SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
   uint64_t computations = 0, constants = 0, carried = 0, depths = 0,
            unsettled = 0;
@@ -102,7 +108,7 @@ SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
   });
   for (Operation *op : llvm::make_first_range(depthOf))
     if (std::optional<Fold> fold = findProvedFold(op, workspace))
-      unsettled += fold->isInPlace();
+      unsettled += !fold->isInPlace() ? 0 : keepsOperands(*fold) ? 2 : 1;
   return {computations, constants, carried, depths, unsettled};
 }
 

@@ -34,6 +34,23 @@ void Runner::explain(const Call &call, const Twine &message) {
   result.explanation.push_back(Finding::note(call.op->getLoc(), message));
 }
 
+void Runner::fitContract(Call &call) {
+  auto tile = dyn_cast<ops::TileOp>(call.op);
+  if (!tile || !call.contract)
+    return;
+  // The loops of a linalg op land among the other ops of its block, and a
+  // forall may land inside a sequential loop.
+  auto breaksNest = [&](Operation *target) {
+    Loop around = Loop::around(target);
+    return isa<linalg::LinalgOp>(target) ||
+           (tile.getIntoForall() && around && !around.isParallel());
+  };
+  if (llvm::any_of(call.targets(0), breaksNest))
+    llvm::erase_if(call.contract->preserved, [](StringRef form) {
+      return form == "forall-nest" || form == "perfect-nest";
+    });
+}
+
 Knowledge Runner::weaken(Call &call) {
   KnownForms &known = call.session.known;
   SmallVector<Operation *> targets;
@@ -41,16 +58,8 @@ Knowledge Runner::weaken(Call &call) {
     llvm::append_range(targets, call.targets(operand));
   if (!call.op->getNumOperands())
     targets.push_back(payload);
-  // A contract cannot say that a forall may land inside a sequential loop.
-  auto tile = dyn_cast<ops::TileOp>(call.op);
-  bool buriesForall = tile && tile.getIntoForall() &&
-                      llvm::any_of(call.targets(0), [](Operation *target) {
-                        Loop around = Loop::around(target);
-                        return around && !around.isParallel();
-                      });
   auto preserved = [&](const Form &form) {
-    return call.contract && call.contract->preserves(form.name) &&
-           !(buriesForall && form.name == "forall-nest");
+    return call.contract && call.contract->preserves(form.name);
   };
 
   std::optional<Knowledge> common;

@@ -37,6 +37,7 @@ DiagnosedSilenceableFailure Runner::run(Session &session, Operation *op,
         Outcome::Unknown,
         Finding::error(op->getLoc(), "out of time or memory before this step"));
   Call call{session, op, session.contracts.of(op), results};
+  fitContract(call);
   if (attempts.empty() || attempts.back().copiesInPlace)
     return dispatch(call);
 

@@ -75,6 +75,9 @@ private:
           function_ref<DiagnosedSilenceableFailure()> step);
 
   std::vector<FormClause> enablersOf(const Call &call) const;
+  /// Takes back the promises that do not hold for these targets, which a
+  /// contract cannot say.
+  static void fitContract(Call &call);
   Knowledge weaken(Call &call);
   void explain(const Call &call, const Twine &message);
 

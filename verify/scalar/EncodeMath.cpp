@@ -30,9 +30,10 @@ z3::expr encodeIPowI(const z3::expr &base, const z3::expr &exponent) {
     steps = std::min(steps, numeralBits(exponent).getActiveBits());
   for (unsigned i = 0; i < steps; ++i) {
     power = power * z3::ite(exponent.extract(i, i) == 1, square, one);
-// Z3 flattens nested products, to 2^i factors here, but not past a choice.
-square = i < 3 ? square * square : z3::ite(square == 0, square, square * square);
-}
+    // Z3 flattens nested products, to 2^i factors here, but not past a choice.
+    square =
+        i < 3 ? square * square : z3::ite(square == 0, square, square * square);
+  }
   z3::expr inverse = z3::ite(base == one || base == -one,
                              z3::ite(exponent.extract(0, 0) == 1, base, one),
                              context.bv_val(0, width));

@@ -47,3 +47,8 @@ func.func @pad_that_is_all_padding(%x: i32) -> tensor<3xi32> {
   } : tensor<?xi32> to tensor<3xi32>
   return %padded : tensor<3xi32>
 }
+
+func.func @slice_drops_one_of_two_units(%a: tensor<2x2x5xi8>) -> tensor<2x1xi8> {
+  %s = tensor.extract_slice %a[1, 0, 3] [1, 2, 1] [1, 1, 2] : tensor<2x2x5xi8> to tensor<2x1xi8>
+  return %s : tensor<2x1xi8>
+}
