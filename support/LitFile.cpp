@@ -70,8 +70,9 @@ static std::optional<RunLine> readCommand(StringRef command, unsigned line) {
       return llvm::is_contained({"|", "&&", "||", ";"}, word);
     });
     if (stage.empty() || !stage.front().contains("-opt") ||
-        !(readsFile |= llvm::is_contained(stage, "%s")))
+        !(readsFile || llvm::is_contained(stage, "%s")))
       break;
+    readsFile = true;
     rest = rest.drop_front(stage.size());
     while (!stage.empty()) {
       StringRef word = stage.consume_front();

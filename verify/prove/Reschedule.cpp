@@ -14,7 +14,7 @@
 namespace nform::prover {
 namespace {
 
-using Leaf = StatementMatcher::Leaf;
+using LeafPair = StatementMatcher::Leaf;
 
 /// An access of each side, and which of their instances are partners.
 struct Partners {
@@ -33,7 +33,7 @@ private:
   /// A store of BEFORE that computes as one of AFTER does.
   struct Candidate {
     const Access *store;
-    std::vector<Leaf> leaves;
+    std::vector<LeafPair> leaves;
   };
 
   std::vector<Candidate> candidatesFor(const Access &theirs,
@@ -41,9 +41,9 @@ private:
   bool pairStore(const Access &theirs, const Candidate &candidate);
   std::optional<isl::map> complete(Partners guess, unsigned &triesLeft);
   std::vector<isl::pw_aff> countersAround(const Access &theirs);
-  isl::map narrow(isl::map pairs, ArrayRef<Leaf> leaves);
+  isl::map narrow(isl::map pairs, ArrayRef<LeafPair> leaves);
   bool claim(Term *a, Term *b, const isl::map &pairs);
-  bool claimLeaves(ArrayRef<Leaf> leaves, const isl::map &pairs);
+  bool claimLeaves(ArrayRef<LeafPair> leaves, const isl::map &pairs);
   bool add(const Partners &partners);
   bool startAlike(const Partners &loads);
   bool keepsOrder(const Partners &first, const Partners &second);
@@ -94,7 +94,7 @@ Rescheduling::candidatesFor(const Access &theirs,
 
 /// The pairs on which each pair of loads names one element, and each pair of
 /// counters has one value.
-isl::map Rescheduling::narrow(isl::map pairs, ArrayRef<Leaf> leaves) {
+isl::map Rescheduling::narrow(isl::map pairs, ArrayRef<LeafPair> leaves) {
   isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
   isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
   for (const auto &[x, y] : leaves) {
@@ -241,10 +241,11 @@ bool Rescheduling::startAlike(const Partners &loads) {
 }
 
 /// `pairs` must be narrowed to the leaves already.
-bool Rescheduling::claimLeaves(ArrayRef<Leaf> leaves, const isl::map &pairs) {
+bool Rescheduling::claimLeaves(ArrayRef<LeafPair> leaves,
+                               const isl::map &pairs) {
   isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
   isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
-  return llvm::all_of(leaves, [&](const Leaf &leaf) {
+  return llvm::all_of(leaves, [&](const LeafPair &leaf) {
     const auto &[x, y] = leaf;
     isl::map between =
         pairs.apply_domain(x.from(ours)).apply_range(y.from(theirs));
@@ -256,7 +257,7 @@ bool Rescheduling::claimLeaves(ArrayRef<Leaf> leaves, const isl::map &pairs) {
 }
 
 bool Rescheduling::claim(Term *a, Term *b, const isl::map &pairs) {
-  std::optional<std::vector<Leaf>> leaves = matcher.leavesOf(a, b);
+  std::optional<std::vector<LeafPair>> leaves = matcher.leavesOf(a, b);
   if (!leaves)
     return false;
   isl::map agreed = narrow(pairs, *leaves);

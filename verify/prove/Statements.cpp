@@ -28,7 +28,8 @@ bool StatementMatcher::mayCorrespond(const Array *a, const Array *b) {
 
 bool StatementMatcher::lookThroughCopies(Operand &operand) const {
   while (operand.term->kind == Term::Copy) {
-    if ((operand.read = reads.lookup(operand.term)))
+    operand.read = reads.lookup(operand.term);
+    if (operand.read)
       return true;
     // A source that was made later leads round a recurrence.
     ArrayRef<Source> sources = operand.term->sources;
