@@ -98,7 +98,7 @@ bool ProofChain::proveAtOnce(MutableArrayRef<Link> batch,
   if (llvm::count_if(batch, changes) < 2)
     return false;
   // It is only a short cut, so it may not run on for long.
-  constexpr std::chrono::seconds longest(8);
+  constexpr std::chrono::seconds longest(15);
   Options attempt = limits;
   attempt.budget = limits.budget.share(0.4);
   if (!attempt.budget.steps)

@@ -4,6 +4,15 @@
 
 namespace nform::prover {
 
+/// Joins the pieces of a map on the way to an origin. With as many dimensions
+/// as a GPU tile has, to try costs more than all else, and seldom joins any.
+static isl::map joinPieces(const isl::map &reach) {
+  constexpr unsigned mostDims = 9;
+  return reach.domain_tuple_dim() + reach.range_tuple_dim() > mostDims
+             ? reach
+             : reach.coalesce();
+}
+
 struct Origins::Search {
   llvm::MapVector<Term *, poly::MaybeMap> found;
   DenseMap<Term *, unsigned> visits;
@@ -13,7 +22,8 @@ struct Origins::Search {
   std::vector<Source> sources() const {
     std::vector<Source> all;
     for (const auto &[term, instances] : found)
-      all.push_back({term, instances.coalesce()});
+      all.push_back(
+          {term, term->depth ? instances.coalesce() : joinPieces(instances)});
     return all;
   }
 };
@@ -33,7 +43,8 @@ void Origins::follow(Term *term, const isl::map &reach, Search &search) {
     return;
   }
   for (const Source &source : model.sourcesOf(term))
-    follow(source.term, reach.apply_range(source.instances).coalesce(), search);
+    follow(source.term, joinPieces(reach.apply_range(source.instances)),
+           search);
   --search.visits[term];
 }
 
@@ -122,7 +133,9 @@ std::vector<Source> Origins::of(Term *term, const isl::map &reach) {
   std::vector<Source> reached;
   for (const Source &source : of(term))
     if (isl::map part = reach.apply_range(source.instances); !part.is_empty())
-      reached.push_back({source.term, part.coalesce()});
+      reached.push_back({source.term, source.term->kind <= Term::Input
+                                          ? joinPieces(part)
+                                          : part.coalesce()});
   return reached;
 }
 
