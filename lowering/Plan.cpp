@@ -229,9 +229,12 @@ LoweringPlan planLowering(ModuleOp module, const StepTable &table,
         boost::add_edge(j, i, needs);
 
   LoweringPlan plan;
-  if ((plan.obstruction = findObstruction(module, table, options.stopAt)) ||
-      (plan.obstruction = findLateStep(table, steps)) ||
-      (plan.obstruction = findCycle(needs, steps)))
+  plan.obstruction = findObstruction(module, table, options.stopAt);
+  if (!plan.obstruction)
+    plan.obstruction = findLateStep(table, steps);
+  if (!plan.obstruction)
+    plan.obstruction = findCycle(needs, steps);
+  if (plan.obstruction)
     return plan;
   std::vector<size_t> order;
   boost::topological_sort(needs, std::back_inserter(order));

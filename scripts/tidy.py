@@ -34,12 +34,24 @@ def tidy(folder: pathlib.Path, entries: list[dict[str, str]]) -> str:
     return done.stdout + done.stderr if done.returncode else ""
 
 
+def own_entries() -> list[dict[str, str]]:
+    """How to compile each source, bar generated ones and those of installed packages."""
+    entries: list[dict[str, str]] = json.loads((BUILD / "compile_commands.json").read_text())
+    foreign = (BUILD, ROOT / ".venv")
+    own = [e for e in entries if not any(map(pathlib.Path(e["file"]).is_relative_to, foreign))]
+    # The outside example has a build of its own.
+    toy = ROOT / "examples/toy"
+    flags = compiler_flags(next(e for e in own if e["file"].endswith("/Files.cpp"))["command"])
+    words = ["c++", *flags, f"-I{ROOT / 'include'}", f"-I{toy}", '-DTOY_SOURCE=""', "-o"]
+    return own + [{"file": str(file), "command": shlex.join(words)} for file in toy.rglob("*.cpp")]
+
+
 def main() -> int:
     wanted = [pathlib.Path(path).resolve() for path in sys.argv[1:]] or [ROOT]
     folders: dict[pathlib.Path, list[dict[str, str]]] = collections.defaultdict(list)
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+    for entry in own_entries():
         file = pathlib.Path(entry["file"])
-        if not file.is_relative_to(BUILD) and any(map(file.is_relative_to, wanted)):
+        if any(map(file.is_relative_to, wanted)):
             folders[file.parent].append(entry)
     unclean = 0
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -33,7 +33,7 @@ Result Call::finish(Outcome outcome) {
 
 Result run(const Words &words, const DialectRegistry &dialects) {
   Call call(&dialects);
-  return call.finish(cli::runCommand(
+  return call.finish(cli::runWords(
       call.invocation, std::vector<StringRef>(words.begin(), words.end())));
 }
 

@@ -36,7 +36,7 @@ Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work) {
   return outcome;
 }
 
-Outcome runCommand(Invocation &invocation, ArrayRef<StringRef> words) {
+Outcome runWords(Invocation &invocation, ArrayRef<StringRef> words) {
   return runGuarded(invocation, [&] {
     const Command &command = findCommand(words.empty() ? "" : words.front());
     invocation.parse(command, words.drop_front());
@@ -63,7 +63,7 @@ int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
   }
   Invocation invocation(llvm::outs(), ownDialects);
   invocation.endsProcess = true;
-  return invocation.finish(runCommand(invocation, words));
+  return invocation.finish(runWords(invocation, words));
 }
 
 } // namespace nform::cli

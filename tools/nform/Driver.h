@@ -10,7 +10,7 @@ namespace nform::cli {
 Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work);
 
 /// Runs the command that the first word names.
-Outcome runCommand(Invocation &invocation, ArrayRef<StringRef> words);
+Outcome runWords(Invocation &invocation, ArrayRef<StringRef> words);
 
 /// The whole program, with help and exit code. `words` follow its name.
 int runProgram(ArrayRef<StringRef> words,

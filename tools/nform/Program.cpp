@@ -115,7 +115,7 @@ void Program::applyScheduleFile(ModuleOp schedule) {
     llvm::append_range(report.findings, result.explanation);
   // Values that the user chose are not dropped in silence, nor is a refutation.
   if (usesDefault && result.outcome != Outcome::Passed &&
-      how.parameters.empty() && !(prover && !prover->witness().empty())) {
+      how.parameters.empty() && (!prover || prover->witness().empty())) {
     if (invocation.has("--explain"))
       report.add(backend::explainFallback(result));
     scheduled = nullptr;
