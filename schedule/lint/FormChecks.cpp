@@ -51,6 +51,8 @@ private:
   const Trace &trace;
   const Registry &registry;
   std::vector<FormEvent> events;
+  /// Each query asks this of each step before it.
+  mutable DenseMap<std::pair<const Form *, const Form *>, bool> implied;
 };
 } // namespace
 
@@ -100,7 +102,10 @@ bool FormChecker::impliesAny(StringRef name,
                              ArrayRef<const Form *> wanted) const {
   const Form *form = registry.forms.find(name);
   return form && llvm::any_of(wanted, [&](const Form *goal) {
-           return form->implies(*goal);
+           auto [entry, isNew] = implied.try_emplace({form, goal});
+           if (isNew)
+             entry->second = form->implies(*goal);
+           return entry->second;
          });
 }
 
@@ -109,6 +114,8 @@ FormStatus FormChecker::query(const OpSet &set, const Form &form,
   // Forms that give `form` now, if they held before the steps looked at so far.
   SmallVector<const Form *> wanted{&form};
   FormStatus::Level best = FormStatus::Known;
+  // A list of preserved forms that is known to leave `wanted` as it is.
+  const std::vector<std::string> *harmless = nullptr;
   for (const FormEvent &event : llvm::reverse(events)) {
     const TracedStep &step = *event.step;
     auto gives = [&](const FormClause &clause) {
@@ -129,18 +136,20 @@ FormStatus FormChecker::query(const OpSet &set, const Form &form,
     if (llvm::any_of(contract.approached,
                      [&](StringRef name) { return impliesAny(name, wanted); }))
       return {FormStatus::Likely, step.op};
-    if (contract.preservesAll)
+    if (contract.preservesAll || (harmless && *harmless == contract.preserved))
       continue;
     SmallVector<const Form *> kept;
     for (const std::string &name : contract.preserved)
       if (impliesAny(name, wanted))
         kept.push_back(registry.forms.find(name));
-    if (!kept.empty())
+    if (!kept.empty()) {
+      harmless = kept == wanted ? &contract.preserved : nullptr;
       wanted = std::move(kept);
-    else if (isAimedElsewhere(event, set) || !mayUndo(step, form))
+    } else if (isAimedElsewhere(event, set) || !mayUndo(step, form)) {
       best = FormStatus::Likely;
-    else
+    } else {
       return {FormStatus::Broken, step.op};
+    }
   }
   return {FormStatus::UpToPayload};
 }
