@@ -43,15 +43,22 @@ IndexExpr IndexExpr::of(OpFoldResult value) {
 }
 
 IndexExpr IndexExpr::of(AffineExpr expr, unsigned dims, ValueRange operands) {
+  return substitute(expr, [&](AffineExpr variable) -> IndexExpr {
+    if (auto dim = dyn_cast<AffineDimExpr>(variable))
+      return operands[dim.getPosition()];
+    return operands[dims + cast<AffineSymbolExpr>(variable).getPosition()];
+  });
+}
+
+IndexExpr IndexExpr::substitute(AffineExpr expr,
+                                function_ref<IndexExpr(AffineExpr)> valueOf) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
     return constant.getValue();
-  if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return operands[dim.getPosition()];
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
-    return operands[dims + symbol.getPosition()];
-  auto binary = cast<AffineBinaryOpExpr>(expr);
-  IndexExpr lhs = of(binary.getLHS(), dims, operands);
-  IndexExpr rhs = of(binary.getRHS(), dims, operands);
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return valueOf(expr);
+  IndexExpr lhs = substitute(binary.getLHS(), valueOf);
+  IndexExpr rhs = substitute(binary.getRHS(), valueOf);
   switch (expr.getKind()) {
   case AffineExprKind::Add:
     return lhs + rhs;

@@ -40,6 +40,9 @@ public:
   explicit IndexExpr(Atom atom) : summands{{std::move(atom), 1}} {}
   static IndexExpr of(OpFoldResult value);
   static IndexExpr of(AffineExpr expr, unsigned dims, ValueRange operands);
+  /// `valueOf` gives each dimension and symbol of `expr`.
+  static IndexExpr substitute(AffineExpr expr,
+                              function_ref<IndexExpr(AffineExpr)> valueOf);
   static SmallVector<IndexExpr, 1> of(AffineMap map, ValueRange operands);
 
   int64_t constantTerm() const { return offset; }

@@ -118,25 +118,9 @@ std::optional<unsigned> contiguousLoop(linalg::LinalgOp op,
 }
 
 static IndexExpr substituteLoops(AffineExpr expr, ArrayRef<IndexExpr> point) {
-  if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return point[dim.getPosition()];
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return constant.getValue();
-  auto binary = cast<AffineBinaryOpExpr>(expr);
-  IndexExpr left = substituteLoops(binary.getLHS(), point),
-            right = substituteLoops(binary.getRHS(), point);
-  switch (expr.getKind()) {
-  case AffineExprKind::Add:
-    return left + right;
-  case AffineExprKind::Mul:
-    return left * right;
-  case AffineExprKind::Mod:
-    return left.mod(right);
-  case AffineExprKind::FloorDiv:
-    return left.floorDiv(right);
-  default:
-    return left.ceilDiv(right);
-  }
+  return IndexExpr::substitute(expr, [&](AffineExpr loop) {
+    return point[cast<AffineDimExpr>(loop).getPosition()];
+  });
 }
 
 Indices subscripts(linalg::LinalgOp op, OpOperand &operand,

@@ -76,6 +76,8 @@ public:
   std::string choice(StringRef flag, ArrayRef<std::string> choices) const;
   /// The same, for a flag that takes a whole number.
   uint64_t number(StringRef flag, uint64_t fallback) const;
+  /// The same, for a flag that is given and takes a time.
+  double seconds(StringRef flag) const;
 
   /// The context for all IR. MLIR's diagnostics in it go to `report`.
   MLIRContext &context();

@@ -148,14 +148,12 @@ void Invocation::readSharedFlags() {
   options.budget.memory = std::min<uint64_t>(number("--memory", 4096), 1 << 30)
                           << 20;
   if (has("--timeout")) {
-    double seconds = 0;
-    if (!llvm::to_float(value("--timeout"), seconds) || !(seconds > 0))
-      throw InputError({}, "--timeout takes a number of seconds above 0");
     constexpr double year = 365 * 24 * 3600;
     options.budget.deadline =
         Budget::Clock::now() +
         std::chrono::duration_cast<Budget::Clock::duration>(
-            std::chrono::duration<double>(std::min(seconds, year)));
+            std::chrono::duration<double>(
+                std::min(seconds("--timeout"), year)));
   }
 }
 
@@ -183,6 +181,13 @@ std::string Invocation::choice(StringRef flag,
     throw InputError({}, flag + " takes " + llvm::join(choices, "|") +
                              ", not '" + chosen + "'");
   return chosen;
+}
+
+double Invocation::seconds(StringRef flag) const {
+  double time = 0;
+  if (!llvm::to_float(value(flag), time) || !(time > 0))
+    throw InputError({}, flag + " takes a number of seconds above 0");
+  return time;
 }
 
 uint64_t Invocation::number(StringRef flag, uint64_t fallback) const {

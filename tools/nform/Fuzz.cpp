@@ -9,13 +9,6 @@
 namespace nform::cli {
 using fuzz::SubjectName;
 
-static double secondsAfter(const Invocation &invocation, StringRef flag) {
-  double seconds = 0;
-  if (!llvm::to_float(invocation.value(flag), seconds) || !(seconds > 0))
-    throw InputError({}, flag + " takes a number of seconds above 0");
-  return seconds;
-}
-
 static void readShard(StringRef text, fuzz::Campaign &campaign) {
   auto [shard, shards] = text.split('/');
   if (shard.getAsInteger(10, campaign.shard) ||
@@ -48,9 +41,9 @@ static fuzz::Campaign readCampaign(const Invocation &invocation) {
                    invocation.choice("--oracle", fuzz::oracleNames())) -
         fuzz::oracleNames().begin());
   if (invocation.has("--timeout"))
-    campaign.timeout = secondsAfter(invocation, "--timeout");
+    campaign.timeout = invocation.seconds("--timeout");
   if (invocation.has("--time"))
-    campaign.seconds = secondsAfter(invocation, "--time");
+    campaign.seconds = invocation.seconds("--time");
   for (auto [flag, limit] : {std::pair("--runs", &campaign.runs),
                              {"--findings", &campaign.findings}})
     if (invocation.has(flag)) {
