@@ -10,6 +10,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(NFORM_BUILD_TESTS "Build the unit and lit tests" ON)
 option(NFORM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
+option(NFORM_SANITIZE "Build with ASan and UBSan; see scripts/sanitize" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

@@ -8,6 +8,11 @@ add_compile_options(-O1 -fPIC -Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
                     "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(-fuse-ld=lld)
+if(NFORM_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pch.cpp CONTENT "")
 add_library(nform_pch OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)

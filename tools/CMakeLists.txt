@@ -5,7 +5,7 @@ target_link_libraries(nform PRIVATE nform_fuzz)
 # MLIR and isl allocate many small objects. jemalloc takes a tenth to a quarter
 # off a run, but sanitizers need their own allocator.
 find_library(NFORM_JEMALLOC jemalloc)
-if(NFORM_JEMALLOC AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NFORM_JEMALLOC AND NOT NFORM_SANITIZE)
   target_link_libraries(nform PRIVATE ${NFORM_JEMALLOC})
 endif()
 
