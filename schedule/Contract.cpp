@@ -48,6 +48,7 @@ static std::optional<Contract> joinPatternSets(const ContractTable &table,
     appendMissing(all.kept, one->kept);
     appendMissing(all.introduced, one->introduced);
     appendMissing(all.approached, one->approached);
+    llvm::append_range(all.skipped, one->skipped);
     llvm::append_range(all.introductions, one->introductions);
     llvm::append_range(all.conditions, one->conditions);
     if (all.preservesAll)

@@ -53,6 +53,14 @@ struct Introduction {
   bool usual = true;
 };
 
+/// Ops that a transform may leave, whatever it promises.
+struct Skip {
+  enum Types { Any, Tensors, NdVectors };
+  std::vector<std::string> ops;
+  /// Only those that take or give a value of these types.
+  Types on = Any;
+};
+
 /// What a result handle holds.
 struct ResultShape {
   /// The name of its ops, `target` for that of operand 0's, or `any`.
@@ -96,6 +104,8 @@ struct Contract {
   std::vector<std::string> removed;
   /// The exceptions to `removed`.
   std::vector<std::string> kept;
+  /// `removed` does not cover these, nor `established` code that holds one.
+  std::vector<Skip> skipped;
   /// Ops that may be new in it.
   std::vector<std::string> introduced;
   /// The same ops, with their causes.

@@ -1,5 +1,6 @@
 #include "support/Slices.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace nform {
@@ -33,6 +34,38 @@ llvm::SmallBitVector droppedDims(memref::SubViewOp slice) {
       break;
   }
   return dropped;
+}
+
+bool dropsSomeUnitDims(memref::SubViewOp slice) {
+  int64_t dropped = slice.getSourceType().getRank() - slice.getType().getRank();
+  return dropped > 0 && dropped < llvm::count(slice.getStaticSizes(), 1);
+}
+
+Value dynamicSizeOf(memref::SubViewOp slice, int64_t dim) {
+  return slice.getSizes()[slice.getType().getDynamicDimIndex(dim)];
+}
+
+OpFoldResult mixedSizeOf(OpBuilder &builder, Location loc, Value shaped,
+                         int64_t dim) {
+  auto type = cast<ShapedType>(shaped.getType());
+  if (!type.isDynamicDim(dim))
+    return builder.getIndexAttr(type.getDimSize(dim));
+  if (isa<TensorType>(type))
+    return builder.createOrFold<tensor::DimOp>(loc, shaped, dim);
+  if (auto slice = shaped.getDefiningOp<memref::SubViewOp>())
+    return dynamicSizeOf(slice, dim);
+  if (auto cast = shaped.getDefiningOp<memref::CastOp>();
+      cast && isa<MemRefType>(cast.getSource().getType()))
+    return getValueOrCreateConstantIndexOp(
+        builder, loc, mixedSizeOf(builder, loc, cast.getSource(), dim));
+  return builder.createOrFold<memref::DimOp>(loc, shaped, dim);
+}
+
+SmallVector<OpFoldResult> mixedSizesOf(OpBuilder &builder, Location loc,
+                                       Value shaped) {
+  return llvm::map_to_vector(
+      llvm::seq(cast<ShapedType>(shaped.getType()).getRank()),
+      [&](int64_t dim) { return mixedSizeOf(builder, loc, shaped, dim); });
 }
 
 } // namespace nform

@@ -22,6 +22,21 @@ llvm::SmallBitVector droppedDims(TensorSlice slice) {
   return slice.getDroppedDims();
 }
 
+/// Whether it keeps some of its dimensions of size 1 and drops others. Those
+/// are the subviews that upstream's folders and patterns may crash on or
+/// misread.
+bool dropsSomeUnitDims(memref::SubViewOp slice);
+
+/// The size of a dynamic dimension of the result.
+Value dynamicSizeOf(memref::SubViewOp slice, int64_t dim);
+
+/// The sizes of a ranked buffer or tensor. Use these in place of upstream's
+/// `getMixedSize` and `createFoldedDimOp`, which run such a folder.
+OpFoldResult mixedSizeOf(OpBuilder &builder, Location loc, Value shaped,
+                         int64_t dim);
+SmallVector<OpFoldResult> mixedSizesOf(OpBuilder &builder, Location loc,
+                                       Value shaped);
+
 } // namespace nform
 
 #endif // NFORM_SUPPORT_SLICES_H

@@ -129,6 +129,12 @@ Verdict verifyFunctions(FunctionOpInterface before, FunctionOpInterface after,
   return decideHere({before, after}, options, Stages::All);
 }
 
+Verdict verifyFunctionsQuickly(FunctionOpInterface before,
+                               FunctionOpInterface after,
+                               const Options &options) {
+  return decideHere({before, after}, options, Stages::QuickSearchAndProof);
+}
+
 Verdict proveFunctions(FunctionOpInterface before, FunctionOpInterface after,
                        const Options &options) {
   return decideHere({before, after}, options, Stages::Proof);

@@ -45,6 +45,12 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
 Verdict verifyFunctions(FunctionOpInterface before, FunctionOpInterface after,
                         const Options &options);
 
+/// The same with only a quick search, for pairs that are as likely to differ as
+/// not: a witness then costs much less than a proof that fails.
+Verdict verifyFunctionsQuickly(FunctionOpInterface before,
+                               FunctionOpInterface after,
+                               const Options &options);
+
 /// The same without the search for a witness, for callers that treat all but a
 /// proof alike. It is never refuted.
 Verdict proveFunctions(FunctionOpInterface before, FunctionOpInterface after,

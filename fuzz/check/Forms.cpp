@@ -376,7 +376,8 @@ void RulesSubject::test(Trial &trial) {
   }
   for (Operation *op : opsIn(*run->module))
     if (StringRef name = op->getName().getStringRef();
-        removesOp(contract, name) && !namesOp(contract.introduced, name))
+        removesOp(contract, name) && !skipsOp(contract, op) &&
+        !namesOp(contract.introduced, name))
       return breach("remove " + name,
                     Finding::error(op->getLoc(), "this one is left"));
 }

@@ -3,6 +3,7 @@
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Ownership.h"
 #include "lowering/steps/Steps.h"
+#include "support/Slices.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -107,8 +108,8 @@ static void isolateSnapshots(ModuleOp module, SetVector<Value> &adopted) {
       continue;
     }
     BuilderAt b(snapshot);
-    Value copy = memref::AllocOp::create(
-        b, memref::getMixedSizes(b, b.getLoc(), buffer), type.getElementType());
+    Value copy = memref::AllocOp::create(b, mixedSizesOf(b, b.getLoc(), buffer),
+                                         type.getElementType());
     memref::CopyOp::create(b, buffer, copy);
     snapshot.getBufferMutable().assign(copy);
     adopted.insert(copy);

@@ -133,10 +133,9 @@ static void expandWithDynamicSizes(memref::ExpandShapeOp expand) {
 /// Upstream's patterns crash on, or misread, a subview that drops only some of
 /// its dimensions of size 1. Such a one is taken whole, and then cut down.
 static void dropDimsByHand(memref::SubViewOp slice) {
-  llvm::SmallBitVector dropped = droppedDims(slice);
-  if (dropped.none() ||
-      std::cmp_equal(dropped.count(), llvm::count(slice.getStaticSizes(), 1)))
+  if (!dropsSomeUnitDims(slice))
     return;
+  llvm::SmallBitVector dropped = droppedDims(slice);
   BuilderAt b(slice);
   auto whole = memref::ExtractStridedMetadataOp::create(
       b, memref::SubViewOp::create(

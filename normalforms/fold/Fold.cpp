@@ -1,6 +1,7 @@
 #include "normalforms/fold/Fold.h"
 #include "normalforms/fold/OpSnapshot.h"
 #include "normalforms/fold/Validate.h"
+#include "support/Slices.h"
 
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 
@@ -48,6 +49,15 @@ std::optional<Fold> proposeFold(Operation *op) {
       op->hasTrait<OpTrait::IsCommutative>() &&
       isCoveredScalarOp(op->getName()))
     return Fold{op};
+
+  if (auto size = dyn_cast<memref::DimOp>(op))
+    if (auto slice = size.getSource().getDefiningOp<memref::SubViewOp>();
+        slice && dropsSomeUnitDims(slice)) {
+      int64_t dim = size.getConstantIndex().value_or(-1);
+      MemRefType type = slice.getType();
+      if (dim >= 0 && dim < type.getRank() && type.isDynamicDim(dim))
+        return Fold{op, {dynamicSizeOf(slice, dim)}};
+    }
 
   OpSnapshot snapshot(op);
   Fold fold{op};

@@ -2,6 +2,7 @@
 #include "normalforms/fold/Place.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/structured/Structured.h"
+#include "support/Slices.h"
 #include "verify/facts/Facts.h"
 
 namespace nform {
@@ -195,7 +196,8 @@ Value padAsRead(RewriterBase &rewriter, const Place &read, Value held) {
          dim < read.offsets.size(); ++dim)
       counts.push_back(arith::SubIOp::create(
           rewriter, loc,
-          linalg::createOrFoldDimOp(rewriter, loc, read.base(), dim),
+          getValueOrCreateConstantIndexOp(
+              rewriter, loc, mixedSizeOf(rewriter, loc, read.base(), dim)),
           transfer.getIndices()[dim]));
     Value within = vector::CreateMaskOp::create(
         rewriter, loc, type.clone(rewriter.getI1Type()), counts);

@@ -1,4 +1,5 @@
 #include "normalforms/structured/Structured.h"
+#include "support/Slices.h"
 
 namespace nform {
 namespace {
@@ -44,8 +45,16 @@ Value withoutUnitDims(OpBuilder &builder, Location loc, Value value) {
     return value;
   SmallVector<int64_t> shape(type.getShape());
   llvm::erase(shape, 1);
-  if (isa<MemRefType>(type))
-    return *memref::SubViewOp::rankReduceIfNeeded(builder, loc, value, shape);
+  if (auto buffer = dyn_cast<MemRefType>(type)) {
+    SmallVector<OpFoldResult> sizes = mixedSizesOf(builder, loc, value),
+                              zeros(sizes.size(), builder.getIndexAttr(0)),
+                              ones(sizes.size(), builder.getIndexAttr(1));
+    return memref::SubViewOp::create(
+        builder, loc,
+        memref::SubViewOp::inferRankReducedResultType(shape, buffer, zeros,
+                                                      sizes, ones),
+        value, zeros, sizes, ones);
+  }
   if (value.getDefiningOp<tensor::EmptyOp>())
     return tensor::EmptyOp::create(builder, loc, shape, type.getElementType(),
                                    value.getDefiningOp()->getOperands());
@@ -125,10 +134,7 @@ Value trimmedWindows(OpBuilder &builder, linalg::LinalgOp op,
   if (windows.empty())
     return value;
   Location loc = op.getLoc();
-  bool isBuffer = isa<MemRefType>(value.getType());
-  SmallVector<OpFoldResult> sizes =
-      isBuffer ? memref::getMixedSizes(builder, loc, value)
-               : tensor::getMixedSizes(builder, loc, value);
+  SmallVector<OpFoldResult> sizes = mixedSizesOf(builder, loc, value);
   for (LooseWindow window : windows) {
     // Upstream's lookup skips each operand that has any other kind of
     // subscript.
@@ -136,14 +142,13 @@ Value trimmedWindows(OpBuilder &builder, linalg::LinalgOp op,
       if (std::optional<unsigned> dim =
               op.getMatchingIndexingMap(&sizer).getResultPosition(
                   builder.getAffineDimExpr(window.loop))) {
-        sizes[window.dim] =
-            linalg::createFoldedDimOp(builder, loc, sizer.get(), *dim);
+        sizes[window.dim] = mixedSizeOf(builder, loc, sizer.get(), *dim);
         break;
       }
   }
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0)),
       ones(sizes.size(), builder.getIndexAttr(1));
-  if (isBuffer)
+  if (isa<MemRefType>(value.getType()))
     return memref::SubViewOp::create(builder, loc, value, zeros, sizes, ones);
   return tensor::ExtractSliceOp::create(builder, loc, value, zeros, sizes,
                                         ones);

@@ -3,6 +3,7 @@
 #include "rewrite/Scope.h"
 #include "schedule/apply/Checkpoint.h"
 #include "schedule/apply/Foreach.h"
+#include "schedule/contracts/Load.h"
 #include "schedule/ops/Ops.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -162,7 +163,8 @@ static void learnPromises(Session &session, Operation *op,
     if (form && clause.handle < lists.size())
       for (Operation *root :
            extentOf(opsOf(lists[clause.handle]), clause.extent))
-        session.known.learn(root, *form, op->getLoc());
+        if (!skipsPartOf(contract, root))
+          session.known.learn(root, *form, op->getLoc());
   }
 }
 

@@ -23,6 +23,7 @@ private:
   void parseFormClauses(std::vector<FormClause> &into, bool preferred);
   void parsePreserved();
   void parseStage();
+  void parseSkip();
   void parseIntroduction(bool usual);
   ResultShape parseResult();
   Extent parseExtent();
@@ -87,6 +88,8 @@ void ContractParser::parseClause() {
     llvm::append_range(contract.removed, parseOps());
     if (lexer.consume("except"))
       llvm::append_range(contract.kept, parseOps());
+  } else if (lexer.consume("skips")) {
+    parseSkip();
   } else if (lexer.consume("introduces")) {
     parseIntroduction(true);
   } else if (lexer.consume("may")) {
@@ -158,6 +161,18 @@ void ContractParser::parseStage() {
   if (!lexer.at("bufferized") && !lexer.at("loops") && !lexer.at("llvm"))
     lexer.expected("'bufferized', 'loops' or 'llvm'");
   contract.stage = lexer.parseName("a stage");
+}
+
+void ContractParser::parseSkip() {
+  Skip &skip = contract.skipped.emplace_back(parseOps());
+  if (!lexer.consume("on"))
+    return;
+  if (lexer.consume("tensors"))
+    skip.on = Skip::Tensors;
+  else if (lexer.consume("nd-vectors"))
+    skip.on = Skip::NdVectors;
+  else
+    lexer.expected("'tensors' or 'nd-vectors'");
 }
 
 void ContractParser::parseIntroduction(bool usual) {
@@ -275,22 +290,6 @@ bool isBuiltin(const Contract &contract) {
          llvm::any_of(builtinContractFiles, [&](const SourceText &file) {
            return file.name == contract.position.file;
          });
-}
-
-static bool patternNames(StringRef pattern, StringRef name) {
-  return pattern.consume_back("*") ? name.starts_with(pattern)
-                                   : name == pattern;
-}
-
-bool namesOp(ArrayRef<std::string> patterns, StringRef name) {
-  return llvm::any_of(
-      patterns, [&](StringRef pattern) { return patternNames(pattern, name); });
-}
-
-bool mayNameOp(ArrayRef<std::string> patterns, StringRef name) {
-  return llvm::any_of(patterns, [&](StringRef pattern) {
-    return patternNames(pattern, name) || patternNames(name, pattern);
-  });
 }
 
 } // namespace nform

@@ -31,6 +31,11 @@ inline bool removesOp(const Contract &contract, StringRef name) {
   return namesOp(contract.removed, name) && !namesOp(contract.kept, name);
 }
 
+/// Whether `op` is one that the contract `skips`.
+bool skipsOp(const Contract &contract, Operation *op);
+/// Whether `root` is or holds such an op.
+bool skipsPartOf(const Contract &contract, Operation *root);
+
 } // namespace nform
 
 #endif // NFORM_SCHEDULE_CONTRACTS_LOAD_H

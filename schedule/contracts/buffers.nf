@@ -9,6 +9,8 @@ contract op transform.bufferization.one_shot_bufferize {
   returns target
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
+  // It fails on these, unless nothing reads what they give.
+  skips linalg.pack, linalg.unpack
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.copy, linalg.map, linalg.index,
       affine.apply, arith.*
@@ -20,6 +22,8 @@ contract pass one-shot-bufferize {
   establishes bufferized of result 0 with bufferize-function-boundaries
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
+  // It fails on these, unless nothing reads what they give.
+  skips linalg.pack, linalg.unpack
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.map, linalg.index, affine.apply,
       arith.*

@@ -5,6 +5,7 @@ contract pass convert-linalg-to-loops {
   summary "Lowers linalg ops on buffers to scf.for"
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
+  skips linalg.* on tensors
   introduces scf.for, memref.load, memref.store, arith.constant
   may introduce affine.apply, memref.dim, arith.*
 }
@@ -13,6 +14,7 @@ contract pass convert-linalg-to-affine-loops {
   summary "Lowers linalg ops on buffers to affine.for"
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
+  skips linalg.* on tensors
   introduces affine.for, affine.load, affine.store
   may introduce affine.apply, memref.dim, arith.*
 }
@@ -21,6 +23,7 @@ contract pass convert-linalg-to-parallel-loops {
   summary "Lowers linalg ops on buffers to scf.parallel"
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
+  skips linalg.* on tensors
   introduces scf.parallel, memref.load, memref.store, arith.constant
   may introduce scf.for, affine.apply, memref.dim, arith.*
 }
@@ -143,6 +146,10 @@ contract pass convert-vector-to-llvm {
   // It lowers the transfers of one dimension only.
   removes vector.* except vector.multi_reduction, vector.scan, vector.transfer_read, vector.transfer_write,
       vector.mask
+  // A position that is not constant must be in the last dimension.
+  skips vector.extract, vector.insert on nd-vectors
+  // It lowers those that sum.
+  skips vector.contract
   may introduce llvm.*, arith.*, ub.poison, memref.dim, builtin.unrealized_conversion_cast
 }
 
@@ -203,6 +210,7 @@ contract pass convert-arith-to-llvm {
   summary "Lowers arithmetic to the LLVM dialect"
   preserves bufferized, loops, llvm
   removes arith.*
+  skips arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
 
@@ -240,6 +248,7 @@ contract pass convert-openmp-to-llvm {
   preserves bufferized, loops, llvm
   removes arith.*, cf.*, func.*, memref.* except memref.subview, memref.expand_shape, memref.collapse_shape,
       memref.realloc, arith.ceildivsi, arith.ceildivui, arith.floordivsi
+  skips arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
   introduces llvm.func
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
@@ -251,7 +260,11 @@ contract pass convert-to-llvm, gpu-to-llvm {
   removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf
   removes memref.* except memref.subview, memref.expand_shape, memref.collapse_shape, memref.realloc
   removes vector.* except vector.multi_reduction, vector.scan, vector.contract, vector.outerproduct,
-      vector.transfer_read, vector.transfer_write, vector.mask
+      vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,
+      vector.step, vector.shape_cast, vector.transpose, vector.extract_strided_slice, vector.insert_strided_slice
+  skips vector.*, arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
+  // It lowers those of a scalar.
+  skips vector.broadcast
   removes complex.create, complex.re, complex.im, complex.constant, complex.add, complex.sub, complex.mul,
       complex.div, complex.abs
   introduces llvm.func

@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Loop.h"
 #include "schedule/gpu/Mapping.h"
+#include "support/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -72,8 +73,7 @@ Indices loopSizes(KernelBuilder &b, linalg::LinalgOp op) {
                   .isDynamicDim(place.second);
     });
     auto [buffer, dim] = fixed == places.end() ? places.front() : *fixed;
-    sizes.push_back(
-        IndexExpr::of(memref::getMixedSize(b, b.getLoc(), buffer, dim)));
+    sizes.push_back(IndexExpr::of(mixedSizeOf(b, b.getLoc(), buffer, dim)));
   }
   return sizes;
 }

@@ -25,15 +25,6 @@ PostConditions::PostConditions(const ScheduleStep &step, ModuleOp payload,
       held.push_back(form.name);
 }
 
-static bool hasTensorType(Operation *op) {
-  auto function = dyn_cast<FunctionOpInterface>(op);
-  return touchesTensors(op) ||
-         (function &&
-          llvm::any_of(llvm::concat<const Type>(function.getArgumentTypes(),
-                                                function.getResultTypes()),
-                       llvm::IsaPred<TensorType>));
-}
-
 /// An op in the step's target that its contract says it removes. A terminator
 /// belongs to the op around it, and no LLVM type stands for a tensor.
 static Operation *findSurvivor(const ScheduleStep &step) {
@@ -48,7 +39,8 @@ static Operation *findSurvivor(const ScheduleStep &step) {
       if (!survivor && removesOp(*step.contract, name) &&
           !namesOp(step.contract->introduced, name) &&
           !op->hasTrait<OpTrait::IsTerminator>() &&
-          !(needsLlvmTypes && hasTensorType(op)))
+          !(needsLlvmTypes && touchesTensors(op)) &&
+          !skipsOp(*step.contract, op))
         survivor = op;
     });
   return survivor;
@@ -85,7 +77,8 @@ std::vector<Finding> PostConditions::check(const ScheduleStep &step,
     if (ops.empty() && contract.kind == Contract::Kind::Pass)
       ops = opsAt(step.results, 0);
     for (Operation *root : extentOf(ops, clause.extent))
-      expectForm(root, clause.form, "establish");
+      if (!skipsPartOf(contract, root))
+        expectForm(root, clause.form, "establish");
   }
   for (const std::string &form : held)
     expectForm(payload, form, "preserve");

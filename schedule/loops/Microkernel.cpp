@@ -268,7 +268,7 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
                  formatv("the parameter is a {0}",
                          reference.getArgumentTypes()[*index]));
   const Options &options = edit.workspace.options;
-  auto attempt = [&](ArrayRef<Value> arguments, auto decide) {
+  auto attempt = [&](ArrayRef<Value> arguments) {
     IRMapping copies;
     FunctionOpInterface after = copyFunction(copies);
     IRRewriter rewriter(step->getContext());
@@ -276,16 +276,16 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
     callInstead(rewriter, copies.lookup(target), reference,
                 llvm::map_to_vector(arguments, copyOf));
     eraseIfUnused(rewriter, llvm::map_to_vector(search.scaffolding, copyOf));
-    Verdict verdict = decide(before, after, options);
+    Verdict verdict = verifyFunctionsQuickly(before, after, options);
     after.erase();
     return verdict;
   };
-  std::optional<SmallVector<Value>> likeliest;
+  std::optional<Verdict> likeliest;
   bool found = search.run([&](ArrayRef<Value> arguments) {
-    if (!likeliest)
-      likeliest.emplace(arguments);
-    if (!attempt(arguments, proveFunctions).isProved())
+    if (Verdict verdict = attempt(arguments); !verdict.isProved()) {
+      likeliest = likeliest.value_or(verdict);
       return false;
+    }
     edit.made.push_back(callInstead(edit.rewriter, target, kernel, arguments));
     return true;
   });
@@ -298,7 +298,7 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
   Finding why = cannot(target, kernelAction,
                        "it is not proved equal to @" + referenceName);
   if (likeliest)
-    addReasons(why, attempt(*likeliest, verifyFunctions).findings());
+    addReasons(why, likeliest->findings());
   return why;
 }
 

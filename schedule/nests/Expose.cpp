@@ -6,6 +6,7 @@
 #include "normalforms/loops/Sequentialize.h"
 #include "normalforms/loops/nest/Nest.h"
 #include "schedule/nests/Scop.h"
+#include "support/Slices.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -16,8 +17,7 @@ static void spellCopyAsLoops(RewriterBase &rewriter, memref::CopyOp copy) {
   Location loc = copy.getLoc();
   rewriter.setInsertionPoint(copy);
   SmallVector<IndexExpr> at;
-  for (OpFoldResult size :
-       memref::getMixedSizes(rewriter, loc, copy.getSource())) {
+  for (OpFoldResult size : mixedSizesOf(rewriter, loc, copy.getSource())) {
     Loop loop =
         createLoop(rewriter, loc, Spelling::Scf, {{0}, {IndexExpr::of(size)}});
     at.emplace_back(loop.inductionVar());

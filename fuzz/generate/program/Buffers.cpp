@@ -13,6 +13,7 @@ static Val writeView(Writer &w, const Val &source, const Ty &type,
                      StringRef format, Pieces pieces) {
   Val view = w.op(type, format, pieces);
   view.roots = source.roots;
+  view.level = source.level;
   return w.values.emplace_back(view);
 }
 
@@ -62,7 +63,11 @@ Val subviewOf(Writer &w, const Val &buffer, const Window &window,
         w, writeView(w, buffer, vague, "memref.cast $0 : &0 to $T", {buffer}),
         window, shape);
   type.layout.push_back(offset);
-  return writeView(w, buffer, type, "memref.subview $0$1 : &0 to $T",
+  Val source = buffer;
+  for (Expr part :
+       llvm::concat<const Expr>(window.offsets, window.sizes, window.strides))
+    source.level = std::max(source.level, part->level);
+  return writeView(w, source, type, "memref.subview $0$1 : &0 to $T",
                    {buffer, spellWindow(w, window)});
 }
 
@@ -206,7 +211,8 @@ static Made reinterpretedOf(Writer &w, const Ty &type, BufferNeeds needs) {
 static Made selectedOf(Writer &w, const Ty &type, BufferNeeds needs) {
   needs.isIdentity = true;
   Val a = bufferOf(w, type, needs), b = bufferOf(w, type, needs);
-  return writeView(w, {"", type, a.roots | b.roots}, type,
+  return writeView(w, {"", type, a.roots | b.roots, false, w.space.level()},
+                   type,
                    w.choices.chance(60) ? "arith.select $0, $1, $2 : $T"
                                         : "scf.if $0 -> $T {\nscf.yield $1 : "
                                           "$T\n} else {\nscf.yield $2 : $T\n}",

@@ -9,7 +9,9 @@ bool claim(Writer &w, const Place &place, int64_t lanes, bool writes) {
   for (Region &region : w.parallel) {
     if (!(buffer.roots & region.shared))
       continue;
-    // Cells are told apart only within one view.
+    // Cells are told apart only within one view, which stays in its place.
+    if (writes && buffer.level > region.outer)
+      return false;
     for (const auto &[other, written] : region.buffers)
       if ((other.roots & buffer.roots) && other.name != buffer.name &&
           (written || writes))

@@ -48,6 +48,8 @@ struct Val {
   uint64_t roots = 0;
   /// It is an argument or a constant, and so never poison.
   bool isGiven = false;
+  /// For a view, the deepest level on whose points its place depends.
+  unsigned level = 0;
 };
 using Vals = SmallVector<Val, 2>;
 
