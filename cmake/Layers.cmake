@@ -16,13 +16,28 @@ endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pch.cpp CONTENT "")
 add_library(nform_pch OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)
-target_precompile_headers(nform_pch PRIVATE ${PROJECT_SOURCE_DIR}/cmake/pch.h)
+target_precompile_headers(nform_pch PRIVATE [["cmake/pch.h"]])
+
+# The precompiled header holds absolute paths. ccache goes by its preprocessed
+# text instead, so that other checkouts and `pip install` reuse the objects.
+# CMake's own flags would also name the header, by a path that ccache keeps.
+set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+set_target_properties(nform_pch PROPERTIES CXX_COMPILER_LAUNCHER "")
+set(pch_text ${PROJECT_BINARY_DIR}/CMakeFiles/nform_pch.dir/cmake_pch.hxx.pch.sum)
+add_custom_command(
+  OUTPUT ${pch_text} DEPENDS $<TARGET_OBJECTS:nform_pch> VERBATIM COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_CXX_COMPILER} -std=gnu++20 -E -P -dD -o ${pch_text}
+          "-isystem$<JOIN:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS},;-isystem>"
+          -x c++ ${PROJECT_SOURCE_DIR}/cmake/pch.h)
+add_custom_target(nform_pch_text DEPENDS ${pch_text})
+add_dependencies(nform_pch_text nform_pch)
 
 # Compiles every source under FOLDER into TARGET.
 function(nform_add_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(${target} PRIVATE ${sources})
   target_precompile_headers(${target} REUSE_FROM nform_pch)
+  add_dependencies(${target} nform_pch_text)
 endfunction()
 
 # Declares the current folder as the library nform_NAME, on top of BELOW.

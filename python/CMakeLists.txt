@@ -36,4 +36,6 @@ if(NFORM_BUILD_TESTS)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python PROPERTIES TIMEOUT 1500
                        ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME wheel COMMAND ${PROJECT_SOURCE_DIR}/test/wheel.sh)
+  set_tests_properties(wheel PROPERTIES TIMEOUT 2400)
 endif()

@@ -16,10 +16,10 @@ std::map<std::string, std::string>
 splitParameters(const std::vector<std::string> &settings) {
   std::map<std::string, std::string> values;
   for (StringRef setting : settings) {
-    if (!setting.contains('='))
+    auto [name, value] = setting.split('=');
+    if (name.empty() || value.empty())
       throw InputError({}, "a parameter is set as NAME=VALUE, not '" + setting +
                                "'");
-    auto [name, value] = setting.split('=');
     values[name.str()] = value;
   }
   return values;

@@ -60,7 +60,7 @@ struct ApplyOptions {
   StepObserver *observer = nullptr;
 };
 
-/// Splits each `NAME=VALUE`. Throws an InputError if one has no `=`.
+/// Splits each `NAME=VALUE`. Throws an InputError if one lacks a part.
 std::map<std::string, std::string>
 splitParameters(const std::vector<std::string> &settings);
 

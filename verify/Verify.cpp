@@ -1,5 +1,6 @@
 #include "verify/Verify.h"
 
+#include "support/DeepStack.h"
 #include "verify/Assumption.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Isolate.h"
@@ -7,8 +8,6 @@
 #include "verify/driver/Wire.h"
 #include "verify/prove/Prove.h"
 #include "verify/refute/Refute.h"
-
-#include "llvm/Support/thread.h"
 
 namespace nform {
 namespace {
@@ -100,20 +99,20 @@ static Verdict runStages(FunctionPair pair, const Options &options,
 static Verdict decidePair(
     FunctionPair pair, const Options &options, Stages stages,
     function_ref<void(const Budget &)> onStage = [](const Budget &) {}) {
-  constexpr unsigned stackSize = 512U << 20;
-  Verdict verdict = unknownBecause(pair, "internal error");
-  llvm::thread(std::optional(stackSize), [&] {
-    try {
+  constexpr size_t stackSize = 512 << 20;
+  try {
+    std::optional<Verdict> verdict;
+    runOnDeepStack(stackSize, [&] {
       verdict = runStages(pair, options, stages, onStage);
-    } catch (const InputError &error) {
-      verdict = unknownBecause(pair, error.what());
-    } catch (const std::bad_alloc &) {
-      verdict = unknownBecause(pair, "out of memory");
-    } catch (const std::exception &error) {
-      verdict = unknownBecause(pair, Twine("internal error: ") + error.what());
-    }
-  }).join();
-  return verdict;
+    });
+    return *verdict;
+  } catch (const InputError &error) {
+    return unknownBecause(pair, error.what());
+  } catch (const std::bad_alloc &) {
+    return unknownBecause(pair, "out of memory");
+  } catch (const std::exception &error) {
+    return unknownBecause(pair, Twine("internal error: ") + error.what());
+  }
 }
 
 static Verdict decideHere(FunctionPair pair, const Options &options,

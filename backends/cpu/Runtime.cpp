@@ -184,6 +184,10 @@ public:
   double runAgain();
 
 private:
+  // UBSan would look for a signature in front of the compiled code.
+  [[clang::no_sanitize("function")]] void callEntry() {
+    entry(flatArguments.data(), flatResults.data());
+  }
   /// The distinct blocks that the results in `owning` were allocated in.
   SetVector<void *> resultBlocks(const llvm::BitVector &owning) const;
 
@@ -229,7 +233,7 @@ PreparedCall::resultBlocks(const llvm::BitVector &owning) const {
 }
 
 void PreparedCall::runAndReport() {
-  entry(flatArguments.data(), flatResults.data());
+  callEntry();
   StringRef rest = flatResults;
   for (auto [i, result] : llvm::enumerate(type.getResults())) {
     if (!isInMemory(result)) {
@@ -265,7 +269,7 @@ double PreparedCall::runAgain() {
   for (auto &[i, buffer] : buffers)
     buffer.descriptor.write(arguments[i]);
   auto start = std::chrono::steady_clock::now();
-  entry(flatArguments.data(), flatResults.data());
+  callEntry();
   std::chrono::duration<double> taken =
       std::chrono::steady_clock::now() - start;
   llvm::for_each(resultBlocks(ownedResults), release);

@@ -1,8 +1,8 @@
 #include "fuzz/check/Child.h"
+#include "support/DeepStack.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/thread.h"
 
 #include <csignal>
 #include <cstring>
@@ -69,28 +69,26 @@ static void recordCrash(int number) {
 
 [[noreturn]] static void runChild(function_ref<void(const Channel &)> work,
                                   int messages) {
-  constexpr unsigned stackSize = 64 << 20, signalStackSize = 1 << 17;
-  int code = 0;
-  llvm::thread(std::optional(stackSize), [&] {
-    std::vector<char> spare(signalStackSize);
-    stack_t signalStack{spare.data(), 0, spare.size()};
-    sigaltstack(&signalStack, nullptr);
-    struct sigaction action{};
-    action.sa_handler = recordCrash;
-    action.sa_flags = SA_ONSTACK | SA_RESETHAND | SA_NODEFER;
-    for (int number : {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
-      sigaction(number, &action, nullptr);
-    try {
-      work(Channel(messages));
-    } catch (const std::bad_alloc &) {
-      code = outOfMemoryCode;
-    } catch (const std::exception &error) {
-      llvm::errs() << "\nexception: " << error.what();
-      code = exceptionCode;
-    }
-    _exit(code);
-  }).join();
-  _exit(exceptionCode);
+  constexpr size_t stackSize = 64 << 20, signalStackSize = 1 << 17;
+  std::vector<char> spare(signalStackSize);
+  stack_t signalStack{spare.data(), 0, spare.size()};
+  sigaltstack(&signalStack, nullptr);
+  struct sigaction action{};
+  action.sa_handler = recordCrash;
+  action.sa_flags = SA_ONSTACK | SA_RESETHAND | SA_NODEFER;
+  for (int number : {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
+    sigaction(number, &action, nullptr);
+  try {
+    runOnDeepStack(stackSize, [&] { work(Channel(messages)); });
+  } catch (const std::bad_alloc &) {
+    _exit(outOfMemoryCode);
+  } catch (const std::exception &error) {
+    llvm::errs() << "\nexception: " << error.what();
+    _exit(exceptionCode);
+  } catch (...) {
+    _exit(exceptionCode);
+  }
+  _exit(0);
 }
 
 Child::Child(function_ref<void(const Channel &)> work, Limits limits)

@@ -15,13 +15,8 @@ namespace {
 class Comparison {
 public:
   Comparison(FunctionPair pair, Trial &trial)
-      : pair(pair), trial(trial), options(trial.options),
+      : pair(pair), trial(trial), options(trial.proofOptions),
         subject(pair.before, pair.after, options), replay(subject) {
-    // The verdict must not depend on the machine, so steps are the limit.
-    constexpr uint64_t solverSteps = 200'000;
-    if (!options.budget.steps)
-      options.budget.steps =
-          solverSteps * (trial.rigor == Rigor::Final ? 10 : 1);
     replay.limits.steps = 200'000;
     replay.limits.cells = 1 << 20;
     if (pair.before.getName() == trial.program.entry)
@@ -44,7 +39,7 @@ private:
 
   FunctionPair pair;
   Trial &trial;
-  Options options;
+  const Options &options;
   search::Subject subject;
   search::Replay replay;
   ArrayRef<Sizes> sizes;

@@ -39,6 +39,19 @@ std::string gistOf(StringRef text) {
   return llvm::json::isUTF8(gist) ? gist : llvm::json::fixUTF8(gist);
 }
 
+Trial::Trial(const Program &program, const Options &granted, Oracle oracle,
+             Rigor rigor)
+    : program(program), options(granted), oracle(oracle), rigor(rigor),
+      granted(granted) {
+  constexpr uint64_t proofSteps = 200'000, subjectSteps = 400'000;
+  options.mayAlias |= program.mayAlias;
+  proofOptions = options;
+  if (granted.budget.steps)
+    return;
+  options.budget.steps = subjectSteps;
+  proofOptions.budget.steps = proofSteps * (rigor == Rigor::Final ? 10 : 1);
+}
+
 bool Trial::fail(StringRef property, const Twine &culprit, Finding finding,
                  Operation *after) {
   fault = {property.str(), culprit.str(), std::move(finding)};
@@ -98,7 +111,7 @@ bool Trial::checkLowering(const Finding &problem) {
 }
 
 bool Trial::differs(ModuleOp before, ModuleOp after) const {
-  Trial other(program, options,
+  Trial other(program, granted,
               fault && fault->isSubtle ? Oracle::Prover : Oracle::Interpreter,
               Rigor::Shrinking);
   return other.compare({}, before, after).has_value();

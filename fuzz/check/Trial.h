@@ -53,10 +53,7 @@ enum class Rigor {
 class Trial {
 public:
   Trial(const Program &program, const Options &granted, Oracle oracle,
-        Rigor rigor)
-      : program(program), options(granted), oracle(oracle), rigor(rigor) {
-    options.mayAlias |= program.mayAlias;
-  }
+        Rigor rigor);
 
   /// Checks that `after` is valid and computes what `before` does, where `step`
   /// made the one of the other. False if there is a fault.
@@ -86,7 +83,9 @@ public:
             Operation *after = nullptr);
 
   const Program &program;
-  Options options;
+  /// For the subject, and for proofs. The verdict must not depend on the
+  /// machine, so solver steps are the limit of both.
+  Options options, proofOptions;
   const Oracle oracle;
   const Rigor rigor;
   /// Whether a proof is itself on trial, and a difference is no fault.
@@ -98,6 +97,9 @@ public:
   unsigned proofs = 0, gaps = 0;
   std::set<std::string> fired;
   std::optional<Fault> fault;
+
+private:
+  const Options &granted;
 };
 
 /// By name, how many more ops `after` has than `before`; none that are 0.

@@ -90,6 +90,40 @@ static void generatePadsOfNothing(ModuleOp module) {
   }
 }
 
+/// Upstream's analysis does not see that a switch gives back the tensors that
+/// it yields, and so writes to them in place. It does see that of an `scf.if`.
+static void branchInPlaceOfSwitch(ModuleOp module) {
+  for (scf::IndexSwitchOp choice : collect<scf::IndexSwitchOp>(module)) {
+    TypeRange types = choice.getResultTypes();
+    if (llvm::none_of(types, llvm::IsaPred<TensorType>))
+      continue;
+    BuilderAt b(choice);
+    if (choice.getCases().empty()) {
+      auto only = scf::ExecuteRegionOp::create(b, types);
+      only.getRegion().takeBody(choice.getDefaultRegion());
+      replaceOp(choice, only.getResults());
+      continue;
+    }
+    scf::IfOp first, last;
+    for (auto [label, region] :
+         llvm::zip(choice.getCases(), choice.getCaseRegions())) {
+      if (last)
+        b.createBlock(&last.getElseRegion());
+      Value isChosen =
+          b.compare(arith::CmpIPredicate::eq, choice.getArg(), b.index(label));
+      last = scf::IfOp::create(b, types, isChosen, /*addThenBlock=*/false,
+                               /*addElseBlock=*/false);
+      last.getThenRegion().takeBody(region);
+      if (first)
+        scf::YieldOp::create(b, last.getResults());
+      else
+        first = last;
+    }
+    last.getElseRegion().takeBody(choice.getDefaultRegion());
+    replaceOp(choice, first.getResults());
+  }
+}
+
 /// The analysis takes only a `to_tensor` that is the one view of its buffer.
 /// Any other is a snapshot, and so gets a copy, unless it is returned at once.
 static void isolateSnapshots(ModuleOp module, SetVector<Value> &adopted) {
@@ -143,7 +177,7 @@ static void dropCarriedBuffers(scf::ForOp loop) {
   if (dropped.none())
     return;
   body->getTerminator()->eraseOperands(dropped);
-  for (unsigned i : llvm::reverse(llvm::to_vector(dropped.set_bits()))) {
+  for (int i = dropped.find_last(); i >= 0; i = dropped.find_prev(i)) {
     body->getArgument(i + 1).replaceAllUsesWith(results[i]);
     body->eraseArgument(i + 1);
   }
@@ -205,6 +239,7 @@ static void tidyBuffers(ModuleOp module) {
 LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   keepUnwrittenElements(module);
   generatePadsOfNothing(module);
+  branchInPlaceOfSwitch(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
   keepUnwrittenLanes(module);

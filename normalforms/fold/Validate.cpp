@@ -214,12 +214,12 @@ bool FoldValidator::provesExcerpt(const Excerpt &excerpt) {
     return known->second;
   bool proved = false;
   if (isScalarwise(excerpt.fold.op)) {
-    if (!solverContext)
-      solverContext = std::make_unique<z3::context>();
+    // To make a context takes as long as many of these proofs.
+    thread_local z3::context solverContext;
     Budget limited = budget;
     limited.steps = scalarFoldSteps;
     proved = canMaterialize(excerpt.fold) &&
-             proveScalarFold(excerpt, *solverContext, limited);
+             proveScalarFold(excerpt, solverContext, limited);
   } else {
     proved = provesOutlined(excerpt);
   }

@@ -43,7 +43,6 @@ private:
   bool provesOutlined(const Excerpt &excerpt);
 
   Budget budget;
-  std::unique_ptr<z3::context> solverContext;
   llvm::StringMap<bool> answers;
 };
 

@@ -197,6 +197,10 @@ InPlaceEdit skipShapeCasts(Operation *op) {
            tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ExtractOp,
            tensor::InsertOp, memref::SubViewOp, memref::CopyOp>(op))
     return nullptr;
+  // Its shape does not say which strides it would have.
+  if (auto view = dyn_cast<memref::SubViewOp>(op);
+      view && dropsSomeUnitDims(view))
+    return nullptr;
   SmallVector<Value> operands =
       llvm::map_to_vector(op->getOperands(), beforeCasts);
   if (llvm::equal(operands, op->getOperands()))

@@ -77,12 +77,19 @@ def run_cached(job: Job) -> tuple[Reply, pathlib.Path | None]:
     for content in reply.files.values():
         # Named by content, so that two processes that race cannot mix their entries.
         product = builds / f"{hashlib.sha256(content).hexdigest()}.so"
-        write_whole(product, content)
+        try:
+            write_whole(product, content)
+        except OSError as error:
+            warnings.warn(f"cannot write to {builds}: {error.strerror}", stacklevel=2)
+            product = pathlib.Path(_stand_in().name, product.name)
+            write_whole(product, content)
+            return reply, product
     stored = {
         "version": _VERSION,
         "product": product and product.name,
         "report": reply.report,
         "sum": digest(entry.name, reply.report),
     }
-    write_whole(entry, json.dumps(stored).encode())
+    with contextlib.suppress(OSError):  # A full disk costs only the next build.
+        write_whole(entry, json.dumps(stored).encode())
     return reply, product

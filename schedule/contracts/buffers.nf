@@ -10,7 +10,7 @@ contract op transform.bufferization.one_shot_bufferize {
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   // It fails on these, unless nothing reads what they give.
-  skips linalg.pack, linalg.unpack
+  skips linalg.pack, linalg.unpack, linalg.softmax, arith.*, math.* on tensors
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.copy, linalg.map, linalg.index,
       affine.apply, arith.*
@@ -23,7 +23,7 @@ contract pass one-shot-bufferize {
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   // It fails on these, unless nothing reads what they give.
-  skips linalg.pack, linalg.unpack
+  skips linalg.pack, linalg.unpack, linalg.softmax, arith.*, math.* on tensors
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.map, linalg.index, affine.apply,
       arith.*

@@ -6,6 +6,7 @@ contract pass convert-linalg-to-loops {
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
   skips linalg.* on tensors
+  skips linalg.index
   introduces scf.for, memref.load, memref.store, arith.constant
   may introduce affine.apply, memref.dim, arith.*
 }
@@ -15,6 +16,7 @@ contract pass convert-linalg-to-affine-loops {
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
   skips linalg.* on tensors
+  skips linalg.index
   introduces affine.for, affine.load, affine.store
   may introduce affine.apply, memref.dim, arith.*
 }
@@ -24,6 +26,7 @@ contract pass convert-linalg-to-parallel-loops {
   preserves bufferized, loops
   removes linalg.* except linalg.pack, linalg.unpack, linalg.softmax
   skips linalg.* on tensors
+  skips linalg.index
   introduces scf.parallel, memref.load, memref.store, arith.constant
   may introduce scf.for, affine.apply, memref.dim, arith.*
 }

@@ -28,6 +28,26 @@ struct FormEvent {
   const FormClause *inserted = nullptr;
 };
 
+/// The step at which a look back through the events ends, if there is one.
+struct FormOrigin {
+  FormStatus::Level level;
+  const TracedStep *step = nullptr;
+};
+
+/// A look back for `form` on `set`, part of the way.
+struct LookBack {
+  const OpSet *set;
+  const Form *form;
+  /// The events that are still to be looked at.
+  size_t left;
+  /// Forms that give `form` now, if they held after those.
+  std::vector<const Form *> wanted;
+  /// Whether an event that was looked at may have broken them.
+  bool hasDoubt = false;
+
+  auto operator<=>(const LookBack &) const = default;
+};
+
 class FormChecker {
 public:
   FormChecker(const Trace &trace, const Registry &registry)
@@ -42,6 +62,9 @@ public:
 
 private:
   FormStatus query(const OpSet &set, const Form &form, size_t index) const;
+  /// Sets the look back on by one event, unless it ends there.
+  std::optional<FormOrigin> lookAt(const FormEvent &event,
+                                   LookBack &look) const;
   std::optional<Finding> whyUnreachable(const TracedStep &step,
                                         const FormClause &clause,
                                         const FormStatus &status) const;
@@ -53,6 +76,8 @@ private:
   std::vector<FormEvent> events;
   /// Each query asks this of each step before it.
   mutable DenseMap<std::pair<const Form *, const Form *>, bool> implied;
+  /// How earlier looks ended, so that a long schedule takes linear time.
+  mutable std::map<LookBack, FormOrigin> origins;
 };
 } // namespace
 
@@ -109,49 +134,66 @@ bool FormChecker::impliesAny(StringRef name,
          });
 }
 
+std::optional<FormOrigin> FormChecker::lookAt(const FormEvent &event,
+                                              LookBack &look) const {
+  const TracedStep &step = *event.step;
+  auto isWanted = [&](StringRef name) { return impliesAny(name, look.wanted); };
+  auto gives = [&](const FormClause &clause) {
+    const OpSet *subject = subjectOf(step, clause);
+    return subject && isWanted(clause.form) && holdsAll(*subject, *look.set);
+  };
+  if (event.inserted) {
+    if (gives(*event.inserted))
+      return FormOrigin{FormStatus::Likely, &step};
+    return std::nullopt;
+  }
+  if (!step.contract)
+    return FormOrigin{FormStatus::Broken, &step};
+  const Contract &contract = *step.contract;
+  if (llvm::any_of(contract.established, gives))
+    return FormOrigin{FormStatus::Known, &step};
+  if (llvm::any_of(contract.approached, isWanted))
+    return FormOrigin{FormStatus::Likely, &step};
+  if (contract.preservesAll)
+    return std::nullopt;
+  std::vector<const Form *> kept;
+  for (const std::string &name : contract.preserved)
+    if (isWanted(name))
+      kept.push_back(registry.forms.find(name));
+  if (!kept.empty())
+    look.wanted = std::move(kept);
+  else if (isAimedElsewhere(event, *look.set) || !mayUndo(step, *look.form))
+    look.hasDoubt = true;
+  else
+    return FormOrigin{FormStatus::Broken, &step};
+  return std::nullopt;
+}
+
 FormStatus FormChecker::query(const OpSet &set, const Form &form,
                               size_t index) const {
-  // Forms that give `form` now, if they held before the steps looked at so far.
-  SmallVector<const Form *> wanted{&form};
-  FormStatus::Level best = FormStatus::Known;
-  // A list of preserved forms that is known to leave `wanted` as it is.
-  const std::vector<std::string> *harmless = nullptr;
-  for (const FormEvent &event : llvm::reverse(events)) {
-    const TracedStep &step = *event.step;
-    auto gives = [&](const FormClause &clause) {
-      const OpSet *subject = subjectOf(step, clause);
-      return subject && impliesAny(clause.form, wanted) &&
-             holdsAll(*subject, set);
-    };
-    if (event.inserted) {
-      if (gives(*event.inserted))
-        return {FormStatus::Likely, step.op};
-      continue;
+  constexpr size_t rememberedEvery = 16, mostRemembered = 4;
+  LookBack look{&set, &form, events.size(), {&form}};
+  std::vector<LookBack> passed;
+  std::optional<FormOrigin> origin;
+  while (!origin && look.left > 0) {
+    if (look.left % rememberedEvery == 0) {
+      if (auto known = origins.find(look); known != origins.end()) {
+        origin = known->second;
+        break;
+      }
+      if (passed.size() < mostRemembered)
+        passed.push_back(look);
     }
-    if (!step.contract)
-      return {FormStatus::Broken, step.op};
-    const Contract &contract = *step.contract;
-    if (llvm::any_of(contract.established, gives))
-      return {index < step.sureUntil ? best : FormStatus::Likely, step.op};
-    if (llvm::any_of(contract.approached,
-                     [&](StringRef name) { return impliesAny(name, wanted); }))
-      return {FormStatus::Likely, step.op};
-    if (contract.preservesAll || (harmless && *harmless == contract.preserved))
-      continue;
-    SmallVector<const Form *> kept;
-    for (const std::string &name : contract.preserved)
-      if (impliesAny(name, wanted))
-        kept.push_back(registry.forms.find(name));
-    if (!kept.empty()) {
-      harmless = kept == wanted ? &contract.preserved : nullptr;
-      wanted = std::move(kept);
-    } else if (isAimedElsewhere(event, set) || !mayUndo(step, form)) {
-      best = FormStatus::Likely;
-    } else {
-      return {FormStatus::Broken, step.op};
-    }
+    origin = lookAt(events[--look.left], look);
   }
-  return {FormStatus::UpToPayload};
+  FormOrigin found = origin.value_or(FormOrigin{FormStatus::UpToPayload});
+  if (found.level == FormStatus::Known && look.hasDoubt)
+    found.level = FormStatus::Likely;
+  for (LookBack &earlier : passed)
+    origins.emplace(std::move(earlier), found);
+  if (found.level == FormStatus::Known && index >= found.step->sureUntil)
+    found.level = FormStatus::Likely;
+  return {found.level, found.step ? found.step->op : nullptr};
 }
 
 std::optional<Finding>

@@ -134,6 +134,8 @@ public:
     return extend(accept, false) || extend(accept, true);
   }
 
+  void chargeFailedProof() { triesLeft -= triesPerFailedProof - 1; }
+
   std::optional<size_t> parameterWithoutOptions() const {
     for (auto [index, list] : llvm::enumerate(options))
       if (list.empty())
@@ -174,7 +176,8 @@ private:
 
   std::vector<SmallVector<Option>> options;
   SmallVector<Value> chosen, used;
-  /// Each try is a proof.
+  /// Most tries end in a quick witness. A proof that fails takes far longer.
+  static constexpr int triesPerFailedProof = 16;
   int triesLeft = 48;
   int stepsLeft = 100'000;
 };
@@ -284,6 +287,8 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
   bool found = search.run([&](ArrayRef<Value> arguments) {
     if (Verdict verdict = attempt(arguments); !verdict.isProved()) {
       likeliest = likeliest.value_or(verdict);
+      if (verdict.outcome() != Outcome::Refuted)
+        search.chargeFailedProof();
       return false;
     }
     edit.made.push_back(callInstead(edit.rewriter, target, kernel, arguments));

@@ -1,5 +1,7 @@
 import concurrent.futures
+import errno
 import importlib.util
+import pathlib
 import signal
 import subprocess
 
@@ -306,6 +308,21 @@ def test_a_cache_that_cannot_be_written(cache):
     cache.write_text("a file")
     with pytest.warns(UserWarning, match="cannot write"):
         assert nform.jit(copy())(*floats(1, 1)).shape == (1,)
+
+
+def test_a_cache_on_a_full_disk(cache, monkeypatch):
+    write = pathlib.Path.write_bytes
+
+    def write_half(path, content):
+        if not path.is_relative_to(cache):
+            return write(path, content)
+        write(path, content[: len(content) // 2])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(pathlib.Path, "write_bytes", write_half)
+    with pytest.warns(UserWarning, match="No space left"):
+        np.testing.assert_array_equal(nform.jit(copy())(*floats(1, 1)), *floats(1))
+    assert not list((cache / "builds").iterdir())
 
 
 def test_processes_share_a_cache(cache):

@@ -126,10 +126,7 @@ void PassVerifier::compare(Pass *pass, StringRef name, ModuleOp before,
   });
   // Proof ends where the code leaves loops behind, and that is no fault.
   auto isLowered = [](Operation *op) {
-    return llvm::is_contained({"llvm", "nvvm"},
-                              op->getName().getDialectNamespace())
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    return WalkResult(failure(isMachineOp(op)));
   };
   bool isPastProof = outcome == Outcome::Unknown &&
                      (invocation.report.fields.get("proof_ends_at") ||

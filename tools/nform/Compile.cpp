@@ -31,8 +31,6 @@ static std::string chooseTarget(Invocation &invocation) {
 static std::string makeProduct(Invocation &invocation, ModuleOp lowered,
                                StringRef target) {
   using backend::CodeFormat;
-  if (invocation.has("--stop-at"))
-    return printOp(lowered);
   if (target == "c")
     return backend::emitC(lowered, invocation.options);
   if (scheduleTargetOf(invocation).device == "gpu") {
@@ -68,7 +66,10 @@ static Outcome compileProgram(Invocation &invocation) {
                              target == "c" && !invocation.has("--stop-at")});
   if (program.hasFailed())
     return program.outcome;
-  invocation.emit(makeProduct(invocation, module, target));
+  if (invocation.has("--stop-at"))
+    invocation.emit(module);
+  else
+    invocation.emit(makeProduct(invocation, module, target));
   if (invocation.has("--header"))
     writeFile(invocation.value("--header"), header);
   return program.outcome;

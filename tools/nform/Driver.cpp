@@ -1,9 +1,8 @@
 #include "tools/nform/Driver.h"
 
+#include "support/DeepStack.h"
 #include "support/Version.h"
 #include "tools/nform/Help.h"
-
-#include "llvm/Support/thread.h"
 
 namespace nform::cli {
 
@@ -19,20 +18,18 @@ static const Command &findCommand(StringRef name) {
 
 Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work) {
   // Parsers and proofs recurse as deep as their input is nested.
-  constexpr unsigned stackSize = 1U << 30;
+  constexpr size_t stackSize = 1 << 30;
   Outcome outcome = Outcome::BadInput;
-  llvm::thread(std::optional(stackSize), [&] {
-    try {
-      outcome = work();
-    } catch (const InputError &error) {
-      invocation.report.add(error.finding);
-    } catch (const std::exception &error) {
-      invocation.report.add(
-          Finding::error({}, Twine("internal error: ") + error.what()));
-      invocation.failOnUnknown();
-      outcome = Outcome::Unknown;
-    }
-  }).join();
+  try {
+    runOnDeepStack(stackSize, [&] { outcome = work(); });
+  } catch (const InputError &error) {
+    invocation.report.add(error.finding);
+  } catch (const std::exception &error) {
+    invocation.report.add(
+        Finding::error({}, Twine("internal error: ") + error.what()));
+    invocation.failOnUnknown();
+    outcome = Outcome::Unknown;
+  }
   return outcome;
 }
 

@@ -92,12 +92,7 @@ LintCommand::LintCommand(Invocation &invocation)
       setup{registry, contracts, invocation.options,
             invocation.has("--strict") || invocation.has("--fix"),
             invocation.has("--all-contracts")} {
-  for (StringRef setting : invocation.values("--param")) {
-    auto [name, value] = setting.split('=');
-    if (name.empty() || value.empty())
-      throw InputError({}, "--param takes NAME=VALUE, not '" + setting + "'");
-    setup.parameters[name.str()] = value;
-  }
+  setup.parameters = splitParameters(invocation.values("--param"));
   if (invocation.has("--cache"))
     setup.cache =
         &cache.emplace(invocation.value("--cache"), saltOfCache(invocation));
@@ -246,7 +241,6 @@ Outcome LintCommand::gather() {
   if (invocation.has("--write-baseline"))
     written.emplace(invocation.value("--write-baseline"));
   Outcome outcome = Outcome::Proved;
-  json::Array runs;
   for (LintInput &input : inputs)
     for (LintResult &result : input.results) {
       if (written && result.outcome != Outcome::BadInput)
@@ -254,24 +248,20 @@ Outcome LintCommand::gather() {
       if (baseline)
         result.outcome = baseline->filter(result.report, result.outcome);
       outcome = combine(outcome, result.outcome);
-      llvm::append_range(report.findings, result.report.findings);
-      for (const std::string &assumption : result.report.assumptions)
-        report.assume(assumption);
       json::Object &fields = result.report.fields;
       fields["schedule"] = jsonText(input.path);
       if (input.padding)
         fields["line"] = *input.padding + 1;
-      fields["verdict"] = verdictName(result.outcome);
-      runs.push_back(std::move(fields));
+      addRun(report, "runs", std::move(result.report), result.outcome);
     }
+  json::Array &runs = *report.fields.try_emplace("runs", json::Array())
+                           .first->second.getAsArray();
   if (runs.empty()) {
     report.add(Finding::warning({}, "no part of the file is left to check"));
     outcome = Outcome::Unknown;
   }
   if (runs.size() == 1)
-    report.fields = std::move(*runs[0].getAsObject());
-  else
-    report.fields["runs"] = std::move(runs);
+    report.fields = json::Object(std::move(*runs[0].getAsObject()));
   if (baseline) {
     report.fields["suppressed"] = baseline->suppressed();
     report.add(Finding::note(invocation.value("--baseline"),

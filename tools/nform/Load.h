@@ -16,12 +16,6 @@ inline Registry loadRegistry(Invocation &invocation) {
   return registry;
 }
 
-/// What the planner takes: with no `--load`, no pass has a stage.
-inline ContractTable loadedContracts(Invocation &invocation) {
-  return invocation.has("--load") ? loadContracts(loadRegistry(invocation))
-                                  : ContractTable();
-}
-
 } // namespace nform::cli
 
 #endif // NFORM_TOOLS_NFORM_LOAD_H

@@ -35,7 +35,8 @@ backend::ScheduleTarget scheduleTargetOf(const Invocation &invocation) {
 }
 
 Program::Program(Invocation &invocation, bool denseInterface)
-    : outcome(invocation.has("--verify") ? Outcome::Proved : Outcome::Passed),
+    : forms(loadRegistry(invocation)), contracts(loadContracts(forms)),
+      outcome(invocation.has("--verify") ? Outcome::Proved : Outcome::Passed),
       invocation(invocation) {
   const std::string &path = invocation.operands.front();
   std::string schedulePath = invocation.value("--schedule");
@@ -93,7 +94,6 @@ void Program::sparsify(bool denseInterface) {
 }
 
 void Program::applyScheduleFile(ModuleOp schedule) {
-  Registry forms = loadRegistry(invocation);
   scheduled = original->clone();
   if (invocation.has("--serial"))
     schedule.walk([](Operation *step) {
@@ -107,9 +107,8 @@ void Program::applyScheduleFile(ModuleOp schedule) {
     how.observer = &prover.emplace(*scheduled, invocation.options);
     prover->proveResultFirst();
   }
-  ApplyResult result =
-      applySchedule(schedule, *scheduled, forms, loadContracts(forms),
-                    invocation.options, how);
+  ApplyResult result = applySchedule(schedule, *scheduled, forms, contracts,
+                                     invocation.options, how);
   Report &report = invocation.report;
   if (invocation.has("--explain"))
     llvm::append_range(report.findings, result.explanation);
@@ -185,7 +184,6 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
                                                                    : module);
   options.options = invocation.options;
   options.stopAt = stopAt();
-  ContractTable contracts = loadedContracts(invocation);
   options.contracts = &contracts;
   if (invocation.has("--explain"))
     options.beforeStep =

@@ -3,6 +3,8 @@
 
 #include "backends/schedules/Defaults.h"
 #include "lowering/Lower.h"
+#include "rewrite/Registry.h"
+#include "schedule/Contract.h"
 #include "tools/nform/Command.h"
 
 namespace nform::cli {
@@ -35,6 +37,9 @@ public:
   /// Whether a step failed or is wrong, so that there is no code to use.
   bool hasFailed() const { return failed; }
 
+  /// The built-in ones and those after `--load`.
+  const Registry forms;
+  const ContractTable contracts;
   OwningOpRef<ModuleOp> original;
   /// Null without a schedule.
   OwningOpRef<ModuleOp> scheduled;

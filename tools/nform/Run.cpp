@@ -2,7 +2,6 @@
 #include "backends/data/Compare.h"
 #include "backends/gpu/Gpu.h"
 #include "support/Files.h"
-#include "tools/nform/Load.h"
 #include "tools/nform/Program.h"
 #include "tools/nform/RunReport.h"
 #include "verify/refute/WitnessFile.h"
@@ -115,14 +114,13 @@ static backend::RunOptions runOptionsOf(Invocation &invocation) {
 }
 
 /// Runs checked code, and if that finds nothing the fast code.
-static Execution execute(Invocation &invocation, FunctionOpInterface function,
-                         FunctionType type,
+static Execution execute(Invocation &invocation, const ContractTable &contracts,
+                         FunctionOpInterface function, FunctionType type,
                          ArrayRef<backend::Datum> arguments) {
   const Options &options = invocation.options;
   backend::RunOptions how = runOptionsOf(invocation), once = how;
   once.warmUps = 1;
   once.repeats = 0;
-  ContractTable contracts = loadedContracts(invocation);
   if (!invocation.has("--unchecked")) {
     Execution checked = Executable(function, options, Executable::Mode::Checked,
                                    type, &contracts)
@@ -179,7 +177,7 @@ static Outcome runVersions(Invocation &invocation, const Program &program,
 
   auto run = [&](FunctionOpInterface version) {
     if (!device || version == function)
-      return execute(invocation, version, type, arguments);
+      return execute(invocation, program.contracts, version, type, arguments);
     return backend::runOnDevice(*device, version, arguments, invocation.options,
                                 runOptionsOf(invocation));
   };
@@ -261,7 +259,7 @@ static Outcome runProgramFile(Invocation &invocation) {
     lowered = program.latest().clone();
     program.lower(*lowered);
     if (stops && !program.hasFailed())
-      invocation.emit(printOp(*lowered));
+      invocation.emit(*lowered);
   }
   if (stops || program.hasFailed())
     return program.outcome;

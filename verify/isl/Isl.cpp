@@ -186,6 +186,17 @@ isl::map lexicographic(const isl::map &map, unsigned dims, bool orEqual) {
   return result;
 }
 
+isl::map lexicographicAt(isl::map map, ArrayRef<unsigned> levels,
+                         bool orEqual) {
+  isl::map result = isl::map::empty(map.space());
+  for (unsigned level : levels) {
+    result = result.unite(isl::manage(
+        isl_map_order_lt(map.copy(), isl_dim_in, level, isl_dim_out, level)));
+    map = equalAt(map, level, 1);
+  }
+  return orEqual ? result.unite(map) : result;
+}
+
 isl::set nonNegative(const isl::pw_aff &value) {
   return isl::manage(isl_pw_aff_nonneg_set(value.copy()));
 }

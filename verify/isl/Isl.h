@@ -93,6 +93,8 @@ isl::map risesAt(const isl::map &map, unsigned level);
 /// The pairs whose first `dims` coordinates rise, or with `orEqual` do not
 /// fall, in lexicographic order.
 isl::map lexicographic(const isl::map &map, unsigned dims, bool orEqual);
+/// The same for the coordinates at `levels`. The others are free.
+isl::map lexicographicAt(isl::map map, ArrayRef<unsigned> levels, bool orEqual);
 
 isl::set nonNegative(const isl::pw_aff &value);
 isl::set zeros(const isl::pw_aff &value);

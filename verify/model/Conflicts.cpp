@@ -24,15 +24,10 @@ struct Moment {
 /// block, whichever threads run them. Thread dimensions are [first, end).
 static isl::map beforeInBlock(Moment a, Moment b, unsigned first,
                               unsigned end) {
-  isl::map rest =
-      poly::equalAt(poly::allPairs(a.scope->domain, b.scope->domain), 0, first);
-  isl::map before = isl::map::empty(rest.space());
-  for (unsigned level = end; level < commonDepth(a.scope, b.scope); ++level) {
-    before = before.unite(isl::manage(
-        isl_map_order_lt(rest.copy(), isl_dim_in, level, isl_dim_out, level)));
-    rest = poly::equalAt(rest, level, 1);
-  }
-  return a.tick < b.tick ? before.unite(rest) : before;
+  unsigned depth = std::max(end, commonDepth(a.scope, b.scope));
+  return poly::lexicographicAt(
+      poly::equalAt(poly::allPairs(a.scope->domain, b.scope->domain), 0, first),
+      llvm::to_vector(llvm::seq(end, depth)), a.tick < b.tick);
 }
 
 /// The instances of `a` and `b` with a barrier after the one and before the

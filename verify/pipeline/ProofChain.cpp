@@ -5,14 +5,17 @@
 namespace nform {
 namespace json = llvm::json;
 
+bool isMachineOp(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  return dialect == "llvm" || dialect == "nvvm" || isa<gpu::BinaryOp>(op);
+}
+
 namespace {
 /// How far some IR has been lowered.
 struct LoweringLevel {
   explicit LoweringLevel(ModuleOp module) {
     module.walk([&](Operation *op) {
-      if (llvm::is_contained({"llvm", "nvvm"},
-                             op->getName().getDialectNamespace()) ||
-          isa<gpu::BinaryOp>(op))
+      if (isMachineOp(op))
         machineOps.insert(op->getName());
       branches += op->getNumSuccessors() > 0;
       structuredOps += isa<LoopLikeOpInterface, RegionBranchOpInterface>(op);

@@ -99,6 +99,10 @@ private:
   std::optional<Fault> fault;
 };
 
+/// Whether `op` is of the code that proofs do not reach: LLVM, NVVM or a
+/// binary.
+bool isMachineOp(Operation *op);
+
 } // namespace nform
 
 #endif // NFORM_VERIFY_PIPELINE_PROOFCHAIN_H

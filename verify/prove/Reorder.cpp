@@ -84,18 +84,12 @@ private:
                           .intersect_domain(roots)
                           .intersect_range(step->domain);
       // A step runs before its root, and threads are in no order.
-      unsigned shared = commonDepth(step->scope, root->scope);
-      isl::map rest = hull.reverse(), earlier = isl::map::empty(rest.space());
-      for (unsigned level = 0; level < shared; ++level) {
-        if (root->scope->dims[level]->isThread())
-          continue;
-        earlier = earlier.unite(isl::manage(isl_map_order_lt(
-            rest.copy(), isl_dim_in, level, isl_dim_out, level)));
-        rest = poly::equalAt(rest, level, 1);
-      }
-      if (step->scope != root->scope || step->id != root->id)
-        earlier = earlier.unite(rest);
-      hull = earlier.reverse();
+      SmallVector<unsigned> ordered;
+      for (unsigned level : llvm::seq(commonDepth(step->scope, root->scope)))
+        if (!root->scope->dims[level]->isThread())
+          ordered.push_back(level);
+      bool isOther = step->scope != root->scope || step->id != root->id;
+      hull = poly::lexicographicAt(hull.reverse(), ordered, isOther).reverse();
       reach = reach.unite(hull).coalesce();
     }
     steps[step] = known.is_null() ? reach : known.unite(reach).coalesce();

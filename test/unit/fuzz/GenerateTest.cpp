@@ -5,6 +5,7 @@
 #include "schedule/Apply.h"
 #include "schedule/contracts/Load.h"
 #include "test/unit/verify/Fixture.h"
+#include "verify/interp/Interpreter.h"
 
 #include <rapidcheck.h>
 
@@ -131,6 +132,17 @@ TEST_F(Generate, WeightsSteer) {
   EXPECT_EQ(countWith(0), 0);
   EXPECT_GT(countWith(1), 0);
   EXPECT_GT(countWith(30), 2 * countWith(1));
+}
+
+TEST_F(Generate, RapidCheckDrawsPrograms) {
+  auto isDefined = [&] {
+    Sample sample = *arbitrary(programsForPipeline("affine-loop-tile"));
+    auto module = parseSourceString<ModuleOp>(sample.payload, &context);
+    auto function = module->lookupSymbol<func::FuncOp>(sample.entry);
+    interp::Input input = makeInput(function, sample.sizes[0], /*seed=*/1);
+    RC_ASSERT(!interp::Interpreter(function).run(input, {}).stop);
+  };
+  EXPECT_TRUE(rc::check(isDefined));
 }
 
 TEST_F(Generate, RapidCheckShrinksPrograms) {

@@ -1,5 +1,7 @@
 #include "verify/driver/Isolate.h"
 
+#include "support/DeepStack.h"
+
 #include <gtest/gtest.h>
 
 #include <csignal>
@@ -63,6 +65,30 @@ TEST(Isolate, AHangEndsAtEitherDeadline) {
 TEST(Isolate, AChildPastTheMemoryLimitIsEnded) {
   EXPECT_EQ(runIsolated({.memory = 1}, neverReturn).ending,
             ChildResult::OutOfMemory);
+}
+
+TEST(Isolate, AChildOfADeepStackKeepsWhatItBorrowsFromAThread) {
+  std::thread([] {
+    std::array<char, 4096> borrowed;
+    borrowed.fill('a');
+    auto work = [&](const Channel &parent) {
+      // It would get the stack of a thread that the fork left behind.
+      std::thread([] {
+        std::array<volatile char, 1 << 16> own;
+        for (volatile char &byte : own)
+          byte = 'b';
+      }).join();
+      parent.send(StringRef(borrowed.data(), borrowed.size()));
+    };
+    ChildResult result;
+    runOnDeepStack(1 << 28, [&] { result = runIsolated({}, work); });
+    EXPECT_EQ(result.messages, std::vector{std::string(borrowed.size(), 'a')});
+  }).join();
+}
+
+TEST(DeepStack, PassesOnAnException) {
+  EXPECT_THROW(runOnDeepStack(1 << 20, [] { throw std::range_error("deep"); }),
+               std::range_error);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 // would hide a false proof.
 
 #include "verify/prove/Prove.h"
+#include "support/DeepStack.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/interp/Interpreter.h"
 #include "verify/semantics/Semantics.h"
@@ -9,7 +10,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/thread.h"
 
 #include <filesystem>
 
@@ -32,9 +32,8 @@ protected:
   static ProofAttempt attemptProof(func::FuncOp before, func::FuncOp after,
                                    const Options &options) {
     ProofAttempt attempt;
-    llvm::thread(std::optional(512U << 20), [&] {
-      attempt = prove(before, after, options);
-    }).join();
+    runOnDeepStack(512U << 20,
+                   [&] { attempt = prove(before, after, options); });
     return attempt;
   }
 
