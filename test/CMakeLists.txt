@@ -19,11 +19,19 @@ foreach(suite ${suites})
 endforeach()
 target_sources(test-schedule PRIVATE unit/normalforms/NestGenerator.cpp)
 
+if(NFORM_SANITIZE)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+                          -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 add_test(NAME lit COMMAND ${NFORM_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
-         --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR})
+         --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR}
+         --param sanitizer_runtime=${runtime})
 set_tests_properties(lit PROPERTIES TIMEOUT 2400)
-add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
-         ${PROJECT_BINARY_DIR})
+if(NOT NFORM_SANITIZE) # Such a build is not for installing.
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
+           ${PROJECT_BINARY_DIR})
+endif()
 add_test(NAME layers
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)
 

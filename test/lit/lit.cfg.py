@@ -8,6 +8,7 @@ import lit.formats
 root = pathlib.Path(__file__).resolve().parents[2]
 build = pathlib.Path(lit_config.params.get("build", root / "build"))
 llvm = lit_config.params.get("llvm", "/usr/lib/llvm-22/bin")
+runtime = lit_config.params.get("sanitizer_runtime")
 
 config.name = "nform"
 config.test_format = lit.formats.ShTest()
@@ -17,6 +18,8 @@ config.test_source_root = str(root / "test" / "lit")
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
 config.substitutions += [
+    # Stock mlir-opt, with the runtime that a sanitized plugin needs.
+    ("%plugin_host", f"env LD_PRELOAD={runtime} mlir-opt" if runtime else "mlir-opt"),
     ("%root", str(root)),
     ("%build", str(build)),
     ("%python", sys.executable),

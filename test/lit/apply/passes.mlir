@@ -5,7 +5,7 @@
 
 // RUN: nform-opt %s --nform-apply | FileCheck %s
 // RUN: nform apply %s | FileCheck %s
-// RUN: mlir-opt %s --load-dialect-plugin=%build/lib/nform-plugin.so --load-pass-plugin=%build/lib/nform-plugin.so \
+// RUN: %plugin_host %s --load-dialect-plugin=%build/lib/nform-plugin.so --load-pass-plugin=%build/lib/nform-plugin.so \
 // RUN:   --pass-pipeline='builtin.module(nform-apply,func.func(nform-check{form=perfect-nest}))' | FileCheck %s
 // CHECK:      affine.for %{{.*}} = 0 to 8
 // CHECK-NEXT:   affine.for %{{.*}} = 0 to 4
