@@ -1,6 +1,7 @@
 #include "rewrite/Engine.h"
 
 #include "rewrite/Driver.h"
+#include "rewrite/SolverStop.h"
 
 #include <isl/cpp.h>
 
@@ -32,8 +33,8 @@ static Outcome outcomeOf(StopReason reason) {
 Outcome NormalizeResult::outcome() const { return outcomeOf(stop); }
 
 /// Runs `work` on the code at `where`, and says why if it ended early.
-static std::optional<Stopped> guarded(Location where,
-                                      function_ref<void()> work) {
+static std::optional<Stopped>
+guarded(Location where, const Workspace &workspace, function_ref<void()> work) {
   auto undecided = [&](const Twine &message) {
     return Stopped(StopReason::OutOfBudget, Finding::error(where, message));
   };
@@ -44,11 +45,10 @@ static std::optional<Stopped> guarded(Location where,
     return stopped;
   } catch (const InputError &error) {
     return Stopped(StopReason::BadInput, error.finding);
-  } catch (const isl::exception_quota &) {
-    return undecided("out of solver steps");
-  } catch (const isl::exception_abort &) {
-    return undecided("out of time or memory");
   } catch (const std::exception &error) {
+    if (std::optional<StringRef> limit =
+            limitBehind(error, workspace.options.budget))
+      return undecided(*limit);
     return undecided(Twine("cannot decide: ") + error.what());
   }
 }
@@ -57,7 +57,7 @@ CheckResult check(Operation *root, const Form &form, Workspace &workspace,
                   size_t limit) {
   Plan plan(form);
   std::vector<Plan::Violation> violations;
-  std::optional<Stopped> stopped = guarded(root->getLoc(), [&] {
+  std::optional<Stopped> stopped = guarded(root->getLoc(), workspace, [&] {
     findViolations(root, plan, workspace, limit, violations);
   });
   CheckResult result{violations.empty() ? Outcome::Passed : Outcome::Refuted};
@@ -111,7 +111,7 @@ private:
   };
 
   void attempt(Operation *op, function_ref<void()> work) {
-    std::optional<Stopped> stopped = guarded(op->getLoc(), work);
+    std::optional<Stopped> stopped = guarded(op->getLoc(), workspace, work);
     if (!stopped)
       return;
     result.stop = stopped->reason;
@@ -167,7 +167,7 @@ private:
     Scope scope(trial.root);
     NormalizeResult ignored;
     bool reached = false;
-    (void)guarded(trial.root->getLoc(), [&] {
+    (void)guarded(trial.root->getLoc(), workspace, [&] {
       reached = runRules(scope, plan, workspace, {options.listener}, ignored);
     });
     if (reached) {

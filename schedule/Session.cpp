@@ -4,6 +4,7 @@
 #include "normalforms/loops/Loop.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Scope.h"
+#include "rewrite/SolverStop.h"
 #include "schedule/apply/Checkpoint.h"
 #include "schedule/apply/Runner.h"
 #include "schedule/contracts/Load.h"
@@ -83,12 +84,8 @@ Session::guard(Operation *step,
     return work();
   } catch (const InputError &error) {
     return abort(Outcome::BadInput, error.finding);
-  } catch (const isl::exception_quota &) {
-    return undecided("out of solver steps");
-  } catch (const isl::exception_abort &) {
-    return undecided("out of time or memory");
   } catch (const std::exception &error) {
-    return undecided(error.what());
+    return undecided(limitBehind(error, options.budget).value_or(error.what()));
   }
 }
 

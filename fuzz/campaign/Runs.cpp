@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <sys/times.h>
 #include <unistd.h>
 
 namespace nform::fuzz {
@@ -209,6 +210,14 @@ static Limits limitsToShrink(Limits limits, const Fault &fault) {
   return limits;
 }
 
+static double cpuSecondsWithChildren() {
+  tms used{};
+  times(&used);
+  return static_cast<double>(used.tms_utime + used.tms_stime + used.tms_cutime +
+                             used.tms_cstime) /
+         static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
 Record Runs::run(uint64_t index, const Weights &weights,
                  function_ref<Interest(const Fault &)> interestIn,
                  const std::optional<Death> &death) const {
@@ -264,8 +273,14 @@ Record Runs::run(uint64_t index, const Weights &weights,
   Oracle needed =
       fault.isSubtle || subject.name == "self" ? oracle : Oracle::Interpreter;
   Limits brief = limitsToShrink(limits(), fault);
+  // Later runs are counted after this one, so it must not take for ever.
+  constexpr double timeoutsToShrink = 3, leastSecondsToShrink = 30;
+  double end =
+      cpuSecondsWithChildren() +
+      std::max(timeoutsToShrink * limits().seconds, leastSecondsToShrink);
   Program small = shrink(program, [&](const Program &candidate) {
-    if (deadline && Budget::Clock::now() > *deadline)
+    if ((deadline && Budget::Clock::now() > *deadline) ||
+        cpuSecondsWithChildren() > end)
       return Answer::GiveUp;
     return isSame(death ? testApart(subject, candidate, options, needed,
                                     Rigor::Shrinking, brief)
