@@ -124,6 +124,25 @@ static void branchInPlaceOfSwitch(ModuleOp module) {
   }
 }
 
+/// Where a slice drops only some of its dimensions of size 1, their strides can
+/// make upstream give it a type that its verifier rejects. They mean nothing.
+static void resetIdleStrides(ModuleOp module) {
+  auto reset = [](auto slice) {
+    SmallVector<OpFoldResult> strides = slice.getMixedStrides();
+    for (auto [size, stride] : llvm::zip(slice.getStaticSizes(), strides))
+      if (size == 1)
+        stride = Builder(slice).getIndexAttr(1);
+    auto [fixed, dynamic] = decomposeMixedValues(strides);
+    slice.setStaticStrides(fixed);
+    slice.getStridesMutable().assign(dynamic);
+  };
+  module.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp,
+              tensor::ParallelInsertSliceOp>(reset);
+  });
+}
+
 /// The analysis takes only a `to_tensor` that is the one view of its buffer.
 /// Any other is a snapshot, and so gets a copy, unless it is returned at once.
 static void isolateSnapshots(ModuleOp module, SetVector<Value> &adopted) {
@@ -240,6 +259,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   keepUnwrittenElements(module);
   generatePadsOfNothing(module);
   branchInPlaceOfSwitch(module);
+  resetIdleStrides(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
   keepUnwrittenLanes(module);

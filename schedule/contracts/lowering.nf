@@ -160,6 +160,7 @@ contract pass convert-math-to-llvm {
   summary "Lowers math ops to LLVM intrinsics"
   preserves bufferized, loops, llvm
   removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf
+  skips math.* on nd-vectors
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
 
@@ -265,7 +266,7 @@ contract pass convert-to-llvm, gpu-to-llvm {
   removes vector.* except vector.multi_reduction, vector.scan, vector.contract, vector.outerproduct,
       vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,
       vector.step, vector.shape_cast, vector.transpose, vector.extract_strided_slice, vector.insert_strided_slice
-  skips vector.*, arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
+  skips vector.*, math.*, arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
   // It lowers those of a scalar.
   skips vector.broadcast
   removes complex.create, complex.re, complex.im, complex.constant, complex.add, complex.sub, complex.mul,

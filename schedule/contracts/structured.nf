@@ -180,7 +180,8 @@ contract op transform.structured.generalize {
   consumes 0
   returns linalg.generic
   establishes generic of result 0
-  preserves bufferized, perfect-nest, forall-nest, unit-dim-free, static-tiles, view-free
+  // Not static-tiles: a generic op can do without a cast that a named one needs.
+  preserves bufferized, perfect-nest, forall-nest, unit-dim-free, view-free
   removes linalg.* except linalg.yield, linalg.index
   introduces linalg.generic
 }
