@@ -69,17 +69,15 @@ def resident_megabytes(process: int) -> list[float]:
     return sizes + [resident_megabytes(int(child))[0] for child in children]
 
 
-def print_memory(nform: pathlib.Path, seconds: float, parts: int = 6) -> None:
+def print_memory(nform: pathlib.Path, seconds: float, more: list[str], parts: int = 6) -> None:
+    """Runs one campaign over all that is built in, and shows its resident sizes over time."""
     print("| Until | Supervisor | Median worker | Largest worker |\n|---|---|---|---|")
-    flags = command(nform, "--form", "all", "--time", str(seconds))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(flags, cwd=folder, stdout=subprocess.DEVNULL) as running,
-    ):
+    everything = ["--form", "all", "--contract", "all", "--self", "--time", str(seconds)]
+    with subprocess.Popen([nform, "fuzz", *everything, "-j", "1", *more]) as running:
         for part in range(1, parts + 1):
             samples = []
-            for _ in range(50):
-                time.sleep(seconds / parts / 52)
+            for _ in range(200):
+                time.sleep(seconds / parts / 202)
                 samples.append(resident_megabytes(running.pid))
             workers = sorted(size for sample in samples for size in sample[1:])
             print(
@@ -95,11 +93,16 @@ def main() -> None:
     parser.add_argument("--mlir-opt", default="mlir-opt-22")
     parser.add_argument("--runs", type=int, default=3000, help="a tenth as many are proved")
     parser.add_argument(
-        "--memory", type=float, metavar="SECONDS", help="watch memory for this long instead"
+        "--campaign",
+        type=float,
+        metavar="SECONDS",
+        help="watch the memory of one long campaign instead; other flags go to `nform fuzz`",
     )
-    arguments = parser.parse_args()
-    if arguments.memory:
-        print_memory(arguments.nform.resolve(), arguments.memory)
+    arguments, more = parser.parse_known_args()
+    if arguments.campaign:
+        print_memory(arguments.nform.resolve(), arguments.campaign, more)
+    elif more:
+        parser.error(f"unrecognized arguments: {' '.join(more)}")
     else:
         print_rates(arguments.nform.resolve(), arguments.mlir_opt, arguments.runs)
 

@@ -98,7 +98,7 @@ config.suffixes = [".mlir"]
   writeFile(path + stateFile.str(), formatv("{0}\n", state).str());
 }
 
-KnownFindings::KnownFindings(StringRef path) {
+Baseline::Baseline(StringRef path) {
   if (path.empty())
     return;
   json::Object file =
@@ -130,7 +130,7 @@ static bool matchesStars(StringRef pattern, StringRef text) {
   return true;
 }
 
-bool KnownFindings::has(const Discovery &discovery) const {
+bool Baseline::has(const Discovery &discovery) const {
   return llvm::any_of(entries, [&](const json::Value &entry) {
     const json::Object &fields = *entry.getAsObject();
     return matchesStars(*fields.getString("property"), discovery.property) &&
@@ -138,19 +138,19 @@ bool KnownFindings::has(const Discovery &discovery) const {
   });
 }
 
-bool KnownFindings::covers(const Fault &fault) const {
+bool Baseline::covers(const Fault &fault) const {
   return has({fault.property, fault.isPinned
                                   ? fault.culprit
                                   : fault.culprit + unshrunkMark.str()});
 }
 
-void KnownFindings::mark(Results &results) const {
+void Baseline::mark(Results &results) const {
   for (Discovery &discovery : llvm::make_second_range(results.discoveries))
     discovery.isKnown = has(discovery);
 }
 
 void writeBaseline(const Results &results, StringRef path) {
-  KnownFindings known(fs::is_regular_file(path) ? path : "");
+  Baseline known(fs::is_regular_file(path) ? path : "");
   for (const Discovery &discovery :
        llvm::make_second_range(results.discoveries))
     if (!known.has(discovery))
@@ -170,7 +170,7 @@ static bool overlap(const Part &a, const Part &b) {
 }
 
 Results mergeCampaigns(ArrayRef<std::string> folders, StringRef baseline) {
-  KnownFindings known(baseline);
+  Baseline known(baseline);
   Results all{.isMerged = true};
   std::set<std::string> skipped;
   for (const std::string &path : folders) {

@@ -35,10 +35,10 @@ private:
 };
 
 /// The findings that are known.
-class KnownFindings {
+class Baseline {
 public:
   /// With no path there are none.
-  explicit KnownFindings(StringRef path);
+  explicit Baseline(StringRef path);
   void mark(Results &results) const;
   bool has(const Discovery &discovery) const;
   /// Whether it has whatever cause shrinking would find for `fault`.

@@ -45,7 +45,7 @@ private:
 
   const Campaign &campaign;
   Runs runs;
-  KnownFindings known;
+  Baseline known;
   Results results;
   Steering steering;
   std::optional<Folder> folder;
@@ -270,7 +270,7 @@ Results replayProgram(StringRef path, const Campaign &campaign,
   if (own.subjects.empty())
     throw InputError(path.str(),
                      "there is no schedule here, so name a subject");
-  KnownFindings known(own.baseline);
+  Baseline known(own.baseline);
   Results results = Runs(own, registry, context).replay(program);
   known.mark(results);
   return results;

@@ -172,16 +172,6 @@ static void appendProof(Report lowering, Outcome before, Report &report) {
 }
 
 void Program::lower(ModuleOp module, LoweringOptions options) {
-  bool forGpu = scheduleTargetOf(invocation).device == "gpu" &&
-                stopAt() != Stage::Bufferized;
-  if (forGpu && invocation.has("--stop-at") && stopAt() == Stage::Llvm)
-    throw InputError({}, "code for a GPU can stop at bufferized or loops");
-  // The default schedule makes no race.
-  std::vector<std::string> mayRace;
-  if (forGpu)
-    mayRace = backend::findParallelFunctions(
-        usesDefault || invocation.value("--schedule") == "default" ? *original
-                                                                   : module);
   options.options = invocation.options;
   options.stopAt = stopAt();
   options.contracts = &contracts;
@@ -193,27 +183,24 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
   std::optional<ProofChain> chain;
   options.checkContracts = invocation.has("--verify");
   if (invocation.has("--verify") && !isSparse &&
-      !invocation.report.fields.get("proof_ends_at")) {
+      !invocation.report.fields.get("proof_ends_at"))
     chain.emplace(module, invocation.options);
+  auto prove = [&](const Twine &step) {
+    if (chain)
+      (void)chain->step(step.str(), invocation.operands.front(), module);
+  };
+  if (chain)
     options.afterStage = [&](Stage stage) {
       if (stage != Stage::Llvm || !options.keepsStructure)
-        (void)chain->step("lowering to " + stageName(stage),
-                          invocation.operands.front(), module);
+        prove("lowering to " + stageName(stage));
     };
-  }
-  if (forGpu) {
-    std::vector<Finding> notes =
-        backend::lowerToLaunches(module, options, [&](StringRef what) {
-          if (chain)
-            (void)chain->step("mapping " + what + " to the GPU",
-                              invocation.operands.front(), module);
-        });
-    llvm::append_range(notes, backend::describeLaunches(module));
-    if (invocation.has("--explain"))
-      llvm::append_range(invocation.report.findings, notes);
-  } else if (std::optional<Finding> problem = nform::lower(module, options)) {
+
+  std::vector<std::string> mayRace;
+  if (scheduleTargetOf(invocation).device == "gpu" &&
+      stopAt() != Stage::Bufferized)
+    mayRace = lowerForGpu(module, options, prove);
+  else if (std::optional<Finding> problem = nform::lower(module, options))
     throw InputError(*problem);
-  }
   if (chain) {
     Report report;
     Outcome proof = chain->finish(report);
@@ -221,11 +208,34 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
     outcome = combine(outcome, proof);
     failed = outcome == Outcome::Refuted;
   }
-  for (const std::string &name : mayRace) {
-    auto function = module.lookupSymbol<FunctionOpInterface>(name);
-    std::optional<Finding> race =
-        failed ? std::nullopt
-               : backend::checkRaces(function, invocation.options);
+  checkRaces(module, mayRace);
+}
+
+std::vector<std::string>
+Program::lowerForGpu(ModuleOp module, const LoweringOptions &options,
+                     function_ref<void(const Twine &)> afterStep) {
+  if (invocation.has("--stop-at") && stopAt() == Stage::Llvm)
+    throw InputError({}, "code for a GPU can stop at bufferized or loops");
+  // The default schedule makes no race.
+  std::vector<std::string> mayRace = backend::findParallelFunctions(
+      usesDefault || invocation.value("--schedule") == "default" ? *original
+                                                                 : module);
+  std::vector<Finding> notes =
+      backend::lowerToLaunches(module, options, [&](StringRef what) {
+        afterStep("mapping " + what + " to the GPU");
+      });
+  llvm::append_range(notes, backend::describeLaunches(module));
+  if (invocation.has("--explain"))
+    llvm::append_range(invocation.report.findings, notes);
+  return mayRace;
+}
+
+void Program::checkRaces(ModuleOp module, ArrayRef<std::string> functions) {
+  for (const std::string &name : functions) {
+    if (failed)
+      return;
+    std::optional<Finding> race = backend::checkRaces(
+        module.lookupSymbol<FunctionOpInterface>(name), invocation.options);
     if (!race)
       continue;
     invocation.report.add(*race);

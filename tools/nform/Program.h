@@ -52,6 +52,11 @@ public:
 private:
   void applyScheduleFile(ModuleOp schedule);
   void sparsify(bool denseInterface);
+  /// Returns the functions that may race.
+  std::vector<std::string>
+  lowerForGpu(ModuleOp module, const LoweringOptions &options,
+              function_ref<void(const Twine &)> afterStep);
+  void checkRaces(ModuleOp module, ArrayRef<std::string> functions);
 
   Invocation &invocation;
   bool failed = false;

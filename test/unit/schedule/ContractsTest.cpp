@@ -86,7 +86,8 @@ TEST(Contracts, MistakesAreLocated) {
        {"contract op tile {}", "contract thing p {}",
         "contract pass p { consumes -1 }", "contract pass p { removes exp }",
         "contract pass p { requires any of result 0 }",
-        "contract pass p { use no-such-rule }", "contract pass p { changes }"})
+        "contract pass p { use no-such-rule }", "contract pass p { changes }",
+        "contract pass p { skips math.* on floats }"})
     EXPECT_TRUE(StringRef(contractError(text)).starts_with("2: "))
         << text.str();
 }
