@@ -285,9 +285,28 @@ static void prepareExports(ModuleOp module, const Options &options) {
   }
 }
 
+/// A position of -1 gives poison, but upstream would look for a row there. The
+/// first is as good.
+static void definePositions(Operation *op) {
+  auto defined = [](ArrayRef<int64_t> positions) {
+    return llvm::map_to_vector(positions,
+                               [](int64_t at) { return at == -1 ? 0 : at; });
+  };
+  TypeSwitch<Operation *>(op)
+      .Case([&](vector::ShuffleOp shuffle) {
+        if (shuffle.getV1VectorType().getRank() > 1 ||
+            shuffle.getV1VectorType() != shuffle.getV2VectorType())
+          shuffle.setMask(defined(shuffle.getMask()));
+      })
+      .Case<vector::ExtractOp, vector::InsertOp>([&](auto access) {
+        access.setStaticPosition(defined(access.getStaticPosition()));
+      });
+}
+
 LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
   MLIRContext *context = module.getContext();
   prepareExports(module, options.options);
+  module.walk(definePositions);
 
   LowerToLLVMOptions how(context);
   // Aligning by hand would hide from LLVM that a new buffer overlaps no other.

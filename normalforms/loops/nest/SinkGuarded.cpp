@@ -287,7 +287,10 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
     host.grow(rewriter);
   }
   eraseIfUnused(rewriter, unneeded);
-  SmallVector<Loop> band{Loop::of(levels.front()->getParentOp())};
+  // An outer level may hold what only the old bounds were made of.
+  SmallVector<Loop> band;
+  for (Block *level : ArrayRef(nest.levels).drop_back(levels.size() - 1))
+    band.push_back(Loop::of(level->getParentOp()));
   for (const HostLoop &host : hosts)
     band.push_back(host.loop());
   tidyBand(rewriter, band);
