@@ -22,7 +22,8 @@ rm -rf checkout cache
 
 cp "$root"/examples/interchange/*.mlir .
 for place in from-git from-wheel; do
-  if objdump -p $place/lib/*/site-packages/nform/{nform-engine,*.so} | grep -F -e "$root" -e pip-; then
+  if objdump -p $place/lib/*/site-packages/nform/{nform-engine,*.so} | grep -E "R(UN)?PATH" |
+    grep -F -e "$root/" -e "$(dirname "$scratch")/"; then
     echo "the installed files name a build folder" >&2
     exit 1
   fi
