@@ -245,6 +245,10 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
     return SmallVector<Loop>(band);
   // A loop may be replaced, but its body stays.
   auto bodies = llvm::map_to_vector(band, [](Loop l) { return l.body(); });
+  // What leaves the band's ranges must not end up between the loops below it.
+  for (Loop below = onlyInnerLoop(band.back()); below;
+       below = onlyInnerLoop(below))
+    bodies.push_back(below.body());
   auto current = [&](size_t place) {
     return Loop::of(bodies[place]->getParentOp());
   };
@@ -285,9 +289,10 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
   legalizeAffine(rewriter, current(first).op());
 
   SmallVector<Loop> result;
-  for (size_t place = 0; place < band.size(); ++place)
+  for (size_t place = 0; place < bodies.size(); ++place)
     result.push_back(current(place));
   tidyBand(rewriter, result);
+  result.truncate(band.size());
   return result;
 }
 
