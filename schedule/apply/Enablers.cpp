@@ -2,6 +2,7 @@
 
 #include "schedule/apply/Foreach.h"
 #include "schedule/apply/Runner.h"
+#include "schedule/contracts/Load.h"
 #include "schedule/loops/Band.h"
 #include "schedule/ops/Ops.h"
 
@@ -58,8 +59,11 @@ Knowledge Runner::weaken(Call &call) {
     llvm::append_range(targets, call.targets(operand));
   if (!call.op->getNumOperands())
     targets.push_back(payload);
+  bool isCovered = call.contract && llvm::none_of(targets, [&](Operation *op) {
+                     return skipsPartOf(*call.contract, op);
+                   });
   auto preserved = [&](const Form &form) {
-    return call.contract && call.contract->preserves(form.name);
+    return isCovered && call.contract->preserves(form.name);
   };
 
   std::optional<Knowledge> common;

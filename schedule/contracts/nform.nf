@@ -1,5 +1,6 @@
 // nform's own transform ops. None consumes a handle. One that may copy a view
-// gives its memory two names, and so does not preserve `no-alias`.
+// gives its memory two names, and so does not preserve `no-alias`. Index
+// arithmetic is not sunk into an `scf.while`, so a nest around one may not stay perfect.
 version 1
 
 contract op transform.nform.loops {
@@ -24,6 +25,7 @@ contract op transform.nform.interchange {
   requires perfect-nest
   requires perfect-nest of operand 1
   preserves perfect-nest, forall-nest, affine, view-free, no-alias, generic, bufferized, loops
+  skips scf.while
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 
@@ -33,12 +35,14 @@ contract op transform.nform.tile {
   condition "sizes >= 0" else "a tile cannot have a negative size"
   returns any
   preserves forall-nest, generic, bufferized, loops
+  skips scf.while
   may introduce affine.*, arith.*, scf.*, memref.*, tensor.*, vector.*, ub.poison
 }
 
 contract op transform.nform.skew {
   summary "Adds a multiple of an outer loop's variable to an inner one's"
   preserves perfect-nest, forall-nest, affine, view-free, no-alias, generic, bufferized, loops
+  skips scf.while
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 

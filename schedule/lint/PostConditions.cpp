@@ -17,7 +17,9 @@ static CheckResult checkOnce(Operation *root, StringRef form,
 PostConditions::PostConditions(const ScheduleStep &step, ModuleOp payload,
                                const LintSetup &setup)
     : setup(setup) {
-  if (!step.contract || (isBuiltin(*step.contract) && !setup.checkAllContracts))
+  if (!step.contract ||
+      (isBuiltin(*step.contract) && !setup.checkAllContracts) ||
+      skipsPartOf(*step.contract, payload))
     return;
   for (const Form &form : setup.forms.forms.all())
     if (step.contract->preserves(form.name) &&
