@@ -257,8 +257,10 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
     rewriter.moveOpBefore(op, loops.front().op());
   SmallVector<Value> unneeded;
   for (Loop loop : loops)
-    if (!loop.inductionVar().getType().isIndex())
+    if (!loop.inductionVar().getType().isIndex()) {
+      llvm::append_range(unneeded, loop.rangeOperands());
       setRanges(rewriter, loop, loop.range());
+    }
   gatherInnermost(rewriter, loops);
 
   IRMapping renamed;

@@ -26,6 +26,9 @@ public:
     if (reorders || tiling.policy != TilePolicy::Clamp)
       if (Refusal refusal = demoteBand(edit, band, tileAction))
         return refusal;
+    // A loop may be replaced, but its body stays.
+    auto bodies = llvm::map_to_vector(bandOf(band.front()),
+                                      [](Loop loop) { return loop.body(); });
     if (Refusal refusal = readRanges())
       return refusal;
     if (Refusal refusal = reorders ? checkDependences() : std::nullopt)
@@ -41,6 +44,10 @@ public:
       setAll(band, llvm::map_to_vector<4>(dims, wholeTile));
     }
     legalizeAffine(rewriter, tileLoops.front().op());
+    if (tiling.policy == TilePolicy::Clamp)
+      tidyBand(rewriter, llvm::map_to_vector(bodies, [](Block *body) {
+                 return Loop::of(body->getParentOp());
+               }));
     if (tiling.intoForall)
       for (Loop &loop : llvm::reverse(tileLoops))
         loop = convertToForall(rewriter, loop);

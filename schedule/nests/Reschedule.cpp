@@ -6,6 +6,7 @@
 #include "schedule/nests/Arrange.h"
 #include "schedule/nests/Order.h"
 
+#include <isl/mat.h>
 #include <isl/schedule.h>
 
 namespace nform {
@@ -22,6 +23,22 @@ static bool countsTimeSteps(const Scop &scop) {
          });
 }
 
+/// The most inequalities in one piece. isl's scheduler takes time exponential
+/// in that, and counts few steps meanwhile.
+static int mostInequalities(const isl::union_map &dependences) {
+  int most = 0;
+  dependences.foreach_map([&](const isl::map &map) {
+    map.foreach_basic_map([&](const isl::basic_map &piece) {
+      isl_mat *rows = isl_basic_map_inequalities_matrix(
+          piece.get(), isl_dim_cst, isl_dim_param, isl_dim_in, isl_dim_out,
+          isl_dim_div);
+      most = std::max(most, isl_mat_rows(rows));
+      isl_mat_free(rows);
+    });
+  });
+  return most;
+}
+
 /// Gives false if the loops in the nest are better taken one by one.
 static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
                            ArrangeSizes sizes) {
@@ -31,9 +48,16 @@ static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
   for (size_t number : llvm::seq(scop.statements.size()))
     domain = domain.unite(instancesOf(scop, number));
   isl::union_map dependences = dependencesOf(scop);
+  // Without the bounds of the loops there are more pairs, which is safe.
+  constexpr int inequalityLimit = 18;
+  isl::union_map kept = dependences;
+  if (mostInequalities(kept) > inequalityLimit)
+    kept = kept.gist_domain(domain).gist_range(domain);
+  if (mostInequalities(kept) > inequalityLimit)
+    return false;
   isl::schedule found = isl::schedule_constraints::on_domain(domain)
-                            .set_validity(dependences)
-                            .set_coincidence(dependences)
+                            .set_validity(kept)
+                            .set_coincidence(kept)
                             .compute_schedule();
   if (isInParallelLoop(scop.nest.op()))
     sizes.threads = 1;

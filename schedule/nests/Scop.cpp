@@ -14,7 +14,8 @@ namespace nform {
 
 /// A limit in steps, so that the code does not depend on the machine's load.
 static Budget withStepLimit(Budget budget) {
-  budget.steps = 4'000'000;
+  constexpr uint64_t most = 4'000'000;
+  budget.steps = budget.steps ? std::min(budget.steps, most) : most;
   return budget;
 }
 
