@@ -1,5 +1,6 @@
 import inspect
 import re
+import shutil
 
 import batch_matmul
 import jax
@@ -33,7 +34,9 @@ def test_layers_for_gpus(layer):
     schedule = layers.attention_for_gpu if function is layers.attention else None
     f, args = nform.jit(function, schedule=schedule, prove=True, device="opencl"), floats(*shapes)
     np.testing.assert_allclose(f(*args), jax.jit(function)(*args), atol=1e-4)
-    for target, mark in (("ptx", ".entry"), ("cuda", "__global__")):
+    for target, mark in (("cuda", "__global__"), ("ptx", ".entry")):
+        if target == "ptx" and function is layers.attention and not shutil.which("nvcc"):
+            pytest.skip("PTX for its exponential needs the CUDA Toolkit")
         assert mark in nform.compile(f.mlir(*args), target, schedule=schedule).output
 
 
