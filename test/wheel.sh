@@ -6,6 +6,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
+# Python would set a locale for the compiler, and ccache then misses.
+export PYTHONCOERCECLOCALE=0
 export NFORM_CACHE=$scratch/builds
 
 # The sources as they are now, committed or not.
