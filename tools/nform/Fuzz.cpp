@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <csignal>
+#include <dlfcn.h>
 
 namespace nform::cli {
 using fuzz::SubjectName;
@@ -81,6 +82,16 @@ static std::string summaryOf(const fuzz::Results &results) {
 
 static volatile std::sig_atomic_t isInterrupted = 0;
 
+/// Main.cpp tells jemalloc to keep what is freed, which in a long campaign adds
+/// up. 4096 stands for all arenas.
+static void releaseFreedMemory() {
+  using Control = int(const char *, void *, size_t *, void *, size_t);
+  static auto *control =
+      reinterpret_cast<Control *>(dlsym(RTLD_DEFAULT, "mallctl"));
+  if (control)
+    control("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+}
+
 /// Runs it with a progress line, until it ends or the user ends it.
 static fuzz::Results runWatched(fuzz::Campaign campaign,
                                 const Registry &registry,
@@ -88,6 +99,7 @@ static fuzz::Results runWatched(fuzz::Campaign campaign,
   bool isTerminal = llvm::errs().is_displayed();
   auto nextLine = Budget::Clock::now() + std::chrono::seconds(1);
   campaign.progress = [&](const fuzz::Results &results) {
+    releaseFreedMemory();
     if (isTerminal) {
       // A line that wraps cannot be written over.
       llvm::errs() << "\r\x1b[K\x1b[?7l" << summaryOf(results) << "\x1b[?7h";
