@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/Iterators.h"
 
 namespace nform::steps {
@@ -143,6 +144,42 @@ static void resetIdleStrides(ModuleOp module) {
   });
 }
 
+/// Whether each trip of `loop` has a part of its own in `tensor`, as far as the
+/// variables in the offsets of a slice tell.
+static bool movesWithEachVariable(Value tensor, scf::ForallOp loop) {
+  SetVector<Value> sources;
+  while (auto slice = tensor.getDefiningOp<tensor::ExtractSliceOp>()) {
+    sources.insert_range(slice.getOffsets());
+    tensor = slice.getSource();
+  }
+  if (loop.getRegion().isAncestor(tensor.getParentRegion()))
+    return true;
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp(); op && loop->isAncestor(op))
+      sources.insert_range(op->getOperands());
+  return llvm::all_of(loop.getInductionVars(), [&](Value variable) {
+    return sources.contains(variable);
+  });
+}
+
+/// Upstream lets all trips of a parallel loop overwrite one tensor from outside
+/// it in place, if none reads what that held. Each needs its own.
+static void privatizeOverwritten(ModuleOp module) {
+  for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
+    for (OpOperand &output : op.getDpsInitsMutable()) {
+      auto type = dyn_cast<RankedTensorType>(output.get().getType());
+      auto loop = op->getParentOfType<scf::ForallOp>();
+      while (loop && movesWithEachVariable(output.get(), loop))
+        loop = loop->getParentOfType<scf::ForallOp>();
+      if (!type || !loop || op.payloadUsesValueFromOperand(&output))
+        continue;
+      BuilderAt b(op);
+      output.set(bufferization::AllocTensorOp::create(
+          b, type,
+          tensor::createDynamicDimValues(b, b.getLoc(), output.get())));
+    }
+}
+
 /// The analysis takes only a `to_tensor` that is the one view of its buffer.
 /// Any other is a snapshot, and so gets a copy, unless it is returned at once.
 static void isolateSnapshots(ModuleOp module, SetVector<Value> &adopted) {
@@ -260,6 +297,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   generatePadsOfNothing(module);
   branchInPlaceOfSwitch(module);
   resetIdleStrides(module);
+  privatizeOverwritten(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
   keepUnwrittenLanes(module);

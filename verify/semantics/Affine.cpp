@@ -97,6 +97,9 @@ static Terms innerBasis(Builder &b, OpType op) {
 
 static void translateDelinearize(Builder &b, AffineDelinearizeIndexOp op) {
   Terms basis = innerBasis(b, op);
+  // It divides nothing, but must be positive all the same.
+  if (op.hasOuterBound())
+    b.divisorOf(b.scalar(op.getMixedBasis().front()));
   Term *rest = b.scalar(op.getLinearIndex());
   for (size_t d = basis.size(); d-- > 0;) {
     b.bind(op.getResult(d + 1), b.wrappingMod(rest, b.divisorOf(basis[d])));
