@@ -74,7 +74,7 @@ std::optional<unsigned> Arranger::counterOf(const Level &loop,
                                             size_t statement) const {
   isl::set instances = instancesOf(scop, statement);
   isl::pw_aff value = isl::manage(isl_union_pw_aff_extract_pw_aff(
-      loop.value.copy(),
+      loop.value.get(),
       isl_space_add_dims(isl_space_from_domain(instances.space().release()),
                          isl_dim_out, 1)));
   SmallVector<unsigned> used;
