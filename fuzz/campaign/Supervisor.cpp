@@ -134,12 +134,16 @@ void Supervisor::attendWorkers() {
   Child::await(llvm::to_vector(llvm::make_pointer_range(workers)));
   std::vector<std::pair<uint64_t, Runs::Death>> deaths;
   workers.remove_if([&](Child &worker) {
-    // Once the time is up, a proof is not waited for.
-    if (queue->end == 0 && worker.window->kind == Actor::Solver &&
+    // A few long proofs would take as much time as all other programs. Once the
+    // time is up, none is waited for.
+    constexpr double proofShare = 0.1, leastForProof = 0.5;
+    worker.limits = runs.limits();
+    if (worker.window->kind == Actor::Solver &&
         worker.window->stage == Runs::Testing)
-      worker.limits.seconds = 0.5;
-    else
-      worker.limits = runs.limits();
+      worker.limits.seconds =
+          queue->end == 0
+              ? leastForProof
+              : std::max(worker.limits.seconds * proofShare, leastForProof);
     if (worker.attend([&](StringRef text) {
           Record record = Record::decode(text);
           waiting.emplace(record.index, std::move(record));

@@ -1,4 +1,4 @@
-// RUN: nform fuzz --form perfect-nest --replay %s
+// RUN: nform fuzz --form perfect-nest --oracle interpreter --replay %s
 // END.
 // inputs: {"entry":"test","may_alias":false,"seed":71849514213657,"sizes":[[4,null,[9,10,8],[5],null,null,1],[2,null,[6,10,5],[10],null,null,2],[1,null,[0,0,0],[1],null,null,3],[1,null,[5,10,4],[2],null,null,0]],"version":1}
 module {
