@@ -180,6 +180,19 @@ static void privatizeOverwritten(ModuleOp module) {
     }
 }
 
+/// To copy a result, upstream takes its sizes from the op's loops, which need
+/// not span it. Behind a cast it asks the buffer.
+static void hideUnspannedSizes(ModuleOp module) {
+  for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
+    for (OpResult result : op->getResults())
+      if (!cast<ShapedType>(result.getType()).hasStaticShape() &&
+          !op.getIndexingMapMatchingResult(result).isProjectedPermutation()) {
+        BuilderAt b(op->getNextNode());
+        auto same = tensor::CastOp::create(b, result.getType(), result);
+        result.replaceAllUsesExcept(same, same);
+      }
+}
+
 /// The analysis takes only a `to_tensor` that is the one view of its buffer.
 /// Any other is a snapshot, and so gets a copy, unless it is returned at once.
 static void isolateSnapshots(ModuleOp module, SetVector<Value> &adopted) {
@@ -298,6 +311,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   branchInPlaceOfSwitch(module);
   resetIdleStrides(module);
   privatizeOverwritten(module);
+  hideUnspannedSizes(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
   absorbTransferMasks(module);
   keepUnwrittenLanes(module);
