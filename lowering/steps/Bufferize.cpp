@@ -168,10 +168,12 @@ static void privatizeOverwritten(ModuleOp module) {
   for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
     for (OpOperand &output : op.getDpsInitsMutable()) {
       auto type = dyn_cast<RankedTensorType>(output.get().getType());
+      if (!type || op.payloadUsesValueFromOperand(&output))
+        continue;
       auto loop = op->getParentOfType<scf::ForallOp>();
       while (loop && movesWithEachVariable(output.get(), loop))
         loop = loop->getParentOfType<scf::ForallOp>();
-      if (!type || !loop || op.payloadUsesValueFromOperand(&output))
+      if (!loop)
         continue;
       BuilderAt b(op);
       output.set(bufferization::AllocTensorOp::create(

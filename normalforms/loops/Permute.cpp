@@ -246,9 +246,9 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
   // A loop may be replaced, but its body stays.
   auto bodies = llvm::map_to_vector(band, [](Loop l) { return l.body(); });
   // What leaves the band's ranges must not end up between the loops below it.
-  for (Loop below = onlyInnerLoop(band.back()); below;
-       below = onlyInnerLoop(below))
-    bodies.push_back(below.body());
+  SmallVector<Loop> below = bandOf(band.back());
+  for (Loop loop : llvm::drop_begin(below))
+    bodies.push_back(loop.body());
   auto current = [&](size_t place) {
     return Loop::of(bodies[place]->getParentOp());
   };

@@ -286,8 +286,9 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
   std::optional<Verdict> likeliest;
   bool found = search.run([&](ArrayRef<Value> arguments) {
     if (Verdict verdict = attempt(arguments); !verdict.isProved()) {
-      likeliest = likeliest.value_or(verdict);
-      if (verdict.outcome() != Outcome::Refuted)
+      if (!likeliest)
+        likeliest = verdict;
+      if (!verdict.isRefuted())
         search.chargeFailedProof();
       return false;
     }

@@ -51,10 +51,11 @@ static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
   // Without the bounds of the loops there are more pairs, which is safe.
   constexpr int inequalityLimit = 18;
   isl::union_map kept = dependences;
-  if (mostInequalities(kept) > inequalityLimit)
+  if (mostInequalities(kept) > inequalityLimit) {
     kept = kept.gist_domain(domain).gist_range(domain);
-  if (mostInequalities(kept) > inequalityLimit)
-    return false;
+    if (mostInequalities(kept) > inequalityLimit)
+      return false;
+  }
   isl::schedule found = isl::schedule_constraints::on_domain(domain)
                             .set_validity(kept)
                             .set_coincidence(kept)
