@@ -72,6 +72,8 @@ static constexpr Interest interests[] = {
      "buffer scf affine vector",
      "statement.view=12 memref.subview=3 memref.reshape=4 transfer.on-buffer=4 "
      "access.new-buffer=0.3"},
+    {"untile pack-contractions fuse-rows split-reductions", "affine scf",
+     "program.nest=0.02 statement.kernel=400 program.longer=0.3"},
 
     // Vectors.
     {"super-vectorize", "affine",

@@ -291,16 +291,18 @@ static constexpr Recipe recipes[] = {
      "family.scf=300 family.affine=300 statement.parallel=0.05 "
      "access.new-buffer=3"},
     {"nform.expose_nests", "func", "@ %t", nests},
-    {"nform.untile", "func", "@ %t", nests},
+    {"nform.untile", "func", "@ %t", "kernel.tiled=30"},
     {"nform.pack_contractions", "func",
      "@ %t vector_bits 128 rows <<2|3>> vectors 1 depth <<2|4>> panel_kb 1 "
      "threads <<1|2>>",
-     nests},
+     "kernel.contraction=30"},
     {"nform.fuse_rows", "func", "@ %t rows <<2|3>> threads <<1|2>>",
-     "program.longer=20 program.nest=20 loop.same-range=30"},
-    {"nform.split_reductions", "func", "@ %t terms <<2|3>> threads 2", nests},
+     "kernel.rows=30"},
+    {"nform.split_reductions", "func", "@ %t terms <<2|3>> threads 2",
+     "kernel.total=50 type.i=3"},
     {"nform.reschedule", "func",
-     "@ %t tile <<2|3>> jam <<2|3>> threads <<1|2>>", nests},
+     "@ %t tile <<2|3>> jam <<2|3>> threads <<1|2>>",
+     "loop.perfect=6 scf.while=0.1 program.nest=0.5 statement.kernel=30"},
     {"nform.gpu.map_loops", "module", "@ %t threads [<<4|32>>]",
      "family.=0.002 family.affine=500 family.scf=500 family.buffer=200 "
      "access.new-buffer=3"},

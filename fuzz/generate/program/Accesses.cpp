@@ -164,6 +164,14 @@ struct Address {
 };
 } // namespace
 
+Val loadFrom(Writer &w, const Place &place) {
+  return Address(w, place, false).load(w, place.buffer.type.scalar());
+}
+
+void storeTo(Writer &w, const Place &place, const Val &value) {
+  Address(w, place, false).store(w, value);
+}
+
 static Address addressFor(Writer &w, const Ty &type, bool writes) {
   bool isVector = type.kind == Ty::Vector;
   return {w, findPlace(w, type.element, isVector ? type.volume() : 0, writes),

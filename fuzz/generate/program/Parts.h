@@ -116,6 +116,13 @@ bool claim(Writer &w, const Place &place, int64_t lanes, bool writes);
 
 ArrayRef<Producer> accessProducers();
 ArrayRef<Statement> accessStatements();
+/// The caller knows that the place is in bounds and free of races.
+Val loadFrom(Writer &w, const Place &place);
+void storeTo(Writer &w, const Place &place, const Val &value);
+
+// Kernels.cpp
+
+ArrayRef<Statement> kernelStatements();
 
 // Buffers.cpp
 

@@ -213,7 +213,8 @@ void writeStatement(Writer &w) {
     std::vector<Statement> all;
     for (ArrayRef<Statement> part :
          {accessStatements(), controlStatements(), parallelStatements(),
-          bufferStatements(), tileStatements(), transferStatements()})
+          bufferStatements(), tileStatements(), transferStatements(),
+          kernelStatements()})
       llvm::append_range(all, part);
     return all;
   }();
