@@ -17,6 +17,9 @@ StepBody gpuToLoops, serializeLoops, parallelToThreads;
 StepBody checkAccesses, expandArithmetic;
 StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
 
+/// Keeps the meaning, and avoids the known faults of upstream's bufferization.
+void prepareToBufferize(ModuleOp module);
+
 /// Makes the `vector.mask` around a transfer an operand of it.
 void absorbTransferMasks(ModuleOp module);
 
