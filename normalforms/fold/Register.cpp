@@ -91,25 +91,35 @@ bool keepsOperands(const Fold &fold) {
          llvm::equal(fold.op->getOperands(), fold.changed.get()->getOperands());
 }
 
-/// A fold in place moves an operand up its chain of definitions, or settles an
-/// attribute or the order of operands for good. The latter counts twice, as the
-/// former may follow it.
+/// A fold in place drops an operand or moves it up its chain of definitions,
+/// which shrinks the expressions as trees. Or it settles an attribute or the
+/// order of operands for good, and the former may follow. The size of a tree
+/// can saturate, so the depths and the pending folds count too.
 SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
-  uint64_t computations = 0, constants = 0, carried = 0, depths = 0,
-           unsettled = 0;
-  DenseMap<Operation *, uint64_t> depthOf;
+  struct Tree {
+    uint64_t depth = 0, size = 1;
+  };
+  uint64_t computations = 0, constants = 0, carried = 0, depths = 0, sizes = 0,
+           unsettled = 0, unmoved = 0;
+  DenseMap<Operation *, Tree> treeOf;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     ++(op->hasTrait<OpTrait::ConstantLike>() ? constants : computations);
     carried += isa<scf::ForOp>(op) ? op->getNumResults() : 0;
-    uint64_t depth = 0;
-    for (Value operand : op->getOperands())
-      depth = std::max(depth, depthOf.lookup(operand.getDefiningOp()) + 1);
-    depths += depthOf[op] = depth;
+    Tree tree;
+    for (Value operand : op->getOperands()) {
+      Tree part = treeOf.lookup(operand.getDefiningOp());
+      tree = {std::max(tree.depth, part.depth + 1),
+              llvm::SaturatingAdd(tree.size, part.size)};
+    }
+    treeOf[op] = tree;
+    depths += tree.depth;
+    sizes = llvm::SaturatingAdd(sizes, tree.size);
   });
-  for (Operation *op : llvm::make_first_range(depthOf))
-    if (std::optional<Fold> fold = findProvedFold(op, workspace))
-      unsettled += !fold->isInPlace() ? 0 : keepsOperands(*fold) ? 2 : 1;
-  return {computations, constants, carried, depths, unsettled};
+  for (Operation *op : llvm::make_first_range(treeOf))
+    if (std::optional<Fold> fold = findProvedFold(op, workspace);
+        fold && fold->isInPlace())
+      ++(keepsOperands(*fold) ? unsettled : unmoved);
+  return {computations, constants, carried, depths, sizes, unsettled, unmoved};
 }
 
 } // namespace
@@ -159,10 +169,11 @@ void registerFoldForms(Registry &registry) {
              return appliedIf(workspace.get<Duplicates>().mergeFrom(
                  op, rewriter, workspace));
            }});
-  registry.add(Measure{"op-count",
-                       "Ops other than constants; constants; carried values; "
-                       "the depth of operands; pending folds in place",
-                       measureFolds});
+  registry.add(
+      Measure{"op-count",
+              "Ops other than constants; constants; carried values; "
+              "the depth and the size of expressions; pending folds in place",
+              measureFolds});
 }
 
 } // namespace nform
