@@ -33,8 +33,8 @@ static Outcome outcomeOf(StopReason reason) {
 Outcome NormalizeResult::outcome() const { return outcomeOf(stop); }
 
 /// Runs `work` on the code at `where`, and says why if it ended early.
-static std::optional<Stopped>
-guarded(Location where, const Workspace &workspace, function_ref<void()> work) {
+static std::optional<Stopped> guarded(Location where,
+                                      function_ref<void()> work) {
   auto undecided = [&](const Twine &message) {
     return Stopped(StopReason::OutOfBudget, Finding::error(where, message));
   };
@@ -46,8 +46,7 @@ guarded(Location where, const Workspace &workspace, function_ref<void()> work) {
   } catch (const InputError &error) {
     return Stopped(StopReason::BadInput, error.finding);
   } catch (const std::exception &error) {
-    if (std::optional<StringRef> limit =
-            limitBehind(error, workspace.options.budget))
+    if (std::optional<StringRef> limit = limitBehind(error))
       return undecided(*limit);
     return undecided(Twine("cannot decide: ") + error.what());
   }
@@ -57,7 +56,7 @@ CheckResult check(Operation *root, const Form &form, Workspace &workspace,
                   size_t limit) {
   Plan plan(form);
   std::vector<Plan::Violation> violations;
-  std::optional<Stopped> stopped = guarded(root->getLoc(), workspace, [&] {
+  std::optional<Stopped> stopped = guarded(root->getLoc(), [&] {
     findViolations(root, plan, workspace, limit, violations);
   });
   CheckResult result{violations.empty() ? Outcome::Passed : Outcome::Refuted};
@@ -111,7 +110,7 @@ private:
   };
 
   void attempt(Operation *op, function_ref<void()> work) {
-    std::optional<Stopped> stopped = guarded(op->getLoc(), workspace, work);
+    std::optional<Stopped> stopped = guarded(op->getLoc(), work);
     if (!stopped)
       return;
     result.stop = stopped->reason;
@@ -167,7 +166,7 @@ private:
     Scope scope(trial.root);
     NormalizeResult ignored;
     bool reached = false;
-    (void)guarded(trial.root->getLoc(), workspace, [&] {
+    (void)guarded(trial.root->getLoc(), [&] {
       reached = runRules(scope, plan, workspace, {options.listener}, ignored);
     });
     if (reached) {

@@ -85,7 +85,7 @@ Session::guard(Operation *step,
   } catch (const InputError &error) {
     return abort(Outcome::BadInput, error.finding);
   } catch (const std::exception &error) {
-    return undecided(limitBehind(error, options.budget).value_or(error.what()));
+    return undecided(limitBehind(error).value_or(error.what()));
   }
 }
 

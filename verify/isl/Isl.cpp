@@ -1,5 +1,7 @@
 #include "verify/isl/Isl.h"
 
+#include "rewrite/SolverStop.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <isl/options.h>
@@ -9,7 +11,8 @@
 
 namespace nform::poly {
 
-Context::Context(const Budget &budget) : raw(isl_ctx_alloc()), budget(budget) {
+Context::Context(const Budget &budget)
+    : owner(makeSolverContext()), raw(owner.get()), budget(budget) {
   isl_options_set_on_error(raw, ISL_ON_ERROR_CONTINUE);
   isl_ctx_set_max_operations(raw, budget.steps);
   if (!budget.deadline && !budget.memory)
@@ -25,11 +28,6 @@ Context::Context(const Budget &budget) : raw(isl_ctx_alloc()), budget(budget) {
   });
 }
 
-Context::~Context() {
-  watchdog = {};
-  isl_ctx_free(raw);
-}
-
 void Context::resetSteps() { isl_ctx_reset_operations(raw); }
 
 std::string Context::explain(const isl::exception &error) const {
@@ -37,8 +35,7 @@ std::string Context::explain(const isl::exception &error) const {
     return "the time ran out (--timeout)";
   if (isl_ctx_aborted(raw))
     return "the memory limit was reached (--memory)";
-  if (dynamic_cast<const isl::exception_quota *>(&error) ||
-      isl_ctx_last_error(raw) == isl_error_quota)
+  if (dynamic_cast<const isl::exception_quota *>(&error) || isSpent(raw))
     return "the solver steps ran out (--budget)";
   return std::string("isl failed: ") + error.what();
 }

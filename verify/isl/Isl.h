@@ -16,7 +16,6 @@ class Context {
 public:
   explicit Context(const Budget &budget);
   Context(const Context &) = delete;
-  ~Context();
 
   operator isl::ctx() const { return raw; }
   /// Gives the full number of steps again.
@@ -25,6 +24,7 @@ public:
   std::string explain(const isl::exception &error) const;
 
 private:
+  std::shared_ptr<isl_ctx> owner;
   isl_ctx *raw;
   Budget budget;
   std::jthread watchdog;
