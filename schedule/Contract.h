@@ -104,7 +104,8 @@ struct Contract {
   std::vector<std::string> removed;
   /// The exceptions to `removed`.
   std::vector<std::string> kept;
-  /// `removed` does not cover these, nor `established` code that holds one.
+  /// `removed` does not cover these. Nothing is established or preserved of
+  /// code that holds one.
   std::vector<Skip> skipped;
   /// Ops that may be new in it.
   std::vector<std::string> introduced;

@@ -98,8 +98,10 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
   };
 
   Facts &facts = workspace.get<FactsCache>().of(op);
-  if (auto skipped = runs ? std::nullopt : facts.maySkip(op, loop.op())) {
-    auto zeroTrips = [&] { return std::vector{*skipped}; };
+  if (!runs && facts.maySkip(op, loop.op())) {
+    auto zeroTrips = [&] {
+      return std::vector{facts.explainSkip(op, loop.op())};
+    };
     Access load = Access::of(op);
     if (!load || !facts.isInBoundsAt(op, loop.op()))
       return refuse("it may be undefined where it does not run now", zeroTrips);

@@ -352,12 +352,12 @@ Loop onlyInnerLoop(Loop outer) {
   return llvm::hasNItems(*body, expected) ? inner : Loop();
 }
 
-void tidyBand(RewriterBase &rewriter, ArrayRef<Loop> band) {
-  Block *innermost = band.back().body();
-  for (Loop loop : llvm::reverse(band.drop_back())) {
-    SmallVector<Operation *> needed = rangeArithmetic(loop.body());
-    auto ops = llvm::to_vector(
-        llvm::make_pointer_range(loop.body()->without_terminator()));
+void tidyBand(RewriterBase &rewriter, ArrayRef<Block *> bodies) {
+  Block *innermost = bodies.back();
+  for (Block *body : llvm::reverse(bodies.drop_back())) {
+    SmallVector<Operation *> needed = rangeArithmetic(body);
+    auto ops =
+        llvm::to_vector(llvm::make_pointer_range(body->without_terminator()));
     for (Operation *op : llvm::reverse(ops)) {
       if (Loop::of(op))
         continue;

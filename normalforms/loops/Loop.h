@@ -126,9 +126,10 @@ Loop onlyInnerLoop(Loop outer);
 /// `outer` and the loops perfectly nested in it, outermost first.
 SmallVector<Loop> bandOf(Loop outer);
 
-/// Moves the ops between the loops of `band` that no range needs any longer
-/// into the innermost body, or erases them if they are unused.
-void tidyBand(RewriterBase &rewriter, ArrayRef<Loop> band);
+/// Moves the ops between the loops of a band that no range needs any longer
+/// into the innermost body, or erases them if they are unused. It takes the
+/// bodies, which outlast a loop that is rebuilt.
+void tidyBand(RewriterBase &rewriter, ArrayRef<Block *> bodies);
 
 } // namespace nform
 

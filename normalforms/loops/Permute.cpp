@@ -290,11 +290,10 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
   eraseIfUnused(rewriter, unneeded);
   legalizeAffine(rewriter, current(first).op());
 
+  tidyBand(rewriter, bodies);
   SmallVector<Loop> result;
-  for (size_t place = 0; place < bodies.size(); ++place)
+  for (size_t place = 0; place < band.size(); ++place)
     result.push_back(current(place));
-  tidyBand(rewriter, result);
-  result.truncate(band.size());
   return result;
 }
 

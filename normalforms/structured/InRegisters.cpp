@@ -287,8 +287,10 @@ std::optional<Finding> whyGuarded(const Accumulator &found,
   if (found.tensor && read.fitsBase() &&
       llvm::all_of(found.addressing, isConstant))
     return std::nullopt;
-  return workspace.get<FactsCache>().of(read.op).maySkip(read.access(),
-                                                         found.loop.op());
+  Facts &facts = workspace.get<FactsCache>().of(read.op);
+  if (!facts.maySkip(read.access(), found.loop.op()))
+    return std::nullopt;
+  return facts.explainSkip(read.access(), found.loop.op());
 }
 
 Repair repairOf(Accumulator found, std::optional<Finding> obstruction,

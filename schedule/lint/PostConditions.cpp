@@ -33,6 +33,7 @@ static Operation *findSurvivor(const ScheduleStep &step) {
   SmallVector<Operation *> roots = opsAt(step.operands, 0);
   if (roots.empty())
     roots = opsAt(step.results, 0);
+  // No conversion to the LLVM dialect has a type for a tensor.
   bool needsLlvmTypes = mayNameOp(step.contract->introduced, "llvm.*");
   Operation *survivor = nullptr;
   for (Operation *root : roots)

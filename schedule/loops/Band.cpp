@@ -159,9 +159,7 @@ Loop changeVariable(RewriterBase &rewriter, Loop loop, const LoopRange &range,
   unneeded.push_back(value);
   eraseIfUnused(rewriter, unneeded);
   legalizeAffine(rewriter, loop.op());
-  tidyBand(rewriter, llvm::map_to_vector(bodies, [](Block *body) {
-             return Loop::of(body->getParentOp());
-           }));
+  tidyBand(rewriter, bodies);
   return loop;
 }
 

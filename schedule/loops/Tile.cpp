@@ -45,9 +45,7 @@ public:
     }
     legalizeAffine(rewriter, tileLoops.front().op());
     if (tiling.policy == TilePolicy::Clamp)
-      tidyBand(rewriter, llvm::map_to_vector(bodies, [](Block *body) {
-                 return Loop::of(body->getParentOp());
-               }));
+      tidyBand(rewriter, bodies);
     if (tiling.intoForall)
       for (Loop &loop : llvm::reverse(tileLoops))
         loop = convertToForall(rewriter, loop);

@@ -88,9 +88,11 @@ public:
   /// "with dim(arg0, 0) = 3, iteration (i = 1, j = 0)".
   virtual std::string describe(Operation *op, const isl::set &instances) = 0;
 
-  /// A note with sizes at which `before` is reached but `op`, which is in it,
-  /// does not run (a zero-trip loop). Nothing if `op` always runs then.
-  virtual std::optional<Finding> maySkip(Operation *op, Operation *before) = 0;
+  /// Whether `before` may be reached while `op`, which is in it, does not run,
+  /// as in a loop with no trips.
+  virtual bool maySkip(Operation *op, Operation *before) = 0;
+  /// A note with sizes at which it does, which costs more.
+  virtual Finding explainSkip(Operation *op, Operation *before) = 0;
   /// A note with sizes at which an access of `op` is out of bounds, or cannot
   /// be shown to be within them.
   virtual std::optional<Finding> mayBeOutOfBounds(Operation *op) = 0;

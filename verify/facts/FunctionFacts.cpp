@@ -178,18 +178,26 @@ std::optional<Dependence> FunctionFacts::carriedBy(Operation *loop) {
   return inexact;
 }
 
-std::optional<Finding> FunctionFacts::maySkip(Operation *op,
-                                              Operation *before) {
+std::optional<isl::set> FunctionFacts::skipping(Operation *op,
+                                                Operation *before) {
   const Scope *inner = scopeOf(op), *outer = scopeOf(before);
   for (const Scope *at = inner; at && at != outer; at = at->parent)
     if (at->approximates)
-      return Finding::note(op->getLoc(), "whether this runs depends on data");
-  isl::set skipped = parameters.possiblePart(
+      return std::nullopt;
+  return parameters.possiblePart(
       outer->domain.subtract(poly::truncate(inner->domain, outer->depth())));
-  if (skipped.is_empty())
-    return std::nullopt;
-  return Finding::note(op->getLoc(),
-                       describe(before, skipped) + ", this never runs");
+}
+
+bool FunctionFacts::maySkip(Operation *op, Operation *before) {
+  std::optional<isl::set> skipped = skipping(op, before);
+  return !skipped || !skipped->is_empty();
+}
+
+Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
+  std::optional<isl::set> skipped = skipping(op, before);
+  return Finding::note(
+      op->getLoc(), skipped ? describe(before, *skipped) + ", this never runs"
+                            : "whether this runs depends on data");
 }
 
 std::optional<Finding> FunctionFacts::mayBeOutOfBounds(Operation *op) {

@@ -25,7 +25,8 @@ public:
   std::optional<Dependence> carriedBy(Operation *loop) override;
   std::vector<Finding> explain(const Dependence &dependence) override;
   std::string describe(Operation *op, const isl::set &instances) override;
-  std::optional<Finding> maySkip(Operation *op, Operation *before) override;
+  bool maySkip(Operation *op, Operation *before) override;
+  Finding explainSkip(Operation *op, Operation *before) override;
   std::optional<Finding> mayBeOutOfBounds(Operation *op) override;
   bool isInBoundsAt(Operation *load, Operation *before) override;
   std::optional<Finding> mayOverlap(Value a, Value b) override;
@@ -40,6 +41,8 @@ private:
                                      unsigned shared);
   /// The part of a set on which the assumptions hold, in few parameters.
   isl::set possible(const isl::set &set);
+  /// The instances of `before` in which `op` does not run, unless data decide.
+  std::optional<isl::set> skipping(Operation *op, Operation *before);
   poly::Sample example(const isl::set &set);
   static std::string iteration(ArrayRef<isl::val> coordinates);
   static std::string withSizes(const poly::Sample &sample);

@@ -13,6 +13,7 @@ Parameters::Parameters(isl::ctx ctx)
 
 void Parameters::bound(const isl::pw_aff &value, const isl::val &low,
                        const isl::val &high) {
+  possible.reset();
   ranges = ranges.intersect(
       poly::nonNegative(value.add_constant(low.neg()))
           .intersect(poly::nonNegative(value.neg().add_constant(high)))
@@ -149,6 +150,7 @@ void Parameters::assume(const Assumption &fact, TypeRange arguments) {
 }
 
 void Parameters::restrictTo(const isl::set &values) {
+  possible.reset();
   knownFacts = knownFacts.intersect(values.params()).coalesce();
 }
 
@@ -157,7 +159,9 @@ void Parameters::exclude(std::function<isl::set()> instances) {
 }
 
 isl::set Parameters::possiblePart(const isl::set &instances) const {
-  return instances.intersect_params(knownFacts).intersect_params(ranges);
+  if (!possible)
+    possible = knownFacts.intersect(ranges);
+  return instances.intersect_params(*possible);
 }
 
 void Parameters::evaluateExclusions() {
@@ -207,17 +211,20 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
   // Subtracting every exclusion could take exponential time, so only those
   // that hold a sample are subtracted.
   isl::set query = instances.params();
-  if (possiblePart(query).is_empty())
-    return isl::set::empty(instances.space());
-  // This can narrow what is possible.
-  evaluateExclusions();
   isl::set rest = possiblePart(query);
+  if (rest.is_empty())
+    return isl::set::empty(instances.space());
+  if (!pending.empty()) {
+    // This can narrow what is possible.
+    evaluateExclusions();
+    rest = possiblePart(query);
+  }
   while (!rest.is_empty()) {
     const isl::set *exclusion =
         exclusionOf(isl::set(rest.sample_point()), query);
     if (!exclusion)
       break;
-    rest = possiblePart(rest.subtract(*exclusion)).coalesce();
+    rest = rest.subtract(*exclusion).coalesce();
   }
   return instances.intersect_params(rest);
 }

@@ -79,6 +79,8 @@ private:
   isl::set knownFacts;
   /// Bounds with large constants, which would slow down every other query.
   isl::set ranges;
+  /// Both together, from when it is asked for until either changes.
+  mutable std::optional<isl::set> possible;
   std::deque<std::function<isl::set()>> pending;
   std::deque<isl::set> excluded;
   bool evaluating = false;

@@ -13,11 +13,11 @@ int64_t InputMaker::edge(Type type, uint64_t random) {
         pool.push_back(wrapTo(type, near));
     };
     if (isa<FloatType>(type))
-      for (double constant : subject.floats)
+      for (double constant : subject.constants().floats)
         for (double value : {constant, -constant})
           addAround(fromDouble(type, value));
     else
-      for (uint64_t constant : subject.integers)
+      for (uint64_t constant : subject.constants().integers)
         for (uint64_t value : {constant, -constant})
           addAround(value);
   }
@@ -71,7 +71,7 @@ static double numberOf(Style style, Type type, uint64_t random, uint64_t common,
 int64_t InputMaker::styled(const Recipe &recipe, unsigned position,
                            ArrayRef<int64_t> indices) {
   const Subject::Parameter &parameter = subject.parameters[position];
-  Type type = scalarTypeOf(parameter.type);
+  Type type = parameter.scalar;
   uint64_t common = mix(recipe.seed, position), random = mix(common, 0);
   for (int64_t index : indices)
     random = mix(random, index);

@@ -161,7 +161,7 @@ std::optional<Point> Search::uniform(int64_t size) {
 /// The sizes at which a loop gains a tile or a remainder, in ascending order.
 Point Search::sizePool() const {
   std::set<int64_t> pool = {0, 1, 2, 3, 4, 5, 6, 7};
-  for (int64_t mark : subject.landmarks)
+  for (int64_t mark : subject.constants().landmarks)
     pool.insert({mark - 1, mark, mark + 1, mark + 2, mark + 3, 2 * mark - 1,
                  2 * mark, 2 * mark + 1, 2 * mark + 3});
   pool.erase(-1);
@@ -338,7 +338,7 @@ void Search::trySuspects() {
   for (double value : {-1, 1}) {
     recipe.fixed = {};
     for (auto [i, parameter] : llvm::enumerate(subject.parameters)) {
-      Type type = scalarTypeOf(parameter.type);
+      Type type = parameter.scalar;
       Scalar scalar = toScalar(type, {bitsOfNumber(type, value)});
       if (!isa<ShapedType>(parameter.type))
         recipe.fixed.scalars[i] = scalar;

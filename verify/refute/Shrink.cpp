@@ -68,7 +68,7 @@ bool Shrinker::moveAlong(const Point &step, size_t leader) {
   int64_t unit = far < 0 ? -1 : 1;
   Point amounts = {far, far - unit, far - 2 * unit, far - 3 * unit};
   // Taking away whole tiles keeps the remainder that the fault may need.
-  for (int64_t mark : llvm::reverse(replay.subject.landmarks))
+  for (int64_t mark : llvm::reverse(replay.subject.constants().landmarks))
     amounts.push_back(unit * mark);
   for (int64_t part = far / 2; part; part /= 2)
     amounts.push_back(part);

@@ -44,7 +44,7 @@ bool SizeSpace::meetAssumptions(Point &point, std::set<size_t> &frozen) const {
     Point values;
     for (int64_t step = 1; step <= 64; ++step)
       values.insert(values.end(), {start + step, start - step});
-    for (int64_t mark : subject.landmarks)
+    for (int64_t mark : subject.constants().landmarks)
       values.insert(values.end(), {mark, mark + 1, mark - 1, -mark, 2 * mark});
     for (int64_t other : point)
       values.insert(values.end(), {other, other + 1, 2 * other});
@@ -103,7 +103,7 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
       for (int64_t other : {value + 1, value - 1, static_cast<int64_t>(1),
                             static_cast<int64_t>(0)})
         offer(0, i, other);
-      for (int64_t mark : ArrayRef(subject.landmarks).take_front(8))
+      for (int64_t mark : ArrayRef(subject.constants().landmarks).take_front(8))
         offer(1, i, mark);
       continue;
     }
@@ -175,7 +175,7 @@ bool SizeSpace::learn() {
   size_t count = subject.variables.size();
   int probes = 60 + 20 * static_cast<int>(count);
   Point starts = {2, 3, 4, 1, 8};
-  llvm::append_range(starts, subject.landmarks);
+  llvm::append_range(starts, subject.constants().landmarks);
   starts.push_back(0);
   std::optional<Point> found;
   for (size_t i = 0; i < starts.size() && !found && replay.work < workLimit;

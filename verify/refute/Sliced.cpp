@@ -114,7 +114,7 @@ std::optional<Witness> SlicedPair::searchOutputs() {
       continue;
     int64_t cut = 0;
     for (const Shape &at :
-         suspectsIn(sizes, corners, replay.subject.landmarks)) {
+         suspectsIn(sizes, corners, replay.subject.constants().landmarks)) {
       if (cut > maxSlicedOps || replay.limits.budget.pastDeadline())
         break;
       std::optional<Slicer::Slice> old = before->cut(name, at);
@@ -148,7 +148,7 @@ std::optional<Witness> refuteBySlices(Replay &replay, const Point &point) {
   InputMaker maker(subject);
   for (unsigned i = 0; i < subject.argumentCount; ++i) {
     const Subject::Parameter &parameter = subject.parameters[i];
-    Type scalar = pair.file.types.emplace_back(scalarTypeOf(parameter.type));
+    Type scalar = pair.file.types.emplace_back(parameter.scalar);
     Input::Argument &argument = input.arguments.emplace_back();
     if (auto shaped = dyn_cast<ShapedType>(parameter.type)) {
       argument.buffer = static_cast<int>(input.buffers.size());

@@ -30,7 +30,6 @@ Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
       if (ShapedType::isDynamic(size))
         variables.push_back({i, axis});
   }
-  collectConstants();
 }
 
 /// An argument without a rank gets the one that it is cast to.
@@ -56,9 +55,10 @@ void Subject::addArguments() {
     bool isAdded = i >= first.getNumArguments();
     BlockArgument now = second.getArgument(i);
     BlockArgument old = isAdded ? now : first.getArgument(i);
-    Parameter &parameter = parameters.emplace_back(Parameter{old.getType()});
-    isComparable = isScalarType(scalarTypeOf(old.getType())) &&
-                   scalarTypeOf(old.getType()) == scalarTypeOf(now.getType());
+    Parameter &parameter = parameters.emplace_back(
+        Parameter{old.getType(), scalarTypeOf(old.getType())});
+    isComparable = isScalarType(parameter.scalar) &&
+                   parameter.scalar == scalarTypeOf(now.getType());
     if (!isa<ShapedType>(old.getType()) || !isa<ShapedType>(now.getType())) {
       isComparable &= old.getType() == now.getType() && !isAdded;
       continue;
@@ -120,8 +120,9 @@ void Subject::addGlobals() {
     auto now = dyn_cast_or_null<memref::GlobalOp>(find(after, name));
     if (old && now && !old.getConstant() && old.getType() == now.getType() &&
         isScalarType(old.getType().getElementType()) && mayHaveChanged(old))
-      parameters.push_back({old.getType(), Shape(old.getType().getShape()),
-                            name.str(), false, options.mayAlias});
+      parameters.push_back({old.getType(), old.getType().getElementType(),
+                            Shape(old.getType().getShape()), name.str(), false,
+                            options.mayAlias});
   }
 }
 
@@ -187,11 +188,13 @@ void Subject::findStructural(const Interpreter &side) {
     reached.insert_range(std::exchange(passed[type], {}));
     for (Parameter &global :
          MutableArrayRef(parameters).drop_front(argumentCount))
-      global.isStructural |= scalarTypeOf(global.type) == type;
+      global.isStructural |= global.scalar == type;
   }
 }
 
-void Subject::collectConstants() {
+const Subject::Constants &Subject::constants() const {
+  if (collected)
+    return *collected;
   constexpr size_t maxConstants = 64;
   constexpr int64_t maxLandmark = 1 << 20;
   SetVector<int64_t, std::vector<int64_t>, std::set<int64_t>> numbers, reals;
@@ -231,10 +234,12 @@ void Subject::collectConstants() {
   for (int64_t number : numbers)
     if (number > -maxLandmark && number < maxLandmark)
       marks.insert(std::abs(number));
+  auto &[integers, floats, landmarks] = collected.emplace();
   landmarks.assign(marks.begin(), marks.end());
   integers = numbers.getArrayRef().take_front(maxConstants);
   for (int64_t bits : reals.getArrayRef().take_front(maxConstants))
     floats.push_back(std::bit_cast<double>(bits));
+  return *collected;
 }
 
 const Assumption *

@@ -32,6 +32,8 @@ public:
   struct Parameter {
     /// The more specific of its two types. A memref if either is.
     Type type;
+    /// Of its elements, or its own.
+    Type scalar;
     /// Of a shaped one, with the dimensions of its vectors. Some are dynamic.
     Shape shape;
     std::string global;
@@ -39,6 +41,15 @@ public:
     bool isStructural = false;
     bool mayAlias = false;
   };
+
+  struct Constants {
+    std::vector<int64_t> integers;
+    std::vector<double> floats;
+    /// Those that may be a tile size or a bound, in ascending order.
+    std::vector<int64_t> landmarks;
+  };
+  /// Those of both programs. To replay a given input needs none.
+  const Constants &constants() const;
 
   Interpreter before, after;
   const Options &options;
@@ -48,11 +59,6 @@ public:
   size_t argumentCount = 0;
   /// The dynamic sizes and the structural scalars.
   std::vector<Assumption::Quantity> variables;
-  /// The constants of both programs.
-  std::vector<int64_t> integers;
-  std::vector<double> floats;
-  /// Those that may be a tile size or a bound, in ascending order.
-  std::vector<int64_t> landmarks;
   /// Whether external functions are called, with the same types on both sides.
   bool externalsMayWrite = false;
 
@@ -60,9 +66,9 @@ private:
   void addArguments();
   void addGlobals();
   void findStructural(const Interpreter &side);
-  void collectConstants();
 
   std::vector<Assumption> assumptions;
+  mutable std::optional<Constants> collected;
 };
 
 } // namespace nform::search

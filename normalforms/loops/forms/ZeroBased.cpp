@@ -124,9 +124,7 @@ static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
   rebaseUsers(rewriter, loop, values, unneeded);
   legalizeAffine(rewriter, loop.op());
   // A perfect nest stays one.
-  tidyBand(rewriter, llvm::map_to_vector(bodies, [](Block *body) {
-             return Loop::of(body->getParentOp());
-           }));
+  tidyBand(rewriter, bodies);
   return RuleResult::applied();
 }
 

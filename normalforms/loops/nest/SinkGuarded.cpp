@@ -288,11 +288,9 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
   }
   eraseIfUnused(rewriter, unneeded);
   // An outer level may hold what only the old bounds were made of.
-  SmallVector<Loop> band;
-  for (Block *level : ArrayRef(nest.levels).drop_back(levels.size() - 1))
-    band.push_back(Loop::of(level->getParentOp()));
+  SmallVector<Block *> band(ArrayRef(nest.levels).drop_back(levels.size() - 1));
   for (const HostLoop &host : hosts)
-    band.push_back(host.loop());
+    band.push_back(host.loop().body());
   tidyBand(rewriter, band);
   return RuleResult::applied();
 }

@@ -55,6 +55,9 @@ TEST_F(FactsTest, ADependenceComesWithSizesAndIterations) {
 TEST_F(FactsTest, ZeroTripLoopsAndBounds) {
   Facts &facts = analyze(shift);
   EXPECT_TRUE(facts.maySkip(marked("load"), marked("outer")));
+  EXPECT_TRUE(
+      StringRef(facts.explainSkip(marked("load"), marked("outer")).message)
+          .ends_with("this never runs"));
   EXPECT_FALSE(facts.maySkip(marked("load"), marked("inner")));
   EXPECT_TRUE(facts.mayBeOutOfBounds(marked("load")));
 
