@@ -10,7 +10,7 @@ Plan::Plan(const Form &form) : form(form), predicates(form.allPredicates()) {
     if (!(isEquation && afterEquation) &&
         tiers.size() < std::numeric_limits<TierSet>::digits)
       tiers.emplace_back();
-    tiers.back().add(rule);
+    tiers.back().push_back(rule);
     afterEquation = isEquation;
     takesWholeModules |= editsModules(rule);
   }
@@ -21,18 +21,32 @@ const Plan::Entry &Plan::entryFor(Operation *op) {
   Entry &entry = found->second;
   if (!isNew)
     return entry;
-  for (const Predicate *predicate : predicates)
-    if (looksAt(*predicate, op))
-      entry.predicates.push_back(predicate);
-  for (auto [index, tier] : llvm::enumerate(tiers))
-    if (!entry.starts.emplace_back(tier.startFor(op->getName())).empty())
-      entry.tiers |= TierSet{1} << index;
+  StringRef name = op->getName().getStringRef();
+  for (auto [tier, rules] : llvm::enumerate(tiers)) {
+    std::unique_ptr<RuleIndex> &index = entry.indexes.emplace_back();
+    for (const Rule *rule : rules) {
+      if (!rule->roots.empty() && !llvm::is_contained(rule->roots, name))
+        continue;
+      if (!index)
+        index = std::make_unique<RuleIndex>();
+      index->add(rule);
+    }
+    entry.starts.push_back(index ? index->startFor(op->getName())
+                                 : RuleIndex::Start());
+    if (!entry.starts.back().empty())
+      entry.tiers |= TierSet{1} << tier;
+  }
   return entry;
 }
 
 void Plan::check(Operation *op, Workspace &workspace,
                  std::vector<Violation> &violations) {
-  for (const Predicate *predicate : entryFor(op).predicates) {
+  auto [found, isNew] = predicatesByName.try_emplace(op->getName());
+  if (isNew)
+    for (const Predicate *predicate : predicates)
+      if (looksAt(*predicate, op))
+        found->second.push_back(predicate);
+  for (const Predicate *predicate : found->second) {
     std::optional<Finding> finding = predicate->check(op, workspace);
     if (!finding)
       continue;

@@ -24,7 +24,9 @@ public:
   /// Appends the rules of `tier` that may apply at `op`, in order.
   void candidates(unsigned tier, Operation *op,
                   SmallVectorImpl<const Rule *> &rules) {
-    tiers[tier].lookup(entryFor(op).starts[tier], op, rules);
+    const Entry &entry = entryFor(op);
+    if (entry.indexes[tier])
+      entry.indexes[tier]->lookup(entry.starts[tier], op, rules);
   }
   /// The measure of the form that lists `rule`, or null.
   const Measure *measureOf(const Rule *rule) const;
@@ -37,17 +39,21 @@ public:
   /// Whether some rule does, so that functions cannot be taken one by one.
   bool takesWholeModules = false;
   /// The rules of each priority, the highest first.
-  std::deque<RuleIndex> tiers;
+  std::vector<std::vector<const Rule *>> tiers;
 
 private:
+  /// The rules for the ops of one name. A small function has few names, so most
+  /// rules are never indexed.
   struct Entry {
-    std::vector<const Predicate *> predicates;
     TierSet tiers = 0;
+    /// By tier; null for one with no such rule.
+    std::vector<std::unique_ptr<RuleIndex>> indexes;
     std::vector<RuleIndex::Start> starts;
   };
   const Entry &entryFor(Operation *op);
 
   std::vector<const Predicate *> predicates;
+  DenseMap<OperationName, SmallVector<const Predicate *>> predicatesByName;
   DenseMap<OperationName, Entry> entries;
 };
 

@@ -46,6 +46,9 @@ public:
     if (!Encoder::supports(type))
       return false;
     Symbolic input = encoder.variable(type, "x");
+    // Named by its place, so that like excerpts give the very same claim.
+    input.value = encoder.context.constant(
+        ("x" + Twine(values.size())).str().c_str(), input.value.get_sort());
     if (withPoison)
       input.poison = encoder.context.bool_const(
           ("poison" + Twine(values.size())).str().c_str());
@@ -95,6 +98,29 @@ private:
   DenseMap<Value, Symbolic> values;
 };
 
+/// To make a context takes as long as many of these proofs, and the same few
+/// claims come up in one function after another.
+class ClaimSolver {
+public:
+  bool isValid(const z3::expr &claim, const Budget &budget) {
+    if (auto known = answers.find(claim.id()); known != answers.end())
+      return known->second.second;
+    bool isProved = decide(claim, budget).answer == Decision::Valid;
+    constexpr size_t kept = 4096;
+    if (answers.size() == kept)
+      answers.clear();
+    if (!budget.exhausted())
+      answers.try_emplace(claim.id(), claim, isProved);
+    return isProved;
+  }
+
+  z3::context context;
+
+private:
+  /// By Z3's id, which is the claim's own for as long as the claim is held.
+  std::unordered_map<unsigned, std::pair<z3::expr, bool>> answers;
+};
+
 } // namespace
 
 bool isScalarwise(Operation *op) {
@@ -135,8 +161,11 @@ std::optional<bool> proveConstantFold(const Fold &fold) {
   return true;
 }
 
-bool proveScalarFold(const Excerpt &excerpt, z3::context &context,
-                     const Budget &budget) try {
+bool proveScalarFold(const Excerpt &excerpt, Budget budget) try {
+  constexpr uint64_t steps = 5'000'000;
+  budget.steps = steps;
+  thread_local ClaimSolver solver;
+  z3::context &context = solver.context;
   const Fold &fold = excerpt.fold;
   // Without a select, poison in any input makes the op's results poison.
   bool withPoison =
@@ -165,7 +194,7 @@ bool proveScalarFold(const Excerpt &excerpt, z3::context &context,
         refined && encoding.encoder.refines(
                        *encoding.valueOf(result, result.getType()), *after);
   }
-  return decide(undefinedBefore || refined, budget).answer == Decision::Valid;
+  return solver.isValid(undefinedBefore || refined, budget);
 } catch (const z3::exception &) {
   return false;
 }

@@ -9,7 +9,6 @@ namespace {
 
 /// How far above an op a folder is expected to look.
 constexpr unsigned deepestExcerpt = 4;
-constexpr uint64_t scalarFoldSteps = 5'000'000;
 
 /// How much context an excerpt takes.
 struct Reach {
@@ -212,17 +211,10 @@ bool FoldValidator::provesExcerpt(const Excerpt &excerpt) {
   ExcerptKey key(excerpt);
   if (auto known = answers.find(key.bytes); known != answers.end())
     return known->second;
-  bool proved = false;
-  if (isScalarwise(excerpt.fold.op)) {
-    // To make a context takes as long as many of these proofs.
-    thread_local z3::context solverContext;
-    Budget limited = budget;
-    limited.steps = scalarFoldSteps;
-    proved = canMaterialize(excerpt.fold) &&
-             proveScalarFold(excerpt, solverContext, limited);
-  } else {
-    proved = provesOutlined(excerpt);
-  }
+  bool proved =
+      isScalarwise(excerpt.fold.op)
+          ? canMaterialize(excerpt.fold) && proveScalarFold(excerpt, budget)
+          : provesOutlined(excerpt);
   if (!proved)
     stopIfExhausted(budget, excerpt.fold.op);
   return answers[key.bytes] = proved;

@@ -23,8 +23,7 @@ bool isScalarwise(Operation *op);
 /// Decides by evaluation if all operands are constants.
 std::optional<bool> proveConstantFold(const Fold &fold);
 /// For an excerpt of scalarwise ops and constants.
-bool proveScalarFold(const Excerpt &excerpt, z3::context &context,
-                     const Budget &budget);
+bool proveScalarFold(const Excerpt &excerpt, Budget budget);
 /// Whether the fold is of a kind that is right by inspection: it drops a cast,
 /// reads a static size, or respells index arithmetic.
 bool isEvidentFold(const Fold &fold);

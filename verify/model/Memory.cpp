@@ -35,7 +35,10 @@ ViewRef Builder::window(ViewRef parent, BaseMemRefType type, Terms sizes,
 
 Access &Builder::record(Access::Kind kind, Array *array,
                         ArrayRef<Term *> indices, Term *value) {
-  isl::map elements = poly::mapTo(scope->domain, array->scope->depth());
+  // Each product would simplify the domain's constraints again, so they come
+  // last.
+  isl::map elements = poly::mapTo(isl::set::universe(scope->domain.space()),
+                                  array->scope->depth());
   bool exact = scope->exact && !scope->guard;
   for (Term *i : indices) {
     if (std::optional<isl::pw_aff> where = i ? address(i) : std::nullopt) {
@@ -55,7 +58,8 @@ Access &Builder::record(Access::Kind kind, Array *array,
     return view && *view == accessedView;
   });
   Access &access = model.accesses.emplace_back(
-      Access{kind, array, scope, nextTick(), elements.coalesce(), value, op,
+      Access{kind, array, scope, nextTick(),
+             elements.intersect_domain(scope->domain).coalesce(), value, op,
              operand == op->getOpOperands().end() ? Value() : operand->get(),
              distinctPath, exact});
   array->accesses.push_back(&access);
