@@ -4,6 +4,7 @@
 #include "normalforms/loops/Carried.h"
 #include "normalforms/loops/Legalize.h"
 #include "rewrite/Scope.h"
+#include "verify/model/Carried.h"
 
 namespace nform {
 
@@ -83,6 +84,44 @@ static bool onlyPassesThrough(Loop outer, Loop inner) {
          llvm::all_of(outer.carried(), [](Value v) { return v.hasOneUse(); });
 }
 
+/// Replaces a carried value by a formula if it never changes, or is an index
+/// that grows by a constant. In memory it would be no subscript any more.
+static bool closeCounter(RewriterBase &rewriter, Loop loop, unsigned position) {
+  Value init = loop.inits()[position], carried = loop.carried()[position],
+        next = loop.yielded()[position], result = loop->getResult(position);
+  if (next == carried) {
+    rewriter.replaceAllUsesWith({carried, result}, {init, init});
+    return true;
+  }
+  std::optional<int64_t> growth = model::constantOffset(next, carried);
+  if (!growth || !init.getType().isIndex() || !loop.hasSignedRange() ||
+      loop.range().step.asConstant().value_or(0) < 1)
+    return false;
+  LoopRange range = loop.range();
+  Location loc = carried.getLoc();
+  // The first value is data, so the sum must wrap as the additions did.
+  auto after = [&](Value trips) {
+    Value step = emitIndex(rewriter, loc, *growth, Spelling::Scf);
+    return rewriter.createOrFold<arith::AddIOp>(
+        loc, init, rewriter.createOrFold<arith::MulIOp>(loc, trips, step));
+  };
+  IndexExpr first = singleBound(rewriter, loop, range.lower, Side::Lower);
+  if (!result.use_empty()) {
+    IndexExpr end = singleBound(rewriter, loop, range.upper, Side::Upper);
+    rewriter.setInsertionPoint(loop.op());
+    rewriter.replaceAllUsesWith(
+        result,
+        after(emitBound(rewriter, loc, {(end - first).ceilDiv(range.step), 0},
+                        Side::Lower, Spelling::Scf)));
+  }
+  rewriter.setInsertionPointToStart(loop.body());
+  IndexExpr trip =
+      (IndexExpr(loop.inductionVar()) - first).floorDiv(range.step);
+  rewriter.replaceAllUsesWith(
+      carried, after(emitIndex(rewriter, loc, trip, Spelling::Scf)));
+  return true;
+}
+
 Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
                    const Twine &action) {
   if (llvm::all_of(band, [](Loop loop) { return loop.carried().empty(); }))
@@ -100,11 +139,13 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
   RewriterBase &rewriter = edit.rewriter;
   Spelling spelling = outermost.spelling();
   Location loc = outermost->getLoc();
-  SmallVector<Value> cells;
-  for (auto [init, carried, result] : llvm::zip(
-           outermost.inits(), innermost.carried(), outermost->getResults())) {
-    Value cell = createCell(rewriter, outermost.op(), init.getType());
-    cells.push_back(cell);
+  SmallVector<Value> cells(outermost->getNumResults());
+  for (auto [position, cell, carried, result] :
+       llvm::enumerate(cells, innermost.carried(), outermost->getResults())) {
+    if (band.size() == 1 && closeCounter(rewriter, outermost, position))
+      continue;
+    Value init = outermost.inits()[position];
+    cell = createCell(rewriter, outermost.op(), init.getType());
     rewriter.setInsertionPoint(outermost.op());
     createStore(rewriter, loc, spelling, init, cell);
     rewriter.setInsertionPointAfter(outermost.op());
@@ -117,10 +158,13 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
                                 createLoad(rewriter, read, spelling, cell));
   }
   rewriter.setInsertionPoint(innermost.body()->getTerminator());
-  for (auto [next, cell] : llvm::zip(innermost.yielded(), cells))
-    createStore(rewriter, next.getLoc(), spelling, next, cell);
+  SmallVector<Value> updates(innermost.yielded());
+  for (auto [next, cell] : llvm::zip(updates, cells))
+    if (cell)
+      createStore(rewriter, next.getLoc(), spelling, next, cell);
   for (Loop loop : band)
     loop.body()->getTerminator()->setOperands({});
+  eraseIfUnused(rewriter, updates);
   for (Loop &loop : llvm::reverse(band)) {
     rewriter.setInsertionPoint(loop.op());
     Loop bare = createLoopLike(rewriter, loop, {});

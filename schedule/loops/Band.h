@@ -19,8 +19,9 @@ Refusal findBand(ArrayRef<Operation *> ops, const Twine &action,
                  SmallVector<Loop> &band);
 
 /// Moves the values that pass through all loops of `band` into memory, where
-/// the order of their updates is a dependence like any other. Updates `band`,
-/// or refuses before any edit.
+/// the order of their updates is a dependence like any other. The counters of a
+/// single loop become formulas instead. Updates `band`, or refuses before any
+/// edit.
 Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
                    const Twine &action);
 
