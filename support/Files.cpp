@@ -1,7 +1,8 @@
 #include "support/Files.h"
 
+#include "support/AffineSpelling.h"
+
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -50,26 +51,6 @@ static void checkNesting(const llvm::MemoryBuffer &buffer) {
   }
 }
 
-/// MLIR reads `%a[%i - %i]` as 0 with the operand `%i`, and prints it with
-/// none. Whether IR is in a form must not depend on that.
-static void dropUnusedSubscripts(Operation *access) {
-  if (!isa<affine::AffineLoadOp, affine::AffineStoreOp,
-           affine::AffineVectorLoadOp, affine::AffineVectorStoreOp>(access))
-    return;
-  StringRef name = affine::AffineLoadOp::getMapAttrStrName();
-  AffineMap map = access->getAttrOfType<AffineMapAttr>(name).getValue();
-  unsigned first = access->getNumOperands() - map.getNumInputs();
-  llvm::BitVector unused(access->getNumOperands());
-  for (unsigned i = 0, dims = map.getNumDims(); i < map.getNumInputs(); ++i)
-    unused[first + i] =
-        i < dims ? !map.isFunctionOfDim(i) : !map.isFunctionOfSymbol(i - dims);
-  if (unused.none())
-    return;
-  access->eraseOperands(unused);
-  access->setAttr(
-      name, AffineMapAttr::get(compressUnusedSymbols(compressUnusedDims(map))));
-}
-
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
                                   MLIRContext &context) {
   std::string name = buffer->getBufferIdentifier().str();
@@ -87,7 +68,7 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
   if (auto module = parseSourceFile<ModuleOp>(sources, &context)) {
-    module->walk(dropUnusedSubscripts);
+    spellAsPrinted(*module);
     return module;
   }
   if (!problem)

@@ -311,6 +311,7 @@ Record Runs::run(uint64_t index, const Weights &weights,
     // Code from elsewhere may have damaged the worker's memory in an earlier
     // run.
     once.isInNform &=
+        fault.property != "crash" ||
         llvm::all_of(setting.campaign.subjects, [](const SubjectName &one) {
           return one.kind == SubjectName::Form || one.kind == SubjectName::Self;
         });

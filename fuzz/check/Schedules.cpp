@@ -93,6 +93,9 @@ static Actor actorOf(const ScheduleStep &step) {
       !step.op->getRegion(0).empty() &&
       llvm::hasSingleElement(step.op->getRegion(0).front()))
     name = stepName(&step.op->getRegion(0).front().front());
+  // All its work is a proof.
+  if (name == "transform.nform.microkernel")
+    return {name, Actor::Solver};
   return {name,
           StringRef(name).contains("nform") ? Actor::Own : Actor::Foreign};
 }
@@ -149,7 +152,7 @@ bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
   Actor actor = actorOf(step);
   bool hadChanged = std::exchange(trial.changed, false);
   // What a step of upstream's leaves when it fails is not meant to be used.
-  if (!failure || actor.kind == Actor::Own)
+  if (!failure || actor.kind != Actor::Foreign)
     trial.judge(actor, *before, payload);
   if (trial.changed && step.enabler.empty() && !trial.fault) {
     hasWorked = true;

@@ -176,7 +176,25 @@ static void hideUnspannedSizes(ModuleOp module) {
       }
 }
 
+/// Upstream takes what a loop yields for a buffer of its own, to be written
+/// later, unless it comes from outside the loop. A constant is none.
+static void hoistTensorConstants(ModuleOp module) {
+  for (arith::ConstantOp constant : collect<arith::ConstantOp>(module)) {
+    if (!isa<TensorType>(constant.getType()))
+      continue;
+    Operation *outermost = nullptr;
+    for (Operation *op = constant->getParentOp();
+         op && !op->hasTrait<OpTrait::IsIsolatedFromAbove>();
+         op = op->getParentOp())
+      if (isa<scf::ForOp, scf::WhileOp>(op))
+        outermost = op;
+    if (outermost)
+      constant->moveBefore(outermost);
+  }
+}
+
 void prepareToBufferize(ModuleOp module) {
+  hoistTensorConstants(module);
   keepUnwrittenElements(module);
   generatePadsOfNothing(module);
   branchInPlaceOfSwitch(module);

@@ -21,18 +21,6 @@ bool hasProvableFolder(Operation *op) {
          !isPinned(op);
 }
 
-size_t affineNodesIn(Operation *op) {
-  size_t nodes = 0;
-  auto count = [&](ArrayRef<AffineExpr> exprs) {
-    for (AffineExpr expr : exprs)
-      expr.walk([&](AffineExpr) { ++nodes; });
-  };
-  op->getAttrDictionary().walk(
-      [&](AffineMapAttr map) { count(map.getValue().getResults()); },
-      [&](IntegerSetAttr set) { count(set.getValue().getConstraints()); });
-  return nodes;
-}
-
 /// Regrouping a sum gains nothing, and printing and parsing may undo it.
 bool onlyRegroups(const Fold &fold) {
   return fold.changed && isa<affine::AffineDialect>(fold.op->getDialect()) &&
@@ -88,6 +76,18 @@ std::optional<Fold> proposeFold(Operation *op) {
 }
 
 } // namespace
+
+size_t affineNodesIn(Operation *op) {
+  size_t nodes = 0;
+  auto count = [&](ArrayRef<AffineExpr> exprs) {
+    for (AffineExpr expr : exprs)
+      expr.walk([&](AffineExpr) { ++nodes; });
+  };
+  op->getAttrDictionary().walk(
+      [&](AffineMapAttr map) { count(map.getValue().getResults()); },
+      [&](IntegerSetAttr set) { count(set.getValue().getConstraints()); });
+  return nodes;
+}
 
 void Fold::changeInPlace(Operation *target) const {
   if (!changed) {

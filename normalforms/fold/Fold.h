@@ -36,6 +36,9 @@ bool isDead(Operation *op);
 /// Erases the dead ops that define `values`, and in turn those that fed them.
 void eraseDeadProducers(RewriterBase &rewriter, ArrayRef<Value> values);
 
+/// The size of the affine maps and sets of `op` itself.
+size_t affineNodesIn(Operation *op);
+
 } // namespace nform
 
 #endif // NFORM_NORMALFORMS_FOLD_FOLD_H

@@ -92,19 +92,23 @@ bool keepsOperands(const Fold &fold) {
 }
 
 /// A fold in place drops an operand or moves it up its chain of definitions,
-/// which shrinks the expressions as trees. Or it settles an attribute or the
-/// order of operands for good, and the former may follow. The size of a tree
-/// can saturate, so the depths and the pending folds count too.
+/// which shrinks the expressions as trees. Or it shrinks an affine map, or
+/// settles an attribute or the order of operands for good, and the former may
+/// follow. The size of a tree can saturate, so the depths and the pending folds
+/// count too.
 SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
   struct Tree {
     uint64_t depth = 0, size = 1;
   };
   uint64_t computations = 0, constants = 0, carried = 0, depths = 0, sizes = 0,
-           unsettled = 0, unmoved = 0;
+           nodes = 0, unsettled = 0, unmoved = 0;
   DenseMap<Operation *, Tree> treeOf;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     ++(op->hasTrait<OpTrait::ConstantLike>() ? constants : computations);
     carried += isa<scf::ForOp>(op) ? op->getNumResults() : 0;
+    nodes += isa_and_present<affine::AffineDialect>(op->getDialect())
+                 ? affineNodesIn(op)
+                 : 0;
     Tree tree;
     for (Value operand : op->getOperands()) {
       Tree part = treeOf.lookup(operand.getDefiningOp());
@@ -119,7 +123,8 @@ SmallVector<uint64_t> measureFolds(Operation *root, Workspace &workspace) {
     if (std::optional<Fold> fold = findProvedFold(op, workspace);
         fold && fold->isInPlace())
       ++(keepsOperands(*fold) ? unsettled : unmoved);
-  return {computations, constants, carried, depths, sizes, unsettled, unmoved};
+  return {computations, constants, carried,   depths,
+          sizes,        nodes,     unsettled, unmoved};
 }
 
 } // namespace

@@ -190,6 +190,11 @@ bool FoldValidator::proves(const Fold &fold) {
       return *answer && canMaterialize(fold);
   } else if (isEvidentFold(fold)) {
     return canMaterialize(fold);
+  } else if (fold.changed &&
+             isa<affine::AffineForOp, affine::AffineIfOp>(fold.op)) {
+    // The new bounds rest on the loops around, which no excerpt holds. To find
+    // that out with the whole body can take as long as any proof.
+    return false;
   }
   auto provesAt = [&](Reach reach) {
     std::optional<Excerpt> excerpt = ExcerptBuilder(fold, reach).build();

@@ -363,10 +363,21 @@ void tidyBand(RewriterBase &rewriter, ArrayRef<Block *> bodies) {
         continue;
       if (op->use_empty())
         rewriter.eraseOp(op);
-      else if (!llvm::is_contained(needed, op))
+      else if (!llvm::is_contained(needed, op) &&
+               llvm::all_of(op->getUsers(), [&](Operation *user) {
+                 return innermost->findAncestorOpInBlock(*user);
+               }))
         rewriter.moveOpBefore(op, &innermost->front());
     }
   }
+}
+
+SmallVector<Block *> bodiesOfBand(Loop loop) {
+  for (Loop outer = Loop::of(loop->getParentOp());
+       outer && onlyInnerLoop(outer).op() == loop.op();
+       outer = Loop::of(outer->getParentOp()))
+    loop = outer;
+  return llvm::map_to_vector(bandOf(loop), [](Loop one) { return one.body(); });
 }
 
 SmallVector<Loop> bandOf(Loop outer) {

@@ -126,9 +126,12 @@ Loop onlyInnerLoop(Loop outer);
 /// `outer` and the loops perfectly nested in it, outermost first.
 SmallVector<Loop> bandOf(Loop outer);
 
+/// The bodies of the whole band that `loop` is in, outermost first. A loop may
+/// be replaced, but its body stays.
+SmallVector<Block *> bodiesOfBand(Loop loop);
+
 /// Moves the ops between the loops of a band that no range needs any longer
-/// into the innermost body, or erases them if they are unused. It takes the
-/// bodies, which outlast a loop that is rebuilt.
+/// into the innermost body, or erases them if they are unused.
 void tidyBand(RewriterBase &rewriter, ArrayRef<Block *> bodies);
 
 } // namespace nform

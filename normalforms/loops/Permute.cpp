@@ -245,10 +245,8 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
     return SmallVector<Loop>(band);
   // A loop may be replaced, but its body stays.
   auto bodies = llvm::map_to_vector(band, [](Loop l) { return l.body(); });
-  // What leaves the band's ranges must not end up between the loops below it.
-  SmallVector<Loop> below = bandOf(band.back());
-  for (Loop loop : llvm::drop_begin(below))
-    bodies.push_back(loop.body());
+  // What leaves these ranges must not end up between the loops above or below.
+  SmallVector<Block *> whole = bodiesOfBand(band.front());
   auto current = [&](size_t place) {
     return Loop::of(bodies[place]->getParentOp());
   };
@@ -290,7 +288,7 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
   eraseIfUnused(rewriter, unneeded);
   legalizeAffine(rewriter, current(first).op());
 
-  tidyBand(rewriter, bodies);
+  tidyBand(rewriter, whole);
   SmallVector<Loop> result;
   for (size_t place = 0; place < band.size(); ++place)
     result.push_back(current(place));

@@ -2,6 +2,7 @@
 #include "normalforms/structured/Structured.h"
 #include "support/Slices.h"
 #include "verify/facts/Facts.h"
+#include "verify/isl/Isl.h"
 
 namespace nform {
 namespace {
@@ -75,9 +76,9 @@ std::optional<int64_t> constantSize(Value size, Operation *at,
                           .intersect_domain(facts.instances(at))
                           .range()
                           .project_out_all_params();
-    isl::val least = values.dim_min_val(0);
+    isl::val least = poly::least(values, 0);
     if (least.is_int() && least.lt(INT32_MAX) && least.is_nonneg() &&
-        least.eq(values.dim_max_val(0)))
+        least.eq(poly::most(values, 0)))
       known = least.num_si();
   }
   return known && *known >= 0 ? known : std::nullopt;

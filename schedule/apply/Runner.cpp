@@ -243,8 +243,27 @@ DiagnosedSilenceableFailure Runner::runLeaf(Call &call) {
   return status;
 }
 
+/// Why a step of upstream's must not start, where it would damage memory and go
+/// on: that would show later, and somewhere else.
+static std::optional<Finding> whyUnsafe(Operation *step,
+                                        ArrayRef<Operation *> targets) {
+  if (step->getName().getStringRef() ==
+      "transform.structured.decompose_winograd_op")
+    for (Operation *target : targets)
+      for (Type type : target->getResultTypes())
+        if (!isa<FloatType>(getElementTypeOrSelf(type)))
+          return Finding::error(
+                     step->getLoc(),
+                     "cannot decompose: Winograd's matrices need floats")
+              .addNote(target->getLoc(), formatv("this gives a {0}", type));
+  return std::nullopt;
+}
+
 DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
   Session &session = call.session;
+  if (call.op->getNumOperands())
+    if (std::optional<Finding> why = whyUnsafe(call.op, call.targets(0)))
+      return refuseStep(call.op, *why);
   // `normalize` keeps the records itself, as it knows what it changed.
   bool tracked =
       !how.strict && editsPayload(call.op) && !isa<ops::NormalizeOp>(call.op);

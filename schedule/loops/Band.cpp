@@ -188,9 +188,7 @@ Loop replaceRange(RewriterBase &rewriter, Loop loop, const LoopRange &range) {
 
 Loop changeVariable(RewriterBase &rewriter, Loop loop, const LoopRange &range,
                     function_ref<IndexExpr(IndexExpr)> old) {
-  // A loop may be replaced, but its body stays.
-  SmallVector<Block *> bodies =
-      llvm::map_to_vector(bandOf(loop), [](Loop one) { return one.body(); });
+  SmallVector<Block *> bodies = bodiesOfBand(loop);
   SmallVector<Value> unneeded = loop.rangeOperands();
   loop = setRanges(rewriter, loop, range);
   Value variable = loop.inductionVar();

@@ -26,9 +26,7 @@ public:
     if (reorders || tiling.policy != TilePolicy::Clamp)
       if (Refusal refusal = demoteBand(edit, band, tileAction))
         return refusal;
-    // A loop may be replaced, but its body stays.
-    auto bodies = llvm::map_to_vector(bandOf(band.front()),
-                                      [](Loop loop) { return loop.body(); });
+    SmallVector<Block *> bodies = bodiesOfBand(band.front());
     if (Refusal refusal = readRanges())
       return refusal;
     if (Refusal refusal = reorders ? checkDependences() : std::nullopt)

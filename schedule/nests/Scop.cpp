@@ -284,8 +284,8 @@ bool ScopAccess::uses(Value counter) const {
 }
 
 std::optional<int64_t> ScopStatement::extent(unsigned counter) const {
-  isl::val most = domain.dim_max_val(counter),
-           least = domain.dim_min_val(counter);
+  isl::val most = poly::most(domain, counter),
+           least = poly::least(domain, counter);
   if (!most.is_int() || !least.is_int() || most.sub(least).gt(INT32_MAX))
     return std::nullopt;
   return most.sub(least).num_si() + 1;

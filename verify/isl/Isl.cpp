@@ -225,6 +225,27 @@ bool equal(const isl::pw_aff &a, const isl::pw_aff &b) {
   return a.as_map().is_equal(b.as_map());
 }
 
+/// isl takes the extreme of a first part that is empty for 0.
+static isl::val extreme(const isl::set &set, int position, bool isMost) {
+  std::optional<isl::val> found;
+  set.foreach_basic_set([&](const isl::basic_set &part) {
+    if (part.is_empty())
+      return;
+    isl::val own = isMost ? isl::set(part).dim_max_val(position)
+                          : isl::set(part).dim_min_val(position);
+    found = !found ? own : isMost ? found->max(own) : found->min(own);
+  });
+  return found ? *found : isl::val::nan(set.ctx());
+}
+
+isl::val least(const isl::set &set, unsigned position) {
+  return extreme(set, static_cast<int>(position), false);
+}
+
+isl::val most(const isl::set &set, unsigned position) {
+  return extreme(set, static_cast<int>(position), true);
+}
+
 Sample smallSample(const isl::set &set) {
   unsigned count = isl_set_dim(set.get(), isl_dim_param);
   isl::set points = isl::manage(
@@ -249,8 +270,7 @@ Sample smallSample(const isl::set &set) {
   Sample sample;
   for (unsigned i = 0; i < dims; ++i) {
     isl::set upper = points.intersect(nonNegative(magnitude(i, false)));
-    isl::val value =
-        upper.is_empty() ? points.dim_max_val(i) : upper.dim_min_val(i);
+    isl::val value = upper.is_empty() ? most(points, i) : least(upper, i);
     points = isl::manage(
         isl_set_fix_val(points.release(), isl_dim_set, i, value.copy()));
     if (i < count)

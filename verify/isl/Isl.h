@@ -98,6 +98,9 @@ isl::map lexicographicAt(isl::map map, ArrayRef<unsigned> levels, bool orEqual);
 
 isl::set nonNegative(const isl::pw_aff &value);
 isl::set zeros(const isl::pw_aff &value);
+/// The extremes of one dimension, over all parameters. NaN for an empty set.
+isl::val least(const isl::set &set, unsigned position);
+isl::val most(const isl::set &set, unsigned position);
 /// The number that `value` is everywhere, if it plainly is one.
 std::optional<isl::val> asConstant(const isl::pw_aff &value);
 /// `value` over no dimensions, if it depends on parameters alone.

@@ -161,7 +161,7 @@ std::optional<isl::map> Rescheduling::complete(Partners guess,
     return keepsOrder(guess, guess) ? std::optional(guess.pairs) : std::nullopt;
 
   auto least = [](const isl::set &where, const isl::pw_aff &value) {
-    return where.apply(value.as_map()).dim_min_val(0);
+    return poly::least(where.apply(value.as_map()), 0);
   };
   std::vector<isl::pw_aff> counters = countersAround(*guess.theirs);
   for (bool shifted : {false, true})

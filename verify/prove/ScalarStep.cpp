@@ -157,7 +157,7 @@ void ScalarStep::bound(Node &node, const Symbolic &variable) {
   auto literal = [&](const isl::val &value) {
     return encoder.constant({variable.type, poly::toBits(value, width)}).value;
   };
-  isl::val low = values.dim_min_val(0), high = values.dim_max_val(0);
+  isl::val low = poly::least(values, 0), high = poly::most(values, 0);
   if (!low.is_int() || !high.is_int() || low.lt(half.neg()) || high.ge(half))
     return;
   premise = premise && z3::sge(variable.value, literal(low)) &&

@@ -103,8 +103,7 @@ static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
     return RuleResult::blocked(Finding::error(
         op->getLoc(), "an affine DMA op cannot start from a maximum"));
 
-  auto bodies =
-      llvm::map_to_vector(bandOf(loop), [](Loop l) { return l.body(); });
+  SmallVector<Block *> bodies = bodiesOfBand(loop);
   SmallVector<Value> unneeded = loop.rangeOperands();
   SmallVector<IndexExpr> values;
   for (auto [dim, range] : llvm::enumerate(ranges)) {

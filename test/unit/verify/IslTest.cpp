@@ -1,0 +1,39 @@
+#include "verify/isl/Isl.h"
+#include "rewrite/SolverStop.h"
+
+#include <gtest/gtest.h>
+
+namespace nform {
+namespace {
+
+TEST(Isl, ExtremesIgnoreAPartWithNoIntegerPoint) {
+  poly::Context context({});
+  isl::set none(
+      context,
+      "{ [x, y, z] : 2y = x and 2 <= 3z - 3y <= 2 + x and -1 <= x <= 0 }");
+  isl::set some(context, "{ [x, y, z] : -5 <= x <= -2 }");
+  for (const isl::set &both : {none.unite(some), some.unite(none)}) {
+    EXPECT_EQ(poly::most(both, 0).num_si(), -2);
+    EXPECT_EQ(poly::least(both, 0).num_si(), -5);
+  }
+  EXPECT_TRUE(poly::most(none, 0).is_nan());
+}
+
+TEST(Isl, ANullIsBlamedOnALimitOnlyIfOneWasReached) {
+  auto limitBehindNull = [](uint64_t steps) -> std::optional<StringRef> {
+    try {
+      poly::Context context({.steps = steps});
+      for (int step = 0; step < 100; ++step)
+        isl_val_free(isl_val_zero(isl::ctx(context).get()));
+      isl::set().is_empty();
+    } catch (const isl::exception &error) {
+      return limitBehind(error);
+    }
+    return "no exception";
+  };
+  EXPECT_EQ(limitBehindNull(10), "out of solver steps");
+  EXPECT_EQ(limitBehindNull(100'000), std::nullopt);
+}
+
+} // namespace
+} // namespace nform
