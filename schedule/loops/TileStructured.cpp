@@ -244,7 +244,8 @@ Refusal tileStructuredOp(LoopEdit &edit, Operation *op, const Tiling &tiling) {
                        "the new order is not proved to give the same result");
   if (Refusal refusal = applyTiling(edit, structured, full))
     return refusal;
-  Verdict verdict = verifyFunctions(before, function, edit.workspace.options);
+  Verdict verdict =
+      verifyFunctionsQuickly(before, function, edit.workspace.options);
   if (verdict.isProved())
     return std::nullopt;
   if (edit.workspace.options.budget.exhausted())
