@@ -233,10 +233,30 @@ static LogicalResult printByParts(vector::PrintOp op,
   return success();
 }
 
+/// Upstream's conversion to LLVM forgets to convert `index` lanes in one
+/// operand.
+static LogicalResult deinterleaveByShuffles(vector::DeinterleaveOp op,
+                                            PatternRewriter &rewriter) {
+  VectorType half = op.getResultVectorType();
+  if (half.getRank() != 1 || half.isScalable() ||
+      !half.getElementType().isIndex())
+    return failure();
+  auto everyOther = [&](int64_t first) -> Value {
+    auto lanes =
+        llvm::map_to_vector(llvm::seq(half.getNumElements()),
+                            [&](int64_t lane) { return 2 * lane + first; });
+    return vector::ShuffleOp::create(rewriter, op.getLoc(), op.getSource(),
+                                     op.getSource(), lanes);
+  };
+  rewriter.replaceOp(op, {everyOther(0), everyOther(1)});
+  return success();
+}
+
 LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
   RewritePatternSet patterns(module.getContext());
   patterns.add(dropIdleBroadcast, /*benefit=*/2);
   patterns.add(printByParts);
+  patterns.add(deinterleaveByShuffles);
   patterns.add(selectDynamicRow<vector::ExtractOp>);
   patterns.add(selectDynamicRow<vector::InsertOp>);
   vector::populateVectorBitCastLoweringPatterns(patterns);

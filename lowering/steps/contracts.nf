@@ -98,7 +98,7 @@ contract pass unroll-vectors {
       vector.create_mask, vector.constant_mask, vector.extract_strided_slice, vector.interleave,
       vector.insert_strided_slice, vector.deinterleave, vector.bitcast, vector.gather, vector.scan,
       vector.step, vector.fma, vector.from_elements, vector.to_elements, vector.print, vector.extract,
-      vector.insert, scf.*, memref.*
+      vector.insert, vector.shuffle, scf.*, memref.*
 }
 
 contract pass check-accesses {

@@ -9,6 +9,8 @@
 #include <isl/mat.h>
 #include <isl/schedule.h>
 
+#include "llvm/ADT/ScopeExit.h"
+
 namespace nform {
 
 /// Whether each trip of the outermost loop overwrites the same elements, with
@@ -24,7 +26,8 @@ static bool countsTimeSteps(const Scop &scop) {
 }
 
 /// The most inequalities in one piece. isl's scheduler takes time exponential
-/// in that, and counts few steps meanwhile.
+/// in that, and counts few steps meanwhile. One with a factor, as from a
+/// division, counts three times, since the numbers in its eliminations grow.
 static int mostInequalities(const isl::union_map &dependences) {
   int most = 0;
   dependences.foreach_map([&](const isl::map &map) {
@@ -32,8 +35,18 @@ static int mostInequalities(const isl::union_map &dependences) {
       isl_mat *rows = isl_basic_map_inequalities_matrix(
           piece.get(), isl_dim_cst, isl_dim_param, isl_dim_in, isl_dim_out,
           isl_dim_div);
-      most = std::max(most, isl_mat_rows(rows));
-      isl_mat_free(rows);
+      llvm::scope_exit release([&] { isl_mat_free(rows); });
+      auto hasFactor = [&](int row) {
+        return llvm::any_of(llvm::seq(1, isl_mat_cols(rows)), [&](int column) {
+          return isl::manage(isl_mat_get_element_val(rows, row, column))
+              .abs()
+              .gt(1);
+        });
+      };
+      int count = 0;
+      for (int row = 0; row < isl_mat_rows(rows); ++row)
+        count += hasFactor(row) ? 3 : 1;
+      most = std::max(most, count);
     });
   });
   return most;
