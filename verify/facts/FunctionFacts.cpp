@@ -178,12 +178,28 @@ std::optional<Dependence> FunctionFacts::carriedBy(Operation *loop) {
   return inexact;
 }
 
+/// Whether a bound is taken modulo the size of a word. To project such a set
+/// can take isl minutes, in few steps.
+static bool wrapsAround(const isl::set &domain) {
+  bool wraps = false;
+  domain.foreach_basic_set([&](const isl::basic_set &piece) {
+    for (int i = 0; i < isl_basic_set_dim(piece.get(), isl_dim_div); ++i)
+      if (isl_aff *ratio = isl_basic_set_get_div(piece.get(), i))
+        wraps |=
+            isl::manage(isl_aff_get_denominator_val(isl::manage(ratio).get()))
+                .gt(INT32_MAX);
+  });
+  return wraps;
+}
+
 std::optional<isl::set> FunctionFacts::skipping(Operation *op,
                                                 Operation *before) {
   const Scope *inner = scopeOf(op), *outer = scopeOf(before);
   for (const Scope *at = inner; at && at != outer; at = at->parent)
     if (at->approximates)
       return std::nullopt;
+  if (inner != outer && wrapsAround(inner->domain))
+    return std::nullopt;
   return parameters.possiblePart(
       outer->domain.subtract(poly::truncate(inner->domain, outer->depth())));
 }
@@ -197,7 +213,8 @@ Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
   std::optional<isl::set> skipped = skipping(op, before);
   return Finding::note(
       op->getLoc(), skipped ? describe(before, *skipped) + ", this never runs"
-                            : "whether this runs depends on data");
+                            : "whether this runs depends on data, or on a "
+                              "bound that wraps around");
 }
 
 std::optional<Finding> FunctionFacts::mayBeOutOfBounds(Operation *op) {

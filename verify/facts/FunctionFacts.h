@@ -41,7 +41,7 @@ private:
                                      unsigned shared);
   /// The part of a set on which the assumptions hold, in few parameters.
   isl::set possible(const isl::set &set);
-  /// The instances of `before` in which `op` does not run, unless data decide.
+  /// The instances of `before` in which `op` does not run, if isl can tell.
   std::optional<isl::set> skipping(Operation *op, Operation *before);
   poly::Sample example(const isl::set &set);
   static std::string iteration(ArrayRef<isl::val> coordinates);
