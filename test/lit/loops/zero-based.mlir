@@ -16,10 +16,12 @@ func.func @strided(%n: index, %a: memref<?xf32>, %x: f32) {
   return
 }
 
-// The start is no affine dimension, so the access leaves the dialect.
+// The start is no affine dimension, so the access leaves the dialect. The nest
+// stays perfect.
 // CHECK-LABEL: @from_maximum
-// CHECK: affine.max
+// CHECK-NEXT: affine.for
 // CHECK-NEXT: affine.for %{{.*}} = 0 to min
+// CHECK-NEXT: affine.max
 // CHECK: memref.store
 func.func @from_maximum(%n: index, %a: memref<?x?xf32>, %x: f32) {
   affine.for %i = 0 to %n {
