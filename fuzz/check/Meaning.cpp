@@ -1,6 +1,7 @@
 // Whether a step kept the meaning, by the interpreter and the prover.
 
 #include "fuzz/check/Child.h"
+#include "fuzz/check/Congruence.h"
 #include "fuzz/check/Trial.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Pairing.h"
@@ -23,7 +24,8 @@ public:
       sizes = trial.program.sizes;
   }
 
-  std::optional<Fault> run(const Actor &step);
+  /// `isCongruent` says that the pair has a proof already.
+  std::optional<Fault> run(const Actor &step, bool isCongruent);
 
 private:
   void attempt(const interp::Input &input);
@@ -124,7 +126,7 @@ std::optional<std::vector<std::string>> Comparison::tryProof() {
   return std::nullopt;
 }
 
-std::optional<Fault> Comparison::run(const Actor &step) {
+std::optional<Fault> Comparison::run(const Actor &step, bool isCongruent) {
   if (subject.isComparable) {
     sample();
     // Only the search makes arguments that overlap, or that AFTER adds.
@@ -133,10 +135,16 @@ std::optional<Fault> Comparison::run(const Actor &step) {
   }
   bool isPlain = witness.has_value();
   std::optional<std::vector<std::string>> assumed;
-  if (trial.oracle != Oracle::Interpreter && (!isPlain || trial.doubtsProofs))
+  if (trial.oracle != Oracle::Interpreter &&
+      (trial.doubtsProofs || (!isPlain && !isCongruent)))
     assumed = tryProof();
   else if (trial.rigor == Rigor::Final && !isOpaque)
     search({}, Effort::Quick);
+  if (isCongruent && !assumed) {
+    assumed.emplace();
+    if (trial.doubtsProofs)
+      search({}, Effort::Quick);
+  }
   ++(assumed ? trial.proofs : trial.gaps);
   if (!witness || (trial.doubtsProofs && !assumed))
     return std::nullopt;
@@ -169,13 +177,15 @@ std::optional<Fault> Trial::compare(const Actor &step, ModuleOp before,
     return Fault{"miscompile", step.name + ": no public function is left",
                  Finding::error(before.getLoc(), pairing.gaps.front().message),
                  step.kind != Actor::Foreign};
+  bool congruent = oracle != Oracle::Interpreter && isCongruent(before, after);
   ChangeDetector changes;
   for (FunctionPair pair : pairing.pairs) {
     if (pairing.pairs.size() > 1 && changes.isUnchanged(pair))
       continue;
     if (signatureMismatch(pair))
       ++gaps;
-    else if (std::optional<Fault> found = Comparison(pair, *this).run(step))
+    else if (std::optional<Fault> found =
+                 Comparison(pair, *this).run(step, congruent))
       return found;
   }
   return std::nullopt;
