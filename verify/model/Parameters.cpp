@@ -164,6 +164,13 @@ isl::set Parameters::possiblePart(const isl::set &instances) const {
   return instances.intersect_params(*possible);
 }
 
+static bool isPlainlyAmong(const isl::set &values,
+                           const std::deque<isl::set> &sets) {
+  return llvm::any_of(sets, [&](const isl::set &known) {
+    return isl_set_plain_is_equal(known.get(), values.get()) == isl_bool_true;
+  });
+}
+
 void Parameters::evaluateExclusions() {
   // An exclusion may rest on earlier ones, but never on itself.
   if (evaluating)
@@ -176,10 +183,7 @@ void Parameters::evaluateExclusions() {
     if (instances.is_null() || instances.is_empty())
       continue;
     isl::set values = instances.params().coalesce();
-    if (llvm::none_of(excluded, [&](const isl::set &known) {
-          return isl_set_plain_is_equal(known.get(), values.get()) ==
-                 isl_bool_true;
-        }))
+    if (!isPlainlyAmong(values, excluded))
       excluded.push_back(values);
   }
 }
@@ -211,6 +215,8 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
   // Subtracting every exclusion could take exponential time, so only those
   // that hold a sample are subtracted.
   isl::set query = instances.params();
+  if (isPlainlyAmong(query, excluded))
+    return isl::set::empty(instances.space());
   isl::set rest = possiblePart(query);
   if (rest.is_empty())
     return isl::set::empty(instances.space());

@@ -139,6 +139,28 @@ std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &theirs) {
   return counters;
 }
 
+/// Where the stores are equally deep, loop `d` of BEFORE has most likely become
+/// loop `d` of AFTER. Its old variable is then the new one, or else the first
+/// value that is computed from that.
+static std::vector<isl::pw_aff>
+likeliestFirst(std::vector<isl::pw_aff> counters, const Partners &stores,
+               unsigned d) {
+  unsigned depth = stores.theirs->scope->depth();
+  if (depth != stores.ours->scope->depth())
+    return counters;
+  auto endsAtLoop = [&](const isl::pw_aff &counter) {
+    auto involves = [&](unsigned first, unsigned count) {
+      return isl_pw_aff_involves_dims(counter.get(), isl_dim_in, first,
+                                      count) == isl_bool_true;
+    };
+    return involves(d, 1) && !involves(d + 1, depth - d - 1);
+  };
+  auto others = std::ranges::stable_partition(counters, endsAtLoop).begin();
+  if (others != counters.begin())
+    std::reverse(counters.begin() + 1, others);
+  return counters;
+}
+
 /// Subscripts leave some counters of BEFORE open, as they do a stencil's time.
 /// Tries the counters of AFTER for each, until the guess is a function.
 std::optional<isl::map> Rescheduling::complete(Partners guess,
@@ -152,11 +174,11 @@ std::optional<isl::map> Rescheduling::complete(Partners guess,
   isl::map partner = guess.pairs.reverse();
   unsigned depth = guess.ours->scope->depth();
   // An inner counter often settles the tiles around it.
-  SmallVector<isl::pw_aff> open;
+  SmallVector<std::pair<unsigned, isl::pw_aff>> open;
   for (unsigned d : llvm::reverse(llvm::seq(depth)))
     if (isl::pw_aff coordinate = poly::dimension(instances.ctx(), d, depth);
         !partner.apply_range(coordinate.as_map()).is_single_valued())
-      open.push_back(coordinate);
+      open.emplace_back(d, coordinate);
   if (open.empty())
     return keepsOrder(guess, guess) ? std::optional(guess.pairs) : std::nullopt;
 
@@ -165,8 +187,8 @@ std::optional<isl::map> Rescheduling::complete(Partners guess,
   };
   std::vector<isl::pw_aff> counters = countersAround(*guess.theirs);
   for (bool shifted : {false, true})
-    for (const isl::pw_aff &coordinate : open)
-      for (isl::pw_aff counter : counters) {
+    for (const auto &[d, coordinate] : open)
+      for (isl::pw_aff counter : likeliestFirst(counters, guess, d)) {
         if (shifted) {
           isl::val shift = least(guess.ours->scope->domain, coordinate)
                                .sub(least(instances, counter));
