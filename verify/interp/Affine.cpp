@@ -24,7 +24,7 @@ static Step compileExtreme(OpT op, Program &program) {
   return [map = compileMap(program, op.getMap(), op.getOperands()),
           result = program.slot(op.getResult())](Machine &m) {
     m[result].cell =
-        map.readsPoison(m)
+        map.givesPoison(m)
             ? Cell::undefined()
             : Cell{extreme(map, std::is_same_v<OpT, AffineMaxOp>, m)};
   };
@@ -141,12 +141,18 @@ static void runDelinearize(AffineDelinearizeIndexOp op, Machine &m) {
 }
 
 static void runLinearize(AffineLinearizeIndexOp op, Machine &m) {
-  if (anyPoison(m, op.getOperands())) {
+  // The outermost size is only a hint, unless `disjoint` makes it a promise.
+  bool skipsFirst = op.hasOuterBound() && !op.getDisjoint();
+  ArrayRef<int64_t> fixed = op.getStaticBasis();
+  ValueRange dynamic = op.getDynamicBasis();
+  if (skipsFirst && ShapedType::isDynamic(fixed.consume_front()))
+    dynamic = dynamic.drop_front();
+  if (anyPoison(m, op.getMultiIndex()) || anyPoison(m, dynamic)) {
     m[op.getResult()] = Cell::undefined();
     return;
   }
-  Shape basis = m.mixed(op.getStaticBasis(), op.getDynamicBasis());
-  if (!op.hasOuterBound())
+  Shape basis = m.mixed(fixed, dynamic);
+  if (skipsFirst || !op.hasOuterBound())
     basis.insert(basis.begin(), INT64_MAX);
   int64_t total = 0;
   for (auto [i, index, size] :

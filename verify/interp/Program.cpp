@@ -229,25 +229,29 @@ void IndexMap::addTo(Sum &sum, AffineExpr expression, unsigned dimensions) {
   }
 }
 
+int64_t IndexMap::divisorOf(const Nonlinear &division, Machine &m) {
+  int64_t divisor = evaluate(division.sides[1], m);
+  if (divisor < 1)
+    m.undefined("an affine divisor is " + Twine(divisor));
+  return divisor;
+}
+
 int64_t IndexMap::evaluate(const Sum &sum, Machine &m) {
   int64_t total = sum.constant;
   for (const Term &term : sum.terms)
     total = m.multiplyAdd(term.factor, m.index(term.slot), total);
   for (const Nonlinear &other : sum.others) {
-    int64_t a = evaluate(other.sides[0], m), b = evaluate(other.sides[1], m);
-    int64_t value = 0;
+    int64_t a = evaluate(other.sides[0], m), value = 0;
     if (other.kind == AffineExprKind::Add)
-      value = m.multiplyAdd(a, 1, b);
+      value = m.multiplyAdd(a, 1, evaluate(other.sides[1], m));
     else if (other.kind == AffineExprKind::Mul)
-      value = m.multiplyAdd(a, b, 0);
-    else if (b < 1)
-      m.undefined("an affine divisor is " + Twine(b));
+      value = m.multiplyAdd(a, evaluate(other.sides[1], m), 0);
     else if (other.kind == AffineExprKind::Mod)
-      value = llvm::mod(a, b);
+      value = llvm::mod(a, divisorOf(other, m));
     else if (other.kind == AffineExprKind::FloorDiv)
-      value = llvm::divideFloorSigned(a, b);
+      value = llvm::divideFloorSigned(a, divisorOf(other, m));
     else
-      value = llvm::divideCeilSigned(a, b);
+      value = llvm::divideCeilSigned(a, divisorOf(other, m));
     total = m.multiplyAdd(other.factor, value, total);
   }
   return total;
@@ -260,11 +264,24 @@ Shape IndexMap::evaluate(Machine &m) const {
   return values;
 }
 
-bool IndexMap::readsPoison(Machine &m) const {
-  for (Slot operand : operands)
-    if (m[operand].cell.poison)
-      return true;
-  return false;
+bool IndexMap::isPoison(const Sum &sum, Machine &m) {
+  bool poison = llvm::any_of(
+      sum.terms, [&](const Term &term) { return m[term.slot].cell.poison; });
+  for (const Nonlinear &other : sum.others) {
+    poison |= isPoison(other.sides[0], m);
+    if (other.kind == AffineExprKind::Add || other.kind == AffineExprKind::Mul)
+      poison |= isPoison(other.sides[1], m);
+    else
+      divisorOf(other, m);
+  }
+  return poison;
+}
+
+bool IndexMap::givesPoison(Machine &m) const {
+  if (llvm::none_of(operands, [&](Slot slot) { return m[slot].cell.poison; }))
+    return false;
+  return llvm::count_if(results,
+                        [&](const Sum &sum) { return isPoison(sum, m); }) > 0;
 }
 
 } // namespace nform::interp

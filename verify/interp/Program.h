@@ -168,7 +168,9 @@ public:
   explicit IndexMap(ArrayRef<Slot> operands);
 
   size_t size() const { return results.size(); }
-  bool readsPoison(Machine &machine) const;
+  /// Whether a result is computed from poison. An operand that none mentions
+  /// does not count, and a poison divisor is undefined.
+  bool givesPoison(Machine &machine) const;
   /// Inline in Machine.h.
   inline int64_t evaluate(size_t result, Machine &machine) const;
   Shape evaluate(Machine &machine) const;
@@ -195,6 +197,8 @@ private:
 
   void addTo(Sum &sum, AffineExpr expression, unsigned dimensions);
   static int64_t evaluate(const Sum &sum, Machine &machine);
+  static int64_t divisorOf(const Nonlinear &division, Machine &machine);
+  static bool isPoison(const Sum &sum, Machine &machine);
 
   std::vector<Slot> operands;
   std::vector<Sum> results;

@@ -383,7 +383,11 @@ void addVectorOps(OpTable &table) {
   table.add<runScan>();
   table.add<runMask>();
   table.add<vector::CreateMaskOp>([](Operation *op, Machine &m) {
-    defineMask(op, m.indices(op->getOperands()), m);
+    if (llvm::any_of(op->getOperands(),
+                     [&](Value end) { return m[end].cell.poison; }))
+      defineLanes(op, m, [](ArrayRef<int64_t>) { return Cell::undefined(); });
+    else
+      defineMask(op, m.indices(op->getOperands()), m);
   });
   table.add<vector::ConstantMaskOp>([](vector::ConstantMaskOp op, Machine &m) {
     defineMask(op, op.getMaskDimSizes(), m);

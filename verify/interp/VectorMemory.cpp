@@ -48,7 +48,7 @@ static void forEachTransferred(
       isInside &= inBounds[i] || element[axes[i]] < base.sizes[axes[i]];
       maskLane += lane[i] * maskStrides[i];
     }
-    if (isInside && (!mask || m.index(mask->cells()[maskLane])))
+    if ((!mask || m.index(mask->cells()[maskLane])) && isInside)
       visit(lane, element);
   });
   for (auto [axis, index] : llvm::enumerate(start))

@@ -75,8 +75,11 @@ Bindings Builder::get(ValueRange values) {
 }
 
 Term *Builder::scalar(OpFoldResult value) {
+  // MLIR folds `ub.poison` to an attribute too.
   if (auto attribute = dyn_cast<Attribute>(value))
-    return index(cast<IntegerAttr>(attribute).getInt());
+    return isa<IntegerAttr>(attribute)
+               ? index(cast<IntegerAttr>(attribute).getInt())
+               : poison(IndexType::get(op->getContext()));
   if (isa<ShapedType>(cast<Value>(value).getType()))
     unsupported("a shaped value stands where a scalar is expected");
   return shaped(cast<Value>(value)).element;

@@ -86,6 +86,9 @@ public:
   /// The program is undefined where `condition` is true or poison.
   Hazard *undefinedIf(Term *condition, const Twine &what,
                       Term *anchor = nullptr);
+  /// The program is undefined where one of these integers is poison. It is for
+  /// the operands of an op that may have no trip, lane or case to use them in.
+  void requireDefined(ArrayRef<Term *> values);
   void requireEqual(Term *x, Term *y, const Twine &what);
   void requireEqual(ArrayRef<Term *> x, ArrayRef<Term *> y, const Twine &what);
   void requireInBounds(ArrayRef<Term *> indices, ArrayRef<Term *> sizes);
@@ -114,6 +117,8 @@ public:
   };
   /// Enters a loop, and returns the value of its variable.
   Term *enterLoop(Range range, Dim::Kind kind, Value variable = {});
+  /// Enters the dimensions of a parallel loop, and binds their variables.
+  void enterParallelLoops(ArrayRef<Range> ranges, ValueRange variables);
   /// Enters a loop with no upper bound, and returns its count of trips.
   Term *enterTrips(Dim::Kind kind = Dim::Sequential, Value variable = {});
   /// The same, up to a limit that is above the trip count of every loop.
@@ -226,6 +231,7 @@ private:
               ArrayRef<NamedAttribute> attributes = {});
   Term *simplifyDivision(const ScalarOp &division, ArrayRef<Term *> operands);
   void noteLandmark(Term *term);
+  void requirePositiveStep(Range range);
   Term *enterDim(Dim::Kind kind, Value variable, Type type);
   Term *enterProductLoop(Term *count, Dim::Kind kind);
   Term *enterIrregularLoop(Range range, Dim::Kind kind, Value variable);

@@ -116,13 +116,27 @@ Term *Builder::enterProductLoop(Term *count, Dim::Kind kind) {
   return counter;
 }
 
+void Builder::requirePositiveStep(Range range) {
+  Term *zero = constant(IntegerAttr::get(range.step->type, 0));
+  undefinedIf(range.isUnsigned ? equal(zero, range.step)
+                               : negate(less(zero, range.step)),
+              "a step below 1");
+}
+
+void Builder::enterParallelLoops(ArrayRef<Range> ranges, ValueRange variables) {
+  // All ranges are evaluated at once, even if an outer one is empty.
+  for (Range range : llvm::drop_begin(ranges, !ranges.empty())) {
+    requireDefined({range.lower, range.upper});
+    requirePositiveStep(range);
+  }
+  for (auto [range, variable] : llvm::zip_equal(ranges, variables))
+    bind(variable, enterLoop(range, Dim::Parallel, variable));
+}
+
 Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
   Type type = range.lower->type;
   bool isSigned = !range.isUnsigned;
-  Term *zero = constant(IntegerAttr::get(type, 0));
-  undefinedIf(isSigned ? negate(less(zero, range.step))
-                       : equal(zero, range.step),
-              "a step below 1");
+  requirePositiveStep(range);
   if (variable && !model.isForFacts() && isSigned &&
       range.lower->asInteger() == 0 && range.step->asInteger() == 1)
     if (Term *counter = enterProductLoop(range.upper, kind))

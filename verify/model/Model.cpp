@@ -34,7 +34,7 @@ std::optional<isl::set> Model::instancesOf(const Hazard &hazard) {
 }
 
 void Model::addHazard(Hazard hazard) {
-  hazard.certain &= hazard.scope->exact;
+  hazard.certain &= hazard.scope->exact && hazardsAreCertain;
   hazards.push_back(std::move(hazard));
   const Hazard &added = hazards.back();
   if (isOriginal() && added.certain && !added.scope->guard)
@@ -71,6 +71,25 @@ bool Model::splitSelect(Term *select) {
 
 unsigned commonDepth(const Scope *a, const Scope *b) {
   return llvm::mismatch(a->dims, b->dims).first - a->dims.begin();
+}
+
+bool makesPoison(const Term *term) {
+  if (term->kind == Term::Poison)
+    return true;
+  // A global may be uninitialized, and so may memory that a callee was given.
+  if (term->kind == Term::Input)
+    return StringRef(term->name).starts_with("@");
+  if (term->kind == Term::Opaque)
+    return StringRef(term->name).starts_with("the memory");
+  if (term->kind != Term::Compute)
+    return false;
+  const ScalarOp &op = *term->op;
+  StringRef verb = op.name.stripDialect();
+  return llvm::any_of(
+             op.attributes,
+             [](NamedAttribute a) { return a.getName() != "predicate"; }) ||
+         verb.starts_with("sh") || verb.starts_with("fpto") ||
+         verb.ends_with("powi") || verb == "absi";
 }
 
 } // namespace nform::model

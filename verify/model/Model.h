@@ -47,6 +47,9 @@ public:
   Parameters &parameters;
   const Options &options;
   Integers integers;
+  /// False while an op is translated that gives poison where its translation
+  /// is undefined. BEFORE may then not count on the hazards.
+  bool hazardsAreCertain = true;
 
   std::deque<Dim> dims;
   std::deque<Scope> scopes;
@@ -80,6 +83,9 @@ Source initialSource(const Array *array, const isl::map &elements);
 
 /// The number of leading dimensions that are the same loops in both scopes.
 unsigned commonDepth(const Scope *a, const Scope *b);
+
+/// Whether the term may be poison although its operands are not.
+bool makesPoison(const Term *term);
 
 } // namespace nform::model
 

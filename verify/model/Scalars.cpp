@@ -294,6 +294,33 @@ Hazard *Builder::undefinedIf(Term *condition, const Twine &what, Term *anchor) {
   return &model.hazards.back();
 }
 
+/// Whether plain arithmetic makes `term` of constants, counters and arguments.
+static bool isPlainlyDefined(Term *term) {
+  llvm::SmallSetVector<Term *, 8> reached;
+  reached.insert(term);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Term *at = reached[next];
+    if (makesPoison(at) || !llvm::is_contained({Term::Constant, Term::Affine,
+                                                Term::Input, Term::Compute},
+                                               at->kind))
+      return false;
+    reached.insert_range(at->operands);
+  }
+  return true;
+}
+
+void Builder::requireDefined(ArrayRef<Term *> values) {
+  if (model.isForFacts())
+    return;
+  for (Term *value : values) {
+    if (isPlainlyDefined(value) || (value->type.isIndex() && address(value)))
+      continue;
+    Term *same = compare(Predicate::eq, value, value);
+    undefinedIf(compute("arith.xori", same->type, {same, same}),
+                "poison in a bound or subscript", value);
+  }
+}
+
 void Builder::requireEqual(Term *x, Term *y, const Twine &what) {
   Hazard *hazard = undefinedIf(negate(equal(x, y)), what);
   // Sizes that must agree are the same from here on, which spares the proof

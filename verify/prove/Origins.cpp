@@ -246,25 +246,6 @@ bool Origins::dropAllNeutralSteps() {
   return !std::exchange(heldBack, {}).empty();
 }
 
-static bool makesPoison(const Term *term) {
-  if (term->kind == Term::Poison)
-    return true;
-  // A global may be uninitialized, and so may memory that a callee was given.
-  if (term->kind == Term::Input)
-    return StringRef(term->name).starts_with("@");
-  if (term->kind == Term::Opaque)
-    return StringRef(term->name).starts_with("the memory");
-  if (term->kind != Term::Compute)
-    return false;
-  const ScalarOp &op = *term->op;
-  StringRef verb = op.name.stripDialect();
-  return llvm::any_of(
-             op.attributes,
-             [](NamedAttribute a) { return a.getName() != "predicate"; }) ||
-         verb.starts_with("sh") || verb.starts_with("fpto") ||
-         verb.ends_with("powi") || verb == "absi";
-}
-
 bool Origins::mayBePoison(Term *term) {
   if (auto found = poisonous.find(term); found != poisonous.end())
     return found->second;

@@ -143,7 +143,7 @@ std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &theirs) {
 /// loop `d` of AFTER. Its old variable is then the new one, or else the first
 /// value that is computed from that.
 static std::vector<isl::pw_aff>
-likeliestFirst(std::vector<isl::pw_aff> counters, const Partners &stores,
+likeliestFirst(const std::vector<isl::pw_aff> &counters, const Partners &stores,
                unsigned d) {
   unsigned depth = stores.theirs->scope->depth();
   if (depth != stores.ours->scope->depth())
@@ -155,10 +155,12 @@ likeliestFirst(std::vector<isl::pw_aff> counters, const Partners &stores,
     };
     return involves(d, 1) && !involves(d + 1, depth - d - 1);
   };
-  auto others = std::ranges::stable_partition(counters, endsAtLoop).begin();
-  if (others != counters.begin())
-    std::reverse(counters.begin() + 1, others);
-  return counters;
+  std::vector<isl::pw_aff> ordered;
+  llvm::copy_if(counters, std::back_inserter(ordered), endsAtLoop);
+  if (!ordered.empty())
+    std::reverse(ordered.begin() + 1, ordered.end());
+  llvm::copy_if(counters, std::back_inserter(ordered), std::not_fn(endsAtLoop));
+  return ordered;
 }
 
 /// Subscripts leave some counters of BEFORE open, as they do a stencil's time.

@@ -55,8 +55,7 @@ static void translateAffineParallel(Builder &b, AffineParallelOp op) {
                       b.index(step)});
   {
     Builder::Nest nest(b);
-    for (auto [range, variable] : llvm::zip(ranges, op.getIVs()))
-      b.bind(variable, b.enterLoop(range, Dim::Parallel, variable));
+    b.enterParallelLoops(ranges, op.getIVs());
     Bindings values = b.translate(*op.getBody());
     for (auto [reduction, value] : llvm::zip(reductions, values))
       reduction.add(std::get<Shaped>(value).element);
@@ -69,14 +68,18 @@ static void translateAffineIf(Builder &b, AffineIfOp op) {
   IntegerSet set = op.getIntegerSet();
   Terms operands = b.scalars(op.getOperands());
   Term *holds = b.boolean(true);
+  Terms values;
   for (auto [expr, isEquality] :
        llvm::zip(set.getConstraints(), set.getEqFlags())) {
     Term *value =
         b.evaluate(expr, ArrayRef(operands).take_front(set.getNumDims()),
                    ArrayRef(operands).drop_front(set.getNumDims()));
+    values.push_back(value);
     holds = b.both(holds, isEquality ? b.equal(value, b.index(0))
                                      : b.less(b.index(-1), value));
   }
+  if (holds->asInteger())
+    b.requireDefined(values);
   b.bind(op.getResults(),
          b.branch(
              holds, [&] { return b.translate(*op.getThenBlock()); },

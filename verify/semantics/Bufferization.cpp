@@ -44,6 +44,7 @@ static void translateDealloc(Builder &b, bufferization::DeallocOp op) {
       b.unsupported("it is not known which buffers are the same");
     return arrays[0];
   };
+  b.requireDefined(b.scalars(op.getConditions()));
   llvm::MapVector<Array *, Term *> owned;
   for (auto [memref, flag] : llvm::zip(op.getMemrefs(), op.getConditions())) {
     Term *&any = owned[arrayOf(memref)];

@@ -59,6 +59,8 @@ private:
     if (!cases)
       return b.branch(
           flag, [&] { return follow(0); }, [&] { return follow(1); });
+    if (terminator->getNumSuccessors() == 1)
+      b.requireDefined(flag);
     if (next + 1 == terminator->getNumSuccessors())
       return follow(0);
     Term *value = b.constant(IntegerAttr::get(

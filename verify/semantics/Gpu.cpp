@@ -16,6 +16,9 @@ static void translateLaunch(Builder &b, LaunchOp op) {
       !op.getBody().hasOneBlock())
     b.unsupported(
         "the launch is asynchronous, nested, has clusters or branches");
+  for (gpu::KernelDim3 counts :
+       {op.getGridSizeOperandValues(), op.getBlockSizeOperandValues()})
+    b.requireDefined(b.scalars(ValueRange{counts.x, counts.y, counts.z}));
   Builder::Nest nest(b);
   // The block ids, the grid sizes, the thread ids, then the block sizes.
   Terms variables;

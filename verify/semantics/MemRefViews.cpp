@@ -148,6 +148,7 @@ static void translateReinterpretCast(Builder &b, memref::ReinterpretCastOp op) {
   Term *offset = b.scalar(op.getMixedOffsets().front());
   Terms sizes = b.scalars(op.getMixedSizes());
   Terms strides = b.scalars(op.getMixedStrides());
+  b.requireDefined(concatenate(offset, strides));
   for (Term *size : sizes)
     b.undefinedIf(b.less(size, b.index(0)), "a negative size", size);
   SmallVector<int64_t> stated = layoutOf(op.getType());

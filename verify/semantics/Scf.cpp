@@ -41,13 +41,13 @@ static Bindings translateCases(Builder &b, scf::IndexSwitchOp op,
 }
 
 static void enterParallelLoops(Builder &b, LoopLikeOpInterface op) {
-  SmallVector<OpFoldResult> lower = *op.getLoopLowerBounds(),
-                            upper = *op.getLoopUpperBounds(),
+  SmallVector<OpFoldResult> lowers = *op.getLoopLowerBounds(),
+                            uppers = *op.getLoopUpperBounds(),
                             steps = *op.getLoopSteps();
-  for (auto [d, variable] : llvm::enumerate(*op.getLoopInductionVars()))
-    b.bind(variable, b.enterLoop({b.scalar(lower[d]), b.scalar(upper[d]),
-                                  b.scalar(steps[d])},
-                                 Dim::Parallel, variable));
+  SmallVector<Builder::Range> ranges;
+  for (auto [lower, upper, step] : llvm::zip(lowers, uppers, steps))
+    ranges.push_back({b.scalar(lower), b.scalar(upper), b.scalar(step)});
+  b.enterParallelLoops(ranges, *op.getLoopInductionVars());
 }
 
 /// The one commutative op that a reduction's region applies to its arguments.
@@ -157,6 +157,8 @@ void addScfSemantics(SemanticsTable &table) {
   table.add(translateParallel);
   table.add(translateForall);
   table.add<scf::IndexSwitchOp>([](Builder &b, scf::IndexSwitchOp op) {
+    if (!op.getNumCases())
+      b.requireDefined(b.scalar(op.getArg()));
     b.bind(op.getResults(), translateCases(b, op, 0));
   });
   table.add<scf::ExecuteRegionOp>([](Builder &b, scf::ExecuteRegionOp op) {

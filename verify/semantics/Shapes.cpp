@@ -92,6 +92,11 @@ Slice::Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
   for (auto [offset, size, stride, limit] :
        llvm::zip(offsets, sizes, strides, whole)) {
     b.undefinedIf(b.less(size, b.index(0)), "a slice of negative size");
+    // The check below does without them where the size is plainly 0 or 1.
+    if (size->asInteger() == 0)
+      b.requireDefined(offset);
+    if (size->asInteger() == 0 || size->asInteger() == 1)
+      b.requireDefined(stride);
     Term *last =
         b.add(offset, b.multiply(b.subtract(size, b.index(1)), stride));
     Term *fits = b.both(b.within(offset, limit), b.within(last, limit));

@@ -14,6 +14,7 @@ public:
   Transfer(Builder &b, VectorTransferOpInterface op)
       : sizes(b.sizesOf(op.getBase())), b(b), op(op),
         start(b.scalars(op.getIndices())) {
+    b.requireDefined(start);
     if (op.getMask())
       masks.push_back(b.shaped(op.getMask()));
     if (std::optional<Builder::Mask> outer =
@@ -167,6 +168,7 @@ static void maskedRead(Builder &b, OpType op, const View::Mapping &indicesOf) {
 static void translateMaskedStore(Builder &b, vector::MaskedStoreOp op) {
   Shaped mask = b.shaped(op.getMask()), value = b.shaped(op.getValueToStore());
   ViewRef view = b.view(op.getBase());
+  b.requireDefined(b.scalars(op.getIndices()));
   Builder::Nest nest(b);
   Terms lanes = b.enterLanes(value.sizes);
   b.when(b.read(mask, lanes), [&] {
@@ -201,12 +203,14 @@ void addVectorMemorySemantics(SemanticsTable &table) {
                b.scalars(op.getIndices()));
   });
   table.add<vector::MaskedLoadOp>([](Builder &b, vector::MaskedLoadOp op) {
+    b.requireDefined(b.scalars(op.getIndices()));
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
       return laneIndices(b, b.view(op.getBase()), b.scalars(op.getIndices()),
                          lanes);
     });
   });
   table.add<vector::GatherOp>([](Builder &b, vector::GatherOp op) {
+    b.requireDefined(b.scalars(op.getOffsets()));
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
       return offsetIndices(b, op, lanes);
     });

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 
@@ -48,6 +49,7 @@ static Term *checkPosition(Builder &b, ArrayRef<Term *> position,
 }
 
 static void translateExtractLanes(Builder &b, vector::ExtractOp op) {
+  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
   Shaped source = b.shaped(op.getSource());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, source.sizes);
@@ -64,6 +66,7 @@ static void translateExtractLanes(Builder &b, vector::ExtractOp op) {
 }
 
 static void translateInsertLanes(Builder &b, vector::InsertOp op) {
+  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
   Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, whole.sizes);

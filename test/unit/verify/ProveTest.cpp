@@ -5,9 +5,11 @@
 #include "support/DeepStack.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/interp/Interpreter.h"
+#include "verify/refute/Refute.h"
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -103,6 +105,46 @@ TEST_F(ProveTest, ProvesEachFeatureButNotItsWrongTwin) {
           << reasonsOf(attempt);
     }
   }
+}
+
+/// Makes each integer operand poison in turn. The interpreter says whether that
+/// is undefined; if so AFTER may not do it, and if not BEFORE stays meaningful.
+TEST_F(ProveTest, TakesPoisonOperandsAsTheInterpreterDoes) {
+  OwningOpRef<ModuleOp> module = read("prove/poison.mlir");
+  auto nothing = module->lookupSymbol<func::FuncOp>("nothing");
+  auto fails = module->lookupSymbol<func::FuncOp>("fails");
+  unsigned undefined = 0, defined = 0;
+  auto check = [&](func::FuncOp function, OpOperand &operand) {
+    Operation *op = operand.getOwner();
+    Value original = operand.get();
+    auto builder = OpBuilder::atBlockBegin(&function.front());
+    operand.set(
+        ub::PoisonOp::create(builder, op->getLoc(), original.getType()));
+    SCOPED_TRACE(formatv("operand {0} on line {1}", operand.getOperandNumber(),
+                         Position(op->getLoc()).line)
+                     .str());
+    if (refute(nothing, function, {}, {}, Effort::Quick)) {
+      ++undefined;
+      EXPECT_FALSE(attemptProof(nothing, function, {}).proved);
+    } else {
+      ++defined;
+      EXPECT_FALSE(attemptProof(function, fails, {}).proved);
+    }
+    operand.set(original);
+  };
+  for (func::FuncOp function : module->getOps<func::FuncOp>()) {
+    if (function == fails)
+      continue;
+    ProofAttempt attempt = attemptProof(nothing, function, {});
+    ASSERT_TRUE(attempt.proved) << reasonsOf(attempt);
+    function.walk([&](Operation *op) {
+      for (OpOperand &operand : op->getOpOperands())
+        if (operand.get().getType().isIntOrIndex())
+          check(function, operand);
+    });
+  }
+  EXPECT_GT(undefined, 50U);
+  EXPECT_GT(defined, 10U);
 }
 
 /// The model writes the hazards of these ops apart from the evaluator. One too

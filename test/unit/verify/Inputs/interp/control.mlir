@@ -249,3 +249,17 @@ func.func @overlapping_tiles() -> tensor<5xindex> attributes {expect = "undefine
   %r = call @tiles(%c3) : (index) -> tensor<5xindex>
   return %r : tensor<5xindex>
 }
+
+func.func @poison_that_is_not_read() -> (index, index, index) attributes {expect = "2, ?, 6"} {
+  %c2 = arith.constant 2 : index
+  %p = ub.poison : index
+  %a = affine.apply affine_map<()[a, b] -> (a)>()[%c2, %p]
+  %b = affine.apply affine_map<()[a, b] -> (a + b floordiv a)>()[%c2, %p]
+  %c = affine.linearize_index [%c2, %c2] by (%p, 2) : index
+  return %a, %b, %c : index, index, index
+}
+func.func @poison_divisor() -> index attributes {expect = "undefined: poison"} {
+  %p = ub.poison : index
+  %a = affine.apply affine_map<()[a] -> (3 mod a)>()[%p]
+  return %a : index
+}

@@ -119,3 +119,9 @@ func.func @memref_of_vectors() -> vector<2xi32> attributes {expect = "2[3 4]"} {
   %row = memref.load %rows[%c1] : memref<2xvector<2xi32>>
   return %row : vector<2xi32>
 }
+
+func.func @mask_of_poison() -> vector<2xi1> attributes {expect = "2[? ?]"} {
+  %p = ub.poison : index
+  %mask = vector.create_mask %p : vector<2xi1>
+  return %mask : vector<2xi1>
+}
