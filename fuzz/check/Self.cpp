@@ -8,6 +8,11 @@
 #include "rewrite/Scope.h"
 #include "support/Files.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 namespace nform::fuzz {
 using interp::mix;
 
@@ -84,6 +89,65 @@ static bool promiseNoOverflow(Operation *op, uint64_t random) {
   return static_cast<bool>(flagged);
 }
 
+/// An `index` argument or a dynamic size of an argument, if there is one.
+static Value anySizeOf(FunctionOpInterface function, uint64_t random) {
+  SmallVector<std::pair<Value, int64_t>> sizes;
+  for (Value argument : function.getArguments()) {
+    auto shaped = dyn_cast<ShapedType>(argument.getType());
+    if (argument.getType().isIndex())
+      sizes.emplace_back(argument, -1);
+    for (int64_t d = 0; shaped && shaped.hasRank() && d < shaped.getRank(); ++d)
+      if (shaped.isDynamicDim(d))
+        sizes.emplace_back(argument, d);
+  }
+  if (sizes.empty())
+    return nullptr;
+  auto [argument, d] = sizes[random % sizes.size()];
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  return d < 0 ? argument
+               : linalg::createOrFoldDimOp(builder, function.getLoc(), argument,
+                                           d);
+}
+
+/// Makes an index or a condition poison, or an index 0, -1 or large. Mostly it
+/// does so only where a size is below 1, and loops and shapes tend to be empty.
+static bool spoilOperand(Operation *op, uint64_t random) {
+  SmallVector<OpOperand *> integers;
+  for (OpOperand &operand : op->getOpOperands()) {
+    Type type = operand.get().getType();
+    if (auto vector = dyn_cast<VectorType>(type))
+      type = vector.getElementType();
+    if (type.isIndex() || type.isInteger(1))
+      integers.push_back(&operand);
+  }
+  if (integers.empty())
+    return false;
+  OpOperand &operand = *integers[random % integers.size()];
+  Type type = operand.get().getType();
+  Location loc = op->getLoc();
+  // These two ops hold nothing but their own.
+  OpBuilder builder(isa<vector::MaskOp, scf::InParallelOp>(op->getParentOp())
+                        ? op->getParentOp()
+                        : op);
+  auto index = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(builder, loc, number);
+  };
+  constexpr int64_t edges[] = {0, -1, 100};
+  Value bad = type.isIndex() && (random >> 4) % 2
+                  ? index(edges[(random >> 5) % std::size(edges)])
+                  : ub::PoisonOp::create(builder, loc, type);
+  if (Value size = (random >> 10) % 4
+                       ? anySizeOf(op->getParentOfType<FunctionOpInterface>(),
+                                   random >> 12)
+                       : nullptr) {
+    Value isEmpty = arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::slt, size, index(1));
+    bad = arith::SelectOp::create(builder, loc, isEmpty, bad, operand.get());
+  }
+  operand.set(bad);
+  return true;
+}
+
 static bool moveUp(Operation *op, uint64_t) {
   Operation *earlier = op->getPrevNode();
   while (earlier && isPure(earlier))
@@ -117,9 +181,32 @@ static bool bypassOp(Operation *op, uint64_t) {
   return true;
 }
 
-static constexpr bool (*perturbations[])(Operation *, uint64_t) = {
-    swapOperands, redirectOperand, nudgeAttribute, promiseNoOverflow,
-    moveUp,       moveOut,         repeatOp,       bypassOp};
+using Perturbation = bool (*)(Operation *, uint64_t);
+
+static Perturbation anyPerturbation(uint64_t random) {
+  static constexpr Perturbation all[] = {
+      swapOperands,      redirectOperand, nudgeAttribute,
+      promiseNoOverflow, spoilOperand,    moveUp,
+      moveOut,           repeatOp,        bypassOp};
+  return all[random % std::size(all)];
+}
+
+/// Offers each valid module that `perturb` makes of one op of `start`, until
+/// `take` returns false.
+static void forEachVariant(ModuleOp start, uint64_t random,
+                           Perturbation perturb,
+                           function_ref<bool(OwningOpRef<ModuleOp>)> take) {
+  size_t count = opsIn(start).size();
+  for (size_t i = 0; i < count; ++i) {
+    announce({"a mutation", Actor::Foreign});
+    OwningOpRef<ModuleOp> variant = start.clone();
+    Operation *op = opsIn(*variant)[(random + i) % count];
+    if (op->getParentOfType<FunctionOpInterface>() &&
+        !op->hasTrait<OpTrait::IsTerminator>() && perturb(op, random >> 40) &&
+        !findInvalid(*variant) && !take(std::move(variant)))
+      return;
+  }
+}
 
 namespace {
 class SelfSubject : public Subject {
@@ -147,20 +234,25 @@ public:
       (void)normalize(*start, *form, workspace);
     }
     trial.doubtsProofs = true;
-    size_t count = opsIn(*start).size();
-    size_t pairs = trial.rigor == Rigor::Routine ? 2 : count;
-    for (size_t i = 0; i < count && pairs && !trial.fault; ++i) {
-      announce({"a mutation", Actor::Foreign});
-      OwningOpRef<ModuleOp> twin = start->clone();
-      Operation *op = opsIn(*twin)[(random + i) % count];
-      if (!op->getParentOfType<FunctionOpInterface>() ||
-          op->hasTrait<OpTrait::IsTerminator>() ||
-          !perturbations[random % std::size(perturbations)](op, random >> 40) ||
-          findInvalid(*twin))
-        continue;
-      --pairs;
-      trial.judge({"a mutation"}, given, *twin);
-    }
+    // A proof that takes BEFORE to be undefined where it is not shows only if
+    // BEFORE comes near to that, which generated programs never do.
+    if ((random >> 24) % 4 == 0)
+      forEachVariant(*start, mix(random, 1),
+                     (random >> 26) % 2 ? spoilOperand
+                                        : anyPerturbation(mix(random, 2)),
+                     [&](OwningOpRef<ModuleOp> variant) {
+                       given = *(start = std::move(variant));
+                       return false;
+                     });
+    size_t pairs = trial.rigor == Rigor::Routine ? 2 : SIZE_MAX;
+    forEachVariant(*start, random, anyPerturbation(random),
+                   [&](OwningOpRef<ModuleOp> twin) {
+                     return trial.judge({"a mutation"}, given, *twin) &&
+                            --pairs;
+                   });
+    if (trial.fault && given != trial.program.payload.get())
+      trial.fault->finding.addNote({}, "BEFORE is this variant:\n" +
+                                           printOp(given));
   }
 
 private:
