@@ -54,6 +54,9 @@ makeTargetMachine(const CodegenOptions &options) {
       throw InputError({},
                        "unknown CPU '" + cpu + "'" + suggestName(cpu, names));
   }
+  // The conversions to bf16 that these bring flush subnormal numbers to zero.
+  if (triple.isX86())
+    features += "-avx512bf16,-avxneconvert";
   llvm::TargetOptions strict;
   strict.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
