@@ -108,6 +108,11 @@ private:
     if (!own || own.empty())
       return false;
     NamedAttribute old = own.getValue()[pick(own.size())];
+    // MLIR's verifier crashes on a wrong one of these.
+    if (op->getName().getStringRef() == "linalg.broadcast" ||
+        (op->getParentOp()->getName().getStringRef() == "vector.mask" &&
+         old.getName() == "permutation_map"))
+      return false;
     Attribute shifted = shift(old.getValue());
     op->setAttr(old.getName(), shifted);
     return shifted != old.getValue();
