@@ -55,24 +55,63 @@ static Value wholeBuffer(Value value) {
   return value;
 }
 
-/// Makes `operand` a fresh copy of what it was.
+/// A new buffer with the sizes, strides and offset of `source`, gaps and all.
+static Value allocateLike(BuilderAt &b, Value source, MemRefType type) {
+  auto layout = memref::ExtractStridedMetadataOp::create(b, source);
+  Value zero = arith::ConstantIndexOp::create(b, 0),
+        one = arith::ConstantIndexOp::create(b, 1);
+  Value length = arith::AddIOp::create(b, layout.getOffset(), one);
+  for (auto [size, stride] :
+       llvm::zip(layout.getSizes(), layout.getStrides())) {
+    Value last =
+        arith::MulIOp::create(b, arith::SubIOp::create(b, size, one), stride);
+    length =
+        arith::AddIOp::create(b, length, arith::MaxSIOp::create(b, last, zero));
+  }
+  Value flat = memref::AllocOp::create(
+      b,
+      MemRefType::get({ShapedType::kDynamic}, type.getElementType(),
+                      AffineMap(), type.getMemorySpace()),
+      length, b.getI64IntegerAttr(64));
+  auto asStated = [&](ArrayRef<int64_t> stated, ValueRange values) {
+    SmallVector<OpFoldResult> mixed;
+    for (auto [number, value] : llvm::zip(stated, values))
+      mixed.push_back(ShapedType::isStatic(number)
+                          ? OpFoldResult(b.getIndexAttr(number))
+                          : value);
+    return mixed;
+  };
+  auto [strides, offset] = type.getStridesAndOffset();
+  Value start = layout.getOffset();
+  return memref::ReinterpretCastOp::create(
+      b, type, flat, asStated(offset, start).front(),
+      asStated(type.getShape(), layout.getSizes()),
+      asStated(strides, layout.getStrides()));
+}
+
+/// Makes `operand` a fresh copy of what it was: a dense one, if its type
+/// allows.
 static LogicalResult passCopy(OpOperand &operand) {
   Value source = operand.get();
   auto type = dyn_cast<MemRefType>(source.getType());
-  MemRefType dense =
-      type ? MemRefType(MemRefType::Builder(type).setLayout({})) : type;
-  if (!type || !memref::CastOp::areCastCompatible(dense, type))
+  if (!type || !type.isStrided())
     return operand.getOwner()->emitError("cannot copy a buffer of type ")
            << source.getType();
   BuilderAt b(operand.getOwner());
-  SmallVector<Value> sizes;
-  for (int64_t i : llvm::seq(type.getRank()))
-    if (type.isDynamicDim(i))
-      sizes.push_back(b.sizeOf(source, i));
-  Value copy =
-      memref::AllocOp::create(b, dense, sizes, b.getI64IntegerAttr(64));
+  MemRefType dense = MemRefType::Builder(type).setLayout({});
+  Value copy;
+  if (memref::CastOp::areCastCompatible(dense, type)) {
+    SmallVector<Value> sizes;
+    for (int64_t i : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(i))
+        sizes.push_back(b.sizeOf(source, i));
+    copy = memref::AllocOp::create(b, dense, sizes, b.getI64IntegerAttr(64));
+  } else {
+    copy = allocateLike(b, source, type);
+  }
   memref::CopyOp::create(b, source, copy);
-  operand.set(dense == type ? copy : memref::CastOp::create(b, type, copy));
+  operand.set(copy.getType() == type ? copy
+                                     : memref::CastOp::create(b, type, copy));
   return success();
 }
 
