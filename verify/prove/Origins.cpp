@@ -187,6 +187,11 @@ std::vector<Origins::ConstantPiece> Origins::constantsOf(Term *term,
 bool Origins::isNeutral(const Term *step, const Scalar &value) const {
   if (step->is("arith.addf") && model.options.reassociate)
     return value.toFloat().isZero();
+  // In one bit, 1 is -1 when signed, and its square overflows.
+  if (step->is("arith.muli") && bitWidthOf(step->type) == 1 &&
+      bitEnumContainsAny(overflowFlagsOf(*step->op),
+                         arith::IntegerOverflowFlags::nsw))
+    return false;
   TypedAttr neutral = neutralElement(step->op->name.getStringRef(), step->type);
   return Scalar::fromAttribute(neutral).isRefinedBy(value);
 }

@@ -281,3 +281,21 @@ func.func @power_swapped(%x: i8) -> i8 attributes {wrong = @power} {
   %r = math.ipowi %zero, %x : i8
   return %r : i8
 }
+
+// `true` is no neutral factor under `nsw`: it is -1.
+func.func @is_ordered(%x: f32) -> i1 {
+  %r = arith.cmpf ord, %x, %x : f32
+  return %r : i1
+}
+func.func @times_true(%x: f32) -> i1 attributes {same = @is_ordered} {
+  %true = arith.constant true
+  %p = arith.cmpf ord, %x, %x : f32
+  %r = arith.muli %p, %true overflow<nuw> : i1
+  return %r : i1
+}
+func.func @times_true_signed(%x: f32) -> i1 attributes {wrong = @is_ordered} {
+  %true = arith.constant true
+  %p = arith.cmpf ord, %x, %x : f32
+  %r = arith.muli %p, %true overflow<nsw> : i1
+  return %r : i1
+}
