@@ -76,7 +76,10 @@ static void runReduction(vector::ReductionOp op, Machine &m) {
       total =
           total ? m.apply(combiner, {*total, source.at(at)}) : source.at(at);
   });
-  m[op.getResult()] = total.value_or(m.identity(kind, type));
+  // A sum of no lanes is the one that changes no other, as in the model.
+  m[op.getResult()] = total.value_or(kind == arith::AtomicRMWKind::addf
+                                         ? Cell{fromDouble(type, -0.0)}
+                                         : m.identity(kind, type));
 }
 
 static void runMultiReduction(vector::MultiDimReductionOp op, Machine &m) {

@@ -125,3 +125,10 @@ func.func @mask_of_poison() -> vector<2xi1> attributes {expect = "2[? ?]"} {
   %mask = vector.create_mask %p : vector<2xi1>
   return %mask : vector<2xi1>
 }
+
+func.func @sum_of_no_lanes() -> f32 attributes {expect = "-0.0"} {
+  %v = arith.constant dense<1.0> : vector<2xf32>
+  %off = arith.constant dense<false> : vector<2xi1>
+  %r = vector.mask %off { vector.reduction <add>, %v : vector<2xf32> into f32 } : vector<2xi1> -> f32
+  return %r : f32
+}
