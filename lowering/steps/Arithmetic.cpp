@@ -163,8 +163,14 @@ LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
   llvm::for_each(
       collect<math::SincosOp, math::AbsIOp, math::CountLeadingZerosOp,
               math::CountTrailingZerosOp, arith::MulSIExtendedOp,
-              arith::MulUIExtendedOp, arith::AddUIExtendedOp>(module),
+              arith::MulUIExtendedOp>(module),
       splitIntoRows);
+  // Upstream converts it neither on indices nor on vectors of a rank but 1.
+  for (arith::AddUIExtendedOp add : collect<arith::AddUIExtendedOp>(module)) {
+    BuilderAt b(add);
+    Value sum = arith::AddIOp::create(b, add.getLhs(), add.getRhs());
+    replaceOp(add, {sum, b.compare(Comparison::ult, sum, add.getLhs())});
+  }
   for (Operation *op : collect<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp,
                                math::IsNormalOp>(module)) {
     BuilderAt b(op);

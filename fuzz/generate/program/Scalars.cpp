@@ -276,7 +276,7 @@ static Made conversionOf(Writer &w, const Ty &type) {
 }
 
 static Made extendedOf(Writer &w, const Ty &type) {
-  if (type.isFloat() || type.isIndex() || type.kind == Ty::Tensor)
+  if (type.isFloat() || type.kind == Ty::Tensor)
     return {};
   Vals operands = {produce(w, type), produce(w, type)};
   if (w.choices.chance(35)) {

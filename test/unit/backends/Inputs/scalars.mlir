@@ -118,3 +118,17 @@ func.func @many_rows(%n: vector<2x3xi8>)
       : vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi1>, vector<2x3xi8>, vector<2x3xi8>,
         vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi8>, vector<2x3xi1>
 }
+
+// Upstream converts a sum with carry on none of these types.
+func.func @carries() -> (index, i1, i1, vector<2xi1>, vector<i8>, vector<i1>) {
+  %largest = arith.constant -1 : index
+  %two = arith.constant 2 : index
+  %wrapped:2 = arith.addui_extended %two, %largest : index, i1
+  %small:2 = arith.addui_extended %two, %two : index, i1
+  %row = vector.from_elements %largest, %two : vector<2xindex>
+  %lanes:2 = arith.addui_extended %row, %row : vector<2xindex>, vector<2xi1>
+  %point = arith.constant dense<-100> : vector<i8>
+  %twice:2 = arith.addui_extended %point, %point : vector<i8>, vector<i1>
+  return %wrapped#0, %wrapped#1, %small#1, %lanes#1, %twice#0, %twice#1
+      : index, i1, i1, vector<2xi1>, vector<i8>, vector<i1>
+}
