@@ -1,6 +1,7 @@
 // Finding nests, telling their buffers apart, and copying their statements.
 
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Legalize.h"
 #include "schedule/nests/Scop.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -141,8 +142,8 @@ bool StatementCopier::copyControl(Operation *op) {
     made = createLoop(builder, loc, Spelling::Scf,
                       loop.range().substitute(renamed))
                .op();
-  } else if (SmallVector<IndexExpr> rows;
-             isa<affine::AffineIfOp>(op) && readBranch(op, rows)) {
+  } else if (isa<affine::AffineIfOp>(op)) {
+    SmallVector<IndexExpr> rows = *conditionsOf(op);
     for (IndexExpr &row : rows)
       row = row.substitute(renamed);
     made = createGuard(builder, loc, Spelling::Scf, rows,

@@ -1,12 +1,12 @@
 #include "schedule/nests/Scop.h"
 
 #include "normalforms/loops/Effects.h"
+#include "schedule/nests/Guards.h"
 #include "verify/model/Algebra.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/IntegerSet.h"
 
 #include <isl/ilp.h>
 
@@ -77,38 +77,6 @@ ScopSpace::convert(const IndexExpr &expr, ArrayRef<Value> counters, Loop nest) {
   return sum;
 }
 
-/// Adds expressions that are all at least 0 just where `condition` holds.
-static bool readComparisons(Value condition, SmallVectorImpl<IndexExpr> &rows) {
-  if (auto both = condition.getDefiningOp<arith::AndIOp>())
-    return readComparisons(both.getLhs(), rows) &&
-           readComparisons(both.getRhs(), rows);
-  auto compare = condition.getDefiningOp<arith::CmpIOp>();
-  if (!compare || !compare.getLhs().getType().isIndex())
-    return false;
-  using enum arith::CmpIPredicate;
-  arith::CmpIPredicate is = compare.getPredicate();
-  IndexExpr gap = IndexExpr(compare.getLhs()) - compare.getRhs();
-  if (is == eq || is == sge || is == sgt)
-    rows.push_back(gap - (is == sgt ? 1 : 0));
-  if (is == eq || is == sle || is == slt)
-    rows.push_back(gap * -1 - (is == slt ? 1 : 0));
-  return llvm::is_contained({eq, sge, sgt, sle, slt}, is);
-}
-
-bool readBranch(Operation *branch, SmallVectorImpl<IndexExpr> &rows) {
-  auto guard = dyn_cast<affine::AffineIfOp>(branch);
-  if (!guard)
-    return readComparisons(branch->getOperand(0), rows);
-  IntegerSet set = guard.getIntegerSet();
-  for (auto [row, isEquality] :
-       llvm::zip(set.getConstraints(), set.getEqFlags())) {
-    rows.push_back(IndexExpr::of(row, set.getNumDims(), guard.getOperands()));
-    if (isEquality)
-      rows.push_back(rows.back() * -1);
-  }
-  return true;
-}
-
 namespace {
 
 /// Cuts a nest into statements. Each function gives false if it cannot.
@@ -164,10 +132,11 @@ bool ScopReader::readLoop(Loop loop, ScopStatement place) {
 }
 
 bool ScopReader::readGuarded(Operation *branch, const ScopStatement &place) {
-  SmallVector<IndexExpr> rows;
+  if (!isBranch(branch) || branch->getNumResults())
+    return false;
+  auto rows = exactConditionsOf(branch, scop.nest);
   ScopStatement taken = place, other = place;
-  if (!isBranch(branch) || branch->getNumResults() ||
-      !readBranch(branch, rows) || !constrain(taken, rows) ||
+  if (!rows || !constrain(taken, *rows) ||
       !readBlock(branch->getRegion(0).front(), taken))
     return false;
   other.domain = place.domain.subtract(taken.domain);

@@ -82,10 +82,6 @@ struct Scop {
   std::vector<ScopStatement> statements;
 };
 
-/// Adds expressions that are all at least 0 just where a branch is taken. False
-/// if its condition is not of that kind.
-bool readBranch(Operation *branch, SmallVectorImpl<IndexExpr> &rows);
-
 /// The pairs of instances that touch one element, one of them by writing.
 isl::map conflictsOf(const ScopStatement &a, const ScopStatement &b);
 
