@@ -10,7 +10,8 @@ contract op transform.bufferization.one_shot_bufferize {
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   // It fails on these, unless nothing reads what they give.
-  skips linalg.pack, linalg.unpack, linalg.softmax, arith.*, math.* on tensors
+  skips linalg.pack, linalg.unpack, linalg.softmax, tensor.bitcast, tensor.gather, tensor.scatter, arith.*, math.*,
+      affine.*, ub.poison, scf.parallel, memref.alloca_scope, builtin.unrealized_conversion_cast on tensors
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.copy, linalg.map, linalg.index,
       affine.apply, arith.*
@@ -23,7 +24,8 @@ contract pass one-shot-bufferize {
   preserves bufferized, loops, llvm
   removes tensor.*, bufferization.alloc_tensor, bufferization.materialize_in_destination
   // It fails on these, unless nothing reads what they give.
-  skips linalg.pack, linalg.unpack, linalg.softmax, arith.*, math.* on tensors
+  skips linalg.pack, linalg.unpack, linalg.softmax, tensor.bitcast, tensor.gather, tensor.scatter, arith.*, math.*,
+      affine.*, ub.poison, scf.parallel, memref.alloca_scope, builtin.unrealized_conversion_cast on tensors
   introduces memref.subview for tensor.extract_slice, tensor.insert_slice
   may introduce memref.*, bufferization.to_tensor, bufferization.to_buffer, linalg.map, linalg.index, affine.apply,
       arith.*

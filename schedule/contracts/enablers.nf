@@ -37,10 +37,16 @@ contract op transform.apply_cse, transform.apply_dce {
   preserves bufferized, loops, llvm, generic, unit-dim-free, static-tiles, view-free, zero-based
 }
 
-contract pass cse, symbol-dce, remove-dead-values, sccp {
+contract pass cse, symbol-dce, sccp {
   summary "Erases repeated, dead or constant ops"
   enables folded
   preserves bufferized, loops, llvm, generic, view-free
+}
+
+contract pass remove-dead-values {
+  summary "Erases dead values, and applies canonicalization patterns"
+  enables folded
+  preserves bufferized, loops, llvm
 }
 
 contract op transform.apply_licm {
