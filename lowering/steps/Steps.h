@@ -30,6 +30,10 @@ void replaceGpuIds(Operation *launch);
 /// Runs a pass pipeline, given as text.
 LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);
 
+/// Runs passes that convert other ops than arithmetic and those on vectors.
+/// Such a pass would fold these on its way, and some folders change results.
+LogicalResult runConversionPasses(ModuleOp module, ArrayRef<StringRef> passes);
+
 /// Whether `bufferize` can take this op on tensors.
 bool isBufferizable(Operation *op);
 

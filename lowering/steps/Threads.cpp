@@ -176,7 +176,7 @@ LogicalResult parallelToThreads(ModuleOp module,
     return found;
   };
   SmallVector<Operation *> old = shares();
-  if (failed(runUpstreamPasses(module, "convert-scf-to-openmp")))
+  if (failed(runConversionPasses(module, {"convert-scf-to-openmp"})))
     return failure();
   SmallVector<Operation *> made = shares();
   llvm::erase_if(made,

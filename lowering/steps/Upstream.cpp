@@ -17,20 +17,10 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace nform::steps {
-
-LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline) {
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  if (failed(parsePassPipeline(pipeline, passes)))
-    return failure();
-  return passes.run(module);
-}
 
 static LogicalResult rewriteGreedily(ModuleOp module,
                                      RewritePatternSet patterns) {
@@ -75,14 +65,14 @@ LogicalResult elementwiseToLinalg(ModuleOp module, const LoweringOptions &) {
 }
 
 LogicalResult expandBufferOps(ModuleOp module, const LoweringOptions &) {
-  return runUpstreamPasses(module, "expand-realloc,"
-                                   "bufferization-lower-deallocations,"
-                                   "convert-bufferization-to-memref");
+  return runConversionPasses(module, {"expand-realloc",
+                                      "bufferization-lower-deallocations",
+                                      "convert-bufferization-to-memref"});
 }
 
 LogicalResult lowerComplex(ModuleOp module, const LoweringOptions &) {
-  return runUpstreamPasses(
-      module, "convert-complex-to-standard,convert-complex-to-llvm");
+  return runConversionPasses(
+      module, {"convert-complex-to-standard", "convert-complex-to-llvm"});
 }
 
 LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
