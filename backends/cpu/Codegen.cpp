@@ -1,12 +1,12 @@
 #include "backends/cpu/Codegen.h"
 
 #include "backends/Toolchain.h"
+#include "backends/cpu/Optimize.h"
 #include "backends/cpu/Vectorizable.h"
 #include "lowering/Lower.h"
 #include "support/Files.h"
 #include "verify/driver/Isolate.h"
 
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -257,9 +257,7 @@ static std::string compileInProcess(ModuleOp source, bool asText,
                       machine.getMCSubtargetInfo()->checkFeatures("+fma"));
     markLaneAccesses(function);
   }
-  if (llvm::Error error = makeOptimizingTransformer(options.quick ? 1 : 3, 0,
-                                                    &machine)(module.get()))
-    throw ToolFailure(llvm::toString(std::move(error)));
+  optimize(*module, machine, options.quick);
 
   SmallString<0> code;
   llvm::raw_svector_ostream os(code);

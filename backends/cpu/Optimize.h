@@ -1,0 +1,16 @@
+#ifndef NFORM_BACKENDS_CPU_OPTIMIZE_H
+#define NFORM_BACKENDS_CPU_OPTIMIZE_H
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace nform::backend {
+
+/// Runs LLVM's -O3, or -O1 if `quick`, clear of its known faults.
+void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick);
+
+} // namespace nform::backend
+
+#endif // NFORM_BACKENDS_CPU_OPTIMIZE_H
