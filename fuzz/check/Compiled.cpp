@@ -79,14 +79,15 @@ static std::vector<std::pair<interp::Input, interp::Execution>>
 referenceRuns(FunctionOpInterface function, const Trial &trial) {
   constexpr size_t tries = 6;
   const Program &program = trial.program;
+  std::vector<Sizes> sizes = program.entry.empty()
+                                 ? findSizes(function, trial.options)
+                                 : program.sizes;
   std::vector<std::pair<interp::Input, interp::Execution>> runs;
   search::Subject subject(function, function, trial.options);
   for (size_t i = 0; i < tries && subject.isComparable; ++i) {
-    interp::Input input = makeInput(
-        function,
-        program.sizes.empty() ? Sizes()
-                              : program.sizes[i % program.sizes.size()],
-        program.seed + i);
+    interp::Input input =
+        makeInput(function, sizes.empty() ? Sizes() : sizes[i % sizes.size()],
+                  program.seed + i);
     if (!subject.admits(input))
       continue;
     interp::Execution run = subject.before.run(input, {});
@@ -98,11 +99,21 @@ referenceRuns(FunctionOpInterface function, const Trial &trial) {
 }
 
 bool Trial::checkCompiled(ModuleOp before, ModuleOp after) {
+  if (!program.entry.empty())
+    return checkCompiledFunction(before, after, program.entry);
+  return llvm::all_of(before.getOps<func::FuncOp>(), [&](func::FuncOp each) {
+    return !each.isPublic() || each.isExternal() ||
+           checkCompiledFunction(before, after, each.getName());
+  });
+}
+
+bool Trial::checkCompiledFunction(ModuleOp before, ModuleOp after,
+                                  StringRef name) {
   announce({"the interpreter"});
-  auto function = after.lookupSymbol<FunctionOpInterface>(program.entry);
+  auto function = after.lookupSymbol<FunctionOpInterface>(name);
   auto model = dyn_cast_or_null<func::FuncOp>(function.getOperation());
   if (!model)
-    model = before.lookupSymbol<func::FuncOp>(program.entry);
+    model = before.lookupSymbol<func::FuncOp>(name);
   if (!function || !model)
     return true;
   auto runs = referenceRuns(model, *this);

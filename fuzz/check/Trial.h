@@ -67,6 +67,7 @@ public:
   /// `before` instead if `after` is in the LLVM dialect. False if there is a
   /// fault.
   bool checkCompiled(ModuleOp before, ModuleOp after);
+  bool checkCompiledFunction(ModuleOp before, ModuleOp after, StringRef name);
 
   /// Records a fault if `problem` is that a step of the lowering failed, which
   /// no valid program should make one do. False if it is.

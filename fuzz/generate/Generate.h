@@ -65,6 +65,10 @@ rc::Gen<Sample> arbitrary(Generator generator);
 interp::Input makeInput(FunctionOpInterface function, const Sizes &sizes,
                         uint64_t seed);
 
+/// A few sizes on which `function` is defined.
+std::vector<Sizes> findSizes(FunctionOpInterface function,
+                             const Options &options);
+
 /// The features `family.scalar`, `family.affine`, `family.scf` and so on choose
 /// the kind of program.
 Generator anyProgram();

@@ -18,9 +18,8 @@ static bool runsOn(interp::Interpreter &interpreter, const Sizes &sizes) {
   });
 }
 
-/// A few sizes on which `function` is defined.
-static std::vector<Sizes> findSizes(func::FuncOp function,
-                                    const Options &options) {
+std::vector<Sizes> findSizes(FunctionOpInterface function,
+                             const Options &options) {
   search::Subject subject(function, function, options);
   search::Replay replay(subject);
   replay.limits.steps = maxMutantSteps;

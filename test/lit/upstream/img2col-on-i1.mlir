@@ -5,7 +5,9 @@
 // CHECK: error: @test differs
 //
 // nform's own forms and lowering get it right.
-// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": 1' %t.json
 
 module {
   func.func @test(%arg0: tensor<4x1x1x2xi1>, %arg1: tensor<2x1x1x2xi1>, %arg2: tensor<4x1x1x2xi1>, %arg3: tensor<4x1x1x1xi1>, %arg4: tensor<3x3x5x3xi1>, %arg5: tensor<3x1x1x3xi1>, %arg6: tensor<1x3x2x3xi1>, %arg7: i1, %arg8: tensor<4x4x1x1xi1>, %arg9: i1, %arg10: i1) -> tensor<4x4x1x1xi1> {

@@ -5,7 +5,9 @@
 // CHECK: error: @test differs
 //
 // nform's own forms and lowering get it right.
-// RUN: nform fuzz --form folded --form loops --form llvm --oracle interpreter --replay %s
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": 1' %t.json
 
 module {
   func.func @test(%arg0: i32) -> i32 {
