@@ -135,6 +135,48 @@ static Value classify(BuilderAt &b, Operation *op) {
   return result;
 }
 
+/// Rounds to the nearest, and then steps to a neighbour where the mode asks for
+/// it. LLVM takes a rounding mode as a promise, and does not set it.
+static Value narrowRounding(BuilderAt &b, Value x, Type type,
+                            arith::RoundingMode mode) {
+  using Order = arith::CmpFPredicate;
+  using enum arith::RoundingMode;
+  Value nearest = arith::TruncFOp::create(b, type, x);
+  if (mode == to_nearest_even)
+    return nearest;
+  Type integer =
+      b.getIntegerType(getElementTypeOrSelf(type).getIntOrFloatBitWidth());
+  if (auto vector = dyn_cast<VectorType>(type))
+    integer = vector.clone(integer);
+  Value bits = arith::BitcastOp::create(b, integer, nearest);
+  auto stepped = [&](int64_t away) -> Value {
+    return arith::BitcastOp::create(
+        b, type, arith::AddIOp::create(b, bits, b.integer(integer, away)));
+  };
+  auto widened = [&](Value narrow) -> Value {
+    return arith::ExtFOp::create(b, x.getType(), narrow);
+  };
+  auto holds = [&](Order order, Value left, Value right) -> Value {
+    return arith::CmpFOp::create(b, order, left, right);
+  };
+  Value back = widened(nearest);
+  if (mode == to_nearest_away) {
+    Value next = stepped(1);
+    Value isTie = holds(Order::OEQ, arith::SubFOp::create(b, x, back),
+                        arith::SubFOp::create(b, widened(next), x));
+    return arith::SelectOp::create(b, isTie, next, nearest);
+  }
+  Value isLarger = holds(Order::OGT, math::AbsFOp::create(b, back),
+                         math::AbsFOp::create(b, x));
+  Value isWrong =
+      mode == toward_zero
+          ? isLarger
+          : holds(mode == downward ? Order::OGT : Order::OLT, back, x);
+  Value neighbour =
+      arith::SelectOp::create(b, isLarger, stepped(-1), stepped(1));
+  return arith::SelectOp::create(b, isWrong, neighbour, nearest);
+}
+
 /// For the elementwise ops that upstream converts only in one dimension.
 static void splitIntoRows(Operation *op) {
   auto type = dyn_cast<VectorType>(op->getOperand(0).getType());
@@ -186,12 +228,19 @@ LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
                            !isa<arith::CeilDivUIOp, index::CeilDivUOp>(op),
                            !isa<arith::FloorDivSIOp, index::FloorDivSOp>(op)));
   }
+  for (arith::TruncFOp narrow : collect<arith::TruncFOp>(module))
+    if (std::optional<arith::RoundingMode> mode = narrow.getRoundingmode()) {
+      BuilderAt b(narrow);
+      replaceOp(narrow,
+                narrowRounding(b, narrow.getIn(), narrow.getType(), *mode));
+    }
   for (math::ClampFOp clamp : collect<math::ClampFOp>(module)) {
     BuilderAt b(clamp);
+    // As MLIR 22 defines it, the first limit is the upper one.
     Value capped =
-        arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMax());
+        arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMin());
     replaceOp(clamp,
-              arith::MaximumFOp::create(b, capped, clamp.getMin()).getResult());
+              arith::MaximumFOp::create(b, capped, clamp.getMax()).getResult());
   }
   for (Operation *op :
        collect<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,

@@ -132,3 +132,24 @@ func.func @carries() -> (index, i1, i1, vector<2xi1>, vector<i8>, vector<i1>) {
   return %wrapped#0, %wrapped#1, %small#1, %lanes#1, %twice#0, %twice#1
       : index, i1, i1, vector<2xi1>, vector<i8>, vector<i1>
 }
+
+// Ties, signs, zeros, subnormals, and both sides of the largest f16.
+func.func @rounding_modes() -> (vector<20xf16>, vector<20xf16>, vector<20xf16>, vector<20xf16>) {
+  %x = arith.constant dense<[1.00048828125, -1.00048828125, 1.00146484375, 0.1, -0.1, 0.3, -0.3, 0.0, -0.0, 1.0e-30,
+      -1.0e-30, 2.98023223876953125e-8, 65504.0, 65505.0, 65520.0, -1.0e30, 0x7F800000, 0xFF800000, 0x7FC00000,
+      2.0]> : vector<20xf32>
+  %downward = arith.truncf %x downward : vector<20xf32> to vector<20xf16>
+  %upward = arith.truncf %x upward : vector<20xf32> to vector<20xf16>
+  %toward_zero = arith.truncf %x toward_zero : vector<20xf32> to vector<20xf16>
+  %to_nearest_away = arith.truncf %x to_nearest_away : vector<20xf32> to vector<20xf16>
+  return %downward, %upward, %toward_zero, %to_nearest_away
+      : vector<20xf16>, vector<20xf16>, vector<20xf16>, vector<20xf16>
+}
+
+func.func @clamp() -> vector<3xf32> {
+  %x = arith.constant dense<[1.0, 3.0, 5.0]> : vector<3xf32>
+  %first = arith.constant dense<4.0> : vector<3xf32>
+  %second = arith.constant dense<2.0> : vector<3xf32>
+  %clamped = math.clampf %x to [%first, %second] : vector<3xf32>
+  return %clamped : vector<3xf32>
+}
