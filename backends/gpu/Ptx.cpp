@@ -1,6 +1,7 @@
 // Kernels to PTX, by LLVM's own back end.
 
 #include "backends/cpu/Codegen.h"
+#include "backends/cpu/Optimize.h"
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
 #include "verify/driver/Isolate.h"
@@ -8,7 +9,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -246,9 +246,7 @@ static std::string compileToPtx(const GpuProgram &program,
     if (!function.isDeclaration() &&
         function.getCallingConv() != llvm::CallingConv::PTX_Kernel)
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
-  if (llvm::Error error =
-          makeOptimizingTransformer(3, 0, &machine)(module.get()))
-    throw ToolFailure(llvm::toString(std::move(error)));
+  optimize(*module, machine, /*quick=*/false);
   SmallString<0> code;
   llvm::raw_svector_ostream os(code);
   llvm::legacy::PassManager passes;

@@ -37,8 +37,6 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
       {"ctlz", "$0 ? __builtin_clzll($u0) - (64 - $w) : $w"},
       {"cttz", "$0 ? __builtin_ctzll($u0) : $w"},
       {"ctpop", "__builtin_popcountll($u0)"},
-      {"addui_extended", "$u0 + $u1"},
-      {"addui_extended#1", "($u0 + $u1) << (64 - $w) < $u0 << (64 - $w)"},
       {"mului_extended", "$u0 * $u1"},
       {"mului_extended#1", "(unsigned __int128)$u0 * $u1 >> $w"},
       {"mulsi_extended", "$u0 * $u1"},
