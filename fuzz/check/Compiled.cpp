@@ -79,9 +79,7 @@ static std::vector<std::pair<interp::Input, interp::Execution>>
 referenceRuns(FunctionOpInterface function, const Trial &trial) {
   constexpr size_t tries = 6;
   const Program &program = trial.program;
-  std::vector<Sizes> sizes = program.entry.empty()
-                                 ? findSizes(function, trial.options)
-                                 : program.sizes;
+  std::vector<Sizes> sizes = trial.sizesFor(function);
   std::vector<std::pair<interp::Input, interp::Execution>> runs;
   search::Subject subject(function, function, trial.options);
   for (size_t i = 0; i < tries && subject.isComparable; ++i) {
@@ -99,11 +97,8 @@ referenceRuns(FunctionOpInterface function, const Trial &trial) {
 }
 
 bool Trial::checkCompiled(ModuleOp before, ModuleOp after) {
-  if (!program.entry.empty())
-    return checkCompiledFunction(before, after, program.entry);
   return llvm::all_of(before.getOps<func::FuncOp>(), [&](func::FuncOp each) {
-    return !each.isPublic() || each.isExternal() ||
-           checkCompiledFunction(before, after, each.getName());
+    return !runs(each) || checkCompiledFunction(before, after, each.getName());
   });
 }
 

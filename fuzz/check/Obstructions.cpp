@@ -95,9 +95,10 @@ static std::optional<SmallVector<Value>> numbersAt(Operation *op, Value memref,
 /// False only if the program runs to its end at those sizes and no op at
 /// `position` does what `claim` says.
 static bool mayHold(const Claim &claim, const Position &position,
-                    const Sizes &sizes, ModuleOp given, const Trial &trial) {
-  OwningOpRef<ModuleOp> module = given.clone();
-  auto function = module->lookupSymbol<func::FuncOp>(trial.program.entry);
+                    const Sizes &sizes, func::FuncOp given,
+                    const Trial &trial) {
+  OwningOpRef<ModuleOp> module = given->getParentOfType<ModuleOp>().clone();
+  auto function = module->lookupSymbol<func::FuncOp>(given.getName());
   SmallVector<Operation *> accesses;
   function.walk([&](Operation *op) {
     if (Position(op->getLoc()) == position && !isPure(op))
@@ -136,12 +137,9 @@ static bool mayHold(const Claim &claim, const Position &position,
          });
 }
 
-std::optional<Finding> findFalseWitness(const Finding &obstruction,
-                                        ModuleOp module, const Trial &trial) {
-  auto function = module.lookupSymbol<func::FuncOp>(trial.program.entry);
-  if (!function || trial.program.sizes.empty())
-    return std::nullopt;
-  announce({"the replay of an obstruction"});
+static std::optional<Finding> findFalseWitnessIn(func::FuncOp function,
+                                                 const Finding &obstruction,
+                                                 const Trial &trial) {
   ArrayRef<Finding> notes = obstruction.notes;
   for (size_t i = 0; i + 1 < notes.size(); ++i) {
     std::optional<Claim> first = Claim::read(notes[i].message),
@@ -149,7 +147,7 @@ std::optional<Finding> findFalseWitness(const Finding &obstruction,
     if (!first || !second)
       continue;
     ++i;
-    for (Sizes sizes : trial.program.sizes) {
+    for (Sizes sizes : trial.sizesFor(function)) {
       sizes.resize(function.getNumArguments());
       // A witness leaves out the scalars that may be 0.
       for (auto [size, type] : llvm::zip(sizes, function.getArgumentTypes()))
@@ -159,7 +157,7 @@ std::optional<Finding> findFalseWitness(const Finding &obstruction,
         break;
       for (auto [claim, note] :
            {std::pair(&*first, &notes[i - 1]), std::pair(&*second, &notes[i])})
-        if (!mayHold(*claim, note->position, sizes, module, trial)) {
+        if (!mayHold(*claim, note->position, sizes, function, trial)) {
           Finding finding = Finding::error(
               note->position,
               "when the program runs, it is not so that " + note->message);
@@ -168,6 +166,16 @@ std::optional<Finding> findFalseWitness(const Finding &obstruction,
         }
     }
   }
+  return std::nullopt;
+}
+
+std::optional<Finding> findFalseWitness(const Finding &obstruction,
+                                        ModuleOp module, const Trial &trial) {
+  announce({"the replay of an obstruction"});
+  for (auto function : module.getOps<func::FuncOp>())
+    if (trial.runs(function))
+      if (auto finding = findFalseWitnessIn(function, obstruction, trial))
+        return finding;
   return std::nullopt;
 }
 

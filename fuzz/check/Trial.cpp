@@ -52,6 +52,15 @@ Trial::Trial(const Program &program, const Options &granted, Oracle oracle,
   proofOptions.budget.steps = proofSteps * (rigor == Rigor::Final ? 10 : 1);
 }
 
+bool Trial::runs(FunctionOpInterface function) const {
+  return program.entry.empty() ? function.isPublic() && !function.isExternal()
+                               : function.getName() == program.entry;
+}
+
+std::vector<Sizes> Trial::sizesFor(FunctionOpInterface function) const {
+  return program.entry.empty() ? findSizes(function, options) : program.sizes;
+}
+
 bool Trial::fail(StringRef property, const Twine &culprit, Finding finding,
                  Operation *after) {
   fault = {property.str(), culprit.str(), std::move(finding)};

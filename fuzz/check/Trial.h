@@ -69,6 +69,12 @@ public:
   bool checkCompiled(ModuleOp before, ModuleOp after);
   bool checkCompiledFunction(ModuleOp before, ModuleOp after, StringRef name);
 
+  /// Whether `function` is one to run: the program's entry, or any public one
+  /// if it names none.
+  bool runs(FunctionOpInterface function) const;
+  /// Sizes on which such a function is defined.
+  std::vector<Sizes> sizesFor(FunctionOpInterface function) const;
+
   /// Records a fault if `problem` is that a step of the lowering failed, which
   /// no valid program should make one do. False if it is.
   bool checkLowering(const Finding &problem);

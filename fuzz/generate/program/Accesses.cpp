@@ -212,6 +212,40 @@ static bool writeUpdate(Writer &w, const Ty &type) {
   return true;
 }
 
+/// An update that gives the old value. It claims its place as a store does, as
+/// that value would otherwise depend on the order of a parallel loop's trips.
+static Made atomicOf(Writer &w, const Ty &type) {
+  if (w.isPure || type.isIndex() || type.isBool())
+    return {};
+  Val value = produce(w, type);
+  Place place = findPlace(w, type.element, 0, true);
+  Words subscripts = w.indices(place.subscripts);
+  if (w.choices.chance(70)) {
+    StringRef kind = anyReducer(w, type).op.drop_front(strlen("arith."));
+    if (kind.ends_with("si") || kind.ends_with("ui"))
+      kind = kind.drop_back();
+    return w.op(type, "memref.atomic_rmw $0 $1, $2[$3] : ($T, &2) -> $T",
+                {w.choices.chance(10) ? "assign" : kind, value, place.buffer,
+                 subscripts});
+  }
+  Val old;
+  std::string body = w.region([&] {
+    old = w.parameter(type);
+    w.end("memref.atomic_yield $0 : &0", {applyBinary(w, old, value)});
+  });
+  return w.op(type, "memref.generic_atomic_rmw $0[$1] : &0 {\n^bb0($2: $T):$3",
+              {place.buffer, subscripts, old, body.substr(1)});
+}
+
+static bool prefetchStatement(Writer &w) {
+  Address address = addressFor(w, anyType(w, Ty::Scalar), false);
+  w.ops({}, "$0prefetch $1[$2], $3, locality<3>, data : &1",
+        {address.prefix, address.buffer, address.subscripts,
+         w.choices.among({"read", "write"})});
+  writeStatement(w);
+  return true;
+}
+
 static bool vectorStatement(Writer &w) {
   Ty type{Ty::Vector, anyElement(w), {anyLanes(w)}};
   if (type.isBool())
@@ -227,6 +261,7 @@ ArrayRef<Producer> accessProducers() {
   static constexpr Producer table[] = {
       {"access.load", 130, scalars, loadOf},
       {"access.indirect", 2, scalars, indirectLoadOf},
+      {"access.atomic", 1, scalars, atomicOf},
       {"access.vector-load", 20, vectors, loadOf}};
   return table;
 }
@@ -236,6 +271,7 @@ ArrayRef<Statement> accessStatements() {
       {"statement.store", 60, storeStatement},
       {"statement.update", 35,
        [](Writer &w) { return writeUpdate(w, anyType(w, Ty::Scalar)); }},
+      {"statement.prefetch", 1, prefetchStatement},
       {"statement.vector-store", 3, vectorStatement}};
   return table;
 }

@@ -104,15 +104,24 @@ static void initialize(Writer &w, const Val &buffer, Exprs subscripts = {}) {
 
 static Val allocationOf(Writer &w, const Ty &type, bool isOverwritten) {
   bool isOnStack = w.choices.wants("memref.alloca", 35);
-  Val buffer =
-      w.op(type, isOnStack ? "memref.alloca($0) : $T" : "memref.alloc($0) : $T",
-           {w.dynamic(type.shape)});
+  bool isInBytes = !type.isBool() && w.choices.wants("memref.view", 3);
+  int64_t shift = isInBytes ? 8 * w.choices.below(2) : 0;
+  Ty own = type;
+  if (isInBytes)
+    own = {Ty::MemRef, "i8", {w.number(shift + 8 * type.volume())}};
+  Val storage = w.op(
+      own, isOnStack ? "memref.alloca($0) $1: $T" : "memref.alloc($0) $1: $T",
+      {w.dynamic(own.shape), isInBytes ? "{alignment = 8} " : ""});
+  Val buffer = storage;
+  if (isInBytes)
+    buffer = w.op(type, "memref.view $0[$1][$2] : &0 to $T",
+                  {storage, w.index(w.number(shift)), w.dynamic(type.shape)});
   buffer.roots = w.newRoot();
   // The last bit may stand for a shared buffer too.
   for (Region &region : w.parallel)
     region.shared &= ~(buffer.roots << 1 >> 1);
   if (!isOnStack && w.choices.wants("memref.dealloc", 70))
-    w.owned.push_back(buffer);
+    w.owned.push_back(storage);
   if (isOverwritten)
     return buffer;
   if (w.mayTouchAll() && w.choices.wants("memref.copy", 35))
@@ -219,6 +228,50 @@ static Made selectedOf(Writer &w, const Ty &type, BufferNeeds needs) {
                    {produceExact(w, {Ty::Scalar, "i1"}), a, b});
 }
 
+/// Another name for all of a buffer.
+static Val renamedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+  Val source = bufferOf(w, type, needs);
+  const Ty &own = source.type;
+  switch (w.choices.below(4)) {
+  case 0:
+    return writeView(w, source, own, "memref.assume_alignment $0, 1 : $T",
+                     {source});
+  case 1:
+    return writeView(w, source, own, "memref.distinct_objects $0 : $T",
+                     {source});
+  case 2: {
+    std::string elsewhere = own.str();
+    elsewhere.insert(elsewhere.size() - 1, ", 1");
+    Val moved = w.op(own, "memref.memory_space_cast $0 : $T to $1",
+                     {source, elsewhere});
+    return writeView(w, source, own, "memref.memory_space_cast $0 : $1 to $T",
+                     {moved, elsewhere});
+  }
+  default:
+    break;
+  }
+  SmallVector<Ty> types(2 + 2 * own.rank(), Ty{Ty::Scalar, "index"});
+  types[0] = own.shaped({});
+  Vals parts =
+      w.ops(types, "memref.extract_strided_metadata $0 : &0 -> $T", {source});
+  // The offset and the strides are no data: a caller may choose them.
+  w.values.resize(w.values.size() - (types.size() - 1));
+  Numbers layout = own.stridesAndOffset();
+  auto spell = [&](int64_t shown, size_t part) {
+    return ShapedType::isStatic(shown) ? std::to_string(shown)
+                                       : parts[part].name;
+  };
+  Words sizes, strides;
+  for (auto [axis, size] : llvm::enumerate(own.shape)) {
+    sizes.push_back(spell(size.shown(), 2 + axis));
+    strides.push_back(spell(layout[axis], 2 + own.rank() + axis));
+  }
+  return writeView(w, source, own,
+                   "memref.reinterpret_cast $0 to offset: [$1], sizes: [$2], "
+                   "strides: [$3] : &0 to $T",
+                   {parts[0], spell(layout.back(), 1), sizes, strides});
+}
+
 static Val partOf(Writer &w, const Ty &type, BufferNeeds needs) {
   Window window = windowAround(w, type.shape, needs.hasUnitStride);
   return subviewOf(w, bufferOf(w, type.shaped(window.whole), needs), window,
@@ -254,7 +307,8 @@ Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
        {"memref.cast", views * 5},
        {"memref.reinterpret_cast", strided * 3},
        {"memref.select", views * 2},
-       {"memref.global", 2}})) {
+       {"memref.global", 2},
+       {"memref.renamed", views * 3}})) {
   case 1:
     return allocationOf(w, type, isOverwritten);
   case 2:
@@ -274,6 +328,8 @@ Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
   case 8:
     made = globalOf(w, type);
     break;
+  case 9:
+    return renamedOf(w, type, needs);
   default:
     break;
   }
@@ -334,8 +390,14 @@ static bool scratchStatement(Writer &w) {
     type.shape.clear();
   if (type.volume() * static_cast<int64_t>(w.space.size()) > 1500)
     return false;
-  allocationOf(w, type, false);
-  writeBlock(w);
+  auto use = [&] {
+    allocationOf(w, type, false);
+    writeBlock(w);
+  };
+  if (w.choices.wants("memref.alloca_scope", 10))
+    w.ops({}, "memref.alloca_scope $0", {w.region(use)});
+  else
+    use();
   return true;
 }
 
@@ -347,6 +409,28 @@ static bool copyStatement(Writer &w) {
       bufferOf(w, source.type, {.avoid = source.roots, .isOverwritten = true});
   w.ops({}, "memref.copy $0, $1 : &0 to &1", {source, target});
   w.values.push_back(target);
+  return true;
+}
+
+/// Puts a new buffer with the elements of another in scope.
+static bool cloneStatement(Writer &w) {
+  if (!w.mayTouchAll())
+    return false;
+  Val source = bufferOf(w, anyType(w, Ty::MemRef), {.isIdentity = true});
+  const Ty &type = source.type;
+  Val copy = w.op(type, "bufferization.clone $0 : $T to $T", {source});
+  if (type.rank() == 1 && w.choices.chance(50)) {
+    Expr kept = indexUpTo(w, type.shape[0]);
+    copy = w.op(type.shaped({kept}),
+                kept.isStatic() ? "memref.realloc $0 : &0 to $T"
+                                : "memref.realloc $0($1) : &0 to $T",
+                {copy, w.dynamic(kept)});
+  }
+  copy.roots = w.newRoot();
+  if (w.choices.wants("memref.dealloc", 70))
+    w.owned.push_back(copy);
+  w.values.push_back(copy);
+  writeBlock(w);
   return true;
 }
 
@@ -385,6 +469,7 @@ ArrayRef<Statement> bufferStatements() {
       {"statement.view", 5, viewStatement},
       {"statement.scratch", 5, scratchStatement},
       {"statement.copy", 2, copyStatement},
+      {"statement.clone", 1, cloneStatement},
       {"statement.call", 1, callStatement},
       {"statement.linalg", 5, linalgStatement}};
   return table;

@@ -456,10 +456,21 @@ ArrayRef<Producer> controlProducers() {
   return table;
 }
 
+/// An assertion that holds wherever it is reached.
+static bool assertStatement(Writer &w) {
+  Expr tested = anyIndex(w, 1);
+  Val holds = w.op({Ty::Scalar, "i1"}, "arith.cmpi sge, $0, $1 : index",
+                   {w.index(tested), w.index(w.number(tested.least()))});
+  w.ops({}, "cf.assert $0, \"too small\"", {holds});
+  writeStatement(w);
+  return true;
+}
+
 ArrayRef<Statement> controlStatements() {
   static constexpr Statement table[] = {
       {"statement.loop", 45, nestStatement},
       {"statement.counting-loop", 2, countingStatement},
+      {"statement.assert", 1, assertStatement},
       {"statement.if", 14, ifStatement}};
   return table;
 }

@@ -5,10 +5,22 @@
 namespace nform::fuzz::synth {
 
 namespace {
-/// A named op in index notation, with a letter for each loop. In an input, `H`
-/// and `W` stand for the windows `h * stride + y * dilation` and the same of
-/// `w` and `x`.
+/// A named op in index notation, with a letter for each loop. In an input, `W`
+/// stands for the window `w * stride + x * dilation`, and `H` and `D` for the
+/// same with `y` and `z`.
 struct Notation {
+  /// It takes a zero point for each input.
+  bool isQuantized() const {
+    return name.contains("quantized") || name.ends_with("_q");
+  }
+  unsigned oddsFor(const Ty &type) const {
+    if (output.size() != type.rank())
+      return 0;
+    if (isQuantized() || name.ends_with("unsigned"))
+      return type.isFloat() ? 0 : 1;
+    return name == "linalg.matmul" ? 16 : 2;
+  }
+
   StringRef name, loops, left, right, output;
 };
 } // namespace
@@ -22,11 +34,14 @@ static constexpr Notation contractions[] = {
     {"linalg.batch_matvec", "bmk", "bmk", "bk", "bm"},
     {"linalg.batch_vecmat", "bnk", "bk", "bkn", "bn"},
     {"linalg.batch_reduce_matmul", "bmnk", "bmk", "bkn", "mn"},
-    {"linalg.mmt4d", "mnkabc", "mkac", "nkbc", "mnab"}};
+    {"linalg.mmt4d", "mnkabc", "mkac", "nkbc", "mnab"},
+    {"linalg.quantized_matmul", "mnk", "mk", "kn", "mn"},
+    {"linalg.quantized_batch_matmul", "bmnk", "bmk", "bkn", "bmn"}};
 
 static constexpr Notation convolutions[] = {
     {"linalg.conv_1d", "wx", "W", "x", "w"},
     {"linalg.conv_2d", "hwyx", "HW", "yx", "hw"},
+    {"linalg.conv_3d", "dhwzyx", "DHW", "zyx", "dhw"},
     {"linalg.conv_1d_nwc_wcf", "nwfxc", "nWc", "xcf", "nwf"},
     {"linalg.conv_1d_ncw_fcw", "nfwcx", "ncW", "fcx", "nfw"},
     {"linalg.conv_2d_nhwc_hwcf", "nhwfyxc", "nHWc", "yxcf", "nhwf"},
@@ -34,6 +49,21 @@ static constexpr Notation convolutions[] = {
     {"linalg.conv_2d_nchw_fchw", "nfhwcyx", "ncHW", "fcyx", "nfhw"},
     {"linalg.depthwise_conv_1d_nwc_wc", "nwcx", "nWc", "xc", "nwc"},
     {"linalg.depthwise_conv_2d_nhwc_hwc", "nhwcyx", "nHWc", "yxc", "nhwc"},
+    {"linalg.depthwise_conv_1d_ncw_cw", "nwcx", "ncW", "cx", "ncw"},
+    {"linalg.depthwise_conv_1d_nwc_wcm", "nwcmx", "nWc", "xcm", "nwcm"},
+    {"linalg.depthwise_conv_2d_nchw_chw", "nhwcyx", "ncHW", "cyx", "nchw"},
+    {"linalg.conv_2d_nhwc_hwcf_q", "nhwfyxc", "nHWc", "yxcf", "nhwf"},
+    {"linalg.conv_2d_nhwc_fhwc_q", "nhwfyxc", "nHWc", "fyxc", "nhwf"},
+    {"linalg.conv_2d_nchw_fchw_q", "nfhwcyx", "ncHW", "fcyx", "nfhw"},
+    {"linalg.depthwise_conv_2d_nhwc_hwc_q", "nhwcyx", "nHWc", "yxc", "nhwc"},
+    {"linalg.pooling_nwc_min", "nwcx", "nWc", "x", "nwc"},
+    {"linalg.pooling_nwc_max_unsigned", "nwcx", "nWc", "x", "nwc"},
+    {"linalg.pooling_nwc_min_unsigned", "nwcx", "nWc", "x", "nwc"},
+    {"linalg.pooling_ncw_sum", "ncwx", "ncW", "x", "ncw"},
+    {"linalg.pooling_nhwc_max", "nhwcyx", "nHWc", "yx", "nhwc"},
+    {"linalg.pooling_nhwc_max_unsigned", "nhwcyx", "nHWc", "yx", "nhwc"},
+    {"linalg.pooling_nhwc_min_unsigned", "nhwcyx", "nHWc", "yx", "nhwc"},
+    {"linalg.pooling_nchw_sum", "nchwyx", "ncHW", "yx", "nchw"},
     {"linalg.pooling_nwc_sum", "nwcx", "nWc", "x", "nwc"},
     {"linalg.pooling_nwc_max", "nwcx", "nWc", "x", "nwc"},
     {"linalg.pooling_ncw_max", "ncwx", "ncW", "x", "ncw"},
@@ -65,9 +95,7 @@ static Val spelledOut(Structured &op) {
 static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
   SmallVector<Choices::Option> options;
   for (const Notation &one : table)
-    options.push_back({one.name, one.output.size() != type.rank() ? 0U
-                                 : one.name == "linalg.matmul"    ? 8U
-                                                                  : 1U});
+    options.push_back({one.name, one.oddsFor(type)});
   bool isWindowed = table.data() == convolutions;
   if (type.isIndex() ||
       llvm::all_of(options, [](auto one) { return one.odds == 0; }) ||
@@ -98,13 +126,14 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
     }
 
   // Three of the ops take maps, so their operands may be transposed.
-  bool takesMaps = notation.name.ends_with("matmul");
+  bool isQuantized = notation.isQuantized();
+  bool takesMaps = notation.name.ends_with("matmul") && !isQuantized;
   enum { Named, Contract, Generic };
-  unsigned spelling =
-      w.choices.choose({{"linalg.by-name", 70},
-                        {"linalg.contract", isWindowed ? 0U : 8U},
-                        {"linalg.generic.like-named",
-                         notation.name.contains("pooling") ? 0U : 20U}});
+  unsigned spelling = w.choices.choose(
+      {{"linalg.by-name", 70},
+       {"linalg.contract", isWindowed || isQuantized ? 0U : 8U},
+       {"linalg.generic.like-named",
+        notation.name.contains("pooling") || isQuantized ? 0U : 20U}});
   bool hasMaps = spelling != Named;
   auto subscriptsOf = [&](std::string letters, Exprs &shape) {
     Words subscripts;
@@ -115,7 +144,9 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
       subscripts.push_back("d" + std::to_string(loop));
       if (!llvm::isUpper(letter))
         continue;
-      size_t tap = notation.loops.find(letter == 'H' ? 'y' : 'x');
+      size_t tap = notation.loops.find(letter == 'W'   ? 'x'
+                                       : letter == 'H' ? 'y'
+                                                       : 'z');
       shape.back() = (shape.back() - 1) * strides[window] +
                      (op.trips[tap] - 1) * dilations[window] + 1 +
                      w.choices.chance(15);
@@ -143,6 +174,8 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
     Words subscripts = subscriptsOf(letters, shape);
     op.addInput(element, shape, subscripts);
   }
+  for (int count = isQuantized ? 2 : 0; count > 0; --count)
+    op.ins.push_back(produce(w, type.scalar()));
   Exprs ignored;
   op.addOutput(subscriptsOf(notation.output.str(), ignored), false);
 
@@ -168,10 +201,13 @@ static Made pointwiseOf(Writer &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   bool isUnary = type.isFloat() && w.choices.chance(30);
-  StringRef name = isUnary ? w.choices.among({"negf", "abs", "exp", "ceil",
-                                              "floor", "square", "reciprocal"})
-                           : w.choices.among({"add", "sub", "mul", "max", "min",
-                                              type.isFloat() ? "div" : "add"});
+  StringRef name =
+      isUnary ? w.choices.among({"negf", "abs", "exp", "ceil", "floor",
+                                 "square", "reciprocal", "round", "sqrt",
+                                 "rsqrt", "log", "tanh", "erf"})
+              : w.choices.among({"add", "sub", "mul", "max", "min",
+                                 type.isFloat() ? "div" : "add",
+                                 type.isFloat() ? "powf" : "sub"});
   bool byKind = w.choices.wants("linalg.elementwise", 30);
   for (int count = isUnary ? 1 : 2; count > 0; --count) {
     Numbers order = anyPermutation(
@@ -192,6 +228,15 @@ static Made pointwiseOf(Writer &w, const Ty &type) {
   return op.write(
       fill("linalg.elementwise kind=#linalg.elementwise_kind<$0$1> $2",
            {name, name == "max" || name == "min" ? "_signed" : "", op.maps()}));
+}
+
+static Made chosenOf(Writer &w, const Ty &type) {
+  Structured op(w, type);
+  Words loops = op.addOutputLoops();
+  for (StringRef element : {StringRef("i1"), type.element, type.element})
+    op.addInput(element, type.shape, loops);
+  op.addOutput(loops, true);
+  return op.write("linalg.select");
 }
 
 static Made copiedOf(Writer &w, const Ty &type) {
@@ -290,6 +335,7 @@ ArrayRef<Producer> namedLinalgProducers() {
        }},
       {"linalg.pointwise", 25, both, pointwiseOf},
       {"linalg.copy", 10, both, copiedOf},
+      {"linalg.select", 2, both, chosenOf},
       {"linalg.map", 5, both, mappedOf},
       {"linalg.transpose", 18, both, permutedOf},
       {"linalg.broadcast", 14, both, spreadOf},

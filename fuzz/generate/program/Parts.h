@@ -56,7 +56,10 @@ Exprs permuted(ArrayRef<Expr> exprs, ArrayRef<int64_t> order);
 
 ArrayRef<Producer> elementwiseProducers();
 Val convert(Writer &w, const Val &value, StringRef element);
-Val applyUnary(Writer &w, const Val &value);
+/// Fast-math flags after a space, or nothing.
+StringRef floatFlags(Writer &w);
+/// An integer constant with `value` in every element.
+Val splatOf(Writer &w, const Ty &type, int64_t value);
 /// An op that is defined on any two operands.
 Val applyBinary(Writer &w, const Val &a, const Val &b);
 /// A way to reduce: its op, and its name in the vector dialect.
@@ -64,6 +67,11 @@ struct Reducer {
   StringRef op, kind;
 };
 Reducer anyReducer(Writer &w, const Ty &type);
+
+// Math.cpp
+
+ArrayRef<Producer> mathProducers();
+Val applyUnary(Writer &w, const Val &value);
 
 // Indices.cpp
 

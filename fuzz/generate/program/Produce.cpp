@@ -94,11 +94,15 @@ Val constantOf(Writer &w, const Ty &type) {
                   w.choices.wants("constant.dense", 50);
   std::string literal =
       denseLiteral(w.choices, type, isVaried ? type.shape : Exprs());
-  w.op(type,
-       type.kind != Ty::Scalar ? "arith.constant dense<$0> : $T"
-       : type.isBool()         ? "arith.constant $0"
-                               : "arith.constant $0 : $T",
-       {literal});
+  StringRef format = type.kind != Ty::Scalar ? "arith.constant dense<$0> : $T"
+                     : type.isBool()         ? "arith.constant $0"
+                                             : "arith.constant $0 : $T";
+  if (type.kind == Ty::Scalar && (type.isBool() || type.isIndex()) &&
+      w.choices.wants("constant.as-index-dialect", 8))
+    format = type.isBool()          ? "index.bool.constant $0"
+             : w.choices.chance(15) ? "index.sizeof"
+                                    : "index.constant $0";
+  w.op(type, format, {literal});
   w.values.back().isGiven = true;
   return w.values.back();
 }
@@ -170,13 +174,13 @@ Val produce(Writer &w, const Ty &type) {
     std::array<std::array<std::vector<Producer>, 2>, Ty::MemRef> byKind;
     for (Ty::Kind kind : {Ty::Scalar, Ty::Vector, Ty::Tensor})
       byKind[kind] = {
-          producersOf(kind, {elementwiseProducers(), indexProducers(),
-                             controlProducers(), parallelProducers(),
-                             accessProducers(), tensorProducers(),
-                             tileProducers(), linalgProducers(),
-                             namedLinalgProducers(), packProducers(),
-                             vectorProducers(), transferProducers()}),
-          producersOf(kind, {elementwiseProducers()})};
+          producersOf(
+              kind, {elementwiseProducers(), mathProducers(), indexProducers(),
+                     controlProducers(), parallelProducers(), accessProducers(),
+                     tensorProducers(), tileProducers(), linalgProducers(),
+                     namedLinalgProducers(), packProducers(), vectorProducers(),
+                     transferProducers()}),
+          producersOf(kind, {elementwiseProducers(), mathProducers()})};
     return byKind;
   }();
   bool isLeaf = w.fuel <= 0 || w.depth > 6 || type.volume() > 400 ||

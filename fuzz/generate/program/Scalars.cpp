@@ -2,7 +2,7 @@
 
 namespace nform::fuzz::synth {
 
-static StringRef floatFlags(Writer &w) {
+StringRef floatFlags(Writer &w) {
   if (!w.mayPoison() || !w.choices.wants("flags.fastmath", 25))
     return "";
   return w.choices.among({" fastmath<contract>", " fastmath<nsz>",
@@ -27,13 +27,20 @@ static StringRef flagsFor(Writer &w, StringRef op, const Ty &type) {
   return "";
 }
 
+static StringRef roundingMode(Writer &w) {
+  if (!w.choices.wants("cast.rounding-mode", 20))
+    return "";
+  return w.choices.among({" to_nearest_even", " downward", " upward",
+                          " toward_zero", " to_nearest_away"});
+}
+
 static Val writeBinary(Writer &w, StringRef op, const Val &a, const Val &b) {
   if (op.starts_with("index."))
     return w.op(a.type, "$0 $1, $2", {op, a, b});
   return w.op(a.type, "$0 $1, $2$3 : $T", {op, a, b, flagsFor(w, op, a.type)});
 }
 
-static Val splatOf(Writer &w, const Ty &type, int64_t value) {
+Val splatOf(Writer &w, const Ty &type, int64_t value) {
   if (!type.isStatic())
     return w.op(type, "tensor.splat $0[$1] : $T",
                 {splatOf(w, type.scalar(), value), w.dynamic(type.shape)});
@@ -83,27 +90,6 @@ Val applyBinary(Writer &w, const Val &a, const Val &b) {
   return writeBinary(w, op, a, b);
 }
 
-Val applyUnary(Writer &w, const Val &value) {
-  const Ty &type = value.type;
-  if (!type.isFloat()) {
-    if (type.isIndex() || !w.choices.wants("math.bits", 30))
-      return applyBinary(w, value, constantOf(w, type));
-    return w.op(type, "math.$0 $1 : $T",
-                {w.choices.among({"absi", "ctlz", "cttz", "ctpop"}), value});
-  }
-  StringRef op = "arith.negf";
-  if (w.choices.wants("math.rounding", 40))
-    op = w.choices.among({"math.absf", "math.ceil", "math.floor", "math.round",
-                          "math.roundeven", "math.trunc", "math.sqrt"});
-  else if (w.choices.wants("math.transcendental", 20))
-    op =
-        w.choices.among({"math.exp", "math.tanh", "math.log", "math.exp2",
-                         "math.rsqrt", "math.sin", "math.cos", "math.sinh",
-                         "math.cosh", "math.tan", "math.asinh", "math.acosh",
-                         "math.atanh", "math.log1p", "math.expm1", "math.erf"});
-  return w.op(type, "$0 $1$2 : $T", {op, value, floatFlags(w)});
-}
-
 Reducer anyReducer(Writer &w, const Ty &type) {
   static constexpr Reducer floats[] = {
       {"arith.addf", "add"},          {"arith.mulf", "mul"},
@@ -129,7 +115,10 @@ Val convert(Writer &w, const Val &value, StringRef element) {
   };
   auto cast = [&](StringRef op) {
     return w.op(to, "$0 $1$2 : &1 to $T",
-                {op, value, op == "arith.trunci" ? flagsFor(w, op, to) : ""});
+                {op, value,
+                 op == "arith.trunci"   ? flagsFor(w, op, to)
+                 : op == "arith.truncf" ? roundingMode(w)
+                                        : ""});
   };
   auto signedOr = [&](StringRef withSign, StringRef without) {
     return cast(w.choices.wants("cast.unsigned", 40) ? without : withSign);
@@ -288,25 +277,19 @@ static Made extendedOf(Writer &w, const Ty &type) {
                                {w.choices.among({"s", "u"}), operands, type}));
 }
 
-static Made ternaryOf(Writer &w, const Ty &type) {
-  if (!type.isFloat())
+static Made reinterpretationOf(Writer &w, const Ty &type) {
+  if (type.isIndex() || type.width() < 16)
     return {};
-  return w.op(
-      type, "math.fma $0, $1, $2$3 : $T",
-      {produce(w, type), produce(w, type), produce(w, type), floatFlags(w)});
+  SmallVector<StringRef> others;
+  for (StringRef other : {"i16", "i32", "i64", "f16", "f32", "f64", "bf16"})
+    if (other != type.element && type.of(other).width() == type.width())
+      others.push_back(other);
+  return w.op(type, "arith.bitcast $0 : &0 to $T",
+              {produce(w, type.of(w.choices.among(others)))});
 }
 
-static Made powerOf(Writer &w, const Ty &type) {
-  if (type.isBool() || type.isIndex())
-    return {};
-  Val base = produce(w, type);
-  if (!type.isFloat())
-    return w.op(type, "math.ipowi $0, $1 : $T",
-                {base, splatOf(w, type, w.choices.below(5))});
-  if (w.choices.chance(50))
-    return writeBinary(w, "math.powf", base, produce(w, type));
-  return w.op(type, "math.fpowi $0, $1 : $T, &1",
-              {base, splatOf(w, type.of("i32"), w.choices.between(-3, 4))});
+static Made poisonOf(Writer &w, const Ty &type) {
+  return w.mayPoison() ? w.op(type, "ub.poison : $T") : Made();
 }
 
 ArrayRef<Producer> elementwiseProducers() {
@@ -320,8 +303,8 @@ ArrayRef<Producer> elementwiseProducers() {
       {"elementwise.select", 15, lanes, selectionOf},
       {"elementwise.cast", 25, lanes, conversionOf},
       {"elementwise.extended", 4, lanes, extendedOf},
-      {"math.fma", 3, lanes, ternaryOf},
-      {"math.pow", 2, lanes, powerOf},
+      {"elementwise.bitcast", 2, lanes, reinterpretationOf},
+      {"elementwise.poison", 3, lanes, poisonOf},
       {"tensor.arith.binary", 6, tensors, binaryOf},
       {"tensor.arith.cast", 2, tensors, conversionOf},
       {"tensor.arith.select", 2, tensors, selectionOf}};
