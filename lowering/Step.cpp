@@ -38,6 +38,7 @@ static std::vector<LoweringStep> makeBuiltinSteps() {
       {"unroll-vectors", unrollVectors},
       {"check-accesses", checkAccesses, LoweringStep::ForChecks},
       {"expand-views", expandViews},
+      {"expand-atomics", expandAtomics, LoweringStep::ForLlvm},
       {"lower-complex", lowerComplex, LoweringStep::ForLlvm},
       {"expand-arithmetic", expandArithmetic},
       {"serialize-loops", serializeLoops},

@@ -14,7 +14,7 @@ StepBody expandSoftmax, linalgToLoops;
 StepBody expandBufferOps, placeBuffers, copiesToLoops, hoistStackSlots;
 StepBody expandTransfers, expandReductions, unrollVectors;
 StepBody gpuToLoops, serializeLoops, parallelToThreads;
-StepBody checkAccesses, expandArithmetic;
+StepBody checkAccesses, expandArithmetic, expandAtomics;
 StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
 
 /// Keeps the meaning, and avoids the known faults of upstream's bufferization.

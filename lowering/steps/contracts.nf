@@ -118,6 +118,13 @@ contract pass expand-views {
   waits for memref.copy, memref.alloc, vector.transfer_read, vector.gather
 }
 
+contract pass expand-atomics {
+  stage llvm
+  works on memref.atomic_rmw, memref.generic_atomic_rmw
+  may introduce scf.*, arith.*, memref.*, memref.load, memref.generic_atomic_rmw, llvm.*,
+      builtin.unrealized_conversion_cast
+}
+
 contract pass lower-complex {
   stage llvm
   removes complex.*

@@ -34,7 +34,13 @@ void spill(RewriterBase &rewriter, Value value, ArrayRef<OpOperand *> uses,
   rewriter.setInsertionPointAfter(definition);
   createStore(rewriter, value.getLoc(), spelling, value, cell);
   for (OpOperand *use : uses) {
-    rewriter.setInsertionPoint(use->getOwner());
+    // Other regions than those of loops and branches may allow no load.
+    Operation *reader = use->getOwner();
+    for (Operation *op = reader->getParentOp();
+         !op->isProperAncestor(definition); op = op->getParentOp())
+      if (!isAnyLoop(op) && !isBranch(op))
+        reader = op;
+    rewriter.setInsertionPoint(reader);
     Value loaded = createLoad(rewriter, value.getLoc(), spelling, cell);
     rewriter.modifyOpInPlace(use->getOwner(), [&] { use->set(loaded); });
   }

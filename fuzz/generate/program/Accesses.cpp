@@ -215,7 +215,7 @@ static bool writeUpdate(Writer &w, const Ty &type) {
 /// An update that gives the old value. It claims its place as a store does, as
 /// that value would otherwise depend on the order of a parallel loop's trips.
 static Made atomicOf(Writer &w, const Ty &type) {
-  if (w.isPure || type.isIndex() || type.isBool())
+  if (w.isPure || type.isIndex())
     return {};
   Val value = produce(w, type);
   Place place = findPlace(w, type.element, 0, true);

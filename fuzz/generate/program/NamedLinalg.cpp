@@ -17,7 +17,7 @@ struct Notation {
     if (output.size() != type.rank())
       return 0;
     if (isQuantized() || name.ends_with("unsigned"))
-      return type.isFloat() ? 0 : 1;
+      return type.isFloat() || type.isBool() ? 0 : 1;
     return name == "linalg.matmul" ? 16 : 2;
   }
 
