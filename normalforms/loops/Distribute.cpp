@@ -147,7 +147,9 @@ void StatementGraph::addDependences(Facts &facts) {
   for (Dependence dependence : llvm::concat<Dependence>(
            llvm::make_filter_range(dependences, isFlow),
            llvm::make_filter_range(dependences, std::not_fn(isFlow)))) {
-    if (Loop fresh = privateBuffers.lookup(dependence.source->memref)) {
+    // An op without semantics may seem to touch the buffer from elsewhere.
+    if (Loop fresh = privateBuffers.lookup(dependence.source->memref);
+        fresh && dependence.sink->memref == dependence.source->memref) {
       dependence.instances = poly::equalAt(
           dependence.instances, 0, facts.depth(fresh.op()) + fresh.rank());
       if (dependence.instances.is_empty())

@@ -159,7 +159,8 @@ contract pass convert-vector-to-llvm {
 contract pass convert-math-to-llvm {
   summary "Lowers math ops to LLVM intrinsics"
   preserves bufferized, loops, llvm
-  removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf
+  removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf,
+      math.isnormal
   skips math.* on nd-vectors
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
@@ -261,7 +262,8 @@ contract pass convert-to-llvm, gpu-to-llvm {
   summary "Lowers each dialect that has a direct conversion to the LLVM dialect"
   preserves bufferized, loops, llvm
   removes arith.*, cf.*, func.*, index.*, ub.*
-  removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf
+  removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf,
+      math.isnormal
   removes memref.* except memref.subview, memref.expand_shape, memref.collapse_shape, memref.realloc
   removes vector.* except vector.multi_reduction, vector.scan, vector.contract, vector.outerproduct,
       vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,

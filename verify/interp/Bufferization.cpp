@@ -21,7 +21,10 @@ static void runToTensor(bufferization::ToTensorOp op, Machine &m) {
 }
 
 static void runClone(bufferization::CloneOp op, Machine &m) {
-  m[op.getResult()] = m.copyToBuffer(m.view(op.getInput()), op.getType());
+  const View &source = m.view(op.getInput());
+  View result = m.copyToBuffer(source, op.getType());
+  source.buffer->isCloned = result.buffer->isCloned = true;
+  m[op.getResult()] = std::move(result);
 }
 
 static void runMaterialize(bufferization::MaterializeInDestinationOp op,

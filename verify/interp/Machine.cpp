@@ -166,6 +166,9 @@ void Machine::checkAccess(Buffer &buffer, int64_t cell, Access kind) {
                         multiplyAdd(cell, 1, 1), buffer.input, 0});
   if (kind != Access::Read && buffer.readOnly)
     undefined("a constant buffer is written");
+  if (kind != Access::Read && buffer.isCloned)
+    unsupported("a write to the source or the result of a "
+                "'bufferization.clone', which may be one buffer");
   if (buffer.born >= tripStart || buffer.kind == Buffer::Immutable)
     return;
 

@@ -112,7 +112,8 @@ public:
   [[gnu::always_inline]] Cell &access(Buffer &buffer, int64_t cell,
                                       Access kind) {
     if (static_cast<uint64_t>(cell) >= buffer.cells.size() || buffer.freedBy ||
-        (kind != Access::Read && buffer.readOnly) || buffer.born < tripStart)
+        (kind != Access::Read && (buffer.readOnly || buffer.isCloned)) ||
+        buffer.born < tripStart)
       checkAccess(buffer, cell, kind);
     return buffer.cells[cell];
   }

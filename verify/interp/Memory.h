@@ -95,6 +95,8 @@ struct Buffer : llvm::RefCountedBase<Buffer> {
   /// Its place in memory, once the program has asked for it.
   int64_t address = 0;
   bool readOnly = false;
+  /// Whether it is the source or the result of a `bufferization.clone`.
+  bool isCloned = false;
   Operation *freedBy = nullptr;
 
   /// A range of a byte buffer that `memref.view` has given another type.

@@ -172,6 +172,8 @@ public:
   Term *load(const ViewRef &view, ArrayRef<Term *> indices);
   void store(const ViewRef &view, ArrayRef<Term *> indices, Term *value);
   void free(const ViewRef &view);
+  /// A clone may be its source, so from here on AFTER may write to neither.
+  void markCloned(const ViewRef &view);
   Shaped contents(Array *array);
   Shaped contents(const ViewRef &view);
   void overwrite(const ViewRef &view, const Shaped &value);

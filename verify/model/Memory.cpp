@@ -33,8 +33,27 @@ ViewRef Builder::window(ViewRef parent, BaseMemRefType type, Terms sizes,
                                      std::move(parent), std::move(toParent)});
 }
 
+static constexpr StringLiteral writtenAfterClone =
+    "the source or the result of a 'bufferization.clone' may be written after "
+    "it, which MLIR leaves undefined";
+
+void Builder::markCloned(const ViewRef &view) {
+  if (model.isOriginal())
+    return;
+  for (Array *array : view->arrays()) {
+    array->isCloned = true;
+    // What is earlier in the text may be later on another trip.
+    for (const Access *access : array->accesses)
+      if (access->kind == Access::Write &&
+          commonDepth(access->scope, scope) > array->scope->depth())
+        unsupported(writtenAfterClone);
+  }
+}
+
 Access &Builder::record(Access::Kind kind, Array *array,
                         ArrayRef<Term *> indices, Term *value) {
+  if (kind == Access::Write && array->isCloned)
+    unsupported(writtenAfterClone);
   // Each product would simplify the domain's constraints again, so they come
   // last.
   isl::map elements = poly::mapTo(isl::set::universe(scope->domain.space()),

@@ -167,6 +167,8 @@ struct Array {
   const Scope *scope;
   Shaped initial;
   bool readOnly = false;
+  /// Whether it is the source or the result of a `bufferization.clone`.
+  bool isCloned = false;
   /// Whether it may share memory with the others that have this set.
   bool mayAlias = false;
   /// Whether different indices may name one element.

@@ -72,6 +72,8 @@ void addBufferizationSemantics(SemanticsTable &table) {
   table.add<bufferization::CloneOp>([](Builder &b, bufferization::CloneOp op) {
     Shaped copy = contentsOf(b, op.getInput());
     b.bind(op, newBuffer(b, Array::Heap, rankedMemRef(b, op.getType()), copy));
+    b.markCloned(b.view(op.getInput()));
+    b.markCloned(b.view(op.getOutput()));
   });
   table.add<bufferization::AllocTensorOp>(
       [](Builder &b, bufferization::AllocTensorOp op) {

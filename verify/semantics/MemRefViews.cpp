@@ -231,12 +231,7 @@ void addMemRefViewSemantics(SemanticsTable &table) {
   };
   table.add<memref::MemorySpaceCastOp>(same);
   table.add<vector::TypeCastOp>(same);
-  table.add<memref::AssumeAlignmentOp>([same](Builder &b,
-                                              memref::AssumeAlignmentOp op) {
-    if (!b.model.isOriginal())
-      b.model.parameters.noteAssumption("'memref.assume_alignment' is right");
-    same(b, op);
-  });
+  table.add<memref::AssumeAlignmentOp>(same);
 }
 
 } // namespace nform::model

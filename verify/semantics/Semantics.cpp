@@ -19,7 +19,17 @@ static const SemanticsTable &semanticsTable() {
   return table;
 }
 
+/// The model has no addresses, so it cannot check what an op promises of one.
+static void noteAlignment(Builder &builder, Operation *op) {
+  if (!builder.model.isOriginal() && op->getPropertiesStorage() &&
+      op->getInherentAttr("alignment").value_or(nullptr) &&
+      !hasEffect<MemoryEffects::Allocate>(op))
+    builder.model.parameters.noteAssumption(
+        formatv("the alignment that '{0}' states is right", op->getName()));
+}
+
 bool translateOp(Builder &builder, Operation *op) {
+  noteAlignment(builder, op);
   const auto &handlers = semanticsTable().handlers;
   auto found = handlers.find(op->getName().getStringRef());
   if (found != handlers.end() && op->isRegistered())

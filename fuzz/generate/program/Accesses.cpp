@@ -199,6 +199,19 @@ static Made indirectLoadOf(Writer &w, const Ty &type) {
       {table, w.op(index, "arith.remui $0, $1 : index", {raw, w.index(size)})});
 }
 
+/// A load from a clone of an argument. Nothing else sees the two, as neither
+/// may be written afterwards.
+static Made clonedLoadOf(Writer &w, const Ty &type) {
+  if (!w.mayTouchAll())
+    return {};
+  Expr size = w.number(w.choices.among({4, 1}));
+  Val source = w.argument({Ty::MemRef, type.element, {size}});
+  w.arguments.back().isShared = false;
+  Val clone = w.op(source.type, "bufferization.clone $0 : $T to $T", {source});
+  w.owned.push_back(clone);
+  return loadFrom(w, {clone, {indexUpTo(w, size - 1)}});
+}
+
 static bool storeStatement(Writer &w) {
   Val value = produce(w, anyType(w, Ty::Scalar));
   addressFor(w, value.type, true).store(w, value);
@@ -262,6 +275,7 @@ ArrayRef<Producer> accessProducers() {
       {"access.load", 130, scalars, loadOf},
       {"access.indirect", 2, scalars, indirectLoadOf},
       {"access.atomic", 1, scalars, atomicOf},
+      {"access.cloned", 1, scalars, clonedLoadOf},
       {"access.vector-load", 20, vectors, loadOf}};
   return table;
 }

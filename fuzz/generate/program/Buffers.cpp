@@ -412,24 +412,22 @@ static bool copyStatement(Writer &w) {
   return true;
 }
 
-/// Puts a new buffer with the elements of another in scope.
-static bool cloneStatement(Writer &w) {
+/// Puts a buffer in scope that was longer at first.
+static bool reallocStatement(Writer &w) {
   if (!w.mayTouchAll())
     return false;
-  Val source = bufferOf(w, anyType(w, Ty::MemRef), {.isIdentity = true});
-  const Ty &type = source.type;
-  Val copy = w.op(type, "bufferization.clone $0 : $T to $T", {source});
-  if (type.rank() == 1 && w.choices.chance(50)) {
-    Expr kept = indexUpTo(w, type.shape[0]);
-    copy = w.op(type.shaped({kept}),
-                kept.isStatic() ? "memref.realloc $0 : &0 to $T"
-                                : "memref.realloc $0($1) : &0 to $T",
-                {copy, w.dynamic(kept)});
-  }
-  copy.roots = w.newRoot();
+  Ty type{Ty::MemRef, anyElement(w), {anyExtent(w)}};
+  Val first = w.op(type, "memref.alloc($0) : $T", {w.dynamic(type.shape)});
+  initialize(w, first);
+  Expr kept = indexUpTo(w, type.shape[0]);
+  Val buffer = w.op(type.shaped({kept}),
+                    kept.isStatic() ? "memref.realloc $0 : &0 to $T"
+                                    : "memref.realloc $0($1) : &0 to $T",
+                    {first, w.dynamic(kept)});
+  buffer.roots = w.newRoot();
   if (w.choices.wants("memref.dealloc", 70))
-    w.owned.push_back(copy);
-  w.values.push_back(copy);
+    w.owned.push_back(buffer);
+  w.values.push_back(buffer);
   writeBlock(w);
   return true;
 }
@@ -469,7 +467,7 @@ ArrayRef<Statement> bufferStatements() {
       {"statement.view", 5, viewStatement},
       {"statement.scratch", 5, scratchStatement},
       {"statement.copy", 2, copyStatement},
-      {"statement.clone", 1, cloneStatement},
+      {"statement.realloc", 1, reallocStatement},
       {"statement.call", 1, callStatement},
       {"statement.linalg", 5, linalgStatement}};
   return table;

@@ -131,3 +131,11 @@ func.func @bufferization() -> (tensor<2xi32>, memref<2xi32>, i1) attributes {exp
   bufferization.dealloc_tensor %fresh : tensor<2xi32>
   return %moved, %kept, %owned : tensor<2xi32>, memref<2xi32>, i1
 }
+
+func.func @clone_written() attributes {expect = "unsupported: may be one buffer"} {
+  %m = memref.alloc() : memref<2xi32>
+  %clone = bufferization.clone %m : memref<2xi32> to memref<2xi32>
+  %zero = arith.constant 0 : i32
+  affine.store %zero, %clone[0] : memref<2xi32>
+  return
+}

@@ -204,3 +204,38 @@ func.func @mirror_with_one_barrier(%a: memref<3x8xf32>, %b: memref<3x8xf32>) att
   }
   return
 }
+
+// A clone may be its source, so neither may be written afterwards.
+func.func @written_twice(%a: memref<2xi32>, %x: i32) -> i32 {
+  affine.store %x, %a[0] : memref<2xi32>
+  affine.store %x, %a[1] : memref<2xi32>
+  return %x : i32
+}
+func.func @cloned_last(%a: memref<2xi32>, %x: i32) -> i32 attributes {same = @written_twice} {
+  affine.store %x, %a[0] : memref<2xi32>
+  affine.store %x, %a[1] : memref<2xi32>
+  %clone = bufferization.clone %a : memref<2xi32> to memref<2xi32>
+  %y = affine.load %clone[0] : memref<2xi32>
+  return %y : i32
+}
+func.func @source_written(%a: memref<2xi32>, %x: i32) -> i32 attributes {wrong = @written_twice} {
+  affine.store %x, %a[0] : memref<2xi32>
+  %clone = bufferization.clone %a : memref<2xi32> to memref<2xi32>
+  affine.store %x, %a[1] : memref<2xi32>
+  return %x : i32
+}
+func.func @source_written_on_next_trip(%a: memref<2xi32>, %x: i32) -> i32 attributes {wrong = @written_twice} {
+  affine.for %i = 0 to 2 {
+    affine.store %x, %a[%i] : memref<2xi32>
+    %clone = bufferization.clone %a : memref<2xi32> to memref<2xi32>
+  }
+  return %x : i32
+}
+func.func @clone_written(%a: memref<2xi32>, %x: i32) -> i32 attributes {wrong = @written_twice} {
+  affine.store %x, %a[0] : memref<2xi32>
+  affine.store %x, %a[1] : memref<2xi32>
+  %clone = bufferization.clone %a : memref<2xi32> to memref<2xi32>
+  %zero = arith.constant 0 : i32
+  affine.store %zero, %clone[0] : memref<2xi32>
+  return %x : i32
+}
