@@ -231,7 +231,10 @@ Refusal tileStructuredOp(LoopEdit &edit, Operation *op, const Tiling &tiling) {
     return cannot(op, structuredAction, "a forall cannot be peeled");
   Tiling full = tiling;
   full.sizes.resize(structured.getNumLoops());
-  if (keepsOrderOfUpdates(edit, structured, full))
+  // Upstream vectorizes a convolution in an order of its own, and fused.
+  bool masksWindows = tiling.policy == TilePolicy::Mask &&
+                      !structured.hasOnlyProjectedPermutations();
+  if (!masksWindows && keepsOrderOfUpdates(edit, structured, full))
     return applyTiling(edit, structured, full);
 
   // The copy stands beside the function, so that it finds callees and globals.
