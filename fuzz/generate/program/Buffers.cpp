@@ -420,6 +420,8 @@ static bool reallocStatement(Writer &w) {
   Val first = w.op(type, "memref.alloc($0) : $T", {w.dynamic(type.shape)});
   initialize(w, first);
   Expr kept = indexUpTo(w, type.shape[0]);
+  if (kept.is(0))
+    kept = type.shape[0];
   Val buffer = w.op(type.shaped({kept}),
                     kept.isStatic() ? "memref.realloc $0 : &0 to $T"
                                     : "memref.realloc $0($1) : &0 to $T",

@@ -6,6 +6,7 @@
 #include "schedule/contracts/Load.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/interp/Interpreter.h"
+#include "verify/semantics/Semantics.h"
 
 #include <rapidcheck.h>
 
@@ -82,6 +83,26 @@ TEST_F(Generate, ProgramsAreDefinedAndVaried) {
         "flags.overflow", "constant.edge", "map.partial-output",
         "transfer.overhang"})
     EXPECT_TRUE(features.contains(feature)) << feature.str();
+}
+
+/// A campaign says nothing about the semantics of an op that no program holds.
+TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
+  context.loadAllAvailableDialects();
+  std::set<std::string> missing;
+  for (const std::string &name : model::modelledOps(context))
+    if (!StringRef(name).starts_with("gpu.") &&
+        !StringRef(name).starts_with("linalg.") &&
+        !OperationName(name, &context).hasTrait<OpTrait::IsTerminator>())
+      missing.insert(name);
+  for (unsigned seed = 0; seed < 10'000; ++seed)
+    parse(generate(anyProgram(), seed).payload)->walk([&](Operation *op) {
+      missing.erase(op->getName().getStringRef().str());
+    });
+  // docs/generators.md names these as limits.
+  EXPECT_EQ(llvm::join(missing, " "),
+            "arith.scaling_extf arith.scaling_truncf bufferization.dealloc "
+            "bufferization.to_buffer bufferization.to_tensor llvm.mlir.poison "
+            "llvm.mlir.undef tensor.rank vector.type_cast");
 }
 
 TEST_F(Generate, TheSizesMatter) {
