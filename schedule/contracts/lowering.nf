@@ -160,7 +160,7 @@ contract pass convert-math-to-llvm {
   summary "Lowers math ops to LLVM intrinsics"
   preserves bufferized, loops, llvm
   removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf,
-      math.isnormal
+      math.isinf, math.isnormal
   skips math.* on nd-vectors
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
@@ -208,6 +208,8 @@ contract pass finalize-memref-to-llvm {
   summary "Lowers buffers to the LLVM dialect"
   preserves bufferized, loops, llvm
   removes memref.* except memref.subview, memref.expand_shape, memref.collapse_shape, memref.realloc
+  // It leaves products, and generic updates of anything but whole bytes of an integer.
+  skips memref.atomic_rmw, memref.generic_atomic_rmw
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
 
@@ -263,8 +265,10 @@ contract pass convert-to-llvm, gpu-to-llvm {
   preserves bufferized, loops, llvm
   removes arith.*, cf.*, func.*, index.*, ub.*
   removes math.* except math.erf, math.erfc, math.cbrt, math.asinh, math.acosh, math.atanh, math.ipowi, math.clampf,
-      math.isnormal
+      math.isinf, math.isnormal
   removes memref.* except memref.subview, memref.expand_shape, memref.collapse_shape, memref.realloc
+  // It leaves products, and generic updates of anything but whole bytes of an integer.
+  skips memref.atomic_rmw, memref.generic_atomic_rmw
   removes vector.* except vector.multi_reduction, vector.scan, vector.contract, vector.outerproduct,
       vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,
       vector.step, vector.shape_cast, vector.transpose, vector.extract_strided_slice, vector.insert_strided_slice

@@ -94,7 +94,7 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
         !StringRef(name).starts_with("linalg.") &&
         !OperationName(name, &context).hasTrait<OpTrait::IsTerminator>())
       missing.insert(name);
-  for (unsigned seed = 0; seed < 10'000; ++seed)
+  for (unsigned seed = 0; seed < 20'000; ++seed)
     parse(generate(anyProgram(), seed).payload)->walk([&](Operation *op) {
       missing.erase(op->getName().getStringRef().str());
     });
