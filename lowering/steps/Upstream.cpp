@@ -30,9 +30,10 @@ static LogicalResult rewriteGreedily(ModuleOp module,
       .enableConstantCSE(false)
       .setUseTopDownTraversal()
       .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-  for (func::FuncOp function : collect<func::FuncOp>(module))
+  // A schedule may have converted the functions, and not yet their bodies.
+  for (Operation *function : collect<func::FuncOp, LLVM::LLVMFuncOp>(module))
     if (failed(applyPatternsGreedily(function, frozen, config)))
-      return function.emitError("the patterns did not come to an end");
+      return function->emitError("the patterns did not come to an end");
   return success();
 }
 

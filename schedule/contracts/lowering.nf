@@ -256,6 +256,7 @@ contract pass convert-openmp-to-llvm {
   removes arith.*, cf.*, func.*, memref.* except memref.subview, memref.expand_shape, memref.collapse_shape,
       memref.realloc, arith.ceildivsi, arith.ceildivui, arith.floordivsi
   skips arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
+  skips memref.atomic_rmw, memref.generic_atomic_rmw
   introduces llvm.func
   may introduce llvm.*, builtin.unrealized_conversion_cast
 }
