@@ -4,6 +4,7 @@
 #include "support/Slices.h"
 
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace nform {
 namespace {
@@ -29,6 +30,13 @@ bool onlyRegroups(const Fold &fold) {
          affineNodesIn(fold.changed.get()) >= affineNodesIn(fold.op);
 }
 
+/// Other folders take each constant for a number, and crash on poison.
+bool folderKnowsPoison(Operation *op) {
+  return (op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1) ||
+         isa<vector::ExtractOp, vector::BroadcastOp, vector::ShapeCastOp,
+             vector::TransposeOp>(op);
+}
+
 std::optional<Fold> proposeFold(Operation *op) {
   SmallVector<Attribute, 4> constants(op->getNumOperands());
   for (auto [constant, operand] : llvm::zip(constants, op->getOperands()))
@@ -37,6 +45,9 @@ std::optional<Fold> proposeFold(Operation *op) {
       op->hasTrait<OpTrait::IsCommutative>() &&
       isCoveredScalarOp(op->getName()))
     return Fold{op};
+  for (Attribute &constant : constants)
+    if (isa_and_present<ub::PoisonAttr>(constant) && !folderKnowsPoison(op))
+      constant = nullptr;
 
   if (auto size = dyn_cast<memref::DimOp>(op))
     if (auto slice = size.getSource().getDefiningOp<memref::SubViewOp>();
