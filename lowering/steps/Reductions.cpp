@@ -3,6 +3,7 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "verify/model/Algebra.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -246,6 +247,8 @@ static Contraction describe(BuilderAt &b, vector::OuterProductOp op) {
 static Contraction describe(BuilderAt &b, vector::ReductionOp op) {
   Value total = op.getAcc();
   VectorType type = op.getSourceVectorType();
+  if (!total || op.isMasked())
+    model::admitNeutralElement(op);
   return {
       .space = {type.getNumElements()},
       .factors = {{op.getVector(), firstLoops(type.getRank())}},

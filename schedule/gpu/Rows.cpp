@@ -266,6 +266,7 @@ Value RowBuilder::reduceInTree(const ReductionBody &body, Operation *combiner) {
   auto combine = [&](Value total, Value term) {
     Operation *step = b.clone(*combiner);
     step->setOperands({total, term});
+    model::admitNeutralElement(step);
     // In another order, a step might overflow that did not.
     if (isa<arith::ArithIntegerOverflowFlagsInterface>(step))
       step->setAttr("overflowFlags", b.getAttr<arith::IntegerOverflowFlagsAttr>(

@@ -2,6 +2,7 @@
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
 #include "verify/Verify.h"
+#include "verify/model/Algebra.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
@@ -115,6 +116,7 @@ findPadding(linalg::LinalgOp op, ArrayRef<unsigned> reduced) {
     values[input.getArgNumber()] =
         index ? builder.getZeroAttr(input.getType()) : *neutral;
   }
+  model::admitNeutralElement(combiner);
   return values;
 }
 

@@ -37,6 +37,7 @@ static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
   Location loc = scop.nest->getLoc();
   Type type = total.value().getType();
   Value buffer = total.memref();
+  model::admitNeutralElement(combiner);
   rewriter.setInsertionPoint(scop.nest.op());
   IndexExpr parts = (range.upper[0] - range.lower[0]).ceilDiv(trips);
   Value zero = emitIndex(rewriter, loc, 0, Spelling::Scf);

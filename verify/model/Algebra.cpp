@@ -48,6 +48,18 @@ bool isFloatSumOrProduct(StringRef name) {
   return name == "arith.addf" || name == "arith.mulf";
 }
 
+void admitNeutralElement(Operation *combiner) {
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(combiner);
+  if (!flagged || !flagged.getFastMathFlagsAttr())
+    return;
+  using Flags = arith::FastMathFlags;
+  combiner->setAttr(flagged.getFastMathAttrName(),
+                    arith::FastMathFlagsAttr::get(
+                        combiner->getContext(),
+                        bitEnumClear(flagged.getFastMathFlagsAttr().getValue(),
+                                     Flags::nnan | Flags::ninf)));
+}
+
 arith::FastMathFlags fastMathOf(const ScalarOp &op) {
   auto flags = op.attributes.getAs<arith::FastMathFlagsAttr>("fastmath");
   return flags ? flags.getValue() : arith::FastMathFlags::none;

@@ -17,6 +17,9 @@ bool isExactlyAssociative(StringRef name);
 /// Whether `--reassociate` is about this op.
 bool isFloatSumOrProduct(StringRef name);
 
+/// Takes off `nnan` and `ninf`, under which a neutral element may be poison.
+void admitNeutralElement(Operation *combiner);
+
 arith::FastMathFlags fastMathOf(const ScalarOp &op);
 arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op);
 

@@ -307,9 +307,7 @@ static Made carriedOf(Writer &w, const Ty &type) {
                                     {"carry.fresh", 15},
                                     {"carry.another", 15}})) {
           case 0:
-            next.push_back(
-                w.op(type, "$0 $1, $2 : $T",
-                     {anyReducer(w, type).op, own, produce(w, type)}));
+            next.push_back(applyReducer(w, own, produce(w, type)));
             break;
           case 1:
             next.push_back(applyBinary(w, produce(w, type), own));

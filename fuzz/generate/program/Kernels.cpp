@@ -182,11 +182,10 @@ void Kernel::writeFill(const Array &array) {
 void Kernel::accumulate(const Array &array, const Val &term) {
   Place place = placeIn(array);
   Val old = loadFrom(w, place);
-  storeTo(
-      w, place,
-      w.choices.wants("kernel.any-combiner", 20)
-          ? applyBinary(w, old, term)
-          : w.op(type, "$0 $1, $2 : $T", {anyReducer(w, type).op, old, term}));
+  storeTo(w, place,
+          w.choices.wants("kernel.any-combiner", 20)
+              ? applyBinary(w, old, term)
+              : applyReducer(w, old, term));
 }
 
 /// A matrix product, perhaps batched, or a convolution.

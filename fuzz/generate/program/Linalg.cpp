@@ -275,9 +275,8 @@ static Made genericOf(Writer &w, const Ty &type, bool reduces) {
       if (w.choices.chance(20))
         term = applyUnary(w, *term);
       if (reduces && !w.choices.wants("linalg.any-combiner", 25))
-        term = w.op(old.type,
-                    w.choices.chance(50) ? "$0 $1, $2 : $T" : "$0 $2, $1 : $T",
-                    {anyReducer(w, type).op, old, *term});
+        term = w.choices.chance(50) ? applyReducer(w, old, *term)
+                                    : applyReducer(w, *term, old);
       else if (readsOutput)
         join(old);
       results.push_back(*term);

@@ -306,8 +306,7 @@ static Made reducedOf(Writer &w, const Ty &type) {
   std::string body = op.bodyText("($0) {$1", [&](const Vals &elements) -> Vals {
     if (w.choices.wants("linalg.any-combiner", 25))
       return {applyBinary(w, elements[1], elements[0])};
-    return {
-        w.op(type.scalar(), "$0 $1 : $T", {anyReducer(w, type).op, elements})};
+    return {applyReducer(w, elements[0], elements[1])};
   });
   return op.write("linalg.reduce", fill("dimensions = [$0] $1", {axis, body}),
                   false);

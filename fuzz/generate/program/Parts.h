@@ -67,6 +67,8 @@ struct Reducer {
   StringRef op, kind;
 };
 Reducer anyReducer(Writer &w, const Ty &type);
+/// One step of some reduction, perhaps with flags.
+Val applyReducer(Writer &w, const Val &a, const Val &b);
 
 // Math.cpp
 

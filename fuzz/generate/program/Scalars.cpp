@@ -105,6 +105,10 @@ Reducer anyReducer(Writer &w, const Ty &type) {
   return w.choices.wants("reduce.not-sum", 45) ? w.choices.among(all) : all[0];
 }
 
+Val applyReducer(Writer &w, const Val &a, const Val &b) {
+  return writeBinary(w, anyReducer(w, a.type).op, a, b);
+}
+
 Val convert(Writer &w, const Val &value, StringRef element) {
   const Ty &from = value.type;
   Ty to = from.of(element);

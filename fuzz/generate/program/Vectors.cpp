@@ -323,9 +323,10 @@ static Made multiReducedOf(Writer &w, const Ty &type) {
 static Made summedOf(Writer &w, const Ty &type) {
   Ty whole{Ty::Vector, type.element, {anyLanes(w)}};
   return perhapsMasked(
-      w, type, whole.shape, "vector.reduction <$0>, $1$2 : &1 into $T",
+      w, type, whole.shape, "vector.reduction <$0>, $1$2$3 : &1 into $T",
       {anyReducer(w, type).kind, produce(w, whole),
-       w.choices.chance(50) ? ", " + produce(w, type).name : ""});
+       w.choices.chance(50) ? ", " + produce(w, type).name : "",
+       type.isFloat() ? floatFlags(w) : ""});
 }
 
 static Made scannedOf(Writer &w, const Ty &type) {
