@@ -47,8 +47,8 @@ public:
   Parameters &parameters;
   const Options &options;
   Integers integers;
-  /// False while an op is translated that gives poison where its translation
-  /// is undefined. BEFORE may then not count on the hazards.
+  /// False while code is translated that is defined where its translation is
+  /// not, if only as poison. BEFORE may then not count on the hazards.
   bool hazardsAreCertain = true;
 
   std::deque<Dim> dims;

@@ -3,6 +3,7 @@
 #include "verify/semantics/Memory.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::prover {
 
@@ -89,6 +90,9 @@ private:
   }
 
   void addResult(unsigned i) {
+    // A view may be returned though its elements do not exist, as the base of
+    // an empty buffer is.
+    llvm::SaveAndRestore lenient(before.model.hazardsAreCertain, false);
     auto valueOf = [&](Program &program) {
       const auto *view = std::get_if<ViewRef>(&program.results[i]);
       return view ? program.builder.contents(*view)

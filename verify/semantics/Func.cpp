@@ -5,6 +5,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 namespace {
@@ -92,6 +93,8 @@ static void callExternal(Builder &b, func::CallOp op) {
                                     "their arguments and the globals");
   declareGlobals(b, b.callStack.front());
   SmallVector<std::pair<std::string, ViewRef>> reachable;
+  // The callee need not touch what it is given, so that need not exist.
+  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
   Terms operands{b.load(b.world(), {})};
   auto pass = [&](const Binding &value, ArrayRef<Term *> sizes) {
     operands.push_back(b.snapshot(

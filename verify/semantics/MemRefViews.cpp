@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 
@@ -108,6 +109,8 @@ static ViewRef rowMajorBuffer(Builder &b, ViewRef view) {
 static void translateMetadata(Builder &b, memref::ExtractStridedMetadataOp op) {
   ViewRef view = b.view(op.getSource()), buffer = rowMajorBuffer(b, view);
   auto addressOf = [&](ArrayRef<Term *> indices) {
+    // The element is not touched, and need not exist.
+    llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
     Term *position = b.index(0);
     b.locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
       if (llvm::is_contained(at, nullptr))

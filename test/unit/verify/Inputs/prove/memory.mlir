@@ -239,3 +239,41 @@ func.func @clone_written(%a: memref<2xi32>, %x: i32) -> i32 attributes {wrong = 
   affine.store %zero, %clone[0] : memref<2xi32>
   return %x : i32
 }
+
+// The base of an empty buffer has no element, but it can be returned, passed on
+// and taken apart. Each wrong twin differs only there.
+func.func private @inspect(memref<i32>)
+func.func @base_returned(%m: memref<?xi32>) -> (index, memref<i32>) {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  return %size, %base : index, memref<i32>
+}
+func.func @base_returned_nonempty(%m: memref<?xi32>) -> (index, memref<i32>) attributes {wrong = @base_returned} {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  %one = arith.constant 1 : index
+  %least = arith.maxsi %size, %one : index
+  return %least, %base : index, memref<i32>
+}
+func.func @base_passed(%m: memref<?xi32>) -> (index) {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  call @inspect(%base) : (memref<i32>) -> ()
+  return %size : index
+}
+func.func @base_passed_nonempty(%m: memref<?xi32>) -> (index) attributes {wrong = @base_passed} {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  call @inspect(%base) : (memref<i32>) -> ()
+  %one = arith.constant 1 : index
+  %least = arith.maxsi %size, %one : index
+  return %least : index
+}
+func.func @base_taken_apart(%m: memref<?xi32>) -> (index) {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  %again, %zero = memref.extract_strided_metadata %base : memref<i32> -> memref<i32>, index
+  return %size : index
+}
+func.func @base_taken_apart_nonempty(%m: memref<?xi32>) -> (index) attributes {wrong = @base_taken_apart} {
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  %again, %zero = memref.extract_strided_metadata %base : memref<i32> -> memref<i32>, index
+  %one = arith.constant 1 : index
+  %least = arith.maxsi %size, %one : index
+  return %least : index
+}
