@@ -202,11 +202,17 @@ static void splitIntoRows(Operation *op) {
 }
 
 LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
-  llvm::for_each(
-      collect<math::SincosOp, math::AbsIOp, math::CountLeadingZerosOp,
-              math::CountTrailingZerosOp, arith::MulSIExtendedOp,
-              arith::MulUIExtendedOp>(module),
-      splitIntoRows);
+  // LLVM's code generator can crash on the intrinsic for both, on vectors.
+  for (math::SincosOp both : collect<math::SincosOp>(module)) {
+    BuilderAt b(both);
+    replaceOp(both,
+              {math::SinOp::create(b, both.getOperand(), both.getFastmath()),
+               math::CosOp::create(b, both.getOperand(), both.getFastmath())});
+  }
+  llvm::for_each(collect<math::AbsIOp, math::CountLeadingZerosOp,
+                         math::CountTrailingZerosOp, arith::MulSIExtendedOp,
+                         arith::MulUIExtendedOp>(module),
+                 splitIntoRows);
   // Upstream converts it neither on indices nor on vectors of a rank but 1.
   for (arith::AddUIExtendedOp add : collect<arith::AddUIExtendedOp>(module)) {
     BuilderAt b(add);

@@ -137,9 +137,9 @@ contract pass expand-arithmetic {
   stage llvm
   removes arith.ceildivsi, arith.ceildivui, arith.floordivsi, index.ceildivs, index.ceildivu, index.floordivs,
       math.acosh, math.asinh, math.atanh, math.cbrt, math.erf, math.erfc, math.expm1, math.log1p, math.fpowi,
-      math.ipowi, math.clampf, math.isnormal, math.isnan, math.isinf, math.isfinite, arith.addui_extended
-  works on math.sincos, math.absi, math.ctlz, math.cttz, arith.mulsi_extended, arith.mului_extended,
-      arith.truncf
+      math.ipowi, math.clampf, math.isnormal, math.isnan, math.isinf, math.isfinite, arith.addui_extended,
+      math.sincos
+  works on math.absi, math.ctlz, math.cttz, arith.mulsi_extended, arith.mului_extended, arith.truncf
   may introduce vector.*, arith.*, ub.*, math.*, func.*, scf.*
 }
 
