@@ -52,6 +52,18 @@ static int mostInequalities(const isl::union_map &dependences) {
   return most;
 }
 
+/// The numbers in isl's search can grow without bound, until each step takes
+/// milliseconds. So it gets few steps, over twice what any example needs.
+static isl::schedule computeSchedule(const isl::schedule_constraints &wanted) {
+  constexpr unsigned long searchSteps = 30'000;
+  isl_ctx *ctx = wanted.ctx().get();
+  unsigned long usual = isl_ctx_get_max_operations(ctx);
+  llvm::scope_exit restore([&] { isl_ctx_set_max_operations(ctx, usual); });
+  isl_ctx_reset_operations(ctx);
+  isl_ctx_set_max_operations(ctx, std::min(usual, searchSteps));
+  return wanted.compute_schedule();
+}
+
 /// Gives false if the loops in the nest are better taken one by one.
 static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
                            ArrangeSizes sizes) {
@@ -69,10 +81,10 @@ static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
     if (mostInequalities(kept) > inequalityLimit)
       return false;
   }
-  isl::schedule found = isl::schedule_constraints::on_domain(domain)
-                            .set_validity(kept)
-                            .set_coincidence(kept)
-                            .compute_schedule();
+  isl::schedule found =
+      computeSchedule(isl::schedule_constraints::on_domain(domain)
+                          .set_validity(kept)
+                          .set_coincidence(kept));
   if (isInParallelLoop(scop.nest.op()))
     sizes.threads = 1;
   std::optional<Arrangement> best =

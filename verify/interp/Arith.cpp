@@ -44,6 +44,9 @@ const Kernel &Machine::combiner(arith::AtomicRMWKind kind, Type type,
                                 arith::FastMathFlags flags) {
   using Kind = arith::AtomicRMWKind;
   StringRef name = stringifyEnum(kind);
+  // MLIR's verifier lets some of these pass.
+  if (name.ends_with("f") != isa<FloatType>(type))
+    unsupported("'" + name + "' on this type");
   bool lacksSuffix = kind == Kind::maxs || kind == Kind::maxu ||
                      kind == Kind::mins || kind == Kind::minu;
   SmallString<24> full({"arith.", name, lacksSuffix ? "i" : ""});

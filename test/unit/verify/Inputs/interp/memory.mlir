@@ -139,3 +139,10 @@ func.func @clone_written() attributes {expect = "unsupported: may be one buffer"
   affine.store %zero, %clone[0] : memref<2xi32>
   return
 }
+
+func.func @float_update_of_integer() attributes {expect = "unsupported: 'minnumf'"} {
+  %m = memref.alloc() : memref<i32>
+  %zero = arith.constant 0 : i32
+  %old = memref.atomic_rmw minnumf %zero, %m[] : (i32, memref<i32>) -> i32
+  return
+}
