@@ -61,7 +61,7 @@ contract op transform.bufferization.empty_tensor_to_alloc_tensor {
 
 contract pass empty-tensor-to-alloc-tensor {
   summary "Rewrites tensor.empty as bufferization.alloc_tensor"
-  preserves generic, static-tiles, view-free
+  preserves generic, static-tiles
   removes tensor.empty
   introduces bufferization.alloc_tensor
 }
@@ -89,7 +89,7 @@ contract op transform.memref.multibuffer {
 contract op transform.memref.erase_dead_alloc_and_stores {
   summary "Forwards vector transfers, and erases buffers that are only written"
   prefers folded
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
 }
 
 contract op transform.apply_patterns.memref.alloc_to_alloca {

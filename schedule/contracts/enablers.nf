@@ -82,7 +82,7 @@ contract pass loop-invariant-subset-hoisting {
 contract pass affine-scalrep, mem2reg, sroa {
   summary "Forwards stored values to loads"
   enables in-registers
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce ub.poison, arith.constant, memref.alloca
 }
 

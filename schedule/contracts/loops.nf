@@ -5,7 +5,7 @@ contract op transform.loop.unroll {
   summary "Unrolls a loop"
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
   consumes 0
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce arith.*, affine.apply
 }
 
@@ -15,7 +15,7 @@ contract op transform.loop.unroll_and_jam {
   requires perfect-nest
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
   consumes 0
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce arith.*, affine.apply
 }
 
@@ -24,7 +24,7 @@ contract op transform.loop.coalesce {
   requires perfect-nest
   consumes 0
   returns target
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce affine.delinearize_index, affine.apply, arith.*
 }
 
@@ -32,7 +32,7 @@ contract op transform.loop.peel {
   summary "Splits the partial last trip, or the first, off a loop"
   consumes 0
   returns scf.for, scf.for
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce affine.apply, affine.min, arith.constant
 }
 
@@ -42,7 +42,7 @@ contract op transform.loop.pipeline {
   condition "iteration_interval >= 1" else "trips cannot start less than a cycle apart"
   consumes 0
   returns scf.for
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce arith.*, scf.if
 }
 
@@ -91,13 +91,13 @@ contract op transform.loop.outline {
 
 contract op transform.scf.take_assumed_branch {
   summary "Replaces an scf.if by one of its branches"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
 }
 
 contract op transform.affine.simplify_bounded_affine_ops, transform.affine.simplify_min_max_affine_ops {
   summary "Simplifies affine.min and affine.max under known bounds"
   consumes 0
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce affine.apply, arith.constant
 }
 
@@ -131,21 +131,21 @@ contract pass affine-loop-tile {
 contract pass affine-loop-normalize {
   summary "Makes affine loops start at 0 with step 1"
   enables zero-based
-  preserves bufferized, loops, generic, view-free, affine
+  preserves bufferized, loops, generic, affine
   may introduce affine.apply, arith.constant
 }
 
 contract pass affine-loop-coalescing {
   summary "Merges perfect nests into single loops"
   prefers perfect-nest
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce affine.*, arith.*
 }
 
 contract pass affine-loop-unroll, affine-loop-unroll-jam, affine-parallelize, affine-simplify-structures,
     affine-simplify-min-max, affine-raise-from-memref {
   summary "Restructures affine loops"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   may introduce affine.*, arith.*
 }
 

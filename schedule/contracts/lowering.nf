@@ -70,7 +70,7 @@ contract pass expand-strided-metadata {
 
 contract pass lower-affine {
   summary "Lowers the affine dialect to scf, memref and arith"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   removes affine.*
   introduces arith.addi, arith.constant
   introduces scf.for for affine.for
@@ -83,14 +83,14 @@ contract pass lower-affine {
 
 contract pass affine-expand-index-ops {
   summary "Lowers linearize_index and delinearize_index to arith"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   removes affine.linearize_index, affine.delinearize_index
   may introduce arith.*
 }
 
 contract pass affine-expand-index-ops-as-affine {
   summary "Lowers linearize_index and delinearize_index to affine.apply"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   removes affine.linearize_index, affine.delinearize_index
   introduces affine.apply
   may introduce arith.*
@@ -98,7 +98,7 @@ contract pass affine-expand-index-ops-as-affine {
 
 contract pass arith-expand {
   summary "Expands rounding divisions, minima and maxima"
-  preserves bufferized, loops, generic, view-free
+  preserves bufferized, loops, generic
   removes arith.ceildivsi, arith.ceildivui, arith.floordivsi
   may introduce arith.* for arith.*
 }

@@ -67,7 +67,7 @@ contract op transform.nform.distribute {
 contract op transform.nform.unroll {
   summary "Unrolls a loop by a factor, or else fully"
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
-  preserves view-free, generic, bufferized, loops
+  preserves generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 
@@ -75,7 +75,7 @@ contract op transform.nform.unroll_and_jam {
   summary "Unrolls a loop, and merges the copies of the loops in it"
   prefers hoisted
   condition "factor >= 1" else "a loop cannot be unrolled by less than 1"
-  preserves view-free, generic, bufferized, loops
+  preserves generic, bufferized, loops
   may introduce affine.*, arith.*, scf.*, memref.*
 }
 
