@@ -5,6 +5,7 @@
 #include "schedule/apply/Foreach.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/ops/Ops.h"
+#include "support/Crash.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 
@@ -305,7 +306,10 @@ Runner::observe(Call &call, StringRef enabler,
   }
 
   size_t reported = result.findings.size();
-  DiagnosedSilenceableFailure status = step();
+  DiagnosedSilenceableFailure status = [&] {
+    CrashSuspect suspect(call.op);
+    return step();
+  }();
   if (!status.succeeded())
     result.failedStep = seen.op;
   if (!how.observer || aborted)

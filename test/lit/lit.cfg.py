@@ -17,6 +17,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(root / "test" / "lit")
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
+if runtime:
+    config.available_features.add("sanitize")
 config.substitutions += [
     # Stock mlir-opt, with the runtime that a sanitized plugin needs.
     ("%plugin_host", f"env LD_PRELOAD={runtime} mlir-opt" if runtime else "mlir-opt"),

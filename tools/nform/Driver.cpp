@@ -1,5 +1,6 @@
 #include "tools/nform/Driver.h"
 
+#include "support/Crash.h"
 #include "support/DeepStack.h"
 #include "support/Version.h"
 #include "tools/nform/Help.h"
@@ -60,6 +61,10 @@ int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
   }
   Invocation invocation(llvm::outs(), ownDialects);
   invocation.endsProcess = true;
+  CrashReporter reporter([&](Finding crash) {
+    invocation.report.add(std::move(crash));
+    return invocation.finish(Outcome::Refuted);
+  });
   return invocation.finish(runWords(invocation, words));
 }
 

@@ -1,0 +1,49 @@
+#ifndef NFORM_SUPPORT_CRASH_H
+#define NFORM_SUPPORT_CRASH_H
+
+#include "support/Finding.h"
+
+#include <csignal>
+#include <functional>
+
+/// Turns a crash in code that is not nform's into an error with a location.
+namespace nform {
+
+/// While it lives, a crash of this thread is laid at the door of `step`.
+class CrashSuspect {
+public:
+  explicit CrashSuspect(Operation *step);
+  CrashSuspect(const CrashSuspect &) = delete;
+  ~CrashSuspect();
+
+  /// The error for a crash by the signal `number`.
+  Finding describe(int number) const;
+
+private:
+  Location location;
+  StringRef name;
+  const CrashSuspect *outer;
+};
+
+/// While it lives, a crash that has a suspect calls `finish`, and ends the
+/// process with the exit code that it returns. Other crashes, and those of
+/// child processes, take their usual course. Signal handlers belong to a
+/// program, so this is for `main` alone.
+class CrashReporter {
+public:
+  explicit CrashReporter(std::function<int(Finding)> finish);
+  CrashReporter(const CrashReporter &) = delete;
+  ~CrashReporter();
+
+private:
+  static void onCrash(int number);
+  void restoreHandlers();
+
+  std::function<int(Finding)> finish;
+  pid_t process;
+  std::vector<std::pair<int, struct sigaction>> earlierHandlers;
+};
+
+} // namespace nform
+
+#endif // NFORM_SUPPORT_CRASH_H
