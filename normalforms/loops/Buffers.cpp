@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Poison.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -163,7 +164,8 @@ bool Expansion::addSize(const Bound &sizes) {
   std::optional<IndexExpr> best;
   for (const IndexExpr &size : sizes)
     if (auto most = boundAbove(size, nest);
-        most && (!best || most->asConstant()))
+        most && !mayBePoisonBound(*most, nest.op()) &&
+        (!best || most->asConstant()))
       best = most;
   if (best)
     shape.push_back(*best);

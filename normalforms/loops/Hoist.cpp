@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Poison.h"
 #include "normalforms/loops/Sample.h"
 #include "rewrite/Scope.h"
 #include "verify/facts/Facts.h"
@@ -16,24 +17,6 @@ bool isInvariant(Operation *op, Loop loop) {
          !op->hasTrait<OpTrait::IsTerminator>() &&
          (!op->getNumRegions() || llvm::none_of(valuesUsedBy(op), isInside)) &&
          effectOf(op) <= Effect::Reads;
-}
-
-/// Whether constant bounds show that `op` runs whenever `loop` is reached.
-static bool plainlyRuns(Operation *op, Loop loop) {
-  while (op != loop.op()) {
-    op = op->getParentOp();
-    Loop around = Loop::of(op);
-    if (!around || !around.hasSignedRange())
-      return false;
-    for (unsigned dim = 0; dim < around.rank(); ++dim) {
-      LoopRange range = around.range(dim);
-      for (const IndexExpr &lower : range.lower)
-        for (const IndexExpr &upper : range.upper)
-          if ((upper - lower).asConstant().value_or(0) < 1)
-            return false;
-    }
-  }
-  return true;
 }
 
 /// Whether the block of the load also stores to that very place.
@@ -77,46 +60,6 @@ static Operation *findHazard(Value memref, Loop loop, Facts &facts) {
   return nullptr;
 }
 
-/// Whether `op` gives no poison unless an operand is poison.
-static bool onlyPassesPoison(Operation *op) {
-  if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
-      flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap()))
-    return false;
-  StringRef verb = op->getName().stripDialect();
-  return llvm::is_contained({"affine", "arith", "index"},
-                            op->getName().getDialectNamespace()) &&
-         !op->getNumRegions() && isMemoryEffectFree(op) &&
-         !verb.starts_with("sh") && !verb.ends_with("linearize_index") &&
-         !op->getInherentAttr("isExact").value_or(nullptr) &&
-         llvm::all_of(op->getOperandTypes(),
-                      [](Type type) { return type.isIntOrIndex(); });
-}
-
-/// A subscript that is in bounds whatever its data may still be poison, as
-/// `x mod n` is where `x` was loaded from memory that is not yet written.
-static bool mayHavePoisonSubscript(Operation *load) {
-  SetVector<Value> pending(llvm::from_range, load->getOperands().drop_front());
-  for (size_t next = 0; next < pending.size(); ++next) {
-    Value value = pending[next];
-    if (Operation *op = value.getDefiningOp()) {
-      if (isa<ShapedDimOpInterface>(op))
-        continue;
-      if (!onlyPassesPoison(op))
-        return true;
-      pending.insert_range(op->getOperands());
-      continue;
-    }
-    Block *block = value.getParentBlock();
-    auto loop = dyn_cast<LoopLikeOpInterface>(block->getParentOp());
-    auto counters = loop ? loop.getLoopInductionVars() : std::nullopt;
-    if (counters ? !llvm::is_contained(*counters, value)
-                 : block->getParentOp() != enclosingFunction(load) ||
-                       !block->isEntryBlock())
-      return true;
-  }
-  return false;
-}
-
 bool canHoist(Operation *op, Loop loop, Workspace &workspace,
               std::optional<Finding> *why) {
   if (isSafeToSpeculate(op))
@@ -143,7 +86,8 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
       return std::vector{facts.explainSkip(op, loop.op())};
     };
     Access load = Access::of(op);
-    if (!load || mayHavePoisonSubscript(op) ||
+    // `x mod n` is in bounds whatever `x` is, but may still be poison.
+    if (!load || mayBePoison(op->getOperands().drop_front()) ||
         !facts.isInBoundsAt(op, loop.op()))
       return refuse("it may be undefined where it does not run now", zeroTrips);
     if (Operation *hazard = findHazard(load.memref(), loop, facts))

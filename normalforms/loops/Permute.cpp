@@ -3,6 +3,7 @@
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/Poison.h"
 #include "verify/isl/Isl.h"
 
 namespace nform {
@@ -89,6 +90,8 @@ private:
         old.emplace_back(loop.range().expand(loops.front().op()));
     if (loop != loops.front() && !range.isTotal())
       return "its step or a divisor may be below 1 where it did not run";
+    if (mayHavePoisonRange(loop, loops.front()))
+      return "its bounds may be uninitialized or poison where it did not run";
     if (range.anyLeaf(
             [&](Value leaf) { return !isVariable(leaf) && !hoist(leaf); }))
       return "its bounds are not linear in the loops around";

@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/Poison.h"
 #include "schedule/gpu/KernelBuilder.h"
 #include "schedule/gpu/Mapping.h"
 #include "schedule/loops/Legality.h"
@@ -69,7 +70,8 @@ private:
                          term.coefficient;
       }
     if (!result.isTotal() ||
-        result.anyLeaf([&](Value leaf) { return isInside(leaf); }))
+        result.anyLeaf([&](Value leaf) { return isInside(leaf); }) ||
+        mayBePoisonBound(result, root))
       return std::nullopt;
     return result;
   }

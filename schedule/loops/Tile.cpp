@@ -1,6 +1,7 @@
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/Poison.h"
 #include "rewrite/Scope.h"
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
@@ -116,6 +117,10 @@ private:
         return cannot(
             loop.op(), tileAction,
             "the range of this loop is not linear in those around it");
+      if (mayHavePoisonRange(loop, band.front()))
+        return cannot(loop.op(), tileAction,
+                      "the bounds of this loop may be uninitialized or poison "
+                      "where it does not run");
       int64_t origin =
           range.lower.size() == 1 ? range.lower[0].asConstant().value_or(0) : 0;
       dims.push_back({loop.inductionVar(), range, step, origin, size * step});

@@ -1,6 +1,7 @@
 #include "schedule/nests/Scop.h"
 
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Poison.h"
 #include "schedule/nests/Guards.h"
 #include "verify/model/Algebra.h"
 
@@ -56,7 +57,8 @@ ScopSpace::convert(const IndexExpr &expr, ArrayRef<Value> counters, Loop nest) {
     if (const Value *at = llvm::find(counters, atom.value);
         at != counters.end()) {
       term = poly::dimension(ctx(), at - counters.begin(), dims);
-    } else if (atom.value && !nest.defines(atom.value)) {
+    } else if (atom.value && !nest.defines(atom.value) &&
+               !mayBePoisonBound(ValueRange(atom.value), nest.op())) {
       if (!llvm::is_contained(parameters, atom.value))
         parameters.push_back(atom.value);
       size_t number = llvm::find(parameters, atom.value) - parameters.begin();

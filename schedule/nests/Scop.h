@@ -18,7 +18,7 @@ public:
 
   isl::ctx ctx() const { return context; }
   /// Nothing unless `expr` is quasi-affine in `counters` and in values from
-  /// outside `nest`.
+  /// outside `nest`, on which new code may branch anywhere.
   std::optional<isl::pw_aff> convert(const IndexExpr &expr,
                                      ArrayRef<Value> counters, Loop nest);
   Value parameter(StringRef name) const;

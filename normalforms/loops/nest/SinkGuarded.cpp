@@ -3,6 +3,7 @@
 #include "normalforms/loops/Hoist.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/Poison.h"
 #include "normalforms/loops/nest/Nest.h"
 
 namespace nform {
@@ -49,8 +50,12 @@ static std::optional<Finding> whyStraysStay(Block *level, const Nest &nest,
 }
 
 /// Why the range of the loop in `level` cannot be computed where it was not.
-static std::optional<Finding> whyRangeStays(Block *level) {
+static std::optional<Finding> whyRangeStays(Block *level, const Nest &nest) {
   Loop loop = Loop::of(loopHoldersOf(level).front());
+  if (mayHavePoisonRange(loop, nest.root))
+    return Finding::error(loop->getLoc(),
+                          "these bounds may be uninitialized or poison where "
+                          "they are not reached now");
   Operation *partial = nullptr;
   for (Operation *op : rangeArithmetic(level))
     if (!isSafeToSpeculate(op))
@@ -100,7 +105,7 @@ RuleResult sinkCondition(const Nest &nest, RewriterBase &rewriter,
   Block *level = *found;
   if (auto why = whyStraysStay(level, nest, workspace))
     return RuleResult::blocked(*why);
-  if (auto why = whyRangeStays(level))
+  if (auto why = whyRangeStays(level, nest))
     return RuleResult::blocked(*why);
 
   Operation *branch = level->getParentOp();
@@ -248,7 +253,8 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
   for (auto [index, level] : llvm::enumerate(levels)) {
     if (auto why = whyStraysStay(level, nest, workspace))
       return RuleResult::blocked(*why);
-    if (auto why = firstGrown < index ? whyRangeStays(level) : std::nullopt)
+    if (auto why =
+            firstGrown < index ? whyRangeStays(level, nest) : std::nullopt)
       return RuleResult::blocked(*why);
     Loop loop = Loop::of(loopHoldersOf(level).front());
     if (loop.isParallel())
