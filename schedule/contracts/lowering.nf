@@ -151,6 +151,9 @@ contract pass convert-vector-to-llvm {
       vector.mask
   // A position that is not constant must be in the last dimension.
   skips vector.extract, vector.insert on nd-vectors
+  skips vector.load, vector.store, vector.maskedload, vector.maskedstore on nd-vectors
+  // It lowers those whose buffer has dense rows.
+  skips vector.gather, vector.scatter
   // It lowers those that sum.
   skips vector.contract
   may introduce llvm.*, arith.*, ub.poison, memref.dim, builtin.unrealized_conversion_cast
@@ -274,6 +277,8 @@ contract pass convert-to-llvm, gpu-to-llvm {
       vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,
       vector.step, vector.shape_cast, vector.transpose, vector.extract_strided_slice, vector.insert_strided_slice
   skips vector.*, math.*, arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
+  // It lowers those whose buffer has dense rows, and a reshape to static sizes.
+  skips vector.gather, vector.scatter, memref.reshape
   // It lowers those of a scalar.
   skips vector.broadcast
   removes complex.create, complex.re, complex.im, complex.constant, complex.add, complex.sub, complex.mul,
