@@ -35,6 +35,7 @@ static std::vector<LoweringStep> makeBuiltinSteps() {
       {"copies-to-loops", copiesToLoops},
       {"expand-transfers", expandTransfers},
       {"expand-reductions", expandReductions},
+      {"expand-lanes", expandLanes},
       {"unroll-vectors", unrollVectors},
       {"check-accesses", checkAccesses, LoweringStep::ForChecks},
       {"expand-views", expandViews},

@@ -94,6 +94,13 @@ func::CallOp BuilderAt::callExternal(StringRef name, TypeRange results,
   return func::CallOp::create(*this, name, results, operands);
 }
 
+bool isWholeBytes(Type element) {
+  if (!element.isIntOrFloat())
+    return element.isIndex();
+  unsigned width = element.getIntOrFloatBitWidth();
+  return width >= 8 && llvm::isPowerOf2_32(width);
+}
+
 void replaceOp(Operation *op, ValueRange values) {
   op->replaceAllUsesWith(values);
   op->erase();

@@ -48,6 +48,9 @@ auto collect(Operation *root) {
   return ops;
 }
 
+/// Whether LLVM lays out a vector of these as it does an array. It packs i1.
+bool isWholeBytes(Type element);
+
 void replaceOp(Operation *op, ValueRange values);
 
 /// Visits each index of a static shape, in row-major order.

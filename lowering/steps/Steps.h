@@ -12,7 +12,7 @@ using StepBody = LogicalResult(ModuleOp, const LoweringOptions &);
 StepBody expandPacks, elementwiseToLinalg, bufferize;
 StepBody expandSoftmax, linalgToLoops;
 StepBody expandBufferOps, placeBuffers, copiesToLoops, hoistStackSlots;
-StepBody expandTransfers, expandReductions, unrollVectors;
+StepBody expandTransfers, expandReductions, expandLanes, unrollVectors;
 StepBody gpuToLoops, serializeLoops, parallelToThreads;
 StepBody checkAccesses, expandArithmetic, expandAtomics;
 StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;

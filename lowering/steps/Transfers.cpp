@@ -50,14 +50,6 @@ private:
 
 } // namespace
 
-/// Whether LLVM lays out a vector of these as it does an array. It packs i1.
-static bool isWholeBytes(Type element) {
-  if (!element.isIntOrFloat())
-    return element.isIndex();
-  unsigned width = element.getIntOrFloatBitWidth();
-  return width >= 8 && llvm::isPowerOf2_32(width);
-}
-
 bool Window::hasDenseRows() const {
   auto type = cast<MemRefType>(buffer.getType());
   return !axes.empty() && axes.back() == type.getRank() - 1 &&

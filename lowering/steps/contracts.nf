@@ -88,6 +88,15 @@ contract pass expand-reductions {
   waits for vector.transfer_read
 }
 
+contract pass expand-lanes {
+  stage llvm
+  works on vector.gather, vector.scatter, vector.maskedload, vector.maskedstore, vector.expandload,
+      vector.compressstore
+  may introduce scf.*, arith.*, arith.floordivsi, memref.*, memref.load, memref.store, vector.extract,
+      vector.insert
+  waits for vector.mask
+}
+
 contract pass unroll-vectors {
   stage llvm
   works on vector.broadcast, vector.transpose, vector.shape_cast, vector.create_mask, vector.constant_mask,
@@ -96,7 +105,7 @@ contract pass unroll-vectors {
       vector.to_elements, vector.print, vector.extract, vector.insert
   may introduce vector.*, arith.*, ub.*, vector.broadcast, vector.transpose, vector.shape_cast,
       vector.create_mask, vector.constant_mask, vector.extract_strided_slice, vector.interleave,
-      vector.insert_strided_slice, vector.deinterleave, vector.bitcast, vector.gather, vector.scan,
+      vector.insert_strided_slice, vector.deinterleave, vector.bitcast, vector.scan,
       vector.step, vector.fma, vector.from_elements, vector.to_elements, vector.print, vector.extract,
       vector.insert, vector.shuffle, scf.*, memref.*
 }

@@ -204,8 +204,9 @@ namespace {
 struct MaskedRow {
   MaskedRow(Writer &w, const Ty &type, bool isIndexed) {
     Window window = windowAround(w, type.shape, true);
+    bool isDense = !w.choices.wants("transfer.strided-row", 25);
     buffer = bufferOf(w, {Ty::MemRef, type.element, window.whole},
-                      {.hasUnitStride = true});
+                      {.hasUnitStride = isDense});
     address = fill("$0[$1]", {buffer, w.indices(window.offsets)});
     mask = maskOf(w, type.shape);
     if (!isIndexed)
@@ -221,7 +222,7 @@ struct MaskedRow {
 } // namespace
 
 static Made maskedLoadOf(Writer &w, const Ty &type) {
-  if (!w.mayTouchAll() || type.rank() != 1 || type.isBool())
+  if (!w.mayTouchAll() || type.rank() != 1)
     return {};
   StringRef name = w.choices.among({"maskedload", "gather", "expandload"});
   MaskedRow row(w, type, name == "gather");
@@ -235,7 +236,7 @@ static Made maskedLoadOf(Writer &w, const Ty &type) {
 
 static bool maskedStoreStatement(Writer &w) {
   Ty type{Ty::Vector, anyElement(w), {anyLanes(w)}};
-  if (!w.mayTouchAll() || type.isBool())
+  if (!w.mayTouchAll())
     return false;
   StringRef name = w.choices.among({"maskedstore", "scatter", "compressstore"});
   MaskedRow row(w, type, name == "scatter");
