@@ -9,11 +9,11 @@
 namespace nform::steps {
 
 template <typename Op>
-constexpr bool isIndexedAccess =
-    llvm::is_one_of<Op, vector::GatherOp, vector::ScatterOp>::value;
+constexpr bool isIndexedAccess = std::is_same_v<Op, vector::GatherOp> ||
+                                 std::is_same_v<Op, vector::ScatterOp>;
 template <typename Op>
-constexpr bool isPackedAccess =
-    llvm::is_one_of<Op, vector::ExpandLoadOp, vector::CompressStoreOp>::value;
+constexpr bool isPackedAccess = std::is_same_v<Op, vector::ExpandLoadOp> ||
+                                std::is_same_v<Op, vector::CompressStoreOp>;
 
 /// Upstream takes every buffer for dense, or else leaves the op.
 template <typename Op>
@@ -62,9 +62,7 @@ static SmallVector<Value> elementOfLane(BuilderAt &b, Op op,
 
 template <typename Op>
 static void expandAccess(Op op) {
-  constexpr bool reads =
-      llvm::is_one_of<Op, vector::GatherOp, vector::MaskedLoadOp,
-                      vector::ExpandLoadOp>::value;
+  constexpr bool reads = Op::template hasTrait<OpTrait::OneResult>();
   auto buffer = dyn_cast<MemRefType>(op.getBase().getType());
   VectorType lanes = op.getMaskVectorType();
   bool spansRows = !isIndexedAccess<Op> && !isPackedAccess<Op>;

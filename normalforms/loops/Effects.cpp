@@ -81,6 +81,12 @@ SmallVector<Value> valuesUsedBy(Operation *op) {
   return values;
 }
 
+bool isFunctionArgument(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  return argument && argument.getOwner()->isEntryBlock() &&
+         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+}
+
 bool isBranch(Operation *op) { return isa<scf::IfOp, affine::AffineIfOp>(op); }
 
 } // namespace nform

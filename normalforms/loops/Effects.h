@@ -25,6 +25,8 @@ bool isSafeToSpeculate(Operation *op);
 /// The operands of `op`, and the values that its regions take from outside it.
 SmallVector<Value> valuesUsedBy(Operation *op);
 
+bool isFunctionArgument(Value value);
+
 /// Whether `op` is an `scf.if` or an `affine.if`.
 bool isBranch(Operation *op);
 

@@ -3,7 +3,6 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Effects.h"
-#include "rewrite/Scope.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -51,12 +50,6 @@ static bool onlyPassesPoison(Operation *op) {
          !op->getInherentAttr("isExact").value_or(nullptr) &&
          llvm::all_of(op->getOperandTypes(),
                       [](Type type) { return type.isIntOrIndex(); });
-}
-
-static bool isFunctionArgument(Value value) {
-  Block *block = value.getParentBlock();
-  return isa<BlockArgument>(value) && block->isEntryBlock() &&
-         isa<FunctionOpInterface>(block->getParentOp());
 }
 
 static bool isCounter(Value value) {
@@ -127,13 +120,14 @@ static bool isInput(Value shaped) {
 
 /// Adds all that flows into or through a loop or a branch.
 static bool addFlows(Operation *op, SetVector<Value> &pending) {
-  if (!isBranch(op) && !(Loop::of(op) && !Loop::of(op).isParallel()))
+  Loop loop = Loop::of(op);
+  if (loop ? loop.isParallel() : !isBranch(op))
     return false;
   auto add = [&](ValueRange values) {
     pending.insert_range(llvm::make_filter_range(
         values, [](Value value) { return value.getType().isIntOrIndex(); }));
   };
-  if (Loop loop = Loop::of(op))
+  if (loop)
     add(loop.inits());
   for (Region &region : op->getRegions())
     for (Block &block : region)

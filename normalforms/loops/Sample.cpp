@@ -6,19 +6,12 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace nform {
 namespace {
 
 /// An `index` argument, or a dynamic dimension of a memref argument.
 using SizeName = std::pair<Value, int64_t>;
-
-bool isFunctionArgument(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  return argument && argument.getOwner()->isEntryBlock() &&
-         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
-}
 
 std::optional<SizeName> sizeNameOf(Value value) {
   if (isFunctionArgument(value) && value.getType().isIndex())
