@@ -2,11 +2,11 @@
 
 #include "rewrite/Patterns.h"
 #include "rewrite/Scope.h"
+#include "support/Validity.h"
 #include "verify/Verify.h"
 
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -97,7 +97,7 @@ public:
     auto before = dyn_cast<FunctionOpInterface>(function);
     if (!before)
       return blocked("only code in a function can be validated");
-    if (failed(mlir::verify(*edited->module)))
+    if (failed(verifyMadeIr(*edited->module)))
       return blocked("its result is not valid: " + error.message);
     Verdict verdict = proveFunctions(
         before, cast<FunctionOpInterface>(edited->function), workspace.options);

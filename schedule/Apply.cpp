@@ -4,11 +4,11 @@
 #include "schedule/apply/Foreach.h"
 #include "schedule/apply/Runner.h"
 #include "schedule/ops/Ops.h"
+#include "support/Validity.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Verifier.h"
 
 namespace nform {
 
@@ -164,7 +164,7 @@ ApplyResult applySchedule(ModuleOp schedule, ModuleOp payload,
     throw InputError(result.findings.back());
   if (succeeded(status)) {
     result.failedStep = nullptr;
-    status = mlir::verify(payload);
+    status = verifyMadeIr(payload);
     if (failed(status))
       result.findings.push_back(Finding::error(
           entry.getLoc(), "the schedule made IR that is not valid"));

@@ -8,8 +8,8 @@
 #include "schedule/apply/Checkpoint.h"
 #include "schedule/apply/Runner.h"
 #include "schedule/contracts/Load.h"
+#include "support/Validity.h"
 
-#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <isl/cpp.h>
@@ -107,7 +107,7 @@ editPayload(transform::TransformState &state, Operation *step,
     if (std::optional<Finding> refusal = edit(session))
       return refuseStep(step, std::move(*refusal));
     for (Operation *function : checkpoint.functions())
-      if (failed(mlir::verify(function)))
+      if (failed(verifyMadeIr(function)))
         return session.abort(
             Outcome::Unknown,
             Finding::error(step->getLoc(), "this step made invalid IR"));

@@ -3,6 +3,7 @@
 #include "fuzz/Results.h"
 #include "schedule/Apply.h"
 #include "support/Files.h"
+#include "support/Validity.h"
 
 namespace nform::fuzz {
 namespace json = llvm::json;
@@ -134,7 +135,7 @@ std::optional<Finding> findInvalid(Operation *root) {
     if (!first && found.getSeverity() == DiagnosticSeverity::Error)
       first = Finding::fromDiagnostic(found);
   });
-  if (succeeded(mlir::verify(root)))
+  if (succeeded(verifyMadeIr(root)))
     return std::nullopt;
   return first.value_or(Finding::error(root->getLoc(), "the IR is not valid"));
 }

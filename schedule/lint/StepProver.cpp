@@ -1,6 +1,7 @@
 #include "schedule/lint/StepProver.h"
 
 #include "schedule/lint/Trace.h"
+#include "support/Validity.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {
@@ -14,7 +15,7 @@ bool isTentative(const ScheduleStep &step) {
 
 static bool isValidQuietly(ModuleOp payload) {
   ScopedDiagnosticHandler quiet(payload.getContext(), [](Diagnostic &) {});
-  return succeeded(mlir::verify(payload));
+  return succeeded(verifyMadeIr(payload));
 }
 
 /// The payload also changes between steps: `alternatives` drops a branch, and a

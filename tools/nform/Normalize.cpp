@@ -1,4 +1,5 @@
 #include "normalforms/Verified.h"
+#include "support/Validity.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
 
@@ -32,7 +33,7 @@ static Outcome runNormalize(Invocation &invocation) {
   report.fields["stop"] = stopReasonName(result.stop);
   if (!result.reached())
     return result.outcome();
-  if (result.steps && failed(mlir::verify(*module))) {
+  if (result.steps && failed(verifyMadeIr(*module))) {
     report.add(Finding::error({}, "the rules of '" + form.name +
                                       "' made IR that is not valid"));
     return Outcome::Refuted;

@@ -1,6 +1,7 @@
 #include "verify/pipeline/PassRunner.h"
 
 #include "support/Files.h"
+#include "support/Validity.h"
 #include "verify/driver/Isolate.h"
 #include "verify/driver/Wire.h"
 
@@ -54,7 +55,7 @@ static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
           parsePassPipeline(step.name + "{" + step.options + "}", *nested)) ||
       failed(manager.run(module)))
     return passFailed;
-  return failed(mlir::verify(module)) ? passMadeInvalidIr : PassEnding();
+  return failed(verifyMadeIr(module)) ? passMadeInvalidIr : PassEnding();
 }
 
 /// Pipes `module` through the step's tool. The files live in memory, so that a

@@ -1,5 +1,6 @@
 #include "verify/pipeline/ProofChain.h"
 
+#include "support/Validity.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {
@@ -42,7 +43,7 @@ static std::optional<Finding> findInvalidOp(ModuleOp module) {
     if (!problem)
       problem = Finding::note(found.getLocation(), found.str());
   });
-  if (succeeded(mlir::verify(module)))
+  if (succeeded(verifyMadeIr(module)))
     return std::nullopt;
   return problem.value_or(Finding::note({}, "MLIR's verifier fails"));
 }
