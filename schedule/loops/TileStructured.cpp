@@ -158,6 +158,29 @@ static Refusal padTile(RewriterBase &rewriter, linalg::LinalgOp tile,
   return std::nullopt;
 }
 
+/// An update in a reduction that no element of an input feeds. Upstream gives
+/// its term no lane for each trip, and so makes it only once, or crashes.
+static Operation *findUpdateWithoutInput(linalg::LinalgOp op) {
+  if (!op.getNumReductionLoops())
+    return nullptr;
+  DenseSet<Value> fed;
+  auto isFed = [&](Operation *inner) {
+    return llvm::any_of(inner->getOperands(),
+                        [&](Value value) { return fed.contains(value); });
+  };
+  for (OpOperand *input : op.getDpsInputOperands())
+    if (!op.isScalar(input))
+      fed.insert(op.getMatchingBlockArgument(input));
+  for (Operation &inner : *op.getBlock())
+    if (isFed(&inner))
+      fed.insert_range(inner.getResults());
+  for (BlockArgument total : op.getRegionOutputArgs())
+    for (Operation *update : total.getUsers())
+      if (!isFed(update))
+        return update;
+  return nullptr;
+}
+
 static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,
                         ArrayRef<int64_t> sizes, ArrayRef<int64_t> whole) {
   constexpr int64_t maxLanes = 1 << 16;
@@ -178,6 +201,9 @@ static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,
       return cannot(
           &inner, structuredAction,
           "this is not safe on the lanes that are masked; use 'peel'");
+  if (Operation *update = findUpdateWithoutInput(tile))
+    return cannot(update, structuredAction,
+                  "an update that no input feeds cannot be masked; use 'peel'");
   rewriter.setInsertionPoint(tile);
   FailureOr<linalg::VectorizationResult> vectorized = linalg::vectorize(
       rewriter, tile, shape, SmallVector<bool>(shape.size(), false));
