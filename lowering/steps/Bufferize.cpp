@@ -197,6 +197,7 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
                                 tensorResults[function.getName()])))
       return failure();
   }
+  repairSubviews(module);
   return success();
 }
 

@@ -19,6 +19,9 @@ StepBody lowerAffine, expandViews, lowerComplex, loopsToBranches, convertToLlvm;
 
 /// Keeps the meaning, and avoids the known faults of upstream's bufferization.
 void prepareToBufferize(ModuleOp module);
+/// Where a slice drops only some of its dimensions of size 1, bufferization and
+/// the verifier may disagree on which. Rewrites the subviews that it rejects.
+void repairSubviews(ModuleOp module);
 
 /// Makes the `vector.mask` around a transfer an operand of it.
 void absorbTransferMasks(ModuleOp module);

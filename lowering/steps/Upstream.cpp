@@ -153,6 +153,14 @@ static void dropDimsByHand(memref::SubViewOp slice) {
                        .getResult());
 }
 
+void repairSubviews(ModuleOp module) {
+  ScopedDiagnosticHandler quiet(module.getContext(),
+                                [](Diagnostic &) { return success(); });
+  for (memref::SubViewOp slice : collect<memref::SubViewOp>(module))
+    if (dropsSomeUnitDims(slice) && failed(slice.verify()))
+      dropDimsByHand(slice);
+}
+
 LogicalResult expandViews(ModuleOp module, const LoweringOptions &options) {
   llvm::for_each(collect<memref::SubViewOp>(module), dropDimsByHand);
   llvm::for_each(collect<memref::ExpandShapeOp>(module),
