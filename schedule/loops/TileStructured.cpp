@@ -26,7 +26,27 @@ static bool isSumOfDimensions(AffineExpr subscript) {
                     factor.getValue() > 0);
 }
 
-/// Whether each element is sure to get the same updates in the same order.
+/// Whether an output is an integer sum or the like, of which nothing sees the
+/// parts. Its updates then give the same in any order.
+static bool isFreeTotal(linalg::LinalgOp op, OpOperand &output) {
+  BlockArgument total = op.getMatchingBlockArgument(&output);
+  if (!total.getType().isIntOrIndex() || !total.hasOneUse())
+    return false;
+  Operation *update = *total.user_begin();
+  StringRef name = update->getName().getStringRef();
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(update);
+  bool commutes = name.consume_front("index.")
+                      ? llvm::is_contained({"add", "mul", "and", "or", "xor",
+                                            "mins", "maxs", "minu", "maxu"},
+                                           name)
+                      : model::isExactlyAssociative(name);
+  return commutes && update->hasOneUse() &&
+         op.getMatchingYieldValue(&output)->get() == update->getResult(0) &&
+         !(flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap()));
+}
+
+/// Whether each element is sure to get the same updates, and in the same order
+/// where that matters.
 static bool keepsOrderOfUpdates(LoopEdit &edit, linalg::LinalgOp op,
                                 const Tiling &tiling) {
   // The dimensions along which an output stays put are its reduction, whatever
@@ -39,7 +59,8 @@ static bool keepsOrderOfUpdates(LoopEdit &edit, linalg::LinalgOp op,
     for (auto [dim, size] : llvm::enumerate(tiling.sizes)) {
       if (map.isFunctionOfDim(dim))
         continue;
-      if (size && (runsInsideTile || tiling.intoForall))
+      if (size &&
+          (tiling.intoForall || (runsInsideTile && !isFreeTotal(op, output))))
         return false;
       runsInsideTile |= size != 1;
     }
