@@ -36,10 +36,18 @@ static bool arePlainlyAffine(ArrayRef<IndexExpr> exprs) {
   });
 }
 
+/// Any other memref may be a view: the model takes what an op that it does not
+/// know gives, such as `memref.realloc`, for one.
+static bool isWholeBuffer(Value memref) {
+  return isFunctionArgument(memref) ||
+         isa_and_present<memref::AllocOp, memref::AllocaOp,
+                         memref::GetGlobalOp>(memref.getDefiningOp());
+}
+
 /// Recognizes the common cases without building the polyhedral model.
 static bool isPlainlyAffine(Operation *op) {
   if (Access access = Access::of(op))
-    return !access.memref().getDefiningOp<ViewLikeOpInterface>() &&
+    return isWholeBuffer(access.memref()) &&
            arePlainlyAffine(access.subscripts());
   if (Loop loop = Loop::of(op))
     return loop.hasSignedRange() &&
