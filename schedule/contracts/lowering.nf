@@ -277,7 +277,7 @@ contract pass convert-to-llvm, gpu-to-llvm {
       vector.transfer_read, vector.transfer_write, vector.mask, vector.create_mask, vector.constant_mask,
       vector.step, vector.shape_cast, vector.transpose, vector.extract_strided_slice, vector.insert_strided_slice
   skips vector.*, math.*, arith.addui_extended, arith.mulsi_extended, arith.mului_extended on nd-vectors
-  // It lowers those whose buffer has dense rows, and a reshape to static sizes.
+  // It lowers those whose buffer has dense rows. It can leave a reshape to dynamic sizes.
   skips vector.gather, vector.scatter, memref.reshape
   // It lowers those of a scalar.
   skips vector.broadcast
