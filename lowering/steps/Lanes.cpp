@@ -2,6 +2,7 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "normalforms/loops/IndexExpr.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -37,20 +38,16 @@ static void carryIntoRows(BuilderAt &b, Value buffer,
   }
 }
 
-static Value asIndex(BuilderAt &b, Value value) {
-  if (value.getType().isIndex())
-    return value;
-  return arith::IndexCastOp::create(b, b.getIndexType(), value);
-}
-
 /// The element of one lane, for which `start` is that of the first.
 template <typename Op>
 static SmallVector<Value> elementOfLane(BuilderAt &b, Op op,
                                         SmallVector<Value> start,
                                         ArrayRef<int64_t> lane) {
   if constexpr (isIndexedAccess<Op>) {
-    Value offset = vector::ExtractOp::create(b, op.getIndices(), lane);
-    start.back() = arith::AddIOp::create(b, start.back(), asIndex(b, offset));
+    Value offset = emitCast(b, b.getLoc(),
+                            vector::ExtractOp::create(b, op.getIndices(), lane),
+                            b.getIndexType());
+    start.back() = arith::AddIOp::create(b, start.back(), offset);
     carryIntoRows(b, op.getBase(), start);
   } else if (!isPackedAccess<Op>) {
     for (auto [subscript, offset] :

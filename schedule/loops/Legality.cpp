@@ -6,7 +6,7 @@
 
 namespace nform {
 
-static bool mayRunInAnyOrder(Operation *op, const Options &options) {
+bool mayRunInAnyOrder(Operation *op, const Options &options) {
   using namespace arith;
   if (isa<AddIOp, MulIOp>(op)) {
     auto flags = cast<ArithIntegerOverflowFlagsInterface>(op);
@@ -18,15 +18,18 @@ static bool mayRunInAnyOrder(Operation *op, const Options &options) {
              MaximumFOp, MinimumFOp>(op);
 }
 
-/// Whether one op that may run in any order folds `total` into `updated`, and
-/// nothing else sees either.
+Operation *unseenUpdate(Value total, Value updated) {
+  Operation *op = updated.getDefiningOp();
+  bool isUnseen = op && total.hasOneUse() && updated.hasOneUse() &&
+                  *total.user_begin() == op &&
+                  op->getBlock() == total.getParentBlock();
+  return isUnseen ? op : nullptr;
+}
+
 static bool isReorderableUpdate(Value total, Value updated,
                                 const Options &options) {
-  Operation *op = updated.getDefiningOp();
-  return op && total.hasOneUse() && updated.hasOneUse() &&
-         *total.user_begin() == op &&
-         op->getBlock() == total.getParentBlock() &&
-         mayRunInAnyOrder(op, options);
+  Operation *op = unseenUpdate(total, updated);
+  return op && mayRunInAnyOrder(op, options);
 }
 
 bool carriesOnlyReductions(Loop loop, const Options &options) {

@@ -45,6 +45,12 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
 Refusal refuseIfUnsafe(LoopEdit &edit, Loop loop, const Twine &action,
                        const Timetable &times, Hazard hazard);
 
+/// The one op that folds `total` into `updated`, if nothing else sees either.
+Operation *unseenUpdate(Value total, Value updated);
+
+/// Whether updates by this op of `arith` give the same total in any order.
+bool mayRunInAnyOrder(Operation *op, const Options &options);
+
 } // namespace nform
 
 #endif // NFORM_SCHEDULE_LOOPS_LEGALITY_H

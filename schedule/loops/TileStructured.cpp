@@ -4,6 +4,7 @@
 #include "verify/Verify.h"
 #include "verify/model/Algebra.h"
 
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -28,21 +29,16 @@ static bool isSumOfDimensions(AffineExpr subscript) {
 
 /// Whether an output is an integer sum or the like, of which nothing sees the
 /// parts. Its updates then give the same in any order.
-static bool isFreeTotal(linalg::LinalgOp op, OpOperand &output) {
-  BlockArgument total = op.getMatchingBlockArgument(&output);
-  if (!total.getType().isIntOrIndex() || !total.hasOneUse())
-    return false;
-  Operation *update = *total.user_begin();
-  StringRef name = update->getName().getStringRef();
-  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(update);
-  bool commutes = name.consume_front("index.")
-                      ? llvm::is_contained({"add", "mul", "and", "or", "xor",
-                                            "mins", "maxs", "minu", "maxu"},
-                                           name)
-                      : model::isExactlyAssociative(name);
-  return commutes && update->hasOneUse() &&
-         op.getMatchingYieldValue(&output)->get() == update->getResult(0) &&
-         !(flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap()));
+static bool isFreeTotal(linalg::LinalgOp op, OpOperand &output,
+                        const Options &options) {
+  Value total = op.getMatchingBlockArgument(&output);
+  Operation *update =
+      unseenUpdate(total, op.getMatchingYieldValue(&output)->get());
+  return update && total.getType().isIntOrIndex() &&
+         (mayRunInAnyOrder(update, options) ||
+          isa<index::AddOp, index::MulOp, index::AndOp, index::OrOp,
+              index::XOrOp, index::MinSOp, index::MaxSOp, index::MinUOp,
+              index::MaxUOp>(update));
 }
 
 /// Whether each element is sure to get the same updates, and in the same order
@@ -59,8 +55,9 @@ static bool keepsOrderOfUpdates(LoopEdit &edit, linalg::LinalgOp op,
     for (auto [dim, size] : llvm::enumerate(tiling.sizes)) {
       if (map.isFunctionOfDim(dim))
         continue;
-      if (size &&
-          (tiling.intoForall || (runsInsideTile && !isFreeTotal(op, output))))
+      if (size && (tiling.intoForall ||
+                   (runsInsideTile &&
+                    !isFreeTotal(op, output, edit.workspace.options))))
         return false;
       runsInsideTile |= size != 1;
     }
