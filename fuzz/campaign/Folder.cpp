@@ -3,6 +3,7 @@
 #include "support/Files.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cstring>
 #include <fcntl.h>
@@ -75,9 +76,10 @@ std::optional<Folder::State> Folder::read(StringRef path) {
 
 void Folder::save(const Results &results, const Steering *steering) {
   auto update = [&](const std::string &name, const std::string &text) {
-    if (written[name] != text)
+    uint64_t hash = llvm::xxh3_64bits(text);
+    if (written[name] != hash)
       writeFile(path + "/findings/" + name, text);
-    written[name] = text;
+    written[name] = hash;
   };
   for (const auto &[id, discovery] : results.discoveries)
     update(id + ".mlir", discovery.reproducer());
@@ -89,13 +91,20 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir"]
 )");
   writeFile(path + "/report.html", results.page());
-  json::Value state = toJSON(results);
-  json::Object &fields = *state.getAsObject();
-  fields["format"] = campaignFormat;
-  fields["version"] = folderVersion;
-  if (steering)
-    fields["steering"] = toJSON(*steering);
-  writeFile(path + stateFile.str(), formatv("{0}\n", state).str());
+  std::string state;
+  llvm::raw_string_ostream os(state);
+  json::OStream out(os);
+  out.object([&] {
+    out.attribute("format", campaignFormat);
+    json::Value fields = toJSON(results);
+    for (const auto *field : json::sortedElements(*fields.getAsObject()))
+      out.attribute(field->first, field->second);
+    if (steering)
+      out.attributeObject("steering", [&] { steering->write(out); });
+    out.attribute("version", folderVersion);
+  });
+  os << '\n';
+  writeFile(path + stateFile.str(), state);
 }
 
 Baseline::Baseline(StringRef path) {

@@ -30,8 +30,8 @@ public:
 private:
   std::string path;
   int lock = -1;
-  /// The reproducers as they were last written.
-  std::map<std::string, std::string> written;
+  /// A hash of each reproducer as it was last written.
+  std::map<std::string, uint64_t> written;
 };
 
 /// The findings that are known.

@@ -108,28 +108,36 @@ std::string Steering::discoveryOf(const std::string &fault) const {
   return entry == pinned.end() ? "" : entry->second;
 }
 
-json::Value toJSON(const Steering &steering) {
-  json::Object yields, plans;
-  for (const auto &[subject, features] : steering.yields) {
-    json::Object entries;
-    for (const auto &[feature, yield] : features)
-      entries[feature] = {yield.runs, yield.reward};
-    yields[subject] = std::move(entries);
-  }
-  for (const auto &[first, plan] : steering.plans) {
-    json::Object subjects;
-    for (const auto &[subject, weights] : plan) {
-      json::Object entries;
-      for (const auto &[feature, weight] : weights)
-        entries[feature] = weight;
-      subjects[subject] = std::move(entries);
+void Steering::write(json::OStream &out) const {
+  auto forEach = [&](const auto &byName, auto writeValue) {
+    out.object([&] {
+      for (const auto &[name, value] : byName) {
+        out.attributeBegin(*jsonText(name).getAsString());
+        writeValue(value);
+        out.attributeEnd();
+      }
+    });
+  };
+  out.attributeBegin("yields");
+  forEach(yields, [&](const std::map<std::string, Yield> &features) {
+    forEach(features,
+            [&](const Yield &yield) { out.value({yield.runs, yield.reward}); });
+  });
+  out.attributeEnd();
+  out.attributeObject("plans", [&] {
+    for (const auto &[first, plan] : plans) {
+      out.attributeBegin(std::to_string(first));
+      forEach(plan, [&](const Weights &weights) {
+        json::Object entries;
+        for (const auto &[feature, weight] : weights)
+          entries[feature] = weight;
+        out.value(std::move(entries));
+      });
+      out.attributeEnd();
     }
-    plans[std::to_string(first)] = std::move(subjects);
-  }
-  return json::Object{{"yields", std::move(yields)},
-                      {"plans", std::move(plans)},
-                      {"shrunk", toObject(steering.shrunk)},
-                      {"pinned", toObject(steering.pinned)}};
+  });
+  out.attribute("shrunk", toObject(shrunk));
+  out.attribute("pinned", toObject(pinned));
 }
 
 template <typename T>

@@ -31,7 +31,9 @@ public:
   /// The discovery that a pinned fault has become, or nothing.
   std::string discoveryOf(const std::string &fault) const;
 
-  friend llvm::json::Value toJSON(const Steering &steering);
+  /// Adds its fields to an open object. As one `json::Value`, they would take
+  /// several times the memory of a whole campaign's state.
+  void write(llvm::json::OStream &out) const;
   friend bool fromJSON(const llvm::json::Value &value, Steering &steering,
                        llvm::json::Path path);
 
