@@ -170,6 +170,22 @@ static std::optional<StringRef> findWrongFolder(ModuleOp start,
   return std::nullopt;
 }
 
+/// Changes with any edit. `OperationFingerPrint` does too, but with SHA-1.
+static llvm::hash_code hashOfState(ModuleOp module) {
+  llvm::hash_code hash(0);
+  module.walk([&](Operation *op) {
+    hash = llvm::hash_combine(hash, op, op->getBlock(), op->getName(),
+                              op->getRawDictionaryAttrs(), op->hashProperties(),
+                              llvm::hash_combine_range(op->getOperands()),
+                              llvm::hash_combine_range(op->getResultTypes()));
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        hash = llvm::hash_combine(
+            hash, llvm::hash_combine_range(block.getArgumentTypes()));
+  });
+  return hash;
+}
+
 void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
   bool isInvalid = fault->property == "invalid-ir";
   if (!isInvalid && (fault->property != "miscompile" || fault->isPinned))
@@ -189,9 +205,9 @@ void Trial::blamePattern(ModuleOp start, function_ref<void(ModuleOp)> repeat) {
   OwningOpRef<ModuleOp> module = start.clone();
   // The IR as it is now, or null while a conversion has it in pieces.
   std::shared_ptr<OwningOpRef<ModuleOp>> latest;
-  std::optional<OperationFingerPrint> seen;
+  std::optional<llvm::hash_code> seen;
   auto look = [&] {
-    OperationFingerPrint now(*module);
+    llvm::hash_code now = hashOfState(*module);
     if (seen != now)
       latest = findInvalid(*module)
                    ? nullptr

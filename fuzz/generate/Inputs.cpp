@@ -8,25 +8,32 @@ namespace {
 enum class DataKind { Whole, Signed, Tiny, Fractions, Edges, SomeEdges, Count };
 } // namespace
 
+static APFloat edgeFloat(const llvm::fltSemantics &format, uint64_t random) {
+  bool negative = random & 1;
+  switch ((random >> 1) % 7) {
+  case 2:
+    return APFloat::getOne(format, negative);
+  case 3:
+    return APFloat::getLargest(format, negative);
+  case 4:
+    return APFloat::getSmallest(format, negative);
+  case 5:
+    return APFloat::semanticsHasInf(format) ? APFloat::getInf(format, negative)
+                                            : APFloat::getOne(format);
+  case 6:
+    return APFloat::semanticsHasNaN(format) ? APFloat::getQNaN(format)
+                                            : APFloat::getOne(format);
+  default:
+    return APFloat::getZero(format, negative);
+  }
+}
+
 static int64_t edgeDatum(Type type, uint64_t random) {
-  if (auto real = dyn_cast<FloatType>(type)) {
-    const llvm::fltSemantics &format = real.getFloatSemantics();
-    bool negative = random & 1;
-    APFloat edges[] = {
-        APFloat::getZero(format, negative),
-        APFloat::getZero(format, negative),
-        APFloat::getOne(format, negative),
-        APFloat::getLargest(format, negative),
-        APFloat::getSmallest(format, negative),
-        APFloat::semanticsHasInf(format) ? APFloat::getInf(format, negative)
-                                         : APFloat::getOne(format),
-        APFloat::semanticsHasNaN(format) ? APFloat::getQNaN(format)
-                                         : APFloat::getOne(format)};
-    return wrapTo(type, edges[(random >> 1) % std::size(edges)]
+  if (auto real = dyn_cast<FloatType>(type))
+    return wrapTo(type, edgeFloat(real.getFloatSemantics(), random)
                             .bitcastToAPInt()
                             .getLoBits(64)
                             .getZExtValue());
-  }
   unsigned width =
       type.isIndex() ? 64 : std::clamp(type.getIntOrFloatBitWidth(), 1U, 64U);
   uint64_t least = static_cast<uint64_t>(1) << (width - 1);

@@ -253,6 +253,13 @@ static void runDistinct(memref::DistinctObjectsOp op, Machine &m) {
   m.define(op.getResults(), std::move(objects));
 }
 
+static Step compileSubView(memref::SubViewOp op, Program &) {
+  return [op, source = op.getSource(), result = op.getResult(),
+          dropped = droppedDims(op)](Machine &m) {
+    m[result] = m.slice(m.view(source), op, dropped);
+  };
+}
+
 static void addViewOps(OpTable &table) {
   table.add<runMemRefCast>();
   table.add<runReinterpretCast>();
@@ -265,9 +272,7 @@ static void addViewOps(OpTable &table) {
       [](Operation *op, Machine &m) {
         m[op->getResult(0)] = m[op->getOperand(0)];
       });
-  table.add<memref::SubViewOp>([](memref::SubViewOp op, Machine &m) {
-    m[op.getResult()] = m.slice(m.view(op.getSource()), op, droppedDims(op));
-  });
+  table.compiled<compileSubView>();
   table.add<memref::CollapseShapeOp, tensor::CollapseShapeOp>([](auto op,
                                                                  Machine &m) {
     View result = m.collapse(m.view(op.getSrc()), op.getReassociationIndices());
