@@ -1,9 +1,8 @@
 #include "normalforms/Verified.h"
 
+#include "support/Validity.h"
 #include "verify/Verify.h"
 #include "verify/pipeline/ProofChain.h"
-
-#include "mlir/IR/Verifier.h"
 
 namespace nform {
 
@@ -20,7 +19,7 @@ Outcome verifyNormalization(ModuleOp before, ModuleOp after, const Form &form,
   OwningOpRef<ModuleOp> module = before.clone();
   ProofChain chain(*module, options);
   auto check = [&](const Step &step, Operation *) -> std::optional<Finding> {
-    if (succeeded(mlir::verify(*module)) &&
+    if (succeeded(verifyMadeIr(*module)) &&
         chain.step(step.rule->name, step.location, *module))
       return std::nullopt;
     return Finding();

@@ -4,9 +4,8 @@
 #include "rewrite/Scope.h"
 #include "rewrite/term/Match.h"
 #include "support/Files.h"
+#include "support/Validity.h"
 #include "verify/Verify.h"
-
-#include "mlir/IR/Verifier.h"
 
 namespace nform::certify {
 
@@ -133,7 +132,7 @@ private:
       errors.push_back(Finding::fromDiagnostic(d));
       return success();
     });
-    if (failed(mlir::verify(after))) {
+    if (failed(verifyMadeIr(after))) {
       refute(results.sound, "makes IR that is not valid", errors);
       return;
     }

@@ -1,6 +1,7 @@
 #include "normalforms/fold/Outlined.h"
 
 #include "rewrite/Driver.h"
+#include "support/Validity.h"
 #include "verify/Verify.h"
 
 namespace nform {
@@ -34,7 +35,7 @@ bool Outlined::isProvedSameAsOriginal(const Budget &budget) {
   {
     // An op may need a parent or a symbol that was left behind.
     ScopedDiagnosticHandler silence(edited->getContext(), [](Diagnostic &) {});
-    if (failed(mlir::verify(*original)) || failed(mlir::verify(*edited)))
+    if (failed(verifyMadeIr(*original)) || failed(verifyMadeIr(*edited)))
       return false;
   }
   // No limit on steps: which form the IR is in must not depend on `--budget`.
