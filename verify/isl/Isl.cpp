@@ -163,10 +163,14 @@ isl::map toPairs(const isl::set &points, unsigned domainDims) {
 }
 
 isl::map equalAt(isl::map map, unsigned first, unsigned count) {
+  if (!count)
+    return map;
+  // All at once, as each intersection looks for redundant constraints.
+  isl_basic_map *equal = isl_basic_map_universe(map.space().release());
   for (unsigned i = first; i < first + count; ++i)
-    map = isl::manage(
-        isl_map_equate(map.release(), isl_dim_in, i, isl_dim_out, i));
-  return map;
+    equal = isl_basic_map_equate(equal, isl_dim_in, i, isl_dim_out, i);
+  return isl::manage(
+      isl_map_intersect(map.release(), isl_map_from_basic_map(equal)));
 }
 
 isl::map risesAt(const isl::map &map, unsigned level) {
