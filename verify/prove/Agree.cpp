@@ -4,6 +4,18 @@
 #include "verify/prove/Walk.h"
 
 namespace nform::prover {
+
+/// The same pairs. Each way to an operand and back copies their existential
+/// variables, and isl merges the copies only once it has their definitions.
+static isl::map untangled(isl::map pairs) {
+  constexpr isl_size mostLocals = 4;
+  bool isTangled = false;
+  pairs.foreach_basic_map([&](const isl::basic_map &piece) {
+    isTangled |= isl_basic_map_dim(piece.get(), isl_dim_div) > mostLocals;
+  });
+  return isTangled ? isl::manage(isl_map_compute_divs(pairs.release())) : pairs;
+}
+
 namespace {
 
 struct Agreement {
@@ -19,14 +31,14 @@ struct Agreement {
             !a.term->type.isIntOrIndex())
           continue;
         isl::map image =
-            pairs.apply_range(b.instances).apply_domain(a.instances);
+            untangled(pairs.apply_range(b.instances).apply_domain(a.instances));
         if (!image.is_empty())
           agreed = agreed.unite(pairs.intersect(
               a.instances.apply_range(ofOrigins(a.term, b.term, image, levels))
                   .apply_range(b.instances.reverse())));
       }
     }
-    return agreed.coalesce();
+    return untangled(agreed).coalesce();
   }
 
   isl::map ofOrigins(Term *a, Term *b, const isl::map &pairs, unsigned levels) {

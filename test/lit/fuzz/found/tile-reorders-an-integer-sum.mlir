@@ -1,4 +1,4 @@
-// RUN: nform apply %s --timeout 60 > %t.mlir
+// RUN: nform apply %s --verify --timeout 60 > %t.mlir
 // RUN: nform fuzz --contract transform.nform.tile --oracle interpreter --replay %s
 // A difference is not the same in another order, and so still needs a proof.
 // RUN: sed 's/index.add/index.sub/' %s | %exits 1 nform apply - 2>&1 | FileCheck %s
