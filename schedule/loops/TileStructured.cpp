@@ -4,6 +4,7 @@
 #include "verify/Verify.h"
 #include "verify/model/Algebra.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
@@ -232,10 +233,46 @@ static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,
   return std::nullopt;
 }
 
+/// Puts `op` under the condition that no dimension that stays whole is empty.
+/// An op with no points reads nothing, so an operand may be smaller than the
+/// window that a tile would slice from it.
+static void guardWindows(RewriterBase &rewriter, linalg::LinalgOp op,
+                         ArrayRef<int64_t> sizes, ArrayRef<int64_t> whole) {
+  auto open = llvm::filter_to_vector(llvm::seq(sizes.size()), [&](size_t dim) {
+    return !sizes[dim] && (ShapedType::isDynamic(whole[dim]) || !whole[dim]);
+  });
+  if (open.empty() || op.hasOnlyProjectedPermutations() ||
+      llvm::none_of(sizes, [](int64_t size) { return size > 0; }))
+    return;
+  Location loc = op.getLoc();
+  rewriter.setInsertionPoint(op);
+  SmallVector<Range, 4> ranges = op.createLoopRanges(rewriter, loc);
+  Value zero = arith::ConstantIndexOp::create(rewriter, loc, 0), hasPoints;
+  for (size_t dim : open) {
+    Value isFilled = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::sgt,
+        getValueOrCreateConstantIndexOp(rewriter, loc, ranges[dim].size), zero);
+    hasPoints = hasPoints
+                    ? arith::AndIOp::create(rewriter, loc, hasPoints, isFilled)
+                    : isFilled;
+  }
+  auto branch = scf::IfOp::create(rewriter, loc, op->getResultTypes(),
+                                  hasPoints, op->getNumResults() > 0);
+  rewriter.replaceAllUsesWith(op->getResults(), branch.getResults());
+  rewriter.moveOpBefore(op, branch.thenBlock(), branch.thenBlock()->begin());
+  if (!op->getNumResults())
+    return;
+  rewriter.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(rewriter, loc, op->getResults());
+  rewriter.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(rewriter, loc, op.getDpsInits());
+}
+
 static Refusal applyTiling(LoopEdit &edit, linalg::LinalgOp op,
                            const Tiling &tiling) {
   RewriterBase &rewriter = edit.rewriter;
   SmallVector<int64_t> whole = op.getStaticLoopRanges();
+  guardWindows(rewriter, op, tiling.sizes, whole);
   scf::SCFTilingOptions options;
   options.setTileSizes(getAsIndexOpFoldResult(op->getContext(), tiling.sizes));
   if (tiling.intoForall)
