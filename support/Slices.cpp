@@ -68,4 +68,41 @@ SmallVector<OpFoldResult> mixedSizesOf(OpBuilder &builder, Location loc,
       [&](int64_t dim) { return mixedSizeOf(builder, loc, shaped, dim); });
 }
 
+HiddenSubviews::HiddenSubviews(RewriterBase &rewriter, Operation *op)
+    : rewriter(rewriter) {
+  OpBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value view = operand.get();
+    while (auto cast = view.getDefiningOp<memref::CastOp>())
+      view = cast.getSource();
+    auto slice = view.getDefiningOp<memref::SubViewOp>();
+    if (!slice || !dropsSomeUnitDims(slice))
+      continue;
+    covers.push_back(UnrealizedConversionCastOp::create(
+        builder, op->getLoc(), operand.get().getType(), operand.get()));
+    operand.set(covers.back()->getResult(0));
+  }
+}
+
+HiddenSubviews::~HiddenSubviews() {
+  OpBuilder::InsertionGuard guard(rewriter);
+  for (Operation *cover : covers) {
+    Value view = cover->getOperand(0);
+    // A size that is left would crash whatever folds it later.
+    for (Operation *user : llvm::to_vector(cover->getUsers())) {
+      auto size = dyn_cast<memref::DimOp>(user);
+      std::optional<int64_t> dim =
+          size ? size.getConstantIndex() : std::nullopt;
+      if (!dim)
+        continue;
+      Location loc = size.getLoc();
+      rewriter.setInsertionPoint(size);
+      rewriter.replaceOp(
+          size, getValueOrCreateConstantIndexOp(
+                    rewriter, loc, mixedSizeOf(rewriter, loc, view, *dim)));
+    }
+    rewriter.replaceOp(cover, view);
+  }
+}
+
 } // namespace nform

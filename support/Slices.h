@@ -37,6 +37,20 @@ OpFoldResult mixedSizeOf(OpBuilder &builder, Location loc, Value shaped,
 SmallVector<OpFoldResult> mixedSizesOf(OpBuilder &builder, Location loc,
                                        Value shaped);
 
+/// While it lives, those operands of an op that come from such subviews pass
+/// through an opaque op, so that upstream code may fold their sizes.
+class HiddenSubviews {
+public:
+  HiddenSubviews(RewriterBase &rewriter, Operation *op);
+  ~HiddenSubviews();
+  HiddenSubviews(const HiddenSubviews &) = delete;
+  HiddenSubviews &operator=(const HiddenSubviews &) = delete;
+
+private:
+  RewriterBase &rewriter;
+  SmallVector<Operation *> covers;
+};
+
 } // namespace nform
 
 #endif // NFORM_SUPPORT_SLICES_H

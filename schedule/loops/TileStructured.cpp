@@ -1,6 +1,7 @@
 #include "normalforms/loops/Effects.h"
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
+#include "support/Slices.h"
 #include "verify/Verify.h"
 #include "verify/model/Algebra.h"
 
@@ -272,6 +273,7 @@ static Refusal applyTiling(LoopEdit &edit, linalg::LinalgOp op,
                            const Tiling &tiling) {
   RewriterBase &rewriter = edit.rewriter;
   SmallVector<int64_t> whole = op.getStaticLoopRanges();
+  HiddenSubviews hidden(rewriter, op);
   guardWindows(rewriter, op, tiling.sizes, whole);
   scf::SCFTilingOptions options;
   options.setTileSizes(getAsIndexOpFoldResult(op->getContext(), tiling.sizes));
