@@ -1,4 +1,4 @@
-// RUN: nform fuzz --contract convert-func-to-llvm --oracle compiled --timeout 4.000 --replay %s
+// RUN: nform fuzz --contract convert-func-to-llvm --oracle compiled --replay %s
 // END.
 // inputs: {"entry":"test","may_alias":false,"seed":83881944703286,"sizes":[[null]],"version":1}
 module {

@@ -1,6 +1,8 @@
-// RUN: nform fuzz --contract transform.nform.gpu.map_rows --timeout 4.000 --replay %s
-// END.
+// RUN: nform fuzz --contract transform.nform.gpu.map_rows --oracle interpreter --replay %s
+// RUN: nform apply %s | FileCheck %s --implicit-check-not="fastmath<fast>" --implicit-check-not=ninf
 // inputs: {"entry":"test","may_alias":false,"seed":72192385193754,"sizes":[[[4,4],[4]],[[4,4],[4]],[[4,4],[4]],[[4,4],[4]]],"version":1}
+// CHECK: arith.minimumf
+// END.
 #map = affine_map<(d0, d1) -> (d1, d0)>
 #map1 = affine_map<(d0, d1) -> (d0)>
 module {

@@ -1,4 +1,4 @@
-// RUN: nform fuzz --form llvm --timeout 5.000 --replay %s
+// RUN: nform fuzz --form llvm --replay %s
 // END.
 // inputs: {"entry":"test","may_alias":false,"seed":172399403534167,"sizes":[[null],[null],[null],[null]],"version":1}
 module {
