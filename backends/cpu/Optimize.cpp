@@ -1,8 +1,11 @@
 #include "backends/cpu/Optimize.h"
 
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 namespace nform::backend {
@@ -40,7 +43,41 @@ struct KeepShortExtremaScalar : llvm::PassInfoMixin<KeepShortExtremaScalar> {
 
 } // namespace
 
+/// LLVM 22's InstCombine folds a select into the masked load that only it uses,
+/// and loads where the select stood, even past a store (LLVM issue 215453). The
+/// vectorizer makes such pairs too, so each run of it sees a second use.
+static void pinMaskedLoads(llvm::PassInstrumentationCallbacks &callbacks) {
+  auto callsOf = [](llvm::Intrinsic::ID id, llvm::StringRef pass,
+                    const llvm::Any &unit) {
+    llvm::SmallVector<llvm::IntrinsicInst *> calls;
+    if (pass != llvm::InstCombinePass::name())
+      return calls;
+    for (llvm::Instruction &one :
+         llvm::instructions(const_cast<llvm::Function *>(
+             llvm::any_cast<const llvm::Function *>(unit))))
+      if (auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(&one);
+          call && call->getIntrinsicID() == id)
+        calls.push_back(call);
+    return calls;
+  };
+  callbacks.registerBeforeNonSkippedPassCallback(
+      [=](llvm::StringRef pass, const llvm::Any &unit) {
+        for (auto *load : callsOf(llvm::Intrinsic::masked_load, pass, unit))
+          if (!load->use_empty())
+            llvm::IRBuilder<>(load->getNextNode())
+                .CreateIntrinsic(llvm::Intrinsic::fake_use, load);
+      });
+  callbacks.registerAfterPassCallback([=](llvm::StringRef pass,
+                                          const llvm::Any &unit,
+                                          const llvm::PreservedAnalyses &) {
+    for (auto *pin : callsOf(llvm::Intrinsic::fake_use, pass, unit))
+      pin->eraseFromParent();
+  });
+}
+
 void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
+  llvm::PassInstrumentationCallbacks callbacks;
+  pinMaskedLoads(callbacks);
   llvm::LoopAnalysisManager ofLoops;
   llvm::FunctionAnalysisManager ofFunctions;
   llvm::CGSCCAnalysisManager ofCalls;
@@ -48,7 +85,7 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = true;
   tuning.LoopVectorization = tuning.SLPVectorization = true;
-  llvm::PassBuilder builder(&machine, tuning);
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(ofModules);
   builder.registerCGSCCAnalyses(ofCalls);
   builder.registerFunctionAnalyses(ofFunctions);
@@ -62,6 +99,9 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
       .buildPerModuleDefaultPipeline(quick ? llvm::OptimizationLevel::O1
                                            : llvm::OptimizationLevel::O3)
       .run(module, ofModules);
+  if (llvm::Function *unused = llvm::Intrinsic::getDeclarationIfExists(
+          &module, llvm::Intrinsic::fake_use))
+    unused->eraseFromParent();
 }
 
 } // namespace nform::backend
