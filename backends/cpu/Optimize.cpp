@@ -1,10 +1,12 @@
 #include "backends/cpu/Optimize.h"
 
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -75,6 +77,18 @@ static void pinMaskedLoads(llvm::PassInstrumentationCallbacks &callbacks) {
   });
 }
 
+/// For x86, LLVM widens a dividend with zeros if flags say that it is not
+/// negative. If it is poison instead, the quotient can overflow, which traps.
+static void freezeDividends(llvm::Function &function) {
+  for (llvm::Instruction &one : llvm::instructions(function))
+    if ((one.getOpcode() == llvm::Instruction::SDiv ||
+         one.getOpcode() == llvm::Instruction::SRem) &&
+        !llvm::isa<llvm::ConstantInt>(one.getOperand(1)) &&
+        !llvm::isGuaranteedNotToBePoison(one.getOperand(0)))
+      one.setOperand(0,
+                     llvm::IRBuilder<>(&one).CreateFreeze(one.getOperand(0)));
+}
+
 void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
   llvm::PassInstrumentationCallbacks callbacks;
   pinMaskedLoads(callbacks);
@@ -102,6 +116,8 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
   if (llvm::Function *unused = llvm::Intrinsic::getDeclarationIfExists(
           &module, llvm::Intrinsic::fake_use))
     unused->eraseFromParent();
+  if (machine.getTargetTriple().isX86())
+    llvm::for_each(module, freezeDividends);
 }
 
 } // namespace nform::backend
