@@ -1,6 +1,7 @@
 #include "normalforms/fold/Control.h"
 #include "normalforms/fold/Place.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Guard.h"
 #include "normalforms/structured/Structured.h"
 #include "support/Slices.h"
 #include "verify/facts/Facts.h"
@@ -145,32 +146,12 @@ std::optional<Finding> whyMemoryStays(const Accumulator &found,
 
 /// Puts the loop under a test that it runs at all.
 void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop) {
-  Location loc = loop->getLoc();
   LoopRange range = loop.range();
   SmallVector<IndexExpr> conditions;
   for (const IndexExpr &lower : range.lower)
     for (const IndexExpr &upper : range.upper)
       conditions.push_back(upper - lower - 1);
-  rewriter.setInsertionPoint(loop.op());
-  if (loop->getNumResults() == 0) {
-    Operation *guard = createGuard(rewriter, loc, loop.spelling(), conditions);
-    rewriter.moveOpBefore(loop.op(),
-                          guard->getRegion(0).front().getTerminator());
-    return;
-  }
-  loc.getContext()->getOrLoadDialect<scf::SCFDialect>();
-  auto yielding = [&](ValueRange values) {
-    return [=](OpBuilder &builder, Location at) {
-      scf::YieldOp::create(builder, at, values);
-    };
-  };
-  auto guard =
-      scf::IfOp::create(rewriter, loc, emitCondition(rewriter, loc, conditions),
-                        yielding(loop->getResults()), yielding(loop.inits()));
-  rewriter.replaceOpUsesWithIf(
-      loop.op(), guard.getResults(),
-      [&](OpOperand &use) { return use.getOwner() != guard.thenYield(); });
-  rewriter.moveOpBefore(loop.op(), guard.thenYield());
+  putUnderGuard(rewriter, loop.op(), loop.spelling(), conditions, loop.inits());
 }
 
 /// Whether a read gives some lanes a value of its own. Any value may stand for

@@ -1,11 +1,11 @@
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Guard.h"
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
 #include "support/Slices.h"
 #include "verify/Verify.h"
 #include "verify/model/Algebra.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
@@ -245,28 +245,12 @@ static void guardWindows(RewriterBase &rewriter, linalg::LinalgOp op,
   if (open.empty() || op.hasOnlyProjectedPermutations() ||
       llvm::none_of(sizes, [](int64_t size) { return size > 0; }))
     return;
-  Location loc = op.getLoc();
   rewriter.setInsertionPoint(op);
-  SmallVector<Range, 4> ranges = op.createLoopRanges(rewriter, loc);
-  Value zero = arith::ConstantIndexOp::create(rewriter, loc, 0), hasPoints;
-  for (size_t dim : open) {
-    Value isFilled = arith::CmpIOp::create(
-        rewriter, loc, arith::CmpIPredicate::sgt,
-        getValueOrCreateConstantIndexOp(rewriter, loc, ranges[dim].size), zero);
-    hasPoints = hasPoints
-                    ? arith::AndIOp::create(rewriter, loc, hasPoints, isFilled)
-                    : isFilled;
-  }
-  auto branch = scf::IfOp::create(rewriter, loc, op->getResultTypes(),
-                                  hasPoints, op->getNumResults() > 0);
-  rewriter.replaceAllUsesWith(op->getResults(), branch.getResults());
-  rewriter.moveOpBefore(op, branch.thenBlock(), branch.thenBlock()->begin());
-  if (!op->getNumResults())
-    return;
-  rewriter.setInsertionPointToEnd(branch.thenBlock());
-  scf::YieldOp::create(rewriter, loc, op->getResults());
-  rewriter.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(rewriter, loc, op.getDpsInits());
+  SmallVector<Range, 4> ranges = op.createLoopRanges(rewriter, op.getLoc());
+  SmallVector<IndexExpr> conditions;
+  for (size_t dim : open)
+    conditions.push_back(IndexExpr::of(ranges[dim].size) - 1);
+  putUnderGuard(rewriter, op, Spelling::Scf, conditions, op.getDpsInits());
 }
 
 static Refusal applyTiling(LoopEdit &edit, linalg::LinalgOp op,
