@@ -7,17 +7,8 @@ include(AddMLIR)
 find_package(Boost REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(Threads REQUIRED)
-find_library(NFORM_Z3 z3 REQUIRED)
-set(NFORM_EXTERNAL_LIBRARIES MLIR LLVM ${NFORM_Z3} Threads::Threads)
-
-# An LLVM built with Polly exports its own isl, and a plugin gets that copy
-# whatever the link order. A second copy is linked only where there is none.
-include(CheckLibraryExists)
-check_library_exists(LLVM isl_ctx_alloc ${LLVM_LIBRARY_DIR} NFORM_ISL_IN_LLVM)
-if(NOT NFORM_ISL_IN_LLVM)
-  find_library(NFORM_ISL isl REQUIRED)
-  list(APPEND NFORM_EXTERNAL_LIBRARIES ${NFORM_ISL})
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Solvers.cmake)
+set(NFORM_EXTERNAL_LIBRARIES ${NFORM_SOLVER_LIBRARIES} MLIR LLVM Threads::Threads)
 
 find_program(NFORM_CCACHE ccache)
 if(NFORM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

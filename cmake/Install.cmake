@@ -2,7 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 set_target_properties(nform nform-opt nform-library nform-plugin PROPERTIES
-                      INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+                      INSTALL_RPATH "$ORIGIN/../lib/nform;${LLVM_LIBRARY_DIR}")
+install(FILES ${NFORM_Z3_LIBRARY} DESTINATION lib/nform)
 install(TARGETS nform nform-opt nform-library nform-plugin EXPORT nform
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY include/nform DESTINATION include)

@@ -3,7 +3,7 @@
 # goes to MLIR, isl and Z3.
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
-                    ${PROJECT_BINARY_DIR})
+                    ${NFORM_SOLVER_INCLUDES} ${PROJECT_BINARY_DIR})
 add_compile_options(-O1 -fPIC -Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
                     "SHELL:-Xclang -fno-pch-timestamp")
@@ -27,7 +27,7 @@ set(pch_text ${PROJECT_BINARY_DIR}/CMakeFiles/nform_pch.dir/cmake_pch.hxx.pch.su
 add_custom_command(
   OUTPUT ${pch_text} DEPENDS $<TARGET_OBJECTS:nform_pch> VERBATIM COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} -std=gnu++20 -E -P -dD -o ${pch_text}
-          "-isystem$<JOIN:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS},;-isystem>"
+          "-isystem$<JOIN:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS};${NFORM_SOLVER_INCLUDES},;-isystem>"
           -x c++ ${PROJECT_SOURCE_DIR}/cmake/pch.h)
 add_custom_target(nform_pch_text DEPENDS ${pch_text})
 add_dependencies(nform_pch_text nform_pch)

@@ -11,7 +11,7 @@ add_executable(nform-engine $<TARGET_OBJECTS:nform>)
 nform_add_sources(nform-engine ${CMAKE_CURRENT_SOURCE_DIR}/engine)
 target_link_libraries(nform-engine PRIVATE $<TARGET_PROPERTY:nform,LINK_LIBRARIES>)
 set_target_properties(nform-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${package}
-                      INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+                      INSTALL_RPATH "$ORIGIN;${LLVM_LIBRARY_DIR}")
 
 # It only calls compiled code, and so links no LLVM.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
@@ -30,6 +30,7 @@ endforeach()
 add_custom_target(nform-python DEPENDS nform-engine _native)
 install(TARGETS nform-engine _native DESTINATION nform COMPONENT python
         EXCLUDE_FROM_ALL)
+install(FILES ${NFORM_Z3_LIBRARY} DESTINATION nform COMPONENT python EXCLUDE_FROM_ALL)
 
 if(NFORM_BUILD_TESTS)
   add_test(NAME python COMMAND Python::Interpreter -m pytest -q

@@ -8,6 +8,9 @@
 
 namespace nform {
 
+/// Where the proof of a chain of steps ends on purpose: `--prove-until`.
+enum class ProofEnd { None, Bufferized, Loops };
+
 /// What the user grants and allows: the flags that all commands share.
 struct Options {
   /// A multiply and an add may be fused or split.
@@ -18,6 +21,7 @@ struct Options {
   bool mayAlias = false;
   /// Facts about the arguments, as typed after `--assume`.
   std::vector<std::string> assumptions;
+  ProofEnd proveUntil = ProofEnd::None;
 
   Budget budget;
   /// Threads to use, at least 1.

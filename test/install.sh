@@ -27,7 +27,7 @@ cmake --build toy
 ctest --test-dir toy --output-on-failure --no-tests=error
 
 cpack --config "$build/CPackConfig.cmake" -B package >/dev/null
-dpkg-deb --field package/nform_*.deb Depends | grep 'libmlir-22.*libz3'
+dpkg-deb --field package/nform_*.deb Depends | grep libmlir-22
 dpkg-deb --extract package/nform_*.deb unpacked
 main_job "$scratch/unpacked/usr"
 cmp "$root/include/nform/Api.h" unpacked/usr/include/nform/Api.h

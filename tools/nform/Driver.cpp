@@ -2,6 +2,7 @@
 
 #include "support/Crash.h"
 #include "support/DeepStack.h"
+#include "support/Solvers.h"
 #include "support/Version.h"
 #include "tools/nform/Help.h"
 
@@ -51,7 +52,8 @@ int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
     return words.empty() ? 2 : 0;
   }
   if (words.front() == "--version") {
-    llvm::outs() << "nform " NFORM_VERSION "\n";
+    llvm::outs() << "nform " NFORM_VERSION "\nMLIR " LLVM_VERSION_STRING "\n"
+                 << solverVersions();
     return 0;
   }
   if (auto command = allCommands().find(words.front());
