@@ -153,8 +153,10 @@ std::optional<bool> proveConstantFold(const Fold &fold) {
         row.push_back(column[i % column.size()]);
       Evaluated expected =
           evaluate(*primitive, ArrayRef(row).take_front(arity));
+      const Scalar &folded = row[arity + result.getResultNumber()];
       if (expected.status == Evaluated::Unsupported ||
-          !expected.value.isRefinedBy(row[arity + result.getResultNumber()]))
+          !(primitive->keepsNaNBits() ? expected.value.isKeptBy(folded)
+                                      : expected.value.isRefinedBy(folded)))
         return false;
     }
   }

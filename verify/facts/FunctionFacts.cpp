@@ -73,7 +73,7 @@ std::optional<isl::pw_aff> FunctionFacts::valueAt(Value value, Operation *at) {
   if (!value.getType().isIntOrIndex() || !builder.isBound(value))
     return std::nullopt;
   std::optional<Integer> integer =
-      model.integers.signedValue(builder.scalar(value), Use::Address);
+      model.integers.signedValue(builder.scalar(value), Use::Exact);
   if (!integer)
     return std::nullopt;
   return poly::lift(integer->value, depth(at));
@@ -219,7 +219,7 @@ Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
 
 std::optional<Finding> FunctionFacts::mayBeOutOfBounds(Operation *op) {
   for (const Hazard &hazard : model.hazards) {
-    if (hazard.op != op || !hazard.isBoundsCheck)
+    if (hazard.op != op || hazard.kind != Hazard::OutOfBounds)
       continue;
     std::optional<isl::set> outside = model.instancesOf(hazard);
     if (!outside)
@@ -244,7 +244,7 @@ bool FunctionFacts::isInBoundsAt(Operation *load, Operation *before) {
       continue;
     std::optional<Truth> fails =
         hazard.condition && hazard.scope == own
-            ? model.integers.truth(hazard.condition, Use::Address)
+            ? model.integers.truth(hazard.condition, Use::Exact)
             : std::nullopt;
     if (!fails)
       return false;

@@ -45,12 +45,13 @@ static Step compileWindow(OpT op, Program &program) {
   return [op, map = compileMap(program, op.getMap(), op.getMapOperands())](
              Machine &m) {
     OpT access = op;
-    View window = vectorWindow(m, m.view(access.getMemRef()), map.evaluate(m),
-                               access.getVectorType());
+    const View &view = m.view(access.getMemRef());
     if constexpr (std::is_same_v<OpT, AffineVectorLoadOp>)
-      m[access.getResult()] = m.snapshot(window);
+      m[access.getResult()] =
+          loadVector(m, view, map.evaluate(m), access.getVectorType());
     else
-      m.copy(m.view(access.getValue()), window);
+      storeVector(m, m.view(access.getValue()), view, map.evaluate(m),
+                  access.getVectorType());
   };
 }
 

@@ -178,12 +178,15 @@ static Step compileConstant(arith::ConstantOp op, Program &program) {
 static void runPoison(Operation *op, Machine &m) {
   Value result = op->getResult(0);
   auto shaped = dyn_cast<ShapedType>(result.getType());
-  if (!shaped)
-    m[result] = Cell::undefined();
-  else if (shaped.hasStaticShape() && !isa<BaseMemRefType>(shaped))
-    m[result] = m.array(shaped.getElementType(), shaped.getShape());
-  else
+  bool isUndef = op->getName().getStringRef() == "llvm.mlir.undef";
+  if (!shaped) {
+    m[result] = isUndef ? m.uninitialized(result.getType()) : Cell::undefined();
+    return;
+  }
+  if (!shaped.hasStaticShape() || isa<BaseMemRefType>(shaped))
     m.unsupported("a poison memref, or a poison tensor of unknown shape");
+  View value = m.array(shaped.getElementType(), shaped.getShape());
+  m[result] = isUndef ? m.uninitialized(value) : value;
 }
 
 void addScalarOps(OpTable &table) {

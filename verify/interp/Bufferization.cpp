@@ -5,9 +5,10 @@
 namespace nform::interp {
 
 static void runAllocTensor(bufferization::AllocTensorOp op, Machine &m) {
-  m[op.getResult()] = op.getCopy() ? m[op.getCopy()]
-                                   : m.allocate(Buffer::Immutable, op.getType(),
-                                                op.getDynamicSizes());
+  m[op.getResult()] =
+      op.getCopy() ? m[op.getCopy()]
+                   : m.uninitialized(m.allocate(Buffer::Immutable, op.getType(),
+                                                op.getDynamicSizes()));
 }
 
 static void runToBuffer(bufferization::ToBufferOp op, Machine &m) {
@@ -17,13 +18,17 @@ static void runToBuffer(bufferization::ToBufferOp op, Machine &m) {
 }
 
 static void runToTensor(bufferization::ToTensorOp op, Machine &m) {
-  m[op.getResult()] = m.snapshot(m.view(op.getBuffer()));
+  const View &source = m.view(op.getBuffer());
+  source.buffer->isLent |= op.getWritable();
+  m[op.getResult()] = m.snapshot(source);
 }
 
 static void runClone(bufferization::CloneOp op, Machine &m) {
   const View &source = m.view(op.getInput());
   View result = m.copyToBuffer(source, op.getType());
   source.buffer->isCloned = result.buffer->isCloned = true;
+  result.buffer->original =
+      source.buffer->original ? source.buffer->original : source.buffer;
   m[op.getResult()] = std::move(result);
 }
 

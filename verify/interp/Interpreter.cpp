@@ -133,6 +133,8 @@ Execution Interpreter::run(const Input &input, const Limits &limits,
   try {
     if (program->entry.isExternal())
       m.unsupported("a function without a body");
+    if (program->indexWidth != 64)
+      m.unsupported("an 'index' of " + Twine(program->indexWidth) + " bits");
     m.execution.results =
         m.runScope(program->entry.getFunctionBody(), bindInput(m));
   } catch (Stop &stop) {

@@ -135,7 +135,17 @@ struct Limits {
   /// The elements that may be live on this thread, at 16 bytes each.
   int64_t cells = static_cast<int64_t>(1) << 24;
   Budget budget;
+  /// If set, uninitialized data has the low bits of this, and is not poison.
+  std::optional<int64_t> filler;
+  /// Whether a lane of a `vector.load` or `vector.store` may be past the end.
+  /// It then reads uninitialized data, and its write is lost.
+  bool permitsOverruns = false;
 };
+
+/// Values for `Limits::filler`. At each common width they give 0, -1, 1, and
+/// large numbers of both signs.
+inline constexpr int64_t fillers[] = {
+    -1, 0x7E7E7E7E7E7E7E7E, 0, 1, ~0x7F7F7F7F7F7F7F7F, ~0x0101010101010101};
 
 /// A function and its callees, ready to run many times on one thread. The IR
 /// must outlive it and not change.

@@ -26,6 +26,7 @@ private:
   const Code &body;
   unsigned loops, firstOutput;
   Slot counters;
+  bool isParallel;
   std::vector<Operand> operands;
 };
 
@@ -33,7 +34,8 @@ private:
 
 StructuredStep::StructuredStep(linalg::LinalgOp op, Program &program)
     : op(op), body(program.code(*op.getBlock())), loops(op.getNumLoops()),
-      firstOutput(op.getNumDpsInputs()), counters(program.scratch(op, loops)) {
+      firstOutput(op.getNumDpsInputs()), counters(program.scratch(op, loops)),
+      isParallel(op.getNumParallelLoops() > 0) {
   auto slots = llvm::to_vector(llvm::seq(counters, counters + loops));
   for (auto [operand, map] :
        llvm::zip(op->getOpOperands(), op.getIndexingMapsArray()))
@@ -75,6 +77,7 @@ void StructuredStep::operator()(Machine &m) const {
     if (!operand.isArray && operand.argument)
       m[*operand.argument] = data.back();
   }
+  size_t calls = m.execution.calls.size();
   Shape cells(operands.size());
   forEachPoint(loopSizes(data, m), [&](ArrayRef<int64_t> point) {
     for (unsigned i = 0; i < loops; ++i)
@@ -95,6 +98,9 @@ void StructuredStep::operator()(Machine &m) const {
       m.write(*data[i].view->buffer, cells[i],
               m[body.yields[i - firstOutput].slot].cell);
   });
+  // Parallel iterators promise no order.
+  if (isParallel && m.execution.calls.size() > calls + 1)
+    m.execution.hasFreeOrder = m.execution.dependsOnOrder = true;
   unsigned result = 0;
   for (size_t i = firstOutput; i < operands.size(); ++i)
     if (isa<TensorType>(operands[i].operand->get().getType()))

@@ -242,7 +242,14 @@ View Machine::allocate(Buffer::Kind kind, Type element, Layout layout) {
                     [](Ref<Buffer> &old) { return old->UseCount() == 1; });
     thread.allocas->push_back(buffer);
   }
-  return {std::move(buffer), std::move(layout)};
+  View view(std::move(buffer), std::move(layout));
+  return kind == Buffer::Immutable ? view : uninitialized(std::move(view));
+}
+
+View Machine::uninitialized(View view) const {
+  if (limits.filler)
+    llvm::fill(view.cells(), uninitialized(view.buffer->element));
+  return view;
 }
 
 void Machine::stop(Stop::Kind kind, const Twine &message,

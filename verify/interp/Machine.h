@@ -86,8 +86,15 @@ public:
   View allocate(Buffer::Kind kind, Type element, Layout layout);
   /// Allocates a value of `type`, given its dynamic sizes.
   View allocate(Buffer::Kind kind, Type type, ValueRange dynamicSizes = {});
-  /// An uninitialized tensor or vector.
+  /// A tensor or vector of poison.
   View array(Type element, ArrayRef<int64_t> sizes);
+  Cell uninitialized(Type type) const {
+    return limits.filler ? Cell{wrapTo(type, *limits.filler)}
+                         : Cell::undefined();
+  }
+  /// `view`, a new value, with all its cells uninitialized.
+  View uninitialized(View view) const;
+  bool permitsOverruns() const { return limits.permitsOverruns; }
   /// A tensor or vector with the present contents of `view`.
   View snapshot(const View &view);
   /// A new memref of `type` with the present contents of `view`.
@@ -228,6 +235,11 @@ Step compileStore(Program &program, Value value, Value to, IndexMap indices);
 /// The box of `view` that a vector of `type` covers at `indices`.
 View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
                   VectorType type);
+/// `vector.load` and `vector.store`, whichever dialect spells them.
+View loadVector(Machine &m, const View &view, ArrayRef<int64_t> indices,
+                VectorType type);
+void storeVector(Machine &m, const View &vector, const View &view,
+                 ArrayRef<int64_t> indices, VectorType type);
 /// The trips of a loop from `lower` up to `upper`.
 int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step);
 /// Runs a counted loop whose last operands are the values that it carries.

@@ -97,6 +97,10 @@ struct Buffer : llvm::RefCountedBase<Buffer> {
   bool readOnly = false;
   /// Whether it is the source or the result of a `bufferization.clone`.
   bool isCloned = false;
+  /// The buffer that it is a clone of.
+  Ref<Buffer> original;
+  /// Whether a `writable` tensor may have overwritten it.
+  bool isLent = false;
   Operation *freedBy = nullptr;
 
   /// A range of a byte buffer that `memref.view` has given another type.

@@ -1,3 +1,4 @@
+#include "support/IndexWidth.h"
 #include "verify/interp/Machine.h"
 
 namespace nform::interp {
@@ -14,7 +15,8 @@ const OpTable &OpTable::get() {
   return table;
 }
 
-Program::Program(FunctionOpInterface entry) : entry(entry), functions{entry} {
+Program::Program(FunctionOpInterface entry)
+    : entry(entry), functions{entry}, indexWidth(indexWidthAt(entry)) {
   // NOLINTNEXTLINE(modernize-loop-convert): compiling adds callees.
   for (size_t i = 0; i < functions.size(); ++i)
     for (Block &block : functions[i]->getRegion(0))

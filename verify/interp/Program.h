@@ -140,6 +140,8 @@ public:
   std::vector<Operation *> ops = {nullptr};
   unsigned slotCount = 0;
   bool hasFastMath = false;
+  /// By the data layout. Only 64 bits can be run.
+  uint64_t indexWidth;
   /// Constants that have been built.
   DenseMap<Attribute, Datum> constants;
 

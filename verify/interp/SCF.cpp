@@ -186,6 +186,7 @@ static void runForall(scf::ForallOp op, Machine &m) {
     arguments.append(initial);
     m.run(body, std::move(arguments));
     const Step::Action *loop = m.thread.current;
+    SmallVector<View, 2> written;
     for (const Step &step : inserts.steps) {
       m.thread.current = step.action.get();
       auto insert = dyn_cast<tensor::ParallelInsertSliceOp>(step.action->op);
@@ -194,8 +195,11 @@ static void runForall(scf::ForallOp op, Machine &m) {
       if (!output || output.getOwner() != op.getBody())
         m.unsupported("this op in 'scf.forall.in_parallel'");
       const View &result = *results[output.getArgNumber() - op.getRank()].view;
-      m.copy(m.view(insert.getSource()),
-             m.slice(result, insert, insert.getDroppedDims()));
+      View part = m.slice(result, insert, insert.getDroppedDims());
+      for (const View &earlier : written)
+        if (part.sharesCellWith(earlier))
+          m.stop(Stop::Unclear, "two inserts of one trip overlap");
+      m.copy(m.view(insert.getSource()), written.emplace_back(part));
     }
     m.thread.current = loop;
   });

@@ -173,8 +173,8 @@ void addTensorOps(OpTable &table) {
   table.add<runTensorGather>();
   table.add<runTensorScatter>();
   table.add<tensor::EmptyOp>([](tensor::EmptyOp op, Machine &m) {
-    m[op.getResult()] =
-        m.allocate(Buffer::Immutable, op.getType(), op.getDynamicSizes());
+    m[op.getResult()] = m.uninitialized(
+        m.allocate(Buffer::Immutable, op.getType(), op.getDynamicSizes()));
   });
   table.add<tensor::SplatOp>([](tensor::SplatOp op, Machine &m) {
     View result =

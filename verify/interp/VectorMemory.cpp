@@ -82,18 +82,54 @@ static void runTransferWrite(vector::TransferWriteOp op, Machine &m) {
   m.define(op->getResults(), {base});
 }
 
+/// Visits the lanes of a vector at `indices` that are within `view`, each with
+/// its element.
+static void forEachLaneWithin(
+    Machine &m, const View &view, ArrayRef<int64_t> indices, VectorType type,
+    function_ref<void(ArrayRef<int64_t>, ArrayRef<int64_t>)> visit) {
+  if (static_cast<size_t>(type.getRank()) > view.rank())
+    m.unsupported("a vector of a higher rank than its memref");
+  m.charge(type.getNumElements());
+  forEachPoint(type.getShape(), [&](ArrayRef<int64_t> lane) {
+    Shape element(indices);
+    for (auto [index, step] :
+         llvm::zip(llvm::reverse(element), llvm::reverse(lane)))
+      index = m.multiplyAdd(index, 1, step);
+    if (view.holds(element))
+      visit(lane, element);
+    else if (view.count() != static_cast<int64_t>(view.cells().size()))
+      m.stop(Stop::Unclear, "a lane leaves its view, but perhaps no buffer");
+  });
+}
+
+View loadVector(Machine &m, const View &view, ArrayRef<int64_t> indices,
+                VectorType type) {
+  if (!m.permitsOverruns())
+    return m.snapshot(vectorWindow(m, view, indices, type));
+  View result = m.uninitialized(m.allocate(Buffer::Immutable, type));
+  forEachLaneWithin(m, view, indices, type, [&](auto lane, auto element) {
+    result.at(lane) = m.load(view, element);
+  });
+  return result;
+}
+
+void storeVector(Machine &m, const View &vector, const View &view,
+                 ArrayRef<int64_t> indices, VectorType type) {
+  if (!m.permitsOverruns())
+    vectorWindow(m, view, indices, type);
+  forEachLaneWithin(m, view, indices, type, [&](auto lane, auto element) {
+    m.store(view, element, vector.at(lane));
+  });
+}
+
 static void runVectorLoad(vector::LoadOp op, Machine &m) {
-  m[op.getResult()] = m.snapshot(vectorWindow(
-      m, m.view(op.getBase()), m.indices(op.getIndices()), op.getVectorType()));
+  m[op.getResult()] = loadVector(
+      m, m.view(op.getBase()), m.indices(op.getIndices()), op.getVectorType());
 }
 
 static void runVectorStore(vector::StoreOp op, Machine &m) {
-  View window = vectorWindow(m, m.view(op.getBase()),
-                             m.indices(op.getIndices()), op.getVectorType());
-  const View &vector = m.view(op.getValueToStore());
-  forEachPoint(window.sizes, [&](ArrayRef<int64_t> lane) {
-    m.store(window, lane, vector.at(lane));
-  });
+  storeVector(m, m.view(op.getValueToStore()), m.view(op.getBase()),
+              m.indices(op.getIndices()), op.getVectorType());
 }
 
 /// Visits the set lanes of a masked load, store, gather or scatter, each with

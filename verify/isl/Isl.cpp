@@ -250,6 +250,39 @@ isl::val most(const isl::set &set, unsigned position) {
   return extreme(set, static_cast<int>(position), true);
 }
 
+/// The id of the parameter that `value` is; null if it is something else.
+static isl::id idOf(const isl::pw_aff &value) {
+  isl::id id;
+  value.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+    isl::aff sum = piece.at(0);
+    for (int i = 0; i < isl_aff_dim(sum.get(), isl_dim_param); ++i)
+      if (isl_aff_involves_dims(sum.get(), isl_dim_param, i, 1))
+        id = isl::manage(isl_pw_aff_get_dim_id(value.get(), isl_dim_param, i));
+  });
+  return id;
+}
+
+bool involves(const isl::pw_aff &value, const isl::pw_aff &parameter) {
+  isl::id id = idOf(parameter);
+  return !id.is_null() &&
+         checked(isl_pw_aff_involves_param_id(value.get(), id.get()),
+                 value.ctx());
+}
+
+bool involves(const isl::set &set, const isl::pw_aff &parameter) {
+  isl::id id = idOf(parameter);
+  int position =
+      id.is_null() ? -1
+                   : isl_set_find_dim_by_id(set.get(), isl_dim_param, id.get());
+  return position >= 0 &&
+         checked(isl_set_involves_dims(set.get(), isl_dim_param, position, 1),
+                 set.ctx());
+}
+
+isl::set withoutParameter(const isl::set &set, const isl::pw_aff &parameter) {
+  return set.project_out_param(idOf(parameter));
+}
+
 Sample smallSample(const isl::set &set) {
   unsigned count = isl_set_dim(set.get(), isl_dim_param);
   isl::set points = isl::manage(

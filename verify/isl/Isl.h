@@ -107,6 +107,18 @@ std::optional<isl::val> asConstant(const isl::pw_aff &value);
 std::optional<isl::pw_aff> asInvariant(const isl::pw_aff &value);
 bool equal(const isl::pw_aff &a, const isl::pw_aff &b);
 
+/// Whether `value` or `set` depends on the parameter that `parameter` is.
+bool involves(const isl::pw_aff &value, const isl::pw_aff &parameter);
+bool involves(const isl::set &set, const isl::pw_aff &parameter);
+isl::set withoutParameter(const isl::set &set, const isl::pw_aff &parameter);
+
+/// A function of the parameters, as in `2 * arg0 + 1` (Describe.cpp).
+std::string describeValue(const isl::pw_aff &value);
+/// Conditions such as `arg0 <= 0 or arg0 <= dim(arg1, 0)`, which all hold where
+/// the parameters are in `context` and not in `values` (Describe.cpp).
+std::vector<std::string> describeComplement(const isl::set &values,
+                                            const isl::set &context);
+
 /// A point with its parameters.
 struct Sample {
   std::vector<std::pair<std::string, isl::val>> parameters;

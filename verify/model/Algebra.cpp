@@ -4,7 +4,9 @@
 
 namespace nform::model {
 
-TypedAttr neutralElement(StringRef name, Type type) {
+TypedAttr neutralElement(StringRef name, Type type,
+                         arith::FastMathFlags flags) {
+  using Flags = arith::FastMathFlags;
   if (!name.consume_front("arith."))
     return nullptr;
   if (auto floatType = dyn_cast<FloatType>(type)) {
@@ -15,10 +17,14 @@ TypedAttr neutralElement(StringRef name, Type type) {
       return FloatAttr::get(type, APFloat::getZero(format, /*Negative=*/true));
     if (name == "mulf")
       return FloatAttr::get(type, APFloat::getOne(format));
-    if (name == "maximumf" || name == "minimumf")
-      return FloatAttr::get(type, APFloat::getInf(format, name == "maximumf"));
-    if (name == "maxnumf" || name == "minnumf")
+    bool skipsNaN = name == "maxnumf" || name == "minnumf";
+    if (skipsNaN && !bitEnumContainsAny(flags, Flags::nnan))
       return FloatAttr::get(type, APFloat::getQNaN(format));
+    bool isMax = name.starts_with("max");
+    if (skipsNaN || name == "maximumf" || name == "minimumf")
+      return FloatAttr::get(type, bitEnumContainsAny(flags, Flags::ninf)
+                                      ? APFloat::getLargest(format, isMax)
+                                      : APFloat::getInf(format, isMax));
     return nullptr;
   }
   if (!type.isIntOrIndex() || !bitWidthOf(type))

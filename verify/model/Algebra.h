@@ -9,7 +9,10 @@
 namespace nform::model {
 
 /// The `e` for which `x op e` is exactly `x`; null if `name` does not reduce.
-TypedAttr neutralElement(StringRef name, Type type);
+/// Under `flags`, it is one that they do not make poison.
+TypedAttr
+neutralElement(StringRef name, Type type,
+               arith::FastMathFlags flags = arith::FastMathFlags::none);
 
 /// Whether any order of a reduction gives the same bits, flags aside.
 bool isExactlyAssociative(StringRef name);

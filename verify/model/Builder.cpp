@@ -1,5 +1,7 @@
 #include "verify/model/Builder.h"
 
+#include "verify/model/Layouts.h"
+
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
@@ -139,7 +141,8 @@ Binding Builder::argument(unsigned position, Type type, bool mayAlias) {
     for (int64_t d = 0; shapedType.hasRank() && d < shapedType.getRank(); ++d)
       if (shapedType.isDynamicDim(d))
         dynamic.push_back(affine(model.parameters.size(position, d),
-                                 IndexType::get(type.getContext())));
+                                 IndexType::get(type.getContext()),
+                                 std::ldexp(1, Parameters::sizeBits)));
     sizes = sizesOf(shapedType, dynamic);
   }
   Term *elements = input(name, getElementTypeOrSelf(getElementTypeOrSelf(type)),
@@ -152,10 +155,13 @@ Binding Builder::argument(unsigned position, Type type, bool mayAlias) {
   Array *array = namedArray(name) = allocate(Array::Argument, name, value);
   array->mayAlias = mayAlias;
   array->escapes = true;
+  // A caller promises that an argument does not overlap itself, but cannot keep
+  // that promise against its type. A transform takes no promise.
   auto ranked = dyn_cast<MemRefType>(type);
+  Overlap overlap = ranked ? overlapOf(ranked) : Overlap::Possible;
   array->mayOverlapItself =
-      mayAlias &&
-      !(ranked && ranked.areTrailingDimsContiguous(ranked.getRank()));
+      overlap == Overlap::Built ||
+      (overlap == Overlap::Possible && (mayAlias || model.isForFacts()));
   return viewOf(array, memref);
 }
 

@@ -53,7 +53,10 @@ public:
   Term *index(int64_t value);
   Term *boolean(bool value);
   Term *poison(Type type);
-  Term *affine(const isl::pw_aff &value, Type type);
+  Term *undef(Type type);
+  /// `magnitude` bounds its absolute value.
+  Term *affine(const isl::pw_aff &value, Type type,
+               double magnitude = INFINITY);
   Term *input(const std::string &name, Type type, unsigned rank);
   Term *opaque(const Twine &name, Type type, ArrayRef<Term *> operands);
   /// An op of the program. Adds no hazard.
@@ -79,13 +82,25 @@ public:
   Term *equal(Term *x, Term *y);
   /// `0 <= x < size`.
   Term *within(Term *x, Term *size);
+  Term *within(ArrayRef<Term *> indices, ArrayRef<Term *> sizes);
   Term *both(Term *x, Term *y);
   Term *either(Term *x, Term *y);
   Term *negate(Term *x);
 
   /// The program is undefined where `condition` is true or poison.
   Hazard *undefinedIf(Term *condition, const Twine &what,
-                      Term *anchor = nullptr);
+                      Term *anchor = nullptr,
+                      Hazard::Kind kind = Hazard::Other);
+  /// Here the program may be undefined, but is not certain to be: it relies on
+  /// something that the model cannot see, or that MLIR leaves open. That
+  /// excuses nothing in BEFORE. AFTER may rely on it only where BEFORE makes a
+  /// claim of the same `what` and `key`, about an equal `subject`.
+  void claim(const Twine &what, const Twine &key = "",
+             ArrayRef<Term *> subject = {});
+  /// Says that `term` is a bound or a subscript. See Integers::useAsSize.
+  void useAsSize(Term *term, bool isExtent = false) {
+    model.integers.useAsSize(term, scope, isExtent);
+  }
   /// The program is undefined where one of these integers is poison. It is for
   /// the operands of an op that may have no trip, lane or case to use them in.
   void requireDefined(ArrayRef<Term *> values);
@@ -171,9 +186,14 @@ public:
   /// These two add the hazard of being out of bounds.
   Term *load(const ViewRef &view, ArrayRef<Term *> indices);
   void store(const ViewRef &view, ArrayRef<Term *> indices, Term *value);
+  /// The same for a lane of a vector access, which MLIR lets run past the end.
+  Term *loadLane(const ViewRef &view, ArrayRef<Term *> indices);
+  void storeLane(const ViewRef &view, ArrayRef<Term *> indices, Term *value);
   void free(const ViewRef &view);
   /// A clone may be its source, so from here on AFTER may write to neither.
-  void markCloned(const ViewRef &view);
+  void markCloned(const ViewRef &source, const ViewRef &clone);
+  /// Whether two indices of the view may name one element.
+  bool mayOverlapItself(const ViewRef &view);
   Shaped contents(Array *array);
   Shaped contents(const ViewRef &view);
   void overwrite(const ViewRef &view, const Shaped &value);
@@ -204,9 +224,14 @@ public:
   Operation *op;
   /// The functions being translated, the innermost last.
   SmallVector<Operation *> callStack;
+  /// All that have been called.
+  SetVector<Operation *> callees;
   std::map<std::string, Array *> namedArrays;
   /// The variables of ops whose bodies ask for them, as `linalg.index` does.
   DenseMap<Operation *, Terms> implicitVariables;
+
+  /// For the result of each `bufferization.clone`, its source.
+  DenseMap<const Array *, ViewRef> cloneSources;
 
   /// The scope of the GPU block that is being translated, if any.
   const Scope *block = nullptr;
@@ -232,8 +257,11 @@ private:
   Term *ideal(StringRef name, Type type, ArrayRef<Term *> operands,
               ArrayRef<NamedAttribute> attributes = {});
   Term *simplifyDivision(const ScalarOp &division, ArrayRef<Term *> operands);
+  void excludeOverrunsBeforeWrap(Term *subscript, Term *size);
   void noteLandmark(Term *term);
   void requirePositiveStep(Range range);
+  void claimCounterFits(Range range, const isl::pw_aff &counter,
+                        const isl::val &step, double magnitude);
   Term *enterDim(Dim::Kind kind, Value variable, Type type);
   Term *enterProductLoop(Term *count, Dim::Kind kind);
   Term *enterIrregularLoop(Range range, Dim::Kind kind, Value variable);
@@ -244,6 +272,10 @@ private:
   bool areAffine(ArrayRef<Term *> indices);
   void requireInArray(const ViewRef &view, Array *array,
                       ArrayRef<Term *> indices);
+  Term *loadVia(const ViewRef &view, ArrayRef<Term *> indices,
+                function_ref<Term *(Array *, ArrayRef<Term *>)> element);
+  bool mayOverrun(const ViewRef &view, ArrayRef<Term *> indices);
+  void claimOverrun(const ViewRef &view, ArrayRef<Term *> indices);
   void scatter(Array *array, ArrayRef<Term *> indices, Term *value);
   void disturbAliases(Array *array, ArrayRef<Term *> indices, Term *value);
   void touch(Access::Kind kind, Value memref);

@@ -76,40 +76,72 @@ static bool shareParallelLoop(const Access &a, const Access &b) {
       [](const Dim *dim) { return dim->kind != Dim::Sequential; });
 }
 
-void addConflictHazards(Model &model) {
-  auto add = [&](StringRef what, const Access &a, const Access &b,
-                 std::function<isl::set()> instances) {
-    if (model.isOriginal()) {
-      // What a read of a shared output sees is not settled, so it excuses
-      // nothing.
-      bool settled = !a.array->isCell() ||
-                     (a.kind == Access::Write && b.kind == Access::Write);
-      if (a.exact && b.exact && settled)
-        model.parameters.exclude(std::move(instances));
-    } else if (isl::set where = instances(); !where.is_empty()) {
-      model.addHazard(
-          {formatv("{0} on line {1}", what, Position(b.op->getLoc()).line),
-           a.op, a.scope, nullptr, where});
-    }
+/// Two inserts of one trip of an `scf.forall` are in no order either.
+static isl::set conflictsInTrip(const Access &a, const Access &b) {
+  unsigned trip =
+      llvm::find_if(llvm::drop_begin(a.scope->dims, a.array->scope->depth()),
+                    [](Dim *dim) { return dim->kind == Dim::Sequential; }) -
+      a.scope->dims.begin();
+  isl::map pairs = poly::equalAt(sameElement(a, b), 0, trip);
+  return (&a == &b ? pairs.subtract(a.scope->domain.identity()) : pairs)
+      .domain();
+}
+
+static void addHazard(Model &model, Hazard::Kind kind, StringRef what,
+                      const Access &a, const Access &b, const isl::set &where) {
+  if (where.is_empty())
+    return;
+  // A race excuses nothing, so it is not certain.
+  model.addHazard(
+      {formatv("{0} on line {1}", what, Position(b.op->getLoc()).line), a.op,
+       a.scope, nullptr, where, !model.isOriginal(), nullptr, kind});
+}
+
+void addRace(Model &model, const Access &a, const Access &b,
+             const isl::set &where) {
+  addHazard(model, Hazard::Race, "a race with the access", a, b, where);
+}
+
+static void addUseAfterFree(Model &model, const Access &use,
+                            const Access &free) {
+  auto instances = [&use, &free] {
+    isl::map pairs =
+        poly::equalAt(poly::allPairs(free.scope->domain, use.scope->domain), 0,
+                      use.array->scope->depth());
+    if (use.kind != Access::Free)
+      pairs = pairs.intersect_range(use.elements.domain());
+    return inProgramOrder(free, use, pairs).range();
   };
+  if (!model.isOriginal())
+    addHazard(model, Hazard::UseAfterFree, "a use after the free", use, free,
+              instances());
+  else if (use.exact && free.exact)
+    model.parameters.exclude(instances);
+}
+
+static void addRaces(Model &model, const Access &a, const Access &b) {
+  bool bothWrite = a.kind == Access::Write && b.kind == Access::Write;
+  // In BEFORE, a race that may not be real is left to AFTER's own hazards. So
+  // is a read of a shared output, as what that sees is not settled.
+  if (a.tick > b.tick || (a.kind == Access::Read && b.kind == Access::Read) ||
+      (model.isOriginal() &&
+       !(a.exact && b.exact && (bothWrite || !a.array->isCell()))))
+    return;
+  if (shareParallelLoop(a, b))
+    addRace(model, a, b, racingInstances(model, a, b));
+  if (a.array->kind == Array::SharedCell && bothWrite)
+    addRace(model, a, b, conflictsInTrip(a, b));
+}
+
+void addConflictHazards(Model &model) {
   for (const Array &array : model.arrays) {
     if (array.kind == Array::Cell)
       continue;
     for (const Access *a : array.accesses) {
       for (const Access *b : array.accesses) {
         if (b->kind == Access::Free)
-          add("a use after the free", *a, *b, [a, b] {
-            unsigned outer = a->array->scope->depth();
-            isl::map pairs = poly::equalAt(
-                poly::allPairs(b->scope->domain, a->scope->domain), 0, outer);
-            if (a->kind != Access::Free)
-              pairs = pairs.intersect_range(a->elements.domain());
-            return inProgramOrder(*b, *a, pairs).range();
-          });
-        if (a->tick <= b->tick && shareParallelLoop(*a, *b) &&
-            (a->kind != Access::Read || b->kind != Access::Read))
-          add("a race with the access", *a, *b,
-              [&model, a, b] { return racingInstances(model, *a, *b); });
+          addUseAfterFree(model, *a, *b);
+        addRaces(model, *a, *b);
       }
     }
   }

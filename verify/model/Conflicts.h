@@ -15,6 +15,10 @@ isl::map inProgramOrder(const Access &a, const Access &b,
 /// Adds the hazards that take two accesses: races, and use after free.
 void addConflictHazards(Model &model);
 
+/// Adds the hazard that these instances of `a` race with some of `b`.
+void addRace(Model &model, const Access &a, const Access &b,
+             const isl::set &where);
+
 } // namespace nform::model
 
 #endif // NFORM_VERIFY_MODEL_CONFLICTS_H

@@ -5,6 +5,9 @@
 namespace nform::model {
 using Predicate = arith::CmpIPredicate;
 
+static constexpr StringLiteral counterOverflow =
+    "a loop counter that overflows";
+
 Builder::Nest::~Nest() {
   for (Dim *dim : llvm::drop_begin(builder.scope->dims, outer->depth()))
     dim->open = false;
@@ -58,9 +61,7 @@ Term *Builder::enterTrips(Dim::Kind kind, Value variable) {
 
 Term *Builder::enterLongLoop(Dim::Kind kind, Value variable) {
   // A proof for every limit covers every run that ends.
-  isl::pw_aff limit =
-      model.parameters.opaque("the most trips of a loop", {}, index(0)->type);
-  model.parameters.restrictTo(poly::nonNegative(limit.add_constant(-1)));
+  isl::pw_aff limit = model.parameters.tripLimit(index(0)->type);
   Term *trip = enterTrips(kind, variable);
   enterSubset(trip->affine.lt_set(poly::lift(limit, scope->depth())));
   return affine(trip->affine, trip->type);
@@ -78,10 +79,23 @@ Term *Builder::enterIrregularLoop(Range range, Dim::Kind kind, Value variable) {
   Term *span =
       compute("arith.subi", type,
               {compute("arith.subi", type, {range.upper, range.lower}), one});
-  Term *lastTrip =
-      convert(compute("arith.divui", type, {span, range.step}), indexType);
+  Term *lastCount = compute("arith.divui", type, {span, range.step});
+  Term *lastTrip = convert(lastCount, indexType);
   undefinedIf(compute("arith.xori", runs->type, {runs, runs}),
               "poison in a loop bound", runs);
+  if (range.step->asInteger() != 1) {
+    Term *last = compute(
+        "arith.addi", type,
+        {range.lower, compute("arith.muli", type, {lastCount, range.step})});
+    Term *next = compute("arith.addi", type, {last, range.step});
+    Nest overflowing(*this);
+    enterBranch(
+        {both(runs, compare(range.isUnsigned ? Predicate::ult : Predicate::slt,
+                            next, last)),
+         {}},
+        true);
+    claim(counterOverflow);
+  }
   Term *trip = enterLongLoop(kind, variable);
   enterBranch({both(runs, compare(Predicate::ule, trip, lastTrip)), {}}, true);
   return compute("arith.addi", type,
@@ -105,8 +119,10 @@ Term *Builder::enterProductLoop(Term *count, Dim::Kind kind) {
   if (model.mayHappen(
           scope->domain.intersect(negative(*y)).intersect(negative(*x))))
     return nullptr;
-  if (!model.isOriginal())
+  if (model.integers.magnitude(count) >= 0x1p63) {
+    model.splitsProduct = true;
     model.parameters.noteAssumption("a product of sizes does not overflow");
+  }
   Term *high = enterProductLoop(outer, kind);
   if (!high)
     high = enterLoop({index(0), outer, index(1)}, kind);
@@ -133,9 +149,35 @@ void Builder::enterParallelLoops(ArrayRef<Range> ranges, ValueRange variables) {
     bind(variable, enterLoop(range, Dim::Parallel, variable));
 }
 
+/// MLIR's text ends a loop whose counter steps past the greatest value of its
+/// type, and its lowering does not.
+void Builder::claimCounterFits(Range range, const isl::pw_aff &counter,
+                               const isl::val &step, double magnitude) {
+  int valueBits =
+      static_cast<int>(bitWidthOf(range.lower->type)) - !range.isUnsigned;
+  if (step.is_one() ||
+      (!range.isUnsigned && magnitude + model.integers.magnitude(range.step) <
+                                std::ldexp(1, valueBits)))
+    return;
+  Nest overflowing(*this);
+  enterSubset(poly::nonNegative(counter.add_constant(
+      step.sub(poly::powerOfTwo(model.ctx(), valueBits)))));
+  claim(counterOverflow);
+}
+
+/// A bound on the absolute value of a counter that `bound` limits.
+static double magnitudeWithin(Integers &integers, Term *bound, bool isUpper) {
+  if (!bound->is(isUpper ? "arith.minsi" : "arith.maxsi"))
+    return integers.magnitude(bound);
+  return std::min(magnitudeWithin(integers, bound->operands[0], isUpper),
+                  magnitudeWithin(integers, bound->operands[1], isUpper));
+}
+
 Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
   Type type = range.lower->type;
   bool isSigned = !range.isUnsigned;
+  useAsSize(range.lower);
+  useAsSize(range.upper);
   requirePositiveStep(range);
   if (variable && !model.isForFacts() && isSigned &&
       range.lower->asInteger() == 0 && range.step->asInteger() == 1)
@@ -176,6 +218,13 @@ Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
                        : "the step is not a constant");
   enterDim(kind, variable, type);
   enterSubset(domain, exact);
+  double magnitude =
+      isSigned && exact
+          ? std::max(magnitudeWithin(model.integers, range.lower, false),
+                     magnitudeWithin(model.integers, range.upper, true))
+          : INFINITY;
+  if (!model.isForFacts())
+    claimCounterFits(range, value, *step, magnitude);
   if (!isSigned) {
     isl::val half = poly::powerOfTwo(model.ctx(), bitWidthOf(type) - 1);
     isl::set high = poly::nonNegative(value.add_constant(half.neg()));
@@ -183,7 +232,7 @@ Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
       value = value.subtract_domain(high).union_add(
           value.intersect_domain(high).add_constant(half.mul(-2)));
   }
-  Term *result = affine(value, type);
+  Term *result = affine(value, type, magnitude);
   if (!model.isForFacts())
     noteLandmark(result);
   return result;
@@ -191,14 +240,15 @@ Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
 
 Terms Builder::enterLanes(ArrayRef<Term *> sizes) {
   return llvm::map_to_vector<4>(sizes, [&](Term *size) {
+    useAsSize(size, /*isExtent=*/true);
     return enterLoop({index(0), size, index(1)}, Dim::Sequential);
   });
 }
 
 Builder::Condition Builder::decide(Term *condition) {
-  Use use = condition->ideal                              ? Use::Address
-            : condition->structural || model.isForFacts() ? Use::Exact
-                                                          : Use::Data;
+  Use use = condition->ideal || condition->structural || model.isForFacts()
+                ? Use::Exact
+                : Use::Data;
   StringRef what = "a branch on poison";
   std::optional<Truth> truth = model.integers.truth(condition, use);
   if (!truth) {

@@ -110,7 +110,7 @@ Shaped Builder::constant(ElementsAttr elements) {
 
 bool Builder::areAffine(ArrayRef<Term *> indices) {
   return llvm::all_of(indices, [&](Term *i) {
-    return i && model.integers.signedValue(i, Use::Address);
+    return i && model.integers.signedValue(i, Use::Exact);
   });
 }
 

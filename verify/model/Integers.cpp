@@ -31,9 +31,8 @@ static Integer lifted(Integer integer, unsigned dims) {
           uniteOptional(integer.poison, {}, dims), integer.isSigned};
 }
 
-/// Only its remainder matters, so it is not assumed to be small.
-static Use withoutAssumptions(Use use) {
-  return use == Use::Address ? Use::Exact : use;
+static Integer parameter(const isl::pw_aff &value, Term *term) {
+  return {poly::lift(value, term->depth), {}, true};
 }
 
 void Integers::forgetFailures() {
@@ -67,15 +66,10 @@ std::optional<Integer> Integers::signedValue(Term *term, Use use) {
     return integer;
   if (auto found = signedValues.find({term, use}); found != signedValues.end())
     return found->second;
-  isl::val half = poly::powerOfTwo(model.ctx(), bitWidthOf(term->type) - 1);
-  if (use == Use::Address && model.isOriginal() && term->type.isIndex()) {
-    if (term->scope->exact && !term->scope->guard)
-      model.parameters.exclude([term, half, value = integer->value] {
-        return outside(value, half.neg(), half.mul(2)).intersect(term->domain);
-      });
-  } else {
-    integer = wrap(term, *integer, half.neg(), use);
-  }
+  int valueBits = static_cast<int>(bitWidthOf(term->type)) - 1;
+  if (magnitude(term) >= std::ldexp(1, valueBits))
+    integer = wrap(term, *integer,
+                   poly::powerOfTwo(model.ctx(), valueBits).neg(), use);
   if (integer)
     integer->isSigned = true;
   return signedValues[{term, use}] = integer;
@@ -94,11 +88,13 @@ std::optional<Integer> Integers::wrap(Term *term, Integer integer,
                                       const isl::val &low, Use use) {
   isl::val period = poly::powerOfTwo(model.ctx(), bitWidthOf(term->type));
   isl::pw_aff &value = integer.value;
+  // Facts too leave out the inputs on which the function is undefined: a
+  // subscript that grows is mostly out of bounds long before it wraps.
   auto leaves = [&](const isl::val &from, const isl::val &count) {
     isl::set out = outside(value, from, count).intersect(term->domain);
     if (!integer.poison.is_null())
       out = out.subtract(integer.poison);
-    return model.mayHappen(out);
+    return model.parameters.isRelevant(out);
   };
   if (!leaves(low, period))
     return integer;
@@ -112,16 +108,10 @@ std::optional<Integer> Integers::wrap(Term *term, Integer integer,
   isl::set above = poly::nonNegative(value.add_constant(low.add(period).neg()));
   for (const auto &[region, shift] :
        {std::pair(below, period), {above, period.neg()}})
-    if (model.mayHappen(region.intersect(term->domain)))
+    if (model.parameters.isRelevant(region.intersect(term->domain)))
       value = value.subtract_domain(region).union_add(
           value.intersect_domain(region).add_constant(shift));
   return integer;
-}
-
-Integer Integers::parameter(const isl::pw_aff &value, Term *term, Use use) {
-  if (use == Use::Address && model.isOriginal() && bitWidthOf(term->type) == 64)
-    model.parameters.assumeSmall(value);
-  return {poly::lift(value, term->depth), {}, true};
 }
 
 std::optional<Integer> Integers::leaf(Term *term, Use use) {
@@ -140,7 +130,7 @@ std::optional<Integer> Integers::leaf(Term *term, Use use) {
   case Term::Input:
     if (term->argument && !term->depth)
       return parameter(model.parameters.scalar(*term->argument, term->type),
-                       term, use);
+                       term);
     return std::nullopt;
   default:
     return std::nullopt;
@@ -169,10 +159,15 @@ std::optional<Integer> Integers::copy(Term *term, Use use) {
       isl::pw_multi_aff function = element.as_pw_multi_aff();
       for (unsigned i = 0; i < source->depth; ++i)
         indices.push_back(function.at(i).gist(element.domain()));
-      piece = parameter(model.parameters.opaque("an element of " + source->name,
-                                                indices, term->type),
-                        term, use);
+      piece = parameter(
+          model.parameters.element(source->name, indices, term->type), term);
       piece->value = piece->value.intersect_domain(instances.domain());
+    } else if (source->kind == Term::Undef &&
+               !model.mayHappen(instances.domain())) {
+      piece = Integer{poly::constant(isl::val(model.ctx(), 0), term->depth)
+                          .intersect_domain(instances.domain()),
+                      {},
+                      true};
     } else {
       return std::nullopt;
     }
@@ -241,7 +236,7 @@ std::optional<Integer> Integers::ring(Term *term, Use use) {
     if (model.mayHappen(overflow.intersect(term->domain)))
       result->poison = uniteOptional(result->poison, overflow, term->depth);
   };
-  if (noSignedWrap)
+  if (noSignedWrap && magnitude(term) >= std::ldexp(1, width - 1))
     poisonOutside(result->value, period.div(-2));
   if (bitEnumContainsAll(flags, Flags::nuw)) {
     std::optional<Integer> exact =
@@ -275,8 +270,7 @@ std::optional<Integer> Integers::division(Term *term, Use use) {
   }
   if (divisor->is_zero() || divisor->is_negone())
     return std::nullopt;
-  std::optional<Integer> result =
-      operand(term, 0, isRemainder ? withoutAssumptions(use) : use, isSigned);
+  std::optional<Integer> result = operand(term, 0, use, isSigned);
   if (!result)
     return std::nullopt;
 
@@ -312,13 +306,9 @@ std::optional<Integer> Integers::conversion(Term *term, Use use) {
     return std::nullopt;
   unsigned from = bitWidthOf(source->type), to = bitWidthOf(term->type);
   if (to <= from) {
-    std::optional<Integer> result =
-        residue(source, to < from ? withoutAssumptions(use) : use);
+    std::optional<Integer> result = residue(source, use);
     if (!result)
       return std::nullopt;
-    // Overflow is assumed away for index arithmetic alone.
-    if (to == from && term->type.isIndex())
-      return operand(term, 0, use, true);
     result->isSigned &= to == from;
     return lifted(*result, term->depth);
   }
@@ -364,8 +354,7 @@ std::optional<Integer> Integers::compute(Term *term, Use use) {
   }
   if (name != "select")
     return std::nullopt;
-  std::optional<Truth> condition =
-      truth(term->operands[0], withoutAssumptions(use));
+  std::optional<Truth> condition = truth(term->operands[0], use);
   std::optional<Integer> x =
       condition ? residue(term->operands[1], use) : std::nullopt;
   std::optional<Integer> y = x ? residue(term->operands[2], use) : std::nullopt;
@@ -406,7 +395,7 @@ std::optional<Integer> Integers::opaque(Term *term, Use use) {
   }
   if (operands.size() == 2)
     return parameter(model.parameters.opaque(name.str(), operands, term->type),
-                     term, use);
+                     term);
   // Facts concern one program, so any value outside its loops has a name.
   if (!model.isForFacts() || term->depth)
     return std::nullopt;
@@ -414,7 +403,7 @@ std::optional<Integer> Integers::opaque(Term *term, Use use) {
   return parameter(model.parameters.opaque(formatv("the value on line {0}",
                                                    Position(term->loc).line),
                                            key, term->type),
-                   term, use);
+                   term);
 }
 
 std::optional<Truth> Integers::comparison(Term *term, Use use) {

@@ -28,9 +28,6 @@ struct Truth {
 
 /// What an integer is wanted for.
 enum class Use {
-  /// A bound or a subscript. The original program is taken not to overflow on
-  /// it, and the inputs that feed it to be small.
-  Address,
   /// The exact value, however awkward.
   Exact,
   /// The exact value, if it is simple. Z3 is better at the rest.
@@ -46,6 +43,15 @@ public:
   std::optional<Integer> signedValue(Term *term, Use use);
   std::optional<Integer> unsignedValue(Term *term, Use use);
   std::optional<Truth> truth(Term *term, Use use);
+
+  /// Says that the original program uses `term` as a bound or subscript, or
+  /// with `isExtent` as the extent of an array. The inputs that reach it
+  /// through sums and small multiples alone are then taken to be small
+  /// (Sizes.cpp).
+  void useAsSize(Term *term, const Scope *scope, bool isExtent = false);
+  /// A bound on the absolute value of the term's residue that takes no solver;
+  /// infinity if there is none (Sizes.cpp).
+  double magnitude(Term *term);
 
   /// A load cannot be followed until its loops are translated. Call this then.
   void forgetFailures();
@@ -69,11 +75,11 @@ private:
   /// Brings a residue into the 2^width numbers from `low`.
   std::optional<Integer> wrap(Term *term, Integer integer, const isl::val &low,
                               Use use);
-  Integer parameter(const isl::pw_aff &value, Term *term, Use use);
 
   Model &model;
   std::map<Key, std::optional<Integer>> residues, signedValues;
   std::map<Key, std::optional<Truth>> truths;
+  DenseMap<Term *, double> magnitudes;
 };
 
 /// The union of two sets of instances, either of which may be null for none.

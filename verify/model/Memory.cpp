@@ -37,10 +37,13 @@ static constexpr StringLiteral writtenAfterClone =
     "the source or the result of a 'bufferization.clone' may be written after "
     "it, which MLIR leaves undefined";
 
-void Builder::markCloned(const ViewRef &view) {
+void Builder::markCloned(const ViewRef &source, const ViewRef &clone) {
+  cloneSources[clone->array] = source;
   if (model.isOriginal())
     return;
-  for (Array *array : view->arrays()) {
+  SmallVector<Array *> arrays = source->arrays();
+  arrays.push_back(clone->array);
+  for (Array *array : arrays) {
     array->isCloned = true;
     // What is earlier in the text may be later on another trip.
     for (const Access *access : array->accesses)
@@ -122,10 +125,10 @@ void Builder::scatter(Array *array, ArrayRef<Term *> indices, Term *value) {
 void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
                              Term *value) {
   for (Array *other : llvm::make_second_range(namedArrays)) {
-    if (!other || !other->mayAlias ||
-        (other == array
-             ? !array->mayOverlapItself
-             : other->kind == Array::Global && array->kind == Array::Global))
+    if (!other || (other == array ? !array->mayOverlapItself
+                                  : !array->mayAlias || !other->mayAlias ||
+                                        (other->kind == Array::Global &&
+                                         array->kind == Array::Global)))
       continue;
     Nest nest(*this);
     Terms at = enterLanes(other->sizes());
@@ -158,7 +161,7 @@ void Builder::store(Array *array, ArrayRef<Term *> indices, Term *value) {
   if (scope->guard != array->scope->guard)
     stored = compute("arith.select", value->type,
                      {scope->guard, value, load(array, indices)});
-  if (array->mayAlias)
+  if (array->mayAlias || array->mayOverlapItself)
     disturbAliases(array, indices, value);
   record(Access::Write, array, indices, stored);
 }
@@ -194,8 +197,9 @@ void Builder::requireInArray(const ViewRef &view, Array *array,
     requireInBounds(indices, array->sizes());
 }
 
-Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
-  requireInBounds(indices, view->sizes);
+Term *
+Builder::loadVia(const ViewRef &view, ArrayRef<Term *> indices,
+                 function_ref<Term *(Array *, ArrayRef<Term *>)> element) {
   // Through a choice of views, the value comes back by way of a cell.
   Array *result = nullptr;
   if (SmallVector<Array *> arrays = view->arrays(); arrays.size() > 1)
@@ -203,12 +207,19 @@ Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
                       asValue(poison(arrays.front()->initial.element->type)));
   Term *value = nullptr;
   locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
-    requireInArray(view, array, at);
-    value = load(array, at);
+    value = element(array, at);
     if (result)
       store(result, {}, value);
   });
   return result ? load(result, {}) : value;
+}
+
+Term *Builder::load(const ViewRef &view, ArrayRef<Term *> indices) {
+  requireInBounds(indices, view->sizes);
+  return loadVia(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    requireInArray(view, array, at);
+    return load(array, at);
+  });
 }
 
 void Builder::store(const ViewRef &view, ArrayRef<Term *> indices,
@@ -218,6 +229,82 @@ void Builder::store(const ViewRef &view, ArrayRef<Term *> indices,
     requireInArray(view, array, at);
     store(array, at, value);
   });
+}
+
+/// Whether a lane is modelled as one that may be past the end. If none of
+/// BEFORE is, one of AFTER is simply undefined there.
+bool Builder::mayOverrun(const ViewRef &view, ArrayRef<Term *> indices) {
+  if (model.isForFacts() ||
+      (!model.isOriginal() && !model.parameters.hasOverruns))
+    return false;
+  for (Term *i : indices)
+    useAsSize(i);
+  std::optional<Truth> inside =
+      model.integers.truth(within(indices, view->sizes), Use::Exact);
+  if (inside && !model.mayHappen(scope->domain.subtract(
+                    poly::lift(inside->holds, scope->depth()))))
+    return false;
+  return model.parameters.hasOverruns = true;
+}
+
+void Builder::claimOverrun(const ViewRef &view, ArrayRef<Term *> indices) {
+  when(negate(within(indices, view->sizes)), [&] {
+    locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+      claim("a vector access out of bounds",
+            Twine(hasEffect<MemoryEffects::Write>(op) ? "to " : "from ") +
+                array->sharedName(),
+            at);
+    });
+  });
+}
+
+// A lane that leaves its view but not its buffer is an access like any other.
+// One that leaves the buffer reads unknown data, and its write is lost.
+
+Term *Builder::loadLane(const ViewRef &view, ArrayRef<Term *> indices) {
+  llvm::SaveAndRestore lenient(model.hazardsAreCertain, !model.isOriginal());
+  if (!mayOverrun(view, indices))
+    return load(view, indices);
+  claimOverrun(view, indices);
+  return loadVia(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    return choose(
+        within(at, array->sizes()), [&] { return load(array, at); },
+        [&] { return undef(array->initial.element->type); });
+  });
+}
+
+void Builder::storeLane(const ViewRef &view, ArrayRef<Term *> indices,
+                        Term *value) {
+  llvm::SaveAndRestore lenient(model.hazardsAreCertain, !model.isOriginal());
+  if (!mayOverrun(view, indices))
+    return store(view, indices, value);
+  claimOverrun(view, indices);
+  locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
+    when(within(at, array->sizes()), [&] { store(array, at, value); });
+  });
+}
+
+bool Builder::mayOverlapItself(const ViewRef &view) {
+  if (view->array)
+    return view->array->mayOverlapItself;
+  if (mayOverlapItself(view->parent) ||
+      (view->otherwise && mayOverlapItself(view->otherwise)))
+    return true;
+  if (!view->mayRepeat)
+    return false;
+  llvm::SaveAndRestore lenient(model.hazardsAreCertain, false);
+  unsigned depth = scope->depth();
+  Nest nest(*this);
+  SmallVector<isl::pw_aff> where;
+  for (Term *i : view->toParent(enterLanes(view->sizes))) {
+    if (!areAffine(i))
+      return true;
+    where.push_back(*address(i));
+  }
+  isl::map elements = poly::mapTo(scope->domain, depth, where);
+  return model.mayHappen(elements.apply_range(elements.reverse())
+                             .subtract(scope->domain.identity())
+                             .domain());
 }
 
 void Builder::free(const ViewRef &view) {
@@ -233,6 +320,8 @@ void Builder::free(const ViewRef &view) {
     unsupported("a view is freed in place of its buffer");
   if (array->kind == Array::Stack || array->kind == Array::Global)
     undefinedIf(boolean(true), "a free of memory that is not on the heap");
+  if (array->readOnly && array->kind == Array::Heap)
+    unsupported("a buffer that stands for a tensor is freed");
   if (array->mayAlias && !model.isForFacts())
     unsupported("an argument that may alias others is freed");
   llvm::SaveAndRestore named(accessedView, view);

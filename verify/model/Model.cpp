@@ -26,7 +26,7 @@ std::optional<isl::set> Model::instancesOf(const Hazard &hazard) {
   if (!hazard.condition)
     return hazard.where;
   std::optional<Truth> truth = integers.truth(
-      hazard.condition, hazard.condition->ideal ? Use::Address : Use::Data);
+      hazard.condition, hazard.condition->ideal ? Use::Exact : Use::Data);
   if (!truth)
     return std::nullopt;
   return uniteOptional(truth->holds, truth->poison, hazard.scope->depth())
@@ -73,14 +73,18 @@ unsigned commonDepth(const Scope *a, const Scope *b) {
   return llvm::mismatch(a->dims, b->dims).first - a->dims.begin();
 }
 
-bool makesPoison(const Term *term) {
-  if (term->kind == Term::Poison)
-    return true;
+bool makesUndef(const Term *term) {
   // A global may be uninitialized, and so may memory that a callee was given.
   if (term->kind == Term::Input)
     return StringRef(term->name).starts_with("@");
   if (term->kind == Term::Opaque)
     return StringRef(term->name).starts_with("the memory");
+  return term->kind == Term::Undef;
+}
+
+bool makesPoison(const Term *term) {
+  if (term->kind == Term::Poison)
+    return true;
   if (term->kind != Term::Compute)
     return false;
   const ScalarOp &op = *term->op;

@@ -72,6 +72,18 @@ public:
   };
   std::vector<Landmark> landmarks;
 
+  /// A tensor that shares the memory of a buffer, once it is bufferized.
+  struct Loan {
+    Operation *op;
+    Array *array;
+    const Scope *scope;
+    unsigned tick;
+    bool isWritable, isRestrict;
+  };
+  std::vector<Loan> loans;
+  /// Whether a loop to a product of sizes is taken as one loop for each.
+  bool splitsProduct = false;
+
   /// For facts: where each op stands, and why it is not affine.
   DenseMap<Operation *, const Scope *> scopeOfOp;
   DenseMap<Operation *, std::string> notAffine;
@@ -86,6 +98,8 @@ unsigned commonDepth(const Scope *a, const Scope *b);
 
 /// Whether the term may be poison although its operands are not.
 bool makesPoison(const Term *term);
+/// Whether the term may be uninitialized although its operands are not.
+bool makesUndef(const Term *term);
 
 } // namespace nform::model
 

@@ -5,7 +5,6 @@
 
 namespace nform::model {
 
-constexpr unsigned addressBits = 48;
 constexpr StringLiteral quotientPrefix = "quotient ";
 
 Parameters::Parameters(isl::ctx ctx)
@@ -21,14 +20,14 @@ void Parameters::bound(const isl::pw_aff &value, const isl::val &low,
 }
 
 Parameters::Entry &Parameters::declare(const std::string &name, Type type) {
-  auto [found, isNew] = entries.try_emplace(name);
-  Entry &entry = found->second;
+  auto [found, isNew] = byName.try_emplace(name);
   if (!isNew)
-    return entry;
+    return *found->second;
+  Entry &entry = *(found->second = &entries.emplace_back());
   entry.value = poly::parameter(ctx, name, 0);
   entry.type = type;
   if (!type) {
-    bound(entry.value, isl::val(ctx, 0), poly::powerOfTwo(ctx, addressBits));
+    bound(entry.value, isl::val(ctx, 0), poly::powerOfTwo(ctx, sizeBits));
     restrictTo(poly::nonNegative(entry.value));
     return entry;
   }
@@ -49,24 +48,53 @@ isl::pw_aff Parameters::scalar(unsigned argument, Type type) {
   return entry.value;
 }
 
-isl::pw_aff Parameters::opaque(const std::string &function,
-                               ArrayRef<isl::pw_aff> operands, Type type) {
+isl::pw_aff Parameters::apply(Entry::Kind kind, const std::string &function,
+                              const std::string &name,
+                              ArrayRef<isl::pw_aff> operands, Type type) {
   bool isProduct = function == "arith.muli";
-  for (const Entry &entry : llvm::make_second_range(entries)) {
-    if (entry.function != function || entry.type != type)
+  for (const Entry &entry : entries) {
+    if (entry.kind != kind || entry.function != function || entry.type != type)
       continue;
     if (llvm::equal(entry.operands, operands, poly::equal) ||
         (isProduct &&
          llvm::equal(llvm::reverse(entry.operands), operands, poly::equal)))
       return entry.value;
   }
-  std::string name = function;
-  for (unsigned suffix = 2; entries.contains(name); ++suffix)
-    name = formatv("{0} #{1}", function, suffix);
-  Entry &entry = declare(name, type);
+  std::string unique = name;
+  for (unsigned suffix = 2; byName.contains(unique); ++suffix)
+    unique = formatv("{0} #{1}", name, suffix);
+  Entry &entry = declare(unique, type);
+  entry.kind = kind;
   entry.function = function;
   entry.operands.assign(operands.begin(), operands.end());
   return entry.value;
+}
+
+static std::string textOf(ArrayRef<isl::pw_aff> values) {
+  return llvm::join(llvm::map_range(values, poly::describeValue), ", ");
+}
+
+isl::pw_aff Parameters::opaque(const std::string &function,
+                               ArrayRef<isl::pw_aff> operands, Type type) {
+  StringRef name = function;
+  return apply(Entry::Computed, function,
+               name.consume_front("arith.")
+                   ? formatv("{0}({1})", name, textOf(operands))
+                   : function,
+               operands, type);
+}
+
+isl::pw_aff Parameters::element(const std::string &array,
+                                ArrayRef<isl::pw_aff> indices, Type type) {
+  return apply(Entry::Element, array,
+               formatv("{0}[{1}]", array, textOf(indices)), indices, type);
+}
+
+isl::pw_aff Parameters::tripLimit(Type type) {
+  isl::pw_aff limit =
+      apply(Entry::TripLimit, "", "the most trips of a loop", {}, type);
+  restrictTo(poly::nonNegative(limit.add_constant(-1)));
+  return limit;
 }
 
 isl::pw_aff Parameters::quotient(const isl::pw_aff &dividend,
@@ -85,20 +113,35 @@ isl::pw_aff Parameters::quotient(const isl::pw_aff &dividend,
       .second;
 }
 
-void Parameters::assumeSmall(const isl::pw_aff &parameter) {
-  for (Entry &entry : llvm::make_second_range(entries)) {
-    if (entry.value.get() != parameter.get() ||
-        std::exchange(entry.small, true))
+bool Parameters::assumeSmall(const isl::pw_aff &value, bool orComputed) {
+  for (Entry &entry : entries) {
+    if (entry.small || !entry.type || bitWidthOf(entry.type) != 64 ||
+        entry.kind == Entry::TripLimit ||
+        (entry.kind == Entry::Computed && !orComputed) ||
+        !poly::involves(value, entry.value) || !poly::equal(entry.value, value))
       continue;
-    isl::val limit = poly::powerOfTwo(ctx, addressBits);
-    bound(parameter, limit.neg(), limit);
+    isl::val limit = poly::powerOfTwo(ctx, sizeBits);
+    bound(entry.value, limit.neg(), limit);
+    return entry.small = true;
   }
+  return false;
 }
 
-bool Parameters::hasSmallValues() const {
-  return llvm::any_of(llvm::make_second_range(entries), [](const Entry &entry) {
-    return entry.small || !entry.type;
-  });
+bool Parameters::isSmall(unsigned argument) const {
+  auto found = byName.find(formatv("arg{0}", argument));
+  return found != byName.end() && found->second->small;
+}
+
+std::vector<std::string> Parameters::smallValues() const {
+  std::vector<std::string> names;
+  for (const auto &[name, entry] : byName)
+    if (entry->small)
+      names.push_back(name);
+  return names;
+}
+
+bool Parameters::hasSizes() const {
+  return llvm::any_of(entries, [](const Entry &entry) { return !entry.type; });
 }
 
 static isl::pw_aff toPwAff(AffineExpr expr, ArrayRef<isl::pw_aff> symbols,
@@ -235,13 +278,44 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
   return instances.intersect_params(rest);
 }
 
+std::vector<std::string> Parameters::describeLimits() {
+  evaluateExclusions();
+  // What needs no saying: the range of each type, and the quotients.
+  isl::set context = ranges;
+  for (const auto &[ratio, value] : quotients)
+    context = context.intersect(value.domain().params());
+  std::vector<isl::set> limits;
+  for (isl::set values : excluded) {
+    if (values.is_disjoint(context))
+      continue;
+    for (const auto &[ratio, value] : llvm::reverse(quotients))
+      if (poly::involves(values, value))
+        values = poly::withoutParameter(
+            values.intersect(value.domain().params()), value);
+    auto covers = [](const isl::set &large, const isl::set &small) {
+      return isl_set_dim(large.get(), isl_dim_param) <=
+                 isl_set_dim(small.get(), isl_dim_param) &&
+             small.is_subset(large);
+    };
+    values = isl::manage(isl_set_drop_unused_params(values.release()));
+    if (llvm::any_of(limits, [&](auto &old) { return covers(old, values); }))
+      continue;
+    llvm::erase_if(limits, [&](auto &old) { return covers(values, old); });
+    limits.push_back(values);
+  }
+  std::vector<std::string> texts;
+  for (const isl::set &values : limits)
+    llvm::append_range(texts, poly::describeComplement(values, ranges));
+  return texts;
+}
+
 Hint Parameters::toHint(const poly::Sample &sample) const {
   Hint hint;
   for (const auto &[name, value] : sample.parameters) {
-    auto found = entries.find(name);
-    if (found == entries.end() || !found->second.quantity)
+    auto found = byName.find(name);
+    if (found == byName.end() || !found->second->quantity)
       continue;
-    const Entry &entry = found->second;
+    const Entry &entry = *found->second;
     auto [argument, dimension] = *entry.quantity;
     if (dimension)
       hint.sizes[{argument, *dimension}] =

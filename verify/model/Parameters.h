@@ -25,13 +25,26 @@ public:
   isl::pw_aff opaque(const std::string &function,
                      ArrayRef<isl::pw_aff> operands, Type type);
 
+  /// One element of an input array.
+  isl::pw_aff element(const std::string &array, ArrayRef<isl::pw_aff> indices,
+                      Type type);
+  /// A limit above the trip count of every loop that ends.
+  isl::pw_aff tripLimit(Type type);
+
   /// `floor(dividend / divisor)` as a parameter. An affine hull keeps that, and
   /// sets need no existential variable for it.
   isl::pw_aff quotient(const isl::pw_aff &dividend, const isl::val &divisor);
 
-  /// Takes a parameter to lie within ±2^48, as one that feeds an address does.
-  void assumeSmall(const isl::pw_aff &parameter);
-  bool hasSmallValues() const;
+  /// Sizes are at most 2 to this power.
+  static constexpr int sizeBits = 48;
+  /// If `value` is a parameter that stands for an input, or with `orComputed`
+  /// for any value, takes it to be a size or minus one. Returns whether that is
+  /// new.
+  bool assumeSmall(const isl::pw_aff &value, bool orComputed);
+  bool isSmall(unsigned argument) const;
+  /// The names of those that `assumeSmall` took.
+  std::vector<std::string> smallValues() const;
+  bool hasSizes() const;
   /// Takes a fact about a function with these arguments as given.
   void assume(const Assumption &fact, TypeRange arguments);
   /// Takes a set of parameter values as given.
@@ -50,6 +63,24 @@ public:
   /// The part of `instances` that the assumptions allow.
   isl::set possiblePart(const isl::set &instances) const;
 
+  /// The conditions that the exclusions put on the parameters, in words.
+  std::vector<std::string> describeLimits();
+
+  /// What a parameter stands for.
+  struct Entry {
+    isl::pw_aff value;
+    /// Null for a size.
+    Type type;
+    std::optional<Assumption::Quantity> quantity;
+    enum Kind { Argument, Element, Computed, TripLimit } kind = Argument;
+    /// The array of an element, or the op that computes the value.
+    std::string function;
+    SmallVector<isl::pw_aff> operands;
+    bool small = false;
+  };
+  /// Each entry comes after those that its operands name.
+  const std::deque<Entry> &all() const { return entries; }
+
   Hint toHint(const poly::Sample &sample) const;
   /// "dim(arg0, 0) = 3, arg1 = 2".
   static std::string describe(const poly::Sample &sample);
@@ -59,22 +90,23 @@ public:
   std::vector<std::string> assumptions;
   const isl::ctx ctx;
 
+  /// By name, the alignment that BEFORE states for an argument or a global.
+  std::map<std::string, uint64_t> alignments;
+  /// Whether a vector access of BEFORE may run past the end of its memref.
+  bool hasOverruns = false;
+
 private:
-  struct Entry {
-    isl::pw_aff value;
-    Type type;
-    std::optional<Assumption::Quantity> quantity;
-    std::string function;
-    SmallVector<isl::pw_aff> operands;
-    bool small = false;
-  };
   Entry &declare(const std::string &name, Type type);
+  isl::pw_aff apply(Entry::Kind kind, const std::string &function,
+                    const std::string &name, ArrayRef<isl::pw_aff> operands,
+                    Type type);
   void bound(const isl::pw_aff &value, const isl::val &low,
              const isl::val &high);
   void evaluateExclusions();
   const isl::set *exclusionOf(const isl::set &point, const isl::set &query);
 
-  std::map<std::string, Entry> entries;
+  std::deque<Entry> entries;
+  std::map<std::string, Entry *> byName;
   std::vector<std::pair<isl::pw_aff, isl::pw_aff>> quotients;
   isl::set knownFacts;
   /// Bounds with large constants, which would slow down every other query.

@@ -2,12 +2,13 @@
 
 #include "verify/model/Builder.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace nform::model {
 using Predicate = arith::CmpIPredicate;
 
 Term *Builder::make(Term::Kind kind, Type type, ArrayRef<Term *> operands) {
-  bool isGlobal =
-      kind == Term::Constant || kind == Term::Poison || kind == Term::Input;
+  bool isGlobal = kind <= Term::Input;
   Term *term =
       model.makeTerm(kind, type, op->getLoc(), isGlobal ? model.root() : scope);
   term->operands.assign(operands.begin(), operands.end());
@@ -37,8 +38,11 @@ Term *Builder::boolean(bool value) {
 
 Term *Builder::poison(Type type) { return make(Term::Poison, type); }
 
-Term *Builder::affine(const isl::pw_aff &value, Type type) {
+Term *Builder::undef(Type type) { return make(Term::Undef, type); }
+
+Term *Builder::affine(const isl::pw_aff &value, Type type, double magnitude) {
   Term *term = make(Term::Affine, type);
+  term->magnitude = magnitude;
   term->affine = poly::lift(value, scope->depth());
   return term;
 }
@@ -58,8 +62,8 @@ Term *Builder::opaque(const Twine &name, Type type, ArrayRef<Term *> operands) {
 }
 
 /// Drops the flags that say nothing, or nothing that the options do not grant.
-static DictionaryAttr significant(DictionaryAttr attributes,
-                                  const Options &options) {
+static DictionaryAttr significant(const ScalarOp &op, const Options &options) {
+  DictionaryAttr attributes = op.attributes;
   using arith::FastMathFlags;
   SmallVector<NamedAttribute> kept;
   for (NamedAttribute entry : attributes) {
@@ -69,7 +73,8 @@ static DictionaryAttr significant(DictionaryAttr attributes,
       continue;
     if (auto flags = dyn_cast<arith::FastMathFlagsAttr>(entry.getValue())) {
       FastMathFlags rest = flags.getValue();
-      if (options.fma)
+      // On a cast it lets the rounding be skipped, which `--fma` does not.
+      if (options.fma && !op.is("arith.truncf"))
         rest = bitEnumClear(rest, FastMathFlags::contract);
       if (options.reassociate)
         rest = bitEnumClear(rest, FastMathFlags::reassoc);
@@ -98,7 +103,7 @@ Term *Builder::simplifyDivision(const ScalarOp &division,
 }
 
 Term *Builder::compute(ScalarOp scalarOp, ArrayRef<Term *> operands) {
-  scalarOp.attributes = significant(scalarOp.attributes, model.options);
+  scalarOp.attributes = significant(scalarOp, model.options);
   if (scalarOp.is("math.fma") && model.options.fma) {
     ArrayRef<NamedAttribute> flags = scalarOp.attributes.getValue();
     Term *product =
@@ -255,6 +260,13 @@ Term *Builder::within(Term *x, Term *size) {
   return both(less(index(-1), x), less(x, size));
 }
 
+Term *Builder::within(ArrayRef<Term *> indices, ArrayRef<Term *> sizes) {
+  Term *inside = boolean(true);
+  for (auto [i, size] : llvm::zip(indices, sizes))
+    inside = both(inside, within(i, size));
+  return inside;
+}
+
 Term *Builder::both(Term *x, Term *y) {
   if (y->asInteger())
     std::swap(x, y);
@@ -283,15 +295,25 @@ Term *Builder::negate(Term *x) {
   return term;
 }
 
-Hazard *Builder::undefinedIf(Term *condition, const Twine &what, Term *anchor) {
+Hazard *Builder::undefinedIf(Term *condition, const Twine &what, Term *anchor,
+                             Hazard::Kind kind) {
   if (condition->asInteger() == 0)
     return nullptr;
-  model.addHazard({what.str(), op, scope, condition, {}, true, anchor});
+  model.addHazard({what.str(), op, scope, condition, {}, true, anchor, kind});
   model.hazards.back().fires =
       scope->guard ? compute("arith.select", condition->type,
                              {scope->guard, condition, boolean(false)})
                    : condition;
   return &model.hazards.back();
+}
+
+void Builder::claim(const Twine &what, const Twine &key,
+                    ArrayRef<Term *> subject) {
+  if (model.isForFacts() || !model.mayHappen(scope->domain))
+    return;
+  llvm::SaveAndRestore matchable(model.hazardsAreCertain, true);
+  undefinedIf(opaque(what + ": " + key, boolean(true)->type, subject), what,
+              nullptr, Hazard::Claim);
 }
 
 /// Whether plain arithmetic makes `term` of constants, counters and arguments.
@@ -300,9 +322,10 @@ static bool isPlainlyDefined(Term *term) {
   reached.insert(term);
   for (size_t next = 0; next < reached.size(); ++next) {
     Term *at = reached[next];
-    if (makesPoison(at) || !llvm::is_contained({Term::Constant, Term::Affine,
-                                                Term::Input, Term::Compute},
-                                               at->kind))
+    if (makesPoison(at) || makesUndef(at) ||
+        !llvm::is_contained(
+            {Term::Constant, Term::Affine, Term::Input, Term::Compute},
+            at->kind))
       return false;
     reached.insert_range(at->operands);
   }
@@ -325,7 +348,8 @@ void Builder::requireEqual(Term *x, Term *y, const Twine &what) {
   Hazard *hazard = undefinedIf(negate(equal(x, y)), what);
   // Sizes that must agree are the same from here on, which spares the proof
   // many cases.
-  if (hazard && model.role == Model::Before && scope == model.root())
+  if (hazard && hazard->certain && model.role == Model::Before &&
+      scope == model.root())
     if (std::optional<isl::set> differ = model.instancesOf(*hazard))
       if (isl::set agree = differ->complement().coalesce();
           agree.n_basic_set() == 1)
@@ -340,14 +364,42 @@ void Builder::requireEqual(ArrayRef<Term *> x, ArrayRef<Term *> y,
     requireEqual(a, b, what);
 }
 
+/// A subscript such as `65536 * i` would wrap on the largest sizes, but is out
+/// of bounds long before. Ruling those sizes out first keeps it affine.
+void Builder::excludeOverrunsBeforeWrap(Term *subscript, Term *size) {
+  constexpr int valueBits = 63;
+  if (!model.isOriginal() || !model.hazardsAreCertain || !scope->exact ||
+      scope->guard || !subscript->type.isIndex())
+    return;
+  if (model.integers.magnitude(subscript) < std::ldexp(1, valueBits))
+    return;
+  std::optional<Integer> at = model.integers.residue(subscript, Use::Exact);
+  if (!at || at->isSigned)
+    return;
+  std::optional<Integer> end = model.integers.signedValue(size, Use::Exact);
+  if (!end)
+    return;
+  isl::pw_aff value = poly::lift(at->value, scope->depth());
+  isl::val half = poly::powerOfTwo(model.ctx(), valueBits);
+  isl::set outside =
+      value.ge_set(poly::lift(end->value, scope->depth()))
+          .intersect(poly::nonNegative(value.neg().add_constant(half)))
+          .unite(poly::nonNegative(value.neg().add_constant(-1))
+                     .intersect(poly::nonNegative(value.add_constant(half))))
+          .intersect(scope->domain);
+  model.parameters.exclude([outside] { return outside; });
+}
+
 void Builder::requireInBounds(ArrayRef<Term *> indices,
                               ArrayRef<Term *> sizes) {
   if (indices.size() != sizes.size())
     unsupported("the indices do not match the rank");
-  for (auto [i, size] : llvm::zip(indices, sizes))
-    if (Hazard *hazard =
-            undefinedIf(negate(within(i, size)), "an access out of bounds", i))
-      hazard->isBoundsCheck = true;
+  for (auto [i, size] : llvm::zip(indices, sizes)) {
+    useAsSize(i);
+    excludeOverrunsBeforeWrap(i, size);
+    undefinedIf(negate(within(i, size)), "an access out of bounds", i,
+                Hazard::OutOfBounds);
+  }
 }
 
 bool Builder::areEqual(Term *x, Term *y) {
@@ -369,7 +421,7 @@ void Builder::noteLandmark(Term *term) {
       noteLandmark(operand);
     return;
   }
-  isl::pw_aff value = model.integers.signedValue(term, Use::Address)->value;
+  isl::pw_aff value = model.integers.signedValue(term, Use::Exact)->value;
   if ((value.n_piece() > 1 || value.involves_locals()) &&
       llvm::none_of(model.landmarks, [&](const Model::Landmark &known) {
         return known.scope == term->scope && known.value.plain_is_equal(value);
@@ -379,8 +431,8 @@ void Builder::noteLandmark(Term *term) {
 
 std::optional<isl::pw_aff> Builder::address(Term *term, bool isSigned) {
   std::optional<Integer> integer =
-      isSigned ? model.integers.signedValue(term, Use::Address)
-               : model.integers.unsignedValue(term, Use::Address);
+      isSigned ? model.integers.signedValue(term, Use::Exact)
+               : model.integers.unsignedValue(term, Use::Exact);
   if (!integer)
     return std::nullopt;
   if (!integer->poison.is_null())

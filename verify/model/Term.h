@@ -66,8 +66,9 @@ struct Source {
 struct Term {
   enum Kind {
     Constant,
-    /// Poison, or uninitialized memory.
     Poison,
+    /// Uninitialized data. Unlike poison, a mask can make it defined.
+    Undef,
     /// An argument, a global or a large constant. Instances are its elements.
     Input,
     /// A loop counter or a size.
@@ -106,12 +107,16 @@ struct Term {
   DenseElementsAttr table;
   /// Of an Affine term: its signed value.
   poly::Nullable<isl::pw_aff> affine;
+  /// Of an Affine term: a bound on its absolute value.
+  double magnitude = INFINITY;
   /// Of a Compute term.
   std::optional<ScalarOp> op;
   /// Address arithmetic of the model's own, on integers that do not wrap.
   bool ideal = false;
   /// A step of a parallel reduction whose order matters.
   bool unordered = false;
+  /// Of a Copy: it was a step with a neutral operand, at least in part.
+  bool wasNeutralStep = false;
   /// Whether it may depend on a loop counter or a size.
   bool structural = false;
   /// Of a Copy: disjoint pieces that cover the domain. See Model::sourcesOf.
@@ -167,6 +172,8 @@ struct Array {
   const Scope *scope;
   Shaped initial;
   bool readOnly = false;
+  /// In bytes, of a row-major buffer; 0 if its addresses are not known.
+  uint64_t alignment = 0;
   /// Whether it is the source or the result of a `bufferization.clone`.
   bool isCloned = false;
   /// Whether it may share memory with the others that have this set.
@@ -178,6 +185,8 @@ struct Array {
   std::vector<const Access *> accesses;
 
   ArrayRef<Term *> sizes() const { return initial.sizes; }
+  /// Its name if both programs know it by that; else nothing.
+  StringRef sharedName() const { return kind <= World ? StringRef(name) : ""; }
   bool isCell() const { return kind == Cell || kind == SharedCell; }
 };
 
@@ -203,6 +212,18 @@ struct Access {
 
 /// A way in which a program can be undefined.
 struct Hazard {
+  enum Kind {
+    Other,
+    OutOfBounds,
+    SliceOutOfBounds,
+    Race,
+    UseAfterFree,
+    /// Its condition is unknown, so only the same one in BEFORE rules it out.
+    Claim,
+    /// A loop with no upper bound outruns the limit that the model puts on it.
+    EndlessLoop,
+  };
+
   /// Completes "cannot rule out ...".
   std::string what;
   Operation *op;
@@ -215,7 +236,7 @@ struct Hazard {
   bool certain = true;
   /// A term whose counterpart shows where the other program has this hazard.
   Term *anchor = nullptr;
-  bool isBoundsCheck = false;
+  Kind kind = Other;
   /// `condition`, but false where the guard is.
   Term *fires = nullptr;
 };

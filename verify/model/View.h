@@ -29,6 +29,9 @@ struct View {
   /// Whether freeing it frees the parent.
   bool isWholeBuffer = false;
 
+  /// Whether `toParent` may take two indices to one.
+  bool mayRepeat = false;
+
   /// If set, the view is `parent` where this holds, and `otherwise` elsewhere.
   Term *condition = nullptr;
   ViewRef otherwise;

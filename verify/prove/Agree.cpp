@@ -59,7 +59,8 @@ struct Agreement {
       return a->depth == b->depth ? poly::equalAt(pairs, 0, a->depth) : none;
     if (a->kind == Term::Constant)
       return a->constant.isRefinedBy(b->constant) ? pairs : none;
-    if (a->kind == Term::Poison || a->kind == Term::Snapshot || !levels)
+    if (a->kind == Term::Poison || a->kind == Term::Undef ||
+        a->kind == Term::Snapshot || !levels)
       return pairs;
     if (a->operands.size() != b->operands.size() ||
         (a->kind == Term::Compute && a->op->name != b->op->name))

@@ -33,6 +33,21 @@ struct Output {
 /// Unsupported if the two cannot be compared.
 std::vector<Output> collectOutputs(Program &before, Program &after);
 
+/// These throw Unsupported if AFTER takes other arguments than BEFORE, or if it
+/// or a callee promises more by its attributes (Interface.cpp).
+void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
+                       const Options &options);
+void compareCallees(Program &before, Program &after);
+/// Whether bufferization must not overwrite this tensor.
+bool isReadOnlyTensor(FunctionOpInterface function, unsigned argument);
+
+/// These throw Unsupported if a proof would say nothing, or less than it seems
+/// to (Coverage.cpp). The last two are for when the outputs are proved.
+void requireCoveredInputs(Program &before, Program &after);
+void requireDefinedOutputs(Walk &walk, Program &after,
+                           ArrayRef<Output> outputs);
+void compareNaNs(Walk &walk, ArrayRef<Output> outputs);
+
 /// Whether the outputs are the same because AFTER runs BEFORE's own stores, in
 /// an order that keeps each dependence (Reschedule.cpp).
 bool isRescheduled(Walk &walk, ArrayRef<Output> outputs);

@@ -212,7 +212,7 @@ void Origins::simplify(Term *term) {
   }
   if (term->unordered || hasLossyFastMath(*term->op) ||
       !neutralElement(term->op->name.getStringRef(), term->type) ||
-      model.integers.residue(term, Use::Data))
+      model.integers.residue(term, Use::Data) || areBitsSeen(term))
     return;
   isl::set rest = term->domain;
   std::vector<Source> sources;
@@ -242,6 +242,8 @@ void Origins::simplify(Term *term) {
     sources.push_back({remainder, rest.identity()});
   }
   term->becomeCopy(std::move(sources));
+  term->wasNeutralStep = true;
+  droppedFloatStep |= isa<FloatType>(term->type);
 }
 
 bool Origins::dropAllNeutralSteps() {
@@ -251,23 +253,58 @@ bool Origins::dropAllNeutralSteps() {
   return !std::exchange(heldBack, {}).empty();
 }
 
-bool Origins::mayBePoison(Term *term) {
-  if (auto found = poisonous.find(term); found != poisonous.end())
+bool Origins::dependsOn(Term *term, bool (*isCause)(const Term *),
+                        DenseMap<Term *, bool> &known) {
+  if (auto found = known.find(term); found != known.end())
     return found->second;
   llvm::SetVector<Term *> reached;
   reached.insert(term);
   for (size_t next = 0; next < reached.size(); ++next) {
     Term *at = reached[next];
-    if (makesPoison(at))
-      return poisonous[term] = true;
+    if (isCause(at))
+      return known[term] = true;
     reached.insert_range(at->operands);
     if (at->kind == Term::Copy)
       for (const Source &source : model.sourcesOf(at))
         reached.insert(source.term);
   }
   for (Term *clean : reached)
-    poisonous[clean] = false;
+    known[clean] = false;
   return false;
+}
+
+bool isFloatArithmetic(const Term *term) {
+  if (term->kind != Term::Compute || !isa<FloatType>(term->type))
+    return false;
+  std::optional<Primitive> primitive = Primitive::of(*term->op);
+  return !primitive || !primitive->keepsNaNBits();
+}
+
+SetVector<Term *> Origins::movedInto(ArrayRef<Term *> terms) {
+  SetVector<Term *> reached(terms.begin(), terms.end());
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Term *at = reached[next];
+    if (at->type.isIntOrIndex() || at->wasNeutralStep || isFloatArithmetic(at))
+      continue;
+    reached.insert_range(at->operands);
+    if (at->kind == Term::Copy)
+      for (const Source &source : model.sourcesOf(at))
+        reached.insert(source.term);
+  }
+  return reached;
+}
+
+bool Origins::areBitsSeen(Term *term) {
+  if (!isa<FloatType>(term->type))
+    return false;
+  if (!seenBits) {
+    SmallVector<Term *> seen;
+    for (Term &user : model.terms)
+      if (user.is("arith.bitcast") || user.is("math.copysign"))
+        seen.push_back(user.operands.back());
+    seenBits = movedInto(seen);
+  }
+  return seenBits->contains(term);
 }
 
 } // namespace nform::prover

@@ -28,7 +28,20 @@ public:
   bool dropAllNeutralSteps();
 
   /// False only if no instance is poison.
-  bool mayBePoison(Term *term);
+  bool mayBePoison(Term *term) {
+    return dependsOn(term, makesPoison, poisonous);
+  }
+  /// False only if no instance is poison or comes from uninitialized data.
+  bool mayBeUndefined(Term *term) {
+    return mayBePoison(term) || dependsOn(term, makesUndef, uninitialized);
+  }
+
+  /// The terms whose bits may arrive in `term` unchanged, but for the sign.
+  SetVector<Term *> movedInto(ArrayRef<Term *> terms);
+  /// Whether a `bitcast` or a `copysign` may see the bits of a NaN in `term`.
+  bool areBitsSeen(Term *term);
+  /// Whether a step on floats has become a copy.
+  bool hasDroppedFloatStep() const { return droppedFloatStep; }
 
   Model &model;
 
@@ -45,6 +58,8 @@ private:
   };
   std::vector<ConstantPiece> constantsOf(Term *term, unsigned levels);
   void simplify(Term *term);
+  bool dependsOn(Term *term, bool (*isCause)(const Term *),
+                 DenseMap<Term *, bool> &known);
   bool isNeutral(const Term *step, const Scalar &value) const;
 
   DenseMap<Term *, std::vector<Source>> flattened;
@@ -53,8 +68,13 @@ private:
   std::vector<Term *> heldBack;
   /// The copies whose cycles are being removed.
   DenseSet<Term *> heads;
-  DenseMap<Term *, bool> poisonous;
+  DenseMap<Term *, bool> poisonous, uninitialized;
+  std::optional<SetVector<Term *>> seenBits;
+  bool droppedFloatStep = false;
 };
+
+/// Whether the term is an op that may give any NaN.
+bool isFloatArithmetic(const Term *term);
 
 } // namespace nform::prover
 

@@ -1,5 +1,6 @@
 #include "verify/model/Conflicts.h"
 #include "verify/prove/Obligations.h"
+#include "verify/semantics/Loans.h"
 #include "verify/semantics/Memory.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -34,8 +35,10 @@ public:
     // first.
     for (unsigned i = 0; i < before.results.size(); ++i)
       addResult(i);
-    addConflictHazards(before.model);
-    addConflictHazards(after.model);
+    for (Program *program : {&before, &after}) {
+      addConflictHazards(program->model);
+      addLoanClaims(program->builder);
+    }
 
     std::set<std::string> names;
     for (Program *program : {&before, &after})
@@ -64,16 +67,37 @@ private:
                        betweenOperands(same, x.element, y.element)});
   }
 
+  /// The arrays that a view is part of. With `throughClones`, a clone counts as
+  /// the buffer that it clones.
+  static SmallVector<Array *> arraysOf(Program &program, const ViewRef &view,
+                                       bool throughClones) {
+    SmallVector<Array *> found;
+    for (Array *array : view->arrays())
+      if (ViewRef source = program.builder.cloneSources.lookup(array);
+          source && throughClones)
+        found.append(arraysOf(program, source, throughClones));
+      else
+        found.push_back(array);
+    return found;
+  }
+
   /// Which element of which argument, global or shared new buffer this is.
   static Term *placeOf(Program &program, const ViewRef &view,
-                       ArrayRef<Term *> at) {
+                       ArrayRef<Term *> at, bool throughClones,
+                       bool byElement) {
     Builder &b = program.builder;
+    auto within = [&](const ViewRef &other, ArrayRef<Term *> indices) {
+      return placeOf(program, other, indices, throughClones, byElement);
+    };
     if (view->condition)
       return b.choose(
-          view->condition, [&] { return placeOf(program, view->parent, at); },
-          [&] { return placeOf(program, view->otherwise, at); });
+          view->condition, [&] { return within(view->parent, at); },
+          [&] { return within(view->otherwise, at); });
     if (!view->array)
-      return placeOf(program, view->parent, view->toParent(at));
+      return within(view->parent, view->toParent(at));
+    if (ViewRef source = b.cloneSources.lookup(view->array);
+        source && throughClones)
+      return within(source, at);
     Type type = NoneType::get(b.op->getContext());
     if (view->array->kind <= Array::Global)
       return b.opaque(view->array->name, type, at);
@@ -81,12 +105,41 @@ private:
     unsigned holders = 0;
     for (auto [i, result] : llvm::enumerate(program.results)) {
       const auto *other = std::get_if<ViewRef>(&result);
-      if (other && llvm::is_contained((*other)->arrays(), view->array)) {
+      if (other && llvm::is_contained(arraysOf(program, *other, throughClones),
+                                      view->array)) {
         name += " " + std::to_string(i);
         ++holders;
       }
     }
-    return b.opaque(name, type, holders > 1 ? at : ArrayRef<Term *>());
+    return b.opaque(name, type,
+                    byElement || holders > 1 ? at : ArrayRef<Term *>());
+  }
+
+  /// Compares what two returned memrefs alias.
+  void addPlaces(const std::string &name, const ViewRef &ours,
+                 const ViewRef &theirs) {
+    auto standsForTensor = [](const Array *array) {
+      return array->readOnly && array->kind == Array::Heap;
+    };
+    if (llvm::any_of(theirs->arrays(), standsForTensor) &&
+        llvm::none_of(ours->arrays(), standsForTensor))
+      after.builder.unsupported("only in AFTER is " + name +
+                                " the buffer of a tensor");
+    // A clone of BEFORE may also be a copy, which is how it is lowered.
+    bool throughClones = !after.builder.cloneSources.empty() ||
+                         llvm::any_of(theirs->arrays(), [](const Array *array) {
+                           return array->kind <= Array::Global;
+                         });
+    // The caller can tell if two elements of a new buffer are one.
+    bool byElement = before.builder.mayOverlapItself(ours) ||
+                     after.builder.mayOverlapItself(theirs);
+    auto placesOf = [&](Program &program, const ViewRef &view) {
+      return program.builder.generate(view->sizes, [&](ArrayRef<Term *> at) {
+        return placeOf(program, view, at, throughClones, byElement);
+      });
+    };
+    add("the memory that " + name + " aliases", placesOf(before, ours),
+        placesOf(after, theirs), everything());
   }
 
   void addResult(unsigned i) {
@@ -100,17 +153,10 @@ private:
     };
     std::string name = "result " + std::to_string(i);
     add(name, valueOf(before), valueOf(after), everything());
-    if (!std::holds_alternative<ViewRef>(before.results[i]) ||
-        !std::holds_alternative<ViewRef>(after.results[i]))
-      return;
-    auto placesOf = [&](Program &program) {
-      const auto &view = std::get<ViewRef>(program.results[i]);
-      return program.builder.generate(view->sizes, [&](ArrayRef<Term *> at) {
-        return placeOf(program, view, at);
-      });
-    };
-    add("the memory that " + name + " aliases", placesOf(before),
-        placesOf(after), everything());
+    const auto *ours = std::get_if<ViewRef>(&before.results[i]),
+               *theirs = std::get_if<ViewRef>(&after.results[i]);
+    if (ours && theirs)
+      addPlaces(name, *ours, *theirs);
   }
 
   static bool isWritten(const Array *array) {
@@ -161,6 +207,10 @@ private:
                                 " differs");
     if (!isWritten(ours) && !isWritten(theirs))
       return;
+    if (!ours && theirs->kind == Array::Argument &&
+        isReadOnlyTensor(before.function, *theirs->initial.element->argument))
+      after.builder.unsupported("AFTER overwrites " + name +
+                                ", which is not 'bufferization.writable'");
     // AFTER may overwrite what was a tensor, and have private scratch space.
     if (!ours && (!now || (!old && now.isPrivate())))
       return;

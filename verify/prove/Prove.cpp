@@ -31,6 +31,7 @@ public:
     } catch (const isl::exception &error) {
       attempt.findings.push_back(
           Finding::note(before.getLoc(), isl.explain(error)));
+      attempt.ranOut = true;
     } catch (const z3::exception &error) {
       attempt.findings.push_back(
           Finding::note(before.getLoc(), Twine("Z3 failed: ") + error.msg()));
@@ -39,7 +40,6 @@ public:
   }
 
 private:
-  void checkArguments();
   bool proveAll();
   void explain(Walk &walk, const Output &output);
   /// Adds a hint, and gives the sizes in words.
@@ -54,26 +54,6 @@ private:
 };
 } // namespace
 
-void Prover::checkArguments() {
-  auto fail = [&](const Twine &reason) {
-    throw Unsupported{after.getLoc(), reason.str()};
-  };
-  if (before.getNumArguments() != after.getNumArguments())
-    fail("the numbers of arguments differ");
-  for (auto [i, ours, theirs] :
-       llvm::enumerate(before.getArgumentTypes(), after.getArgumentTypes())) {
-    auto tensor = dyn_cast<RankedTensorType>(ours);
-    auto buffer = dyn_cast<MemRefType>(theirs);
-    if (ours != theirs &&
-        !(tensor && buffer && tensor.getShape() == buffer.getShape() &&
-          tensor.getElementType() == buffer.getElementType()))
-      fail("the type of arg" + Twine(i) + " differs");
-    if (options.mayAlias && after.getArgAttr(i, "llvm.noalias") &&
-        !before.getArgAttr(i, "llvm.noalias"))
-      fail("only AFTER takes arg" + Twine(i) + " to alias nothing");
-  }
-}
-
 std::string Prover::sample(const isl::set &instances) {
   poly::Sample point = poly::smallSample(instances);
   attempt.hints.push_back(parameters.toHint(point));
@@ -86,7 +66,9 @@ static std::string describeTerm(const Term *term) {
   case Term::Constant:
     return formatv("the constant {0}", term->constant.toAttribute());
   case Term::Poison:
-    return "poison or uninitialized data";
+    return "poison";
+  case Term::Undef:
+    return "uninitialized data";
   case Term::Input:
     return term->table   ? "an element of a constant"
            : term->depth ? "an element of " + term->name
@@ -118,7 +100,7 @@ void Prover::explain(Walk &walk, const Output &output) {
   }
   if (!walk.solverTrouble.empty())
     attempt.findings.push_back(
-        Finding::note(before.getLoc(), "Z3 gave up: " + walk.solverTrouble));
+        Finding::note(before.getLoc(), walk.solverTrouble));
 }
 
 void Prover::listAssumptions(Program &program) {
@@ -127,10 +109,14 @@ void Prover::listAssumptions(Program &program) {
   };
   if (!options.mayAlias && llvm::any_of(program.model.arrays, isArgument))
     parameters.noteAssumption("memref arguments do not overlap");
-  if (parameters.hasSmallValues())
-    parameters.noteAssumption(
-        "sizes, and the inputs that feed bounds, subscripts and "
-        "affine divisors, lie within ±2^48");
+  if (parameters.hasSizes())
+    parameters.noteAssumption("sizes are at most 2^48");
+  std::string function = "@" + before.getName().str();
+  for (const std::string &name : parameters.smallValues())
+    parameters.noteAssumption(name + " of " + function +
+                              " is used as a size, and lies within ±2^48");
+  for (const std::string &limit : parameters.describeLimits())
+    parameters.noteAssumption(function + " is defined only where " + limit);
   if (options.reassociate)
     parameters.noteAssumption("float sums and products may be reordered");
   if (options.fma)
@@ -139,14 +125,16 @@ void Prover::listAssumptions(Program &program) {
 }
 
 bool Prover::proveAll() {
-  checkArguments();
+  compareSignatures(before, after, options);
   for (const std::string &text : options.assumptions)
     if (Assumption fact = Assumption::parse(text, before.getContext());
         fact.appliesTo(before.getArgumentTypes()))
       parameters.assume(fact, before.getArgumentTypes());
   Program ours(Model::Before, before, before, parameters, options);
   Program theirs(Model::After, after, before, parameters, options);
+  compareCallees(ours, theirs);
   std::vector<Output> outputs = collectOutputs(ours, theirs);
+  requireCoveredInputs(ours, theirs);
 
   Walk walk(ours.model, theirs.model);
   auto isSafe = [&](bool onData) {
@@ -178,11 +166,8 @@ bool Prover::proveAll() {
       return false;
   }
 
-  if (!parameters.isRelevant(poly::universe(isl, 0)))
-    attempt.findings.push_back(Finding::warning(
-        before.getLoc(),
-        "the proof says nothing: BEFORE is defined on no input "
-        "that the assumptions allow"));
+  compareNaNs(walk, outputs);
+  requireDefinedOutputs(walk, theirs, outputs);
   listAssumptions(theirs);
   return true;
 }

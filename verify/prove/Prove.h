@@ -13,6 +13,8 @@ namespace nform {
 /// nothing: only a witness that replays refutes.
 struct ProofAttempt {
   bool proved = false;
+  /// Whether isl stopped it, as it does when the budget is spent.
+  bool ranOut = false;
   /// What the proof takes for granted.
   std::vector<std::string> assumptions;
   /// Warnings about a proof, or the reason that there is none.

@@ -157,7 +157,8 @@ static bool pairLeaves(Walk &walk, ArrayRef<Leaf> ours, ArrayRef<Leaf> theirs,
     return walk.equal(match.a->term, match.b->term,
                       match.points.apply_domain(match.a->instances)
                           .apply_range(match.b->instances)
-                          .coalesce());
+                          .coalesce(),
+                      Descent::toOperands());
   });
 }
 

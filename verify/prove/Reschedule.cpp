@@ -251,7 +251,8 @@ bool Rescheduling::add(const Partners &partners) {
 bool Rescheduling::startAlike(const Partners &loads) {
   const Shaped &x = loads.ours->array->initial,
                &y = loads.theirs->array->initial;
-  if (x.element->kind == Term::Poison ||
+  if ((x.element->kind == y.element->kind &&
+       (x.element->kind == Term::Poison || x.element->kind == Term::Undef)) ||
       (x.element->kind == Term::Input && y.element->kind == Term::Input &&
        x.element->name == y.element->name && !x.depth && !y.depth &&
        x.element->depth == y.element->depth))

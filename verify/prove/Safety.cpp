@@ -37,7 +37,7 @@ isl::set unprovedPart(Walk &walk, Program &before, const Hazard &hazard) {
   Term *condition = hazard.condition;
   bool isPoisonCheck = condition->is("arith.xori") &&
                        condition->operands[0] == condition->operands[1];
-  if (isPoisonCheck && !walk.after.mayBePoison(hazard.fires))
+  if (isPoisonCheck && !walk.after.mayBeUndefined(hazard.fires))
     return none;
 
   auto holds = [&](Term *ours, const isl::map &pairs) {

@@ -15,6 +15,8 @@ struct Node {
   bool isAfter;
   /// From the pairs, as points, to the instances of `term`.
   isl::map at;
+  /// Where those lie, seen from the claim's own.
+  Place place;
   /// Empty if the unfolding stopped here.
   SmallVector<Node *, 2> operands;
   /// An equal node, whose variable this one shares.
@@ -22,9 +24,7 @@ struct Node {
   bool leads = false;
   std::optional<Symbolic> encoded;
 
-  bool isLiteral() const {
-    return term->kind == Term::Constant || term->kind == Term::Poison;
-  }
+  bool isLiteral() const { return term->kind <= Term::Undef; }
   bool isVariable() const {
     return !isLiteral() && (operands.empty() || leader || leads);
   }
@@ -45,13 +45,16 @@ public:
 
 private:
   Origins &side(bool isAfter) { return isAfter ? walk.after : walk.before; }
-  Node *unfold(Term *term, const isl::map &at, bool isAfter,
+  Node *unfold(Term *term, const isl::map &at, bool isAfter, Place place,
                unsigned copiesLeft);
-  void pairUp(Node *ours, Node *theirs);
+  void pairUp();
   bool areEqual(Node &x, Node &y);
   std::optional<Symbolic> encode(Node &node);
   void bound(Node &node, const Symbolic &variable);
-  bool takesNoLiberty();
+  Symbolic literal(Node &node);
+  Symbolic withLiberties(Node &node, const Symbolic &exact);
+  bool settleChoices(Choices::Way way);
+  Decision ask(const z3::expr &claim);
   void addHint(const z3::model &model);
 
   Walk &walk;
@@ -60,6 +63,15 @@ private:
   z3::context &context;
   Encoder encoder;
   z3::expr premise = context.bool_val(true);
+  /// Whether the premise says that some op of BEFORE is defined.
+  bool assumesDefined = false;
+  /// An op of AFTER whose flags the encoding ignores.
+  struct Liberal {
+    Term *term;
+    z3::expr exact;
+    Symbolic result;
+  };
+  std::vector<Liberal> liberals;
   std::deque<Node> nodes;
   DenseSet<Term *> path;
 };
@@ -73,15 +85,16 @@ z3::context &Walk::solver() {
 }
 
 Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
-                         unsigned copiesLeft) {
+                         Place place, unsigned copiesLeft) {
   std::vector<Source> origins = side(isAfter).of(term, at);
   bool isCopy = term->kind == Term::Copy;
   Source source = origins.size() == 1 ? origins.front() : Source{term, at};
   term = source.term;
   for (Node &node : nodes)
-    if (node.term == term && node.at.is_equal(source.instances))
+    if (node.term == term && term->kind != Term::Undef &&
+        node.at.is_equal(source.instances))
       return &node;
-  Node &node = nodes.emplace_back(Node{term, isAfter, source.instances});
+  Node &node = nodes.emplace_back(Node{term, isAfter, source.instances, place});
 
   stoppedAtLoad |=
       isCopy && (term->kind == Term::Compute || term->kind == Term::Copy);
@@ -97,9 +110,10 @@ Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
     return &node;
   path.insert(term);
   for (Term *operand : term->operands)
-    node.operands.push_back(unfold(operand,
-                                   poly::truncateRange(node.at, operand->depth),
-                                   isAfter, copiesLeft - isCopy));
+    node.operands.push_back(
+        unfold(operand, poly::truncateRange(node.at, operand->depth), isAfter,
+               place == Place::Elsewhere ? place : Place::Earlier,
+               copiesLeft - isCopy));
   path.erase(term);
   return &node;
 }
@@ -108,25 +122,24 @@ bool ScalarStep::areEqual(Node &x, Node &y) {
   Node &ours = x.isAfter ? y : x, &theirs = x.isAfter ? x : y;
   return walk.tentatively([&] {
     return walk.equal(ours.term, theirs.term,
-                      ours.at.reverse().apply_range(theirs.at).coalesce());
+                      ours.at.reverse().apply_range(theirs.at).coalesce(),
+                      {ours.place, theirs.place});
   });
 }
 
 /// Finds an equal node on the other side for each one that was not unfolded.
-void ScalarStep::pairUp(Node *ours, Node *theirs) {
+void ScalarStep::pairUp() {
   for (bool withUnfolded : {false, true}) {
     for (Node &node : nodes) {
       if (!node.isVariable() || node.leader || node.leads)
         continue;
       for (Node &other : nodes) {
-        bool isClaim = (&node == ours && &other == theirs) ||
-                       (&node == theirs && &other == ours);
         if (other.isAfter == node.isAfter || other.leader ||
             other.isLiteral() || other.operands.empty() == withUnfolded ||
-            isClaim || other.term->type != node.term->type)
+            other.term->type != node.term->type)
           continue;
-        // The claim itself must still be unfolded, or it would prove itself.
-        if (withUnfolded && (&other == ours || &other == theirs))
+        // The claim's own ops are what the solver is to compare.
+        if (withUnfolded && other.place == Place::Same)
           continue;
         auto isPlain = [](Node &n) { return n.term->kind == Term::Input; };
         bool alike = node.isAfter ? walk.lookAlike(other.term, node.term)
@@ -171,12 +184,12 @@ std::optional<Symbolic> ScalarStep::encode(Node &node) {
   if (node.leader)
     return node.encoded = encode(*node.leader);
   if (node.isLiteral())
-    return node.encoded = encoder.constant(term->kind == Term::Poison
-                                               ? Scalar::poisonOf(term->type)
-                                               : term->constant);
+    return node.encoded = literal(node);
   if (node.isVariable()) {
-    Symbolic variable = encoder.variable(term->type, "value");
-    if (side(node.isAfter).mayBePoison(term))
+    Symbolic variable = isFloatArithmetic(term)
+                            ? encoder.arbitrary(term->type, "value")
+                            : encoder.variable(term->type, "value");
+    if (side(node.isAfter).mayBeUndefined(term))
       variable.poison = z3::expr(
           context, Z3_mk_fresh_const(context, "poison", context.bool_sort()));
     if (term->type.isIntOrIndex())
@@ -193,31 +206,63 @@ std::optional<Symbolic> ScalarStep::encode(Node &node) {
   std::optional<Encoded> result = encoder.encode(*term->op, operands);
   if (!result)
     return std::nullopt;
-  if (!node.isAfter && !term->scope->guard && !term->ideal)
+  if (!node.isAfter && !term->scope->guard && !term->ideal &&
+      !result->undefined.is_false()) {
     premise = premise && !result->undefined;
-  return node.encoded = result->result;
+    assumesDefined = true;
+  }
+  return node.encoded = withLiberties(node, result->result);
 }
 
-/// The encoding ignores most fast-math flags. That is safe for an op of AFTER
-/// only if BEFORE has the same op on the same operands, with those flags.
-bool ScalarStep::takesNoLiberty() {
+/// Uninitialized data may be any value in BEFORE. In AFTER it counts as poison,
+/// since no two uses of it need agree.
+Symbolic ScalarStep::literal(Node &node) {
+  Term *term = node.term;
+  if (term->kind == Term::Undef && !node.isAfter)
+    return encoder.variable(term->type, "undef");
+  return encoder.constant(term->kind == Term::Constant
+                              ? term->constant
+                              : Scalar::poisonOf(term->type));
+}
+
+/// The encoding ignores most fast-math flags. So an op of AFTER with those may
+/// give anything, and BEFORE gives the same only where it has that very op.
+Symbolic ScalarStep::withLiberties(Node &node, const Symbolic &exact) {
   using Flags = arith::FastMathFlags;
-  auto isEncodedOp = [](Node &node) {
-    return node.encoded && !node.isVariable() && !node.isLiteral();
-  };
-  for (Node &theirs : nodes) {
-    if (!theirs.isAfter || !isEncodedOp(theirs) ||
-        bitEnumContainsAll(Flags::nnan | Flags::ninf,
-                           fastMathOf(*theirs.term->op)))
-      continue;
-    if (llvm::none_of(nodes, [&](Node &ours) {
-          return !ours.isAfter && isEncodedOp(ours) &&
-                 isSameFunction(ours.term, theirs.term) &&
-                 z3::eq(ours.encoded->value, theirs.encoded->value);
-        }))
-      return false;
-  }
-  return true;
+  if (bitEnumContainsAll(Flags::nnan | Flags::ninf, fastMathOf(*node.term->op)))
+    return exact;
+  auto known = llvm::find_if(liberals, [&](const Liberal &other) {
+    return z3::eq(other.exact, exact.value) &&
+           isSameFunction(node.term, other.term) &&
+           (!node.isAfter || isSameFunction(other.term, node.term));
+  });
+  if (known == liberals.end() && !node.isAfter)
+    return exact;
+  Symbolic result = known != liberals.end()
+                        ? known->result
+                        : encoder.arbitrary(exact.type, "fast");
+  if (known == liberals.end())
+    liberals.push_back({node.term, exact.value, result});
+  result.poison = exact.poison;
+  return result;
+}
+
+bool ScalarStep::settleChoices(Choices::Way way) {
+  return llvm::all_of(nodes, [&](Node &node) {
+    return node.isAfter || !node.encoded || node.isVariable() ||
+           node.place == Place::Elsewhere || !walk.choices.isOpen(node.term) ||
+           walk.choices.settle(node.term, node.at.range(), way);
+  });
+}
+
+Decision ScalarStep::ask(const z3::expr &claim) {
+  // A guess that is hard to decide is most likely wrong.
+  constexpr uint64_t stepsForGuess = 6'000'000;
+  Budget budget = walk.options.budget;
+  if (walk.isTentative())
+    budget.steps =
+        std::min(budget.steps ? budget.steps : stepsForGuess, stepsForGuess);
+  return decide(z3::implies(premise, claim), budget);
 }
 
 void ScalarStep::addHint(const z3::model &model) {
@@ -254,8 +299,10 @@ bool ScalarStep::prove(unsigned copies, unsigned splitsLeft) {
   if (!walk.mayAskSolver())
     return false;
   isl::map all = points.identity();
-  Node *ours = unfold(a, poly::truncateRange(all, a->depth), false, copies);
-  Node *theirs = unfold(b, poly::dropRange(all, 0, a->depth), true, copies);
+  Node *ours =
+      unfold(a, poly::truncateRange(all, a->depth), false, Place::Same, copies);
+  Node *theirs =
+      unfold(b, poly::dropRange(all, 0, a->depth), true, Place::Same, copies);
   if (ours->operands.empty() && theirs->operands.empty())
     return false;
 
@@ -263,36 +310,45 @@ bool ScalarStep::prove(unsigned copies, unsigned splitsLeft) {
   SmallVector<Node *> neverTrue;
   for (const Hazard &hazard : walk.before.model.hazards)
     if (hazard.fires && hazard.certain && !hazard.scope->depth() &&
-        !hazard.condition->ideal &&
+        hazard.kind != Hazard::Claim && !hazard.condition->ideal &&
         poly::truncate(points, 0).is_subset(hazard.scope->domain))
-      neverTrue.push_back(
-          unfold(hazard.fires, poly::mapTo(points, 0), false, copies));
+      neverTrue.push_back(unfold(hazard.fires, poly::mapTo(points, 0), false,
+                                 Place::Elsewhere, copies));
 
-  pairUp(ours, theirs);
-  std::optional<Symbolic> x = encode(*ours), y = encode(*theirs);
-  if (!x || !y || !takesNoLiberty())
+  pairUp();
+  // AFTER goes first, since its liberties decide how BEFORE's are encoded.
+  std::optional<Symbolic> y = encode(*theirs), x = y ? encode(*ours) : y;
+  if (!x)
     return false;
   for (Node *hazard : neverTrue)
-    if (std::optional<Symbolic> fires = encode(*hazard))
+    if (std::optional<Symbolic> fires = encode(*hazard)) {
       premise = premise && !fires->poison && fires->value == 0;
-  z3::expr claim = encoder.refines(*x, *y);
+      assumesDefined = true;
+    }
+  z3::expr alike = encoder.refinesAlike(*x, *y),
+           chosen = encoder.refines(*x, *y);
   if (a->kind == Term::Compute && isa<FloatType>(a->type) &&
       bitEnumContainsAll(fastMathOf(*a->op), arith::FastMathFlags::nsz))
-    claim =
-        claim || (!y->poison && x->value.mk_is_zero() && y->value.mk_is_zero());
+    chosen = chosen ||
+             (!y->poison && x->value.mk_is_zero() && y->value.mk_is_zero());
 
-  // A guess that is hard to decide is most likely wrong.
-  constexpr uint64_t stepsForGuess = 6'000'000;
-  Budget budget = walk.options.budget;
-  if (walk.isTentative())
-    budget.steps =
-        std::min(budget.steps ? budget.steps : stepsForGuess, stepsForGuess);
-  Decision decision = decide(z3::implies(premise, claim), budget);
-  if (decision.answer == Decision::Valid)
-    return true;
+  Decision decision = ask(chosen);
+  if (decision.answer == Decision::Valid) {
+    walk.reliesOnUndefined |= !x->poison.is_false();
+    // From a premise that no input meets, anything follows.
+    if (assumesDefined &&
+        ask(context.bool_val(false)).answer == Decision::Valid) {
+      walk.solverTrouble = "BEFORE is undefined on all data";
+      return !walk.parameters.isRelevant(points);
+    }
+    if (!walk.before.areBitsSeen(a) &&
+        (z3::eq(alike, chosen) || ask(alike).answer == Decision::Valid))
+      return settleChoices({});
+    return settleChoices({.replacement = b});
+  }
   walk.noteSolverFailure();
   if (decision.answer == Decision::Unknown) {
-    walk.solverTrouble = decision.reason;
+    walk.solverTrouble = "Z3 gave up: " + decision.reason;
     stoppedAtLoad = false;
     return false;
   }

@@ -104,7 +104,7 @@ bool StatementMatcher::collect(Operand ours, Operand theirs) {
     return false;
   return collectOperands(ours, theirs, false) ||
          (a->kind == Term::Compute && isCommutative(*a->op) &&
-          collectOperands(ours, theirs, true));
+          !walk.choices.isOpen(a) && collectOperands(ours, theirs, true));
 }
 
 std::optional<std::vector<StatementMatcher::Leaf>>

@@ -2,14 +2,13 @@
 
 #include "verify/model/Algebra.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::prover {
 
 Walk::Walk(Model &before, Model &after)
-    : before(before), after(after), parameters(before.parameters),
-      options(before.options) {}
+    : before(before), after(after), choices(this->before),
+      parameters(before.parameters), options(before.options) {}
 
 bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
   isl::map possible = pairs.intersect_params(parameters.known());
@@ -18,7 +17,8 @@ bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
     failed.clear();
     failures = solverFailures = 0;
     mismatches.clear();
-    return scoped([&] { return equal(a, b, possible); });
+    return scoped(
+        [&] { return equal(a, b, possible, {Place::Same, Place::Same}); });
   };
   if (attempt(false))
     return true;
@@ -28,12 +28,7 @@ bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
 }
 
 bool Walk::scoped(function_ref<bool()> attempt) {
-  size_t mark = trail.size();
-  if (attempt())
-    return true;
-  for (; trail.size() > mark; trail.pop_back())
-    assumed[trail.back().first] = trail.back().second;
-  return false;
+  return induction.scoped([&] { return choices.scoped(attempt); });
 }
 
 bool Walk::tentatively(function_ref<bool()> attempt) {
@@ -41,12 +36,12 @@ bool Walk::tentatively(function_ref<bool()> attempt) {
   return scoped(attempt);
 }
 
-bool Walk::equal(Term *a, Term *b, const isl::map &pairs) {
+bool Walk::equal(Term *a, Term *b, const isl::map &pairs, Descent descent) {
   if (pairs.is_empty())
     return true;
   for (const Source &y : after.of(b, pairs))
     for (const Source &x : before.of(a, y.instances.reverse()))
-      if (!equalOrigins(x.term, y.term, x.instances.reverse()))
+      if (!equalOrigins(x.term, y.term, x.instances.reverse(), descent))
         return false;
   return true;
 }
@@ -55,7 +50,7 @@ isl::map Walk::provedPairs(Term *a, Term *b) {
   isl::map all = isl::map::empty(poly::allPairs(a->domain, b->domain).space());
   for (const Source &x : before.of(a))
     for (const Source &y : after.of(b))
-      if (poly::MaybeMap known = assumed.lookup({x.term, y.term});
+      if (poly::MaybeMap known = induction.known({x.term, y.term});
           !known.is_null())
         all = all.unite(
             x.instances.apply_range(known).apply_range(y.instances.reverse()));
@@ -98,7 +93,7 @@ bool Walk::equalTables(Term *a, Term *b, const isl::map &pairs) {
           return Scalar::fromAttribute(
               term->table.getValues<TypedAttr>()[indices]);
         };
-        same = same && valueOf(a, 0).isRefinedBy(valueOf(b, a->depth));
+        same = same && valueOf(a, 0).isKeptBy(valueOf(b, a->depth));
       });
   return same;
 }
@@ -110,6 +105,7 @@ std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
       x ? after.model.integers.residue(b, Use::Data) : std::nullopt;
   if (!y)
     return std::nullopt;
+  reliesOnUndefined |= !x->poison.is_null();
   isl::map defined =
       x->poison.is_null() ? pairs : poly::withoutDomain(pairs, x->poison);
   isl::map wrong = defined.subtract(
@@ -124,11 +120,26 @@ std::optional<bool> Walk::equalIntegers(Term *a, Term *b,
   return differ(a, b, wrong);
 }
 
-std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
-  if (a->kind == Term::Poison)
+/// Any value but poison may stand for uninitialized data that is only moved.
+/// Under arithmetic, as in `x & 0` or `x - x`, the result may be defined.
+bool Walk::refinesUndef(Term *b) {
+  if (b->kind == Term::Undef)
     return true;
+  Term *user = induction.innermost();
+  if ((user && user->kind != Term::Snapshot) || after.mayBePoison(b))
+    return false;
+  return reliesOnUndefined = true;
+}
+
+std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
+  if (a->kind == Term::Poison) {
+    reliesOnUndefined |= b->kind != Term::Poison;
+    return true;
+  }
   if (a->type != b->type)
     return differ(a, b, pairs);
+  if (a->kind == Term::Undef)
+    return refinesUndef(b) || differ(a, b, pairs);
   if (a->kind == Term::Input && b->kind == Term::Input && a->name == b->name &&
       a->depth == b->depth) {
     isl::map wrong = pairs.subtract(
@@ -140,46 +151,40 @@ std::optional<bool> Walk::equalLeaves(Term *a, Term *b, const isl::map &pairs) {
     return term->table || term->kind == Term::Constant;
   };
   if (a->kind == Term::Constant && b->kind == Term::Constant)
-    return a->constant.isRefinedBy(b->constant) || differ(a, b, pairs);
+    return a->constant.isKeptBy(b->constant) || differ(a, b, pairs);
   if (isKnown(a) && isKnown(b))
     return equalTables(a, b, pairs) || differ(a, b, pairs);
   return equalIntegers(a, b, pairs);
 }
 
-bool Walk::equalOrigins(Term *a, Term *b, const isl::map &pairs) {
+bool Walk::equalOrigins(Term *a, Term *b, const isl::map &pairs,
+                        Descent descent) {
   if (std::optional<bool> decided = equalLeaves(a, b, pairs))
     return *decided;
-  Claim claim{a, b};
-  if (poly::MaybeMap known = assumed.lookup(claim);
-      !known.is_null() && pairs.is_subset(known))
-    return true;
-
-  if (auto open = active.find(claim);
-      open != active.end() && !open->second.empty()) {
-    size_t rounds = open->second.size();
-    isl::map general = widen(*this, a, b, pairs.unite(open->second.back()));
-    // Each round that widens adds a dimension or a case, so this is ample.
-    constexpr size_t maxRounds = 48, maxUnrolled = 3;
-    if (rounds < maxRounds && assumeAndProve(a, b, general))
-      return true;
-    if (rounds > maxUnrolled)
-      return differ(a, b, pairs);
-  }
-  return assumeAndProve(a, b, pairs) || differ(a, b, pairs);
+  auto show = [&](Induction::Assume assume) {
+    ArrayRef<isl::map> open = induction.open({a, b});
+    if (size_t rounds = open.size()) {
+      isl::map general = widen(*this, a, b, pairs.unite(open.back()));
+      // Each round that widens adds a dimension or a case, so this is ample.
+      constexpr size_t maxRounds = 48, maxUnrolled = 3;
+      if (rounds < maxRounds && assumeAndProve(a, b, general, assume))
+        return true;
+      if (rounds > maxUnrolled)
+        return false;
+    }
+    return assumeAndProve(a, b, pairs, assume);
+  };
+  return induction.prove({a, b}, pairs, descent, show) || differ(a, b, pairs);
 }
 
-bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs) {
+bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs,
+                          Induction::Assume assume) {
   Claim claim{a, b};
   if (failures > maxFailures + 4 * after.model.terms.size() ||
       llvm::any_of(failed[claim],
                    [&](isl::map &bad) { return bad.is_subset(pairs); }))
     return false;
-  bool proved = scoped([&] {
-    poly::MaybeMap known = assumed.lookup(claim);
-    trail.emplace_back(claim, known);
-    assumed[claim] = known.is_null() ? pairs : known.unite(pairs).coalesce();
-    active[claim].push_back(pairs);
-    llvm::scope_exit leave([&] { active[claim].pop_back(); });
+  bool proved = assume(pairs, [&] {
     // Comparing reordered sums step by step would fail, and slowly.
     return (thorough &&
             tentatively([&] { return equalUpToOrder(*this, a, b, pairs); })) ||
@@ -244,6 +249,10 @@ bool Walk::lookAlike(Term *a, Term *b) {
 
 bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
                          bool swapped) {
+  if (choices.isOpen(a) &&
+      !choices.settle(a, pairs.domain(),
+                      {swapped, fastMathOf(*a->op) != fastMathOf(*b->op)}))
+    return false;
   // An operand that leads round a recurrence goes last: the others fail fast.
   SmallVector<unsigned> order, recurrent;
   for (auto [i, operand] : llvm::enumerate(a->operands))
@@ -257,7 +266,7 @@ bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
   for (unsigned i : order) {
     Term *x = a->operands[i], *y = b->operands[swapped && i < 2 ? 1 - i : i];
     if (a->kind != Term::Snapshot || i) {
-      if (!equal(x, y, betweenOperands(pairs, x, y)))
+      if (!equal(x, y, betweenOperands(pairs, x, y), Descent::toOperands()))
         return false;
       continue;
     }
@@ -269,7 +278,8 @@ bool Walk::equalOperands(Term *a, Term *b, const isl::map &pairs,
           isl::manage(isl_map_equate(elements.release(), isl_dim_in,
                                      a->depth + d, isl_dim_out, b->depth + d));
     if (!equal(x, y,
-               elements.intersect_domain(x->domain).intersect_range(y->domain)))
+               elements.intersect_domain(x->domain).intersect_range(y->domain),
+               Descent::toOperands()))
       return false;
   }
   return true;
@@ -300,7 +310,8 @@ Term *Walk::splitFma(Term *fma) {
 bool Walk::equalInShape(Term *a, Term *b, const isl::map &pairs) {
   // AFTER may settle on the order in which the model runs a parallel reduction.
   if (a->kind == Term::Fence && b->kind != Term::Fence && !b->unordered)
-    return equal(a->operands[0], b, betweenOperands(pairs, a->operands[0], b));
+    return equal(a->operands[0], b, betweenOperands(pairs, a->operands[0], b),
+                 {Place::Earlier, Place::Same});
   if (a->is("arith.addf") && b->is("math.fma"))
     b = splitFma(b);
   if (!isSameFunction(a, b))

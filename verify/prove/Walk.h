@@ -1,7 +1,8 @@
 #ifndef NFORM_VERIFY_PROVE_WALK_H
 #define NFORM_VERIFY_PROVE_WALK_H
 
-#include "verify/prove/Origins.h"
+#include "verify/prove/Choices.h"
+#include "verify/prove/Induction.h"
 
 namespace z3 {
 class context;
@@ -13,9 +14,9 @@ namespace nform::prover {
 ///
 /// A claim is a term of each side and a relation between their instances: each
 /// pair must be equal, unless BEFORE's is poison. A claim that comes up again
-/// while it is being proved may be taken as true, because every step goes to
-/// earlier instances. So that this happens, the relation at a recurrence is
-/// widened to a guess at the general case. A wrong guess can only fail.
+/// while it is being proved may be taken as true, if Induction allows. So that
+/// this happens, the relation at a recurrence is widened to a guess at the
+/// general case. A wrong guess can only fail.
 class Walk {
 public:
   Walk(Model &before, Model &after);
@@ -26,9 +27,9 @@ public:
   // For the ways of proving a claim that have files of their own.
 
   /// Proves a claim that another rests on.
-  bool equal(Term *a, Term *b, const isl::map &pairs);
-  /// Runs an attempt, and forgets what it assumed if it fails. A failure in it
-  /// is no news: the attempt is one of several.
+  bool equal(Term *a, Term *b, const isl::map &pairs, Descent descent);
+  /// Runs an attempt, and forgets what it assumed if it fails. Mismatches in
+  /// it are not reported, since it is one of several.
   bool tentatively(function_ref<bool()> attempt);
   bool isTentative() const { return trials; }
   /// A search that keeps failing would go on for exponentially long, so the
@@ -58,28 +59,29 @@ public:
   /// Why the solver gave up on a scalar step, if it did.
   std::string solverTrouble;
 
+  /// Whether a value of AFTER may have been accepted because BEFORE's is poison
+  /// or uninitialized.
+  bool reliesOnUndefined = false;
+
   Origins before, after;
+  Choices choices;
   Parameters &parameters;
   const Options &options;
 
 private:
-  using Claim = std::pair<Term *, Term *>;
-
-  bool equalOrigins(Term *a, Term *b, const isl::map &pairs);
+  bool equalOrigins(Term *a, Term *b, const isl::map &pairs, Descent descent);
+  bool refinesUndef(Term *b);
   std::optional<bool> equalIntegers(Term *a, Term *b, const isl::map &pairs);
   bool equalTables(Term *a, Term *b, const isl::map &pairs);
-  bool assumeAndProve(Term *a, Term *b, const isl::map &pairs);
+  bool assumeAndProve(Term *a, Term *b, const isl::map &pairs,
+                      Induction::Assume assume);
   bool equalInShape(Term *a, Term *b, const isl::map &pairs);
   bool equalOperands(Term *a, Term *b, const isl::map &pairs, bool swapped);
   bool scoped(function_ref<bool()> attempt);
   /// True if the pairs occur only on inputs that are ruled out.
   bool differ(Term *a, Term *b, const isl::map &pairs);
 
-  DenseMap<Claim, poly::MaybeMap> assumed;
-  /// The earlier values of entries of `assumed`, to go back to.
-  std::vector<std::pair<Claim, poly::MaybeMap>> trail;
-  /// The claims being proved, the innermost last.
-  std::map<Claim, std::vector<isl::map>> active;
+  Induction induction;
   std::map<Claim, std::vector<isl::map>> failed;
   DenseMap<Term *, Term *> splitFmas;
   std::shared_ptr<z3::context> solverContext;

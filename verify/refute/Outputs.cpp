@@ -13,7 +13,9 @@ std::string Output::form() const {
 /// Which argument or global a returned memref aliases.
 static std::string aliasOf(const View &view, FunctionOpInterface function,
                            const Input &input) {
-  const Buffer &buffer = *view.buffer;
+  // A clone counts as the buffer that it clones.
+  const Buffer &buffer =
+      view.buffer->original ? *view.buffer->original : *view.buffer;
   if (buffer.global)
     return "part of @" + buffer.global.str();
   for (unsigned i = 0; buffer.input >= 0 && i < function.getNumArguments(); ++i)

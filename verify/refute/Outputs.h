@@ -58,6 +58,8 @@ struct Difference {
   Operation *beforeOp = nullptr, *afterOp = nullptr;
   /// The other op of a race, or the one that freed the buffer.
   Operation *otherOp = nullptr;
+  /// Whether what AFTER has is poison or uninitialized.
+  bool isPoison = false;
 };
 
 /// A literal that says exactly which value it is, as MLIR would spell it.

@@ -2,6 +2,8 @@
 
 #include "verify/refute/Tolerance.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace nform::search {
 
 /// What it costs to start a run and to stop one early, in steps.
@@ -75,7 +77,8 @@ std::optional<Difference> Comparison::ofIdentity(const Output &old,
 
 std::optional<Difference> Comparison::of(const Output &old,
                                          const Output &now) const {
-  if (old.isFreed() || old.type != now.type)
+  if (old.isFreed() || old.type != now.type ||
+      (old.datum.view && old.datum.view->buffer->isLent))
     return std::nullopt;
   if (now.isFreed() || old.sizes() != now.sizes())
     return Difference{Difference::Form,
@@ -105,6 +108,7 @@ std::optional<Difference> Comparison::of(const Output &old,
                formatCell(type, b),
                writerOf(subject.before, old, a),
                writerOf(subject.after, now, b)};
+      found->isPoison = b.poison;
     });
   return found ? found : ofIdentity(old, now);
 }
@@ -198,6 +202,17 @@ Trial Replay::probe(const Input &input) {
                                : rejected();
 }
 
+/// A run takes uninitialized data for poison, but a mask can make it defined.
+/// So a difference counts only if it stays for some value of that data.
+bool Replay::isMasked(const Input &input, const Execution &before) {
+  for (int64_t filler : fillers) {
+    llvm::SaveAndRestore filled(limits.filler, std::optional(filler));
+    if (compare(input, before, execute(false, input, nullptr), nullptr))
+      return false;
+  }
+  return true;
+}
+
 Trial Replay::run(const Input &input) {
   if (!subject.admits(input))
     return rejected();
@@ -209,6 +224,9 @@ Trial Replay::run(const Input &input) {
   trial.isComplete = !after.stop;
   trial.isTooLong = trialOf(after).isTooLong;
   trial.difference = compare(input, before, after, nullptr);
+  if (trial.difference && (trial.difference->isPoison || after.stop) &&
+      isMasked(input, before))
+    trial.difference.reset();
   if (!trial.difference || !(subject.options.fma || before.approximate ||
                              after.approximate || before.hasFreeOrder))
     return trial;

@@ -58,6 +58,7 @@ public:
 
 private:
   Execution execute(bool isBefore, const Input &input, Observer *observer);
+  bool isMasked(const Input &input, const Execution &before);
   std::optional<Difference> compare(const Input &input, const Execution &before,
                                     const Execution &after,
                                     const Tolerance *tolerance) const;

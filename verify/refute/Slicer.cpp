@@ -133,7 +133,7 @@ void ModelSlicer::translate() {
         view ? builder.contents(*view) : std::get<model::Shaped>(binding);
     Shape shape;
     for (Term *size : value.sizes) {
-      auto known = model.integers.signedValue(size, model::Use::Address);
+      auto known = model.integers.signedValue(size, model::Use::Exact);
       if (!known)
         return;
       std::optional<Shape> number =
@@ -168,7 +168,8 @@ bool ModelSlicer::isDefined() {
   bool finished = survives([&] {
     for (size_t i = 0; isSafe && i < ownHazards; ++i) {
       std::optional<isl::set> where = model.instancesOf(model.hazards[i]);
-      isSafe = where && atSizes(*where).is_empty();
+      isSafe =
+          atSizes(where.value_or(model.hazards[i].scope->domain)).is_empty();
     }
   });
   return finished && isSafe;
@@ -187,11 +188,11 @@ std::optional<Stop> ModelSlicer::findUndefined() {
   std::optional<Stop> stop;
   for (size_t i = 0; !stop && i < ownHazards; ++i) {
     const model::Hazard &hazard = model.hazards[i];
-    StringRef what = hazard.what;
-    bool isConflict =
-        what.starts_with("a race") || what.starts_with("a use after");
+    bool isConflict = hazard.kind == model::Hazard::Race ||
+                      hazard.kind == model::Hazard::UseAfterFree;
     if (!hazard.certain || hazard.scope->guard ||
-        !(hazard.isBoundsCheck || what.contains("slice") ||
+        !(hazard.kind == model::Hazard::OutOfBounds ||
+          hazard.kind == model::Hazard::SliceOutOfBounds ||
           (isConflict && conflictsAreReal)))
       continue;
     survives([&] {
@@ -291,7 +292,7 @@ ModelSlicer::Instance ModelSlicer::skipCopies(Instance instance) {
 ModelSlicer::Node ModelSlicer::leaf(Term *term, const Shape &point) {
   Node node{term};
   std::optional<Cell> value;
-  if (term->kind == Term::Poison) {
+  if (term->kind == Term::Poison || term->kind == Term::Undef) {
     value = Cell::undefined();
   } else if (term->kind == Term::Constant) {
     value = toCell(term->constant);
@@ -418,6 +419,11 @@ func::FuncOp ModelSlicer::emit(ModuleOp module, StringRef name,
           b, term.loc, footprint[*term.argument].at(node.position));
       values.push_back(memref::LoadOp::create(
           b, term.loc, slice.getArgument(*term.argument), place));
+    } else if (term.kind == Term::Undef) {
+      values.push_back(memref::LoadOp::create(
+          b, term.loc,
+          memref::AllocaOp::create(b, term.loc, MemRefType::get({}, term.type)),
+          ValueRange()));
     } else if (node.value.poison) {
       values.push_back(ub::PoisonOp::create(b, term.loc, term.type));
     } else {

@@ -1,9 +1,11 @@
 #include "verify/refute/Subject.h"
 
+#include "verify/model/Layouts.h"
+
 namespace nform::search {
 
-/// Values that feed bounds and subscripts are assumed to be no greater.
-static constexpr int64_t structuralLimit = static_cast<int64_t>(1) << 48;
+/// A proof takes the inputs that are used as sizes to be no greater.
+static constexpr int64_t sizeLimit = static_cast<int64_t>(1) << 48;
 
 Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
                  const Options &options)
@@ -17,8 +19,9 @@ Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
   if (!isComparable)
     return;
   addGlobals();
-  findStructural(before);
-  findStructural(after);
+  findStructural(before, /*sizesOnly=*/true);
+  findStructural(before, /*sizesOnly=*/false);
+  findStructural(after, /*sizesOnly=*/false);
   for (const Assumption &assumption : assumptions)
     for (Assumption::Quantity quantity : assumption.quantities)
       parameters[quantity.argument].isStructural |= !quantity.dimension;
@@ -146,12 +149,38 @@ static bool isStructuralUse(OpOperand &use) {
              op);
 }
 
+/// Whether an input that the op takes may still count as a size behind it. That
+/// holds for sums and small multiples, and not for hashes, masks or a minimum.
+static bool passesSizesOn(Operation *op) {
+  constexpr int64_t largestMultiple = 4096;
+  if (isa<affine::AffineMinOp, affine::AffineMaxOp, affine::AffineIfOp,
+          vector::CreateMaskOp>(op))
+    return false;
+  if (!isCoveredScalarOp(op->getName()) || !op->getNumResults())
+    return true;
+  std::optional<Primitive> primitive =
+      Primitive::of(ScalarOp::of(op->getResult(0)));
+  if (primitive && primitive->kind == Primitive::MulI)
+    return llvm::none_of(op->getOperands(), [](Value factor) {
+      std::optional<int64_t> number = getConstantIntValue(factor);
+      return number &&
+             (*number > largestMultiple || *number < -largestMultiple);
+    });
+  return !primitive || llvm::is_contained({Primitive::AddI, Primitive::SubI,
+                                           Primitive::CastS, Primitive::CastU,
+                                           Primitive::CmpI, Primitive::Select},
+                                          primitive->kind);
+}
+
 /// Walks back from the structural uses. What goes through memory, a call or a
 /// carried value is followed by its element type alone.
-void Subject::findStructural(const Interpreter &side) {
+void Subject::findStructural(const Interpreter &side, bool sizesOnly) {
+  auto mark = sizesOnly ? &Parameter::isSize : &Parameter::isStructural;
   SetVector<Value> reached;
   DenseMap<Type, SmallVector<Value>> passed;
   forEachOp(side, [&](Operation *op) {
+    if (sizesOnly && !passesSizesOn(op))
+      return;
     for (OpOperand &use : op->getOpOperands())
       if (isStructuralUse(use))
         reached.insert(use.get());
@@ -167,10 +196,10 @@ void Subject::findStructural(const Interpreter &side) {
     Type type = scalarTypeOf(value.getType());
     Operation *source = value.getDefiningOp();
     auto argument = dyn_cast<BlockArgument>(value);
-    if (!type.isIntOrIndex())
+    if (!type.isIntOrIndex() || (sizesOnly && source && !passesSizesOn(source)))
       continue;
     if (argument && argument.getOwner() == entry) {
-      parameters[argument.getArgNumber()].isStructural = true;
+      parameters[argument.getArgNumber()].*mark = true;
       continue;
     }
     if (source && isCoveredScalarOp(source->getName())) {
@@ -188,7 +217,7 @@ void Subject::findStructural(const Interpreter &side) {
     reached.insert_range(std::exchange(passed[type], {}));
     for (Parameter &global :
          MutableArrayRef(parameters).drop_front(argumentCount))
-      global.isStructural |= global.scalar == type;
+      global.*mark |= global.scalar == type;
   }
 }
 
@@ -255,16 +284,18 @@ bool Subject::admits(const Input &input) const {
       input.misfit(after.function().getArgumentTypes()))
     return false;
   auto isModest = [](int64_t value) {
-    return value >= -structuralLimit && value <= structuralLimit;
+    return value >= -sizeLimit && value <= sizeLimit;
   };
   for (auto [parameter, argument] : llvm::zip(parameters, input.arguments)) {
     ArrayRef<int64_t> values(argument.bits);
     if (argument.buffer >= 0) {
       values = input.buffers[argument.buffer].bits;
-      if (!parameter.mayAlias && !argument.layout.isInjective())
+      auto memref = dyn_cast<MemRefType>(parameter.type);
+      if (!parameter.mayAlias && !argument.layout.isInjective() &&
+          !(memref && model::overlapOf(memref) == model::Overlap::Built))
         return false;
     }
-    if (parameter.isStructural && !llvm::all_of(values, isModest))
+    if (parameter.isSize && !llvm::all_of(values, isModest))
       return false;
   }
   return meetsAssumptions(input);

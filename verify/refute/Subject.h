@@ -40,6 +40,8 @@ public:
     /// Its value, or that of an element, may feed a bound or a subscript.
     bool isStructural = false;
     bool mayAlias = false;
+    /// BEFORE may use it as a size, so that a proof covers only small values.
+    bool isSize = false;
   };
 
   struct Constants {
@@ -65,7 +67,7 @@ public:
 private:
   void addArguments();
   void addGlobals();
-  void findStructural(const Interpreter &side);
+  void findStructural(const Interpreter &side, bool sizesOnly);
 
   std::vector<Assumption> assumptions;
   mutable std::optional<Constants> collected;

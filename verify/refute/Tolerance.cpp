@@ -321,6 +321,13 @@ std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
   case MinNumF:
     range->isExact &= !op.isApproximate || range->low != 0;
     break;
+  case CastF:
+    // Upstream takes `contract` on a cast as leave to skip its rounding.
+    if (op.has(Flags::contract) && op.ranges[0].low != range->low)
+      *range = {std::min(range->low, op.ranges[0].low),
+                std::max(range->high, op.ranges[0].high)};
+    isEnclosed = !op.isApproximate || op.primitive.fastMath != Flags::none;
+    break;
   case Sqrt:
     isEnclosed =
         !op.has(Flags::afn | Flags::reassoc) || allowLibrary(op, *range);

@@ -53,9 +53,12 @@ std::optional<Meaning> encodeFloatArith(const Primitive &op,
                                         ArrayRef<Symbolic> operands);
 Meaning encodeMath(const Primitive &op, ArrayRef<Symbolic> operands);
 z3::expr encodeExtremum(const z3::expr &a, const z3::expr &b, bool isMax);
-/// The Boolean that says whether `maxnumf` or `minnumf` of two different zeros
-/// is the negative one.
-z3::expr zeroChoice(z3::context &context, bool isMax);
+/// The Boolean that says whether `maxnumf` or `minnumf` of two different zeros,
+/// in this order, is the negative one.
+z3::expr zeroChoice(z3::context &context, bool isMax, bool firstIsNegative);
+NaNBits nanOf(const Symbolic &x);
+/// The bits of an integer, or of a float in the IEEE interchange layout.
+z3::expr bitsOf(const Symbolic &x);
 
 } // namespace nform::scalar
 

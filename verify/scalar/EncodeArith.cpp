@@ -144,8 +144,10 @@ z3::expr encodeCmpF(arith::CmpFPredicate predicate, const z3::expr &a,
 
 z3::expr encodeNumberExtremum(const z3::expr &a, const z3::expr &b,
                               bool isMax) {
-  z3::expr zero = z3::ite(zeroChoice(a.ctx(), isMax), floatLike(a, -0.0),
-                          floatLike(a, 0.0));
+  z3::expr zero =
+      z3::ite(z3::ite(isNegativeTerm(a), zeroChoice(a.ctx(), isMax, true),
+                      zeroChoice(a.ctx(), isMax, false)),
+              floatLike(a, -0.0), floatLike(a, 0.0));
   z3::expr ordered = z3::ite(isZeroTerm(a) && isZeroTerm(b) && a != b, zero,
                              encodeExtremum(a, b, isMax));
   return z3::ite(isNaNTerm(a) && !isNaNTerm(b), b,
@@ -187,7 +189,7 @@ std::optional<Meaning> encodeBitcast(Type type, const Symbolic &a) {
   // Not all 80-bit patterns are floats.
   if (type.isF80() || a.type.isF80())
     return std::nullopt;
-  z3::expr bits = a.value.is_fpa() ? bitsOfFloat(a.value) : a.value;
+  z3::expr bits = bitsOf(a);
   if (!isa<FloatType>(type))
     return bits;
   return make(Z3_mk_fpa_to_fp_bv, bits,
@@ -196,8 +198,10 @@ std::optional<Meaning> encodeBitcast(Type type, const Symbolic &a) {
 
 } // namespace
 
-z3::expr zeroChoice(z3::context &context, bool isMax) {
-  return context.bool_const(isMax ? "maxnumf!negative" : "minnumf!negative");
+z3::expr zeroChoice(z3::context &context, bool isMax, bool firstIsNegative) {
+  std::string name = formatv("{0}!negative!{1}", isMax ? "maxnumf" : "minnumf",
+                             firstIsNegative);
+  return context.bool_const(name.c_str());
 }
 
 z3::expr encodeExtremum(const z3::expr &a, const z3::expr &b, bool isMax) {

@@ -55,9 +55,10 @@ z3::expr withSign(const z3::expr &magnitude, const z3::expr &negative) {
   return z3::ite(negative, make(Z3_mk_fpa_neg, magnitude), magnitude);
 }
 
-z3::expr encodeCopySign(const z3::expr &a, const z3::expr &b) {
-  return withSign(make(Z3_mk_fpa_abs, a),
-                  z3::ite(isNaNTerm(b), bitsOfNaN(b) < 0, isNegativeTerm(b)));
+z3::expr encodeCopySign(const z3::expr &a, const Symbolic &b) {
+  return withSign(
+      make(Z3_mk_fpa_abs, a),
+      z3::ite(isNaNTerm(b.value), nanOf(b).bits < 0, isNegativeTerm(b.value)));
 }
 
 z3::expr encodeTranscendental(const Primitive::Function &function,
@@ -149,7 +150,7 @@ Meaning encodeMath(const Primitive &op, ArrayRef<Symbolic> operands) {
   case AbsF:
     return make(Z3_mk_fpa_abs, a);
   case CopySign:
-    return encodeCopySign(a, b);
+    return encodeCopySign(a, operands.back());
   case Sqrt:
     return rounded(Z3_mk_fpa_sqrt, a);
   case Rsqrt:

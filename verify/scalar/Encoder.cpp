@@ -88,8 +88,15 @@ Symbolic encodeSelect(ArrayRef<Symbolic> operands) {
   z3::expr poison = z3::eq(yes.poison, no.poison)
                         ? yes.poison
                         : z3::ite(holds, yes.poison, no.poison);
-  return {yes.type, z3::ite(holds, yes.value, no.value),
-          either(condition.poison, poison)};
+  Symbolic result{yes.type, z3::ite(holds, yes.value, no.value),
+                  either(condition.poison, poison)};
+  if (yes.value.is_fpa()) {
+    NaNBits a = nanOf(yes), b = nanOf(no);
+    result.nan = {z3::ite(holds, a.bits, b.bits),
+                  z3::eq(a.fixed, b.fixed) ? a.fixed
+                                           : z3::ite(holds, a.fixed, b.fixed)};
+  }
+  return result;
 }
 
 bool mentions(const z3::expr &term, const z3::expr &variable) {
@@ -99,6 +106,22 @@ bool mentions(const z3::expr &term, const z3::expr &variable) {
 }
 
 } // namespace
+
+NaNBits scalar::nanOf(const Symbolic &x) {
+  if (x.nan)
+    return *x.nan;
+  z3::expr bits = bitsOfNaN(x.value);
+  return {bits, bitsTerm(bits.ctx(), APInt::getAllOnes(widthOf(bits)))};
+}
+
+z3::expr scalar::bitsOf(const Symbolic &x) {
+  if (!x.value.is_fpa())
+    return x.value;
+  if (!x.nan || isFromBits(x.value))
+    return bitsOfFloat(x.value);
+  return z3::ite(isNaNTerm(x.value), x.nan->bits,
+                 make(Z3_mk_fpa_to_ieee_bv, x.value));
+}
 
 bool Encoder::supports(Type type) {
   if (isa<FloatType>(type))
@@ -136,8 +159,10 @@ std::optional<Encoded> Encoder::encode(const ScalarOp &op,
     return Encoded{encodeSelect(operands), context.bool_val(false)};
 
   SmallVector<Symbolic, 3> ordered(operands);
+  bool picksZero = primitive->kind == Primitive::MaxNumF ||
+                   primitive->kind == Primitive::MinNumF;
   if ((primitive->isCommutative() || primitive->kind == Primitive::Fma) &&
-      ordered[1].value.id() < ordered[0].value.id())
+      !picksZero && ordered[1].value.id() < ordered[0].value.id())
     std::swap(ordered[0], ordered[1]);
   std::optional<Meaning> meaning;
   if (primitive->isIntegerArith())
@@ -154,24 +179,96 @@ std::optional<Encoded> Encoder::encode(const ScalarOp &op,
   for (const Symbolic &operand : ordered)
     poison = either(poison, either(operand.poison,
                                    breaksFastMath(*primitive, operand.value)));
-  return Encoded{{primitive->type, meaning->value, poison},
-                 undefinedWhen(*primitive, ordered)};
+  Symbolic result{primitive->type, meaning->value, poison};
+  if (result.value.is_fpa())
+    result.nan = nanOfResult(op, *primitive, operands, result.value);
+  if ((primitive->kind == Primitive::Bitcast ||
+       primitive->kind == Primitive::CopySign) &&
+      operands.back().nan)
+    for (const z3::expr &part : subterms(operands.back().nan->bits))
+      if (isNaNChoice(part))
+        seenChoices.insert(part.id());
+  return Encoded{result, undefinedWhen(*primitive, ordered)};
+}
+
+NaNBits Encoder::nanOfResult(const ScalarOp &op, const Primitive &primitive,
+                             ArrayRef<Symbolic> operands,
+                             const z3::expr &value) {
+  z3::sort sort = value.get_sort();
+  unsigned width = sort.fpa_ebits() + sort.fpa_sbits();
+  if (!primitive.keepsNaNBits()) {
+    std::string name = formatv("{0}#{1}", op.name, op.resultNumber);
+    for (const Symbolic &operand : operands) {
+      named.push_back(operand.value.is_fpa() ? nanOf(operand).bits
+                                             : operand.value);
+      name += formatv(" {0} {1}", named.back().id(), operand.value.id());
+      named.push_back(operand.value);
+    }
+    return {chosenNaN(name, sort), context.bv_val(0, width)};
+  }
+  if (primitive.kind == Primitive::Bitcast)
+    return nanOf({primitive.type, value, context.bool_val(false)});
+  z3::expr sign = bitsTerm(context, APInt::getSignMask(width));
+  auto [bits, fixed] = nanOf(operands.front());
+  if (primitive.kind == Primitive::NegF)
+    return {bits ^ sign, fixed};
+  bits = bits & ~sign;
+  if (primitive.kind == Primitive::CopySign)
+    bits = bits | (bitsOf(operands.back()) & sign);
+  return {bits, (fixed | sign).simplify()};
+}
+
+Symbolic Encoder::arbitrary(Type type, const Twine &name) {
+  Symbolic result = variable(type, name);
+  if (result.value.is_fpa()) {
+    named.push_back(result.value);
+    z3::expr bits =
+        chosenNaN(std::to_string(result.value.id()), result.value.get_sort());
+    result.nan = {bits, context.bv_val(0, widthOf(bits))};
+  }
+  return result;
+}
+
+z3::expr Encoder::refinesAlike(const Symbolic &before, const Symbolic &after) {
+  if (before.type != after.type)
+    return context.bool_val(false);
+  z3::expr same = before.value == after.value;
+  if (before.value.is_fpa()) {
+    NaNBits a = nanOf(before), b = nanOf(after);
+    // A NaN that BEFORE has looked at is no longer its free choice.
+    bool isSeen = !seenChoices.empty() &&
+                  llvm::any_of(subterms(a.bits), [&](const z3::expr &part) {
+                    return seenChoices.contains(part.id());
+                  });
+    z3::expr wrong =
+        (isSeen ? a.bits ^ b.bits : a.fixed & (~b.fixed | (a.bits ^ b.bits)))
+            .simplify();
+    if (!z3::eq(wrong, context.bv_val(0, widthOf(wrong))))
+      same = same && (!isNaNTerm(before.value) || wrong == 0);
+  }
+  return either(before.poison, !after.poison && same);
 }
 
 z3::expr Encoder::refines(const Symbolic &before, const Symbolic &after) {
-  if (before.type != after.type)
-    return context.bool_val(false);
-  z3::expr claim =
-      either(before.poison, !after.poison && before.value == after.value);
-  for (bool isMax : {false, true}) {
-    z3::expr choice = zeroChoice(context, isMax);
-    if (!mentions(before.value, choice) || mentions(after.value, choice) ||
-        mentions(after.poison, choice))
-      continue;
-    z3::expr_vector from(context), to(context);
-    from.push_back(choice);
-    to.push_back(!choice);
-    claim = claim || claim.substitute(from, to);
+  z3::expr_vector choices(context);
+  for (bool isMax : {false, true})
+    for (bool firstIsNegative : {false, true})
+      if (z3::expr choice = zeroChoice(context, isMax, firstIsNegative);
+          mentions(before.value, choice))
+        choices.push_back(choice);
+  z3::expr claim = refinesAlike(before, after);
+  for (unsigned way = 0; !choices.empty() && way < 1U << choices.size();
+       ++way) {
+    z3::expr_vector made(context);
+    for (unsigned i = 0; i < choices.size(); ++i)
+      made.push_back(context.bool_val(way >> i & 1));
+    Symbolic settled = before;
+    settled.value = settled.value.substitute(choices, made);
+    settled.poison = settled.poison.substitute(choices, made);
+    if (settled.nan)
+      settled.nan = {settled.nan->bits.substitute(choices, made),
+                     settled.nan->fixed.substitute(choices, made)};
+    claim = claim || refinesAlike(settled, after);
   }
   return claim;
 }
@@ -181,9 +278,8 @@ Scalar Encoder::valueIn(const z3::model &model, const Symbolic &symbolic) {
     return Scalar::poisonOf(symbolic.type);
   if (symbolic.value.is_bv())
     return {symbolic.type, numeralBits(model.eval(symbolic.value, true))};
-  return floatFromInterchange(
-      symbolic.type,
-      numeralBits(model.eval(bitsOfFloat(symbolic.value), true)));
+  return floatFromInterchange(symbolic.type,
+                              numeralBits(model.eval(bitsOf(symbolic), true)));
 }
 
 } // namespace nform

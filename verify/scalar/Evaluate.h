@@ -27,6 +27,10 @@ struct Scalar {
   /// Whether `after` may stand for this: they are equal, both are NaN, or this
   /// is poison.
   bool isRefinedBy(const Scalar &after) const;
+  /// The same for a value that keeps its bits even if it is NaN.
+  bool isKeptBy(const Scalar &after) const {
+    return isRefinedBy(after) && (poison || bits == after.bits);
+  }
 };
 
 struct Evaluated {

@@ -140,7 +140,6 @@ const llvm::StringMap<Primitive> &primitivesByName() {
         {"math.sqrt", {P::Sqrt, 1}},
         {"math.trunc", {P::RoundToIntegral, 1}},
         {"llvm.mlir.poison", {P::Poison, 0}},
-        {"llvm.mlir.undef", {P::Poison, 0}},
         {"ub.poison", {P::Poison, 0}},
     };
     for (const P::Function &function : libraryFunctions)
@@ -211,6 +210,13 @@ bool readAttribute(NamedAttribute named, Primitive &primitive) {
 }
 
 } // namespace
+
+ArrayRef<StringRef> Primitive::attributesRead() {
+  static constexpr StringRef names[] = {"fastmath",  "overflowFlags", "pred",
+                                        "predicate", "roundingmode",  "isExact",
+                                        "value"};
+  return names;
+}
 
 std::optional<Primitive> Primitive::of(const ScalarOp &op) {
   auto found = primitivesByName().find(op.name.getStringRef());

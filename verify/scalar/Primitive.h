@@ -40,6 +40,9 @@ struct Primitive {
   /// Nothing if the op has no semantics.
   static std::optional<Primitive> of(const ScalarOp &op);
 
+  /// The attributes that `of` decodes.
+  static ArrayRef<StringRef> attributesRead();
+
   bool isIntegerArith() const { return kind >= AddI && kind <= MulHighU; }
   bool isMath() const { return kind >= AbsI; }
   bool isDivision() const { return kind >= DivS && kind <= RemU; }
@@ -48,6 +51,11 @@ struct Primitive {
            kind == RemS;
   }
   bool isCommutative() const;
+  /// Whether a NaN that it gives has the bits of an operand or of a constant.
+  /// Any other op may give any NaN.
+  bool keepsNaNBits() const {
+    return kind <= Bitcast || kind == NegF || kind == AbsF || kind == CopySign;
+  }
   bool has(arith::FastMathFlags flag) const {
     return bitEnumContainsAny(fastMath, flag);
   }

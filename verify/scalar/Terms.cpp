@@ -6,47 +6,6 @@
 #include <unordered_map>
 
 namespace nform::scalar {
-namespace {
-
-bool isFromBits(const z3::expr &x) {
-  return isKind(x, Z3_OP_FPA_TO_FP) && x.num_args() == 1 && x.arg(0).is_bv();
-}
-
-using KnownBits = std::unordered_map<unsigned, z3::expr>;
-
-z3::expr traceNaN(const z3::expr &x, KnownBits &known) {
-  if (isFromBits(x))
-    return x.arg(0);
-  if (auto found = known.find(x.id()); found != known.end())
-    return found->second;
-  z3::context &context = x.ctx();
-  unsigned exponent = x.get_sort().fpa_ebits(),
-           fraction = x.get_sort().fpa_sbits() - 1;
-  z3::expr sign =
-      bitsTerm(context, APInt::getSignMask(1 + exponent + fraction));
-  z3::expr bits(context);
-  if (isKind(x, Z3_OP_FPA_NEG)) {
-    bits = traceNaN(x.arg(0), known) ^ sign;
-  } else if (isKind(x, Z3_OP_FPA_ABS)) {
-    bits = traceNaN(x.arg(0), known) & ~sign;
-  } else if (x.is_ite()) {
-    bits =
-        z3::ite(x.arg(0), traceNaN(x.arg(1), known), traceNaN(x.arg(2), known));
-  } else {
-    // The id names the expression for as long as a term that holds it lives.
-    z3::expr unknown = context.bv_const(
-        ("nan!" + std::to_string(x.id())).c_str(), fraction + 1);
-    z3::expr payload = unknown.extract(fraction - 1, 0);
-    bits = z3::concat(
-        z3::concat(unknown.extract(fraction, fraction),
-                   bitsTerm(context, APInt::getAllOnes(exponent))),
-        z3::ite(payload == 0, bitsTerm(context, APInt::getSignMask(fraction)),
-                payload));
-  }
-  return known.emplace(x.id(), bits).first->second;
-}
-
-} // namespace
 
 z3::expr either(const z3::expr &a, const z3::expr &b) {
   if (a.is_false() || b.is_true() || z3::eq(a, b))
@@ -116,9 +75,39 @@ z3::expr floatLike(const z3::expr &like, double value) {
   return {context, Z3_mk_fpa_numeral_double(context, value, sort)};
 }
 
+bool isFromBits(const z3::expr &x) {
+  return isKind(x, Z3_OP_FPA_TO_FP) && x.num_args() == 1 && x.arg(0).is_bv();
+}
+
+/// The bits of a NaN whose sign and payload are the variable `name`.
+static z3::expr unknownNaN(const std::string &name, const z3::sort &sort) {
+  z3::context &context = sort.ctx();
+  unsigned fraction = sort.fpa_sbits() - 1;
+  z3::expr unknown = context.bv_const(name.c_str(), fraction + 1);
+  z3::expr payload = unknown.extract(fraction - 1, 0);
+  return z3::concat(
+      z3::concat(unknown.extract(fraction, fraction),
+                 bitsTerm(context, APInt::getAllOnes(sort.fpa_ebits()))),
+      z3::ite(payload == 0, bitsTerm(context, APInt::getSignMask(fraction)),
+              payload));
+}
+
+static constexpr StringLiteral choicePrefix = "any nan!";
+
+z3::expr chosenNaN(const std::string &name, const z3::sort &sort) {
+  return unknownNaN(choicePrefix.str() + name, sort);
+}
+
+bool isNaNChoice(const z3::expr &term) {
+  return isVariable(term) &&
+         StringRef(term.decl().name().str()).starts_with(choicePrefix);
+}
+
 z3::expr bitsOfNaN(const z3::expr &x) {
-  KnownBits known;
-  return traceNaN(x, known);
+  // The id names the expression for as long as a term that holds it lives.
+  return isFromBits(x)
+             ? x.arg(0)
+             : unknownNaN("nan!" + std::to_string(x.id()), x.get_sort());
 }
 
 z3::expr bitsOfFloat(const z3::expr &x) {

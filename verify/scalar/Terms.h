@@ -61,10 +61,16 @@ z3::expr rounded(Function function, const z3::expr &first,
   return make(function, roundingTerm(first.ctx()), first, rest...);
 }
 
-/// The bits of a float in the IEEE interchange layout.
+/// Whether a float is a cast of bits.
+bool isFromBits(const z3::expr &x);
+/// The bits of a float input or constant, in the IEEE interchange layout.
 z3::expr bitsOfFloat(const z3::expr &x);
 /// The same, where `x` is NaN.
 z3::expr bitsOfNaN(const z3::expr &x);
+/// The bits of the NaN that an op chooses. Equal names give the same choice.
+z3::expr chosenNaN(const std::string &name, const z3::sort &sort);
+/// Whether `term` is the variable of such a choice.
+bool isNaNChoice(const z3::expr &term);
 
 /// An uninterpreted function of `arguments`.
 z3::expr opaque(StringRef name, ArrayRef<z3::expr> arguments,

@@ -137,6 +137,17 @@ void addAffineSemantics(SemanticsTable &table) {
   table.add(translateDelinearize);
   table.add(translateLinearize);
   table.ignore<AffinePrefetchOp>();
+  table.reads<AffineApplyOp, AffineMinOp, AffineMaxOp, AffineLoadOp,
+              AffineStoreOp, AffineVectorLoadOp, AffineVectorStoreOp>({"map"});
+  table.reads<AffineForOp>({"lowerBoundMap", "upperBoundMap", "step"});
+  table.reads<AffineParallelOp>({"lowerBoundsMap", "lowerBoundsGroups",
+                                 "upperBoundsMap", "upperBoundsGroups", "steps",
+                                 "reductions"});
+  table.reads<AffineIfOp>({"condition"});
+  table.reads<AffineDelinearizeIndexOp, AffineLinearizeIndexOp>(
+      {"static_basis"});
+  table.hints<AffinePrefetchOp>(
+      {"map", "isWrite", "localityHint", "isDataCache"});
   table.add<AffineApplyOp>([](Builder &b, AffineApplyOp op) {
     b.bind(op, applyMap(b, op.getAffineMap(), op.getOperands()).front());
   });

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 using Predicate = arith::CmpIPredicate;
@@ -80,16 +81,30 @@ static Term *computeElement(Builder &b, const ScalarOp &op,
   return term;
 }
 
+/// Whether it picks one of two memrefs, or of two tensors whose shapes may
+/// differ.
+static bool choosesWhole(Builder &b, arith::SelectOp op) {
+  if (isa<ShapedType>(op.getCondition().getType()))
+    return false;
+  return isa<BaseMemRefType>(op.getType()) ||
+         (isa<TensorType>(op.getType()) &&
+          !llvm::equal(b.sizesOf(op.getTrueValue()),
+                       b.sizesOf(op.getFalseValue()),
+                       [&](Term *x, Term *y) { return b.areEqual(x, y); }));
+}
+
 static void translateElementwise(Builder &b, Operation *op) {
-  if (isa<BaseMemRefType>(op->getResult(0).getType())) {
-    auto select = dyn_cast<arith::SelectOp>(op);
-    if (!select)
-      b.unsupported("'" + op->getName().getStringRef() +
-                    "' has no semantics on memrefs");
+  if (auto select = dyn_cast<arith::SelectOp>(op);
+      select && choosesWhole(b, select)) {
+    // A poison condition gives poison here, and is not undefined at once.
+    llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
     return b.bind(select, b.merge(b.decide(b.scalar(select.getCondition())),
                                   b.get(select.getTrueValue()),
                                   b.get(select.getFalseValue())));
   }
+  if (isa<BaseMemRefType>(op->getResult(0).getType()))
+    b.unsupported("'" + op->getName().getStringRef() +
+                  "' has no semantics on memrefs");
   std::optional<Terms> sizes;
   for (Value operand : op->getOperands()) {
     if (!isa<ShapedType>(operand.getType()))
@@ -127,13 +142,22 @@ static void translatePoison(Builder &b, Operation *op) {
   auto shaped = dyn_cast<ShapedType>(type);
   if (isa<BaseMemRefType>(type) || (shaped && !shaped.hasStaticShape()))
     b.unsupported("poison of this type has no semantics");
-  b.bind(op->getResult(0), b.splat(b.poison(getElementTypeOrSelf(type)),
-                                   shaped ? b.sizesOf(shaped) : Terms()));
+  if (auto poison = dyn_cast<ub::PoisonOp>(op);
+      poison && !isa<ub::PoisonAttr>(poison.getValue()))
+    b.unsupported("this kind of poison has no semantics");
+  Type element = getElementTypeOrSelf(type);
+  b.bind(op->getResult(0),
+         b.splat(op->getName().getStringRef() == "llvm.mlir.undef"
+                     ? b.undef(element)
+                     : b.poison(element),
+                 shaped ? b.sizesOf(shaped) : Terms()));
 }
 
 void addArithSemantics(SemanticsTable &table) {
-  for (const auto &name : coveredScalarOps())
+  for (const auto &name : coveredScalarOps()) {
     table.handlers[name] = translateElementwise;
+    table.attributes[name].assign(Primitive::attributesRead());
+  }
   table.handlers["vector.fma"] = translateElementwise;
   for (StringRef name :
        {"arith.constant", "index.constant", "index.bool.constant"})

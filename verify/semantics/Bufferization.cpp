@@ -1,3 +1,4 @@
+#include "verify/semantics/Loans.h"
 #include "verify/semantics/Memory.h"
 #include "verify/semantics/Shapes.h"
 
@@ -30,8 +31,12 @@ static void translateToBuffer(Builder &b, bufferization::ToBufferOp op) {
 static void translateMaterialize(Builder &b,
                                  bufferization::MaterializeInDestinationOp op) {
   Shaped value = b.shaped(op.getSource());
-  if (!op.getResult())
-    return b.overwrite(b.view(op.getDest()), value);
+  if (!op.getResult()) {
+    b.overwrite(b.view(op.getDest()), value);
+    if (op.getRestrict())
+      lend(b, b.view(op.getDest()), /*isWritable=*/false, /*isRestrict=*/true);
+    return;
+  }
   b.requireEqual(value.sizes, b.sizesOf(op.getDest()), "shapes that disagree");
   b.bind(op.getResult(), value);
 }
@@ -65,21 +70,29 @@ void addBufferizationSemantics(SemanticsTable &table) {
   table.add(translateToBuffer);
   table.add(translateMaterialize);
   table.add(translateDealloc);
+  table.reads<bufferization::ToTensorOp,
+              bufferization::MaterializeInDestinationOp>(
+      {"restrict", "writable"});
+  // No buffer of a tensor may be written, with or without this promise.
+  table.hints<bufferization::ToBufferOp>({"read_only"});
+  table.hints<bufferization::AllocTensorOp>({"memory_space"});
   table.add<bufferization::ToTensorOp>(
       [](Builder &b, bufferization::ToTensorOp op) {
         b.bind(op, contentsOf(b, op.getBuffer()));
+        lend(b, b.view(op.getBuffer()), op.getWritable(), op.getRestrict());
       });
   table.add<bufferization::CloneOp>([](Builder &b, bufferization::CloneOp op) {
     Shaped copy = contentsOf(b, op.getInput());
     b.bind(op, newBuffer(b, Array::Heap, rankedMemRef(b, op.getType()), copy));
-    b.markCloned(b.view(op.getInput()));
-    b.markCloned(b.view(op.getOutput()));
+    b.markCloned(b.view(op.getInput()), b.view(op.getOutput()));
   });
   table.add<bufferization::AllocTensorOp>(
       [](Builder &b, bufferization::AllocTensorOp op) {
+        if (op.getSizeHint())
+          b.unsupported("a 'size_hint' has no semantics");
         if (op.getCopy())
           return b.bind(op, b.get(op.getCopy()));
-        b.bind(op, b.splat(b.poison(op.getType().getElementType()),
+        b.bind(op, b.splat(b.undef(op.getType().getElementType()),
                            newSizes(b, op.getType(), op.getDynamicSizes())));
       });
 }

@@ -24,6 +24,7 @@ public:
       b.unsupported("its branches form a loop");
     Bindings operands = b.translate(*block, arguments);
     Operation *terminator = block->getTerminator();
+    requireUnderstood(b, terminator);
     Bindings result;
     if (terminator->hasTrait<OpTrait::ReturnLike>()) {
       result = operands;
@@ -95,6 +96,7 @@ static void callExternal(Builder &b, func::CallOp op) {
   SmallVector<std::pair<std::string, ViewRef>> reachable;
   // The callee need not touch what it is given, so that need not exist.
   llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  size_t firstAccess = b.model.accesses.size();
   Terms operands{b.load(b.world(), {})};
   auto pass = [&](const Binding &value, ArrayRef<Term *> sizes) {
     operands.push_back(b.snapshot(
@@ -124,7 +126,6 @@ static void callExternal(Builder &b, func::CallOp op) {
         b.unsupported("an external call reaches one buffer in two ways");
 
   Term *call = b.opaque(name, operands.front()->type, operands);
-  size_t firstWrite = b.model.accesses.size();
   b.store(b.world(), {}, call);
   auto outcome = [&](const Twine &what, Type type, ArrayRef<Term *> sizes) {
     return b.generate(sizes, [&](ArrayRef<Term *> at) {
@@ -140,7 +141,7 @@ static void callExternal(Builder &b, func::CallOp op) {
     else if (!view->array && view->arrays().size() > 1)
       b.unsupported("an external call gets a choice of buffers");
   // The callee need not touch any of it.
-  for (Access &access : llvm::drop_begin(b.model.accesses, firstWrite))
+  for (Access &access : llvm::drop_begin(b.model.accesses, firstAccess))
     access.exact = false;
   for (OpResult result : op.getResults()) {
     auto shaped = dyn_cast<ShapedType>(result.getType());
@@ -152,6 +153,26 @@ static void callExternal(Builder &b, func::CallOp op) {
   }
 }
 
+/// What a callee with a body promises of its arguments must hold at each call.
+static void requirePromisesKept(Builder &b, func::CallOp op,
+                                func::FuncOp callee) {
+  for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
+    if (!isa<BaseMemRefType>(operand.getType()) || b.model.isOriginal() ||
+        !callee.getArgAttr(i, "llvm.noalias"))
+      continue;
+    for (Array *array : b.view(operand)->arrays()) {
+      // The callee can name a global itself.
+      bool isShared =
+          array->mayAlias || (array->kind == Array::Global && !array->readOnly);
+      for (auto [j, other] : llvm::enumerate(op.getOperands()))
+        isShared |= i != j && isa<BaseMemRefType>(other.getType()) &&
+                    llvm::is_contained(b.view(other)->arrays(), array);
+      if (isShared)
+        b.unsupported("an argument marked 'llvm.noalias' may alias another");
+    }
+  }
+}
+
 static void translateCall(Builder &b, func::CallOp op) {
   if (b.model.isForFacts())
     b.unsupported("facts do not look into calls");
@@ -159,25 +180,12 @@ static void translateCall(Builder &b, func::CallOp op) {
       op, op.getCalleeAttr());
   if (!callee)
     b.unsupported("the callee is not declared");
+  b.callees.insert(callee);
   if (callee.isExternal())
     return callExternal(b, op);
   if (llvm::is_contained(b.callStack, callee))
     b.unsupported("the call is recursive");
-  if (!b.model.isOriginal()) {
-    // A promise about the callee's arguments must hold at this call.
-    for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
-      if (!callee.getArgAttr(i, "llvm.noalias") ||
-          !isa<BaseMemRefType>(operand.getType()))
-        continue;
-      for (auto [j, other] : llvm::enumerate(op.getOperands()))
-        if (i != j && isa<BaseMemRefType>(other.getType()))
-          for (Array *array : b.view(operand)->arrays())
-            if (array->mayAlias ||
-                llvm::is_contained(b.view(other)->arrays(), array))
-              b.unsupported(
-                  "an argument marked 'llvm.noalias' may alias another");
-    }
-  }
+  requirePromisesKept(b, op, callee);
   size_t firstArray = b.model.arrays.size();
   b.callStack.push_back(callee);
   Bindings results =
@@ -202,6 +210,11 @@ static void translateAssert(Builder &b, cf::AssertOp op) {
 void addFuncSemantics(SemanticsTable &table) {
   table.add(translateCall);
   table.add(translateAssert);
+  table.reads<func::CallOp>({"callee"});
+  table.hints<func::CallOp>({"no_inline"});
+  table.hints<cf::AssertOp>({"msg"});
+  table.hints<cf::CondBranchOp>({"branch_weights"});
+  table.reads<cf::SwitchOp>({"case_values", "case_operand_segments"});
 }
 
 } // namespace nform::model

@@ -97,6 +97,9 @@ static void translateId(Builder &b, OpType op) {
 void addGpuSemantics(SemanticsTable &table) {
   table.add(translateLaunch);
   table.add(translateBarrier);
+  table.hints<LaunchOp>({"module", "function"});
+  table.reads<gpu::BlockIdOp, gpu::GridDimOp, gpu::ThreadIdOp, gpu::BlockDimOp>(
+      {"dimension", "upper_bound"});
   table.add(translateId<gpu::BlockIdOp, 0>);
   table.add(translateId<gpu::GridDimOp, 1>);
   table.add(translateId<gpu::ThreadIdOp, 2>);

@@ -1,4 +1,5 @@
 #include "verify/model/Algebra.h"
+#include "verify/semantics/ParallelIterators.h"
 #include "verify/semantics/Shapes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -29,6 +30,14 @@ static Terms loopSizesOf(Builder &b, linalg::LinalgOp op) {
   return sizes;
 }
 
+ArrayRef<StringRef> attributesOfStructured() {
+  // A named op spells its attributes out in its maps, iterators and body.
+  static constexpr StringRef names[] = {
+      "indexing_maps", "iterator_types", "cast",        "kind", "strides",
+      "dilations",     "dimensions",     "permutation", "doc"};
+  return names;
+}
+
 void translateStructured(Builder &b, Operation *operation) {
   auto op = cast<linalg::LinalgOp>(operation);
   for (OpOperand &operand : op->getOpOperands()) {
@@ -50,6 +59,7 @@ void translateStructured(Builder &b, Operation *operation) {
   {
     Builder::Nest nest(b);
     Terms variables = b.implicitVariables[op] = b.enterLanes(sizes);
+    size_t firstAccess = b.model.accesses.size();
     DenseMap<OpOperand *, Terms> indices;
     for (OpOperand &operand : op->getOpOperands()) {
       AffineMap map = op.getMatchingIndexingMap(&operand);
@@ -74,6 +84,7 @@ void translateStructured(Builder &b, Operation *operation) {
       else if (isa<MemRefType>(init.get().getType()))
         b.store(b.view(init.get()), indices[&init], yielded.back());
     }
+    requireIndependentIterations(b, op, firstAccess);
   }
 
   for (auto [init, element] : llvm::zip(op.getDpsInitsMutable(), yielded)) {
@@ -221,6 +232,10 @@ void addLinalgSemantics(SemanticsTable &table) {
   table.add(translatePack);
   table.add(translateUnpack);
   table.add(translateSoftmax);
+  table.reads<linalg::PackOp, linalg::UnPackOp>(
+      {"inner_dims_pos", "outer_dims_perm", "static_inner_tiles"});
+  table.reads<linalg::SoftmaxOp>({"dimension"});
+  table.reads<linalg::IndexOp>({"dim"});
   table.add<linalg::IndexOp>([](Builder &b, linalg::IndexOp op) {
     Terms variables =
         b.implicitVariables.lookup(op->getParentOfType<linalg::LinalgOp>());

@@ -1,5 +1,6 @@
 // memref ops that make, read, write or free memory.
 
+#include "verify/semantics/Alignment.h"
 #include "verify/semantics/Memory.h"
 #include "verify/semantics/Shapes.h"
 
@@ -24,6 +25,7 @@ static void translateAlloc(Builder &b, OpType op) {
                        std::is_same_v<OpType, memref::AllocOp> ? Array::Heap
                                                                : Array::Stack,
                        op.getType(), sizes));
+  alignArray(b.view(op)->array, op.getType(), op.getAlignment());
 }
 
 static Array *arrayOf(Builder &b, memref::GlobalOp global) {
@@ -40,6 +42,7 @@ static Array *arrayOf(Builder &b, memref::GlobalOp global) {
                  global.getConstant() && elements && !b.model.isForFacts()
                      ? b.constant(elements)
                      : Shaped{b.input(name, element, sizes.size()), 0, sizes});
+  alignArray(array, global.getType(), global.getAlignment());
   array->readOnly = global.getConstant();
   array->mayAlias = b.model.options.mayAlias && !array->readOnly;
   array->escapes = true;
@@ -117,15 +120,24 @@ void addMemRefSemantics(SemanticsTable &table) {
   table.add(translateCopy);
   table.add(translateAllocaScope);
   table.ignore<memref::PrefetchOp>();
+  table.hints<memref::PrefetchOp>({"isWrite", "localityHint", "isDataCache"});
+  table.reads<memref::AllocOp, memref::AllocaOp, memref::LoadOp,
+              memref::StoreOp>({"alignment"});
+  table.hints<memref::LoadOp, memref::StoreOp>({"nontemporal"});
+  table.reads<memref::GetGlobalOp>({"name"});
   table.add<memref::DeallocOp>(
       [](Builder &b, memref::DeallocOp op) { b.free(b.view(op.getMemref())); });
   table.add<memref::LoadOp>([](Builder &b, memref::LoadOp op) {
     if (isa<BaseMemRefType>(op.getType()))
       b.unsupported("a memref is stored in memory");
-    loadValue(b, op, op.getMemref(), b.scalars(op.getIndices()));
+    Terms indices = b.scalars(op.getIndices());
+    loadValue(b, op, op.getMemref(), indices);
+    requireAligned(b, b.view(op.getMemref()), indices, op.getAlignment());
   });
   table.add<memref::StoreOp>([](Builder &b, memref::StoreOp op) {
-    storeValue(b, op.getValue(), op.getMemref(), b.scalars(op.getIndices()));
+    Terms indices = b.scalars(op.getIndices());
+    storeValue(b, op.getValue(), op.getMemref(), indices);
+    requireAligned(b, b.view(op.getMemref()), indices, op.getAlignment());
   });
   table.add<memref::DimOp>([](Builder &b, memref::DimOp op) {
     bindDimension(b, op, op.getSource(), op.getIndex());

@@ -1,6 +1,8 @@
 // memref ops that name the same memory in another way.
 
 #include "support/Slices.h"
+#include "verify/model/Layouts.h"
+#include "verify/semantics/Alignment.h"
 #include "verify/semantics/Memory.h"
 #include "verify/semantics/Shapes.h"
 
@@ -46,10 +48,52 @@ static void translateCast(Builder &b, memref::CastOp op) {
   b.bind(op, view);
 }
 
+/// Whether the type says that its rows follow on, but not by numbers that the
+/// verifier could have checked.
+static bool claimsRowMajor(MemRefType type) {
+  return type.getLayout().isIdentity() &&
+         llvm::any_of(layoutOf(type), ShapedType::isDynamic);
+}
+
+/// The view's type states a layout that it has only if `holds`.
+static void claimLayout(Builder &b, Term *holds) {
+  if (b.model.isForFacts())
+    return;
+  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  b.when(b.negate(holds), [&] {
+    b.claim("a view that lacks the layout that its type states",
+            formatv("{0}", b.op->getResult(0).getType()));
+  });
+}
+
+/// Marks the view that `result` is as one in which indices may coincide.
+static void markRepeating(Builder &b, Value result) {
+  View marked = *b.view(result);
+  marked.mayRepeat = true;
+  b.bind(result, std::make_shared<View>(std::move(marked)));
+}
+
 static void translateSubView(Builder &b, memref::SubViewOp op) {
-  Slice slice(b, op, droppedDims(op), b.sizesOf(op.getSource()));
+  Terms whole = b.sizesOf(op.getSource());
+  Slice slice(b, op, droppedDims(op), whole);
   reindex(b, op, op.getSource(), slice.shape(),
           [&b, slice](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
+  for (auto [stride, size] : llvm::zip(slice.strides, slice.sizes))
+    if (stride->asInteger().value_or(0) == 0 && size->asInteger() != 1)
+      markRepeating(b, op);
+  if (!claimsRowMajor(op.getType()))
+    return;
+  // It must be a range of whole rows of a row-major source.
+  Term *holds = b.boolean(op.getSourceType().getLayout().isIdentity());
+  bool isInner = false;
+  for (auto [d, size, stride] : llvm::enumerate(slice.sizes, slice.strides)) {
+    if (isInner)
+      holds = b.both(holds, b.equal(size, whole[d]));
+    isInner |= !slice.dropped[d];
+    if (!slice.dropped[d])
+      holds = b.both(holds, b.equal(stride, b.index(1)));
+  }
+  claimLayout(b, holds);
 }
 
 /// Whether the dimensions of each group are sure to follow on in memory.
@@ -82,6 +126,8 @@ static void translateCollapse(Builder &b, memref::CollapseShapeOp op) {
       !areContiguous(b.view(op.getSrc())->type, groups))
     b.unsupported("the dimensions that are collapsed may not be contiguous");
   collapseShape(b, op, op.getSrc(), groups);
+  if (claimsRowMajor(op.getType()))
+    claimLayout(b, b.boolean(op.getSrcType().getLayout().isIdentity()));
 }
 
 static void translateTranspose(Builder &b, memref::TransposeOp op) {
@@ -92,6 +138,9 @@ static void translateTranspose(Builder &b, memref::TransposeOp op) {
           [&b, permutation](ArrayRef<Term *> at) {
             return b.evaluate(inversePermutation(permutation), at);
           });
+  if (claimsRowMajor(op.getType()))
+    claimLayout(b, b.boolean(permutation.isIdentity() &&
+                             op.getIn().getType().getLayout().isIdentity()));
 }
 
 /// The whole buffer under a view. Only a row-major one has known addresses.
@@ -155,12 +204,24 @@ static void translateReinterpretCast(Builder &b, memref::ReinterpretCastOp op) {
   for (Term *size : sizes)
     b.undefinedIf(b.less(size, b.index(0)), "a negative size", size);
   SmallVector<int64_t> stated = layoutOf(op.getType());
-  for (auto [given, claimed] : llvm::zip(concatenate(offset, strides), stated))
-    if (ShapedType::isStatic(claimed))
-      b.requireEqual(given, b.index(claimed), "a cast to the wrong layout");
-  for (auto [given, claimed] : llvm::zip(sizes, op.getType().getShape()))
-    if (ShapedType::isStatic(claimed))
-      b.requireEqual(given, b.index(claimed), "a cast to the wrong size");
+  Term *holds = b.boolean(true);
+  auto expect = [&](ArrayRef<Term *> values, ArrayRef<int64_t> numbers) {
+    for (auto [given, claimed] : llvm::zip(values, numbers))
+      if (ShapedType::isStatic(claimed))
+        holds = b.both(holds, b.equal(given, b.index(claimed)));
+  };
+  expect(concatenate(offset, strides), stated);
+  expect(sizes, op.getType().getShape());
+  bool isRowMajor = true;
+  for (size_t d = 0; d < sizes.size() && !b.model.isForFacts(); ++d) {
+    Term *row = productOf(b, ArrayRef(sizes).drop_front(d + 1));
+    if (b.areEqual(strides[d], row))
+      continue;
+    isRowMajor = false;
+    if (claimsRowMajor(op.getType()))
+      holds = b.both(holds, b.equal(strides[d], row));
+  }
+  claimLayout(b, holds);
   b.bind(op,
          b.window(buffer, op.getType(), sizes, [=, &b](ArrayRef<Term *> at) {
            Term *position = offset;
@@ -169,6 +230,8 @@ static void translateReinterpretCast(Builder &b, memref::ReinterpretCastOp op) {
            b.requireInBounds(position, productOf(b, buffer->sizes));
            return delinearize(b, position, buffer->sizes);
          }));
+  if (!isRowMajor && overlapOf(op.getType()) != Overlap::None)
+    markRepeating(b, op);
 }
 
 /// Bytes that are seen through one view alone are a buffer of that view's type.
@@ -188,13 +251,16 @@ static void translateByteView(Builder &b, memref::ViewOp op) {
   ViewRef source = b.view(bytes);
   Terms sizes = newSizes(b, op.getType(), op.getSizes());
   Term *start = b.scalar(op.getByteShift());
-  Term *length = b.multiply(
-      productOf(b, sizes),
-      b.index(llvm::PowerOf2Ceil(llvm::divideCeil(bitWidthOf(element), 8))));
+  Term *width = b.index(static_cast<int64_t>(bytesPerElement(element)));
+  Term *length = b.multiply(productOf(b, sizes), width);
+  b.when(b.negate(b.equal(b.mod(start, width), b.index(0))),
+         [&] { b.claim("a view whose elements are not aligned", "", start); });
   b.undefinedIf(b.either(b.less(start, b.index(0)),
                          b.less(source->sizes[0], b.add(start, length))),
                 "a view out of bounds");
   ViewRef typed = newBuffer(b, source->array->kind, op.getType(), sizes);
+  if (std::optional<int64_t> shift = start->asInteger())
+    typed->array->alignment = llvm::MinAlign(source->array->alignment, *shift);
   b.bind(op, typed);
   b.bind(bytes, typed);
 }
@@ -216,6 +282,20 @@ static void translateDistinct(Builder &b, memref::DistinctObjectsOp op) {
   }
 }
 
+/// The rows of a vector are padded to a power of two, and those of a memref of
+/// scalars are not.
+static void translateTypeCast(Builder &b, vector::TypeCastOp op) {
+  auto vector = dyn_cast<VectorType>(op.getResultMemRefType().getElementType());
+  bool wasVector = isa<VectorType>(op.getMemRefType().getElementType());
+  if (vector && !wasVector) {
+    requireUnpackedLanes(b, op.getMemref(), vector);
+    if (op.getMemRefType().getRank() > 1 && !b.model.isForFacts() &&
+        !llvm::isPowerOf2_64(vector.getShape().back()))
+      b.unsupported("the rows of a vector are padded, and a memref's are not");
+  }
+  b.bind(op, b.get(op.getMemref()));
+}
+
 void addMemRefViewSemantics(SemanticsTable &table) {
   table.add(translateCast);
   table.add(translateSubView);
@@ -228,13 +308,26 @@ void addMemRefViewSemantics(SemanticsTable &table) {
   table.add<memref::ExpandShapeOp>([](Builder &b, memref::ExpandShapeOp op) {
     expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
                 op.getMixedOutputShape());
+    if (claimsRowMajor(op.getType()))
+      claimLayout(b, b.boolean(op.getSrcType().getLayout().isIdentity()));
   });
-  auto same = [](Builder &b, Operation *op) {
-    b.bind(op->getResult(0), b.get(op->getOperand(0)));
-  };
-  table.add<memref::MemorySpaceCastOp>(same);
-  table.add<vector::TypeCastOp>(same);
-  table.add<memref::AssumeAlignmentOp>(same);
+  table.add<memref::MemorySpaceCastOp>(
+      [](Builder &b, memref::MemorySpaceCastOp op) {
+        b.bind(op, b.get(op.getSource()));
+      });
+  table.add(translateTypeCast);
+  table.add<memref::AssumeAlignmentOp>(
+      [](Builder &b, memref::AssumeAlignmentOp op) {
+        assumeAligned(b, b.view(op.getMemref()), op.getAlignment());
+        b.bind(op, b.get(op.getMemref()));
+      });
+  table.reads<memref::AssumeAlignmentOp>({"alignment"});
+  table.reads<memref::SubViewOp, memref::ReinterpretCastOp>(
+      {"static_offsets", "static_sizes", "static_strides"});
+  table.reads<memref::CollapseShapeOp, memref::ExpandShapeOp>(
+      {"reassociation"});
+  table.reads<memref::ExpandShapeOp>({"static_output_shape"});
+  table.reads<memref::TransposeOp>({"permutation"});
 }
 
 } // namespace nform::model

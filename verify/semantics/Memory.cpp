@@ -1,5 +1,8 @@
 #include "verify/semantics/Memory.h"
 
+#include "verify/model/Layouts.h"
+#include "verify/semantics/Alignment.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -54,15 +57,27 @@ static Value lastStoredValue(Operation *load, Value cell) {
   }
 }
 
+/// Whether a value of `type` is a vector of the memref's elements, and not one
+/// element itself.
+static bool spansElements(Builder &b, Value memref, Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector || type == getElementTypeOrSelf(memref))
+    return false;
+  requireUnpackedLanes(b, memref, vector);
+  return true;
+}
+
 void loadValue(Builder &b, Value result, Value memref,
                ArrayRef<Term *> indices) {
   ViewRef view = b.view(memref);
   auto vector = dyn_cast<VectorType>(result.getType());
-  b.bind(result,
-         b.generate(vector ? b.sizesOf(vector) : Terms(),
-                    [&](ArrayRef<Term *> lanes) {
-                      return b.load(view, laneIndices(b, view, indices, lanes));
-                    }));
+  bool inLanes = spansElements(b, memref, result.getType());
+  b.bind(result, b.generate(vector ? b.sizesOf(vector) : Terms(),
+                            [&](ArrayRef<Term *> lanes) {
+                              Terms at = laneIndices(b, view, indices, lanes);
+                              return inLanes ? b.loadLane(view, at)
+                                             : b.load(view, at);
+                            }));
   if (Value stored = lastStoredValue(b.op, memref))
     b.bind(result, b.get(stored));
 }
@@ -73,28 +88,19 @@ void storeValue(Builder &b, Value value, Value memref,
     b.unsupported("a memref is stored in memory");
   ViewRef view = b.view(memref);
   Shaped stored = b.shaped(value);
+  bool inLanes = spansElements(b, memref, value.getType());
   Builder::Nest nest(b);
   Terms lanes = b.enterLanes(stored.sizes);
-  b.store(view, laneIndices(b, view, indices, lanes), b.read(stored, lanes));
+  Terms at = laneIndices(b, view, indices, lanes);
+  if (inLanes)
+    b.storeLane(view, at, b.read(stored, lanes));
+  else
+    b.store(view, at, b.read(stored, lanes));
 }
 
 void requireSeparateElements(Builder &b, MemRefType type) {
-  if (type.getLayout().isIdentity())
-    return;
-  StringRef reason = "a buffer has a layout whose elements may overlap";
-  SmallVector<int64_t> strides;
-  int64_t offset = 0, span = 1;
-  if (!type.hasStaticShape() ||
-      failed(type.getStridesAndOffset(strides, offset)))
-    b.unsupported(reason);
-  SmallVector<std::pair<int64_t, int64_t>> dims;
-  for (auto [stride, size] : llvm::zip(strides, type.getShape()))
-    if (size > 1)
-      dims.emplace_back(stride, size);
-  llvm::sort(dims);
-  for (auto [stride, size] : dims)
-    if (stride < span || llvm::MulOverflow(stride, size, span))
-      b.unsupported(reason);
+  if (overlapOf(type) != Overlap::None)
+    b.unsupported("a buffer has a layout whose elements may overlap");
 }
 
 ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type,
@@ -111,7 +117,7 @@ ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type,
 ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type, Terms sizes) {
   return newBuffer(
       b, kind, type,
-      b.splat(b.poison(getElementTypeOrSelf(type.getElementType())), sizes));
+      b.splat(b.undef(getElementTypeOrSelf(type.getElementType())), sizes));
 }
 
 void requireOutlivesFrame(Builder &b, ArrayRef<Binding> results,
@@ -122,6 +128,12 @@ void requireOutlivesFrame(Builder &b, ArrayRef<Binding> results,
         if (array.kind == Array::Stack &&
             llvm::is_contained((*view)->arrays(), &array))
           b.unsupported("stack memory outlives its frame");
+}
+
+void alignArray(Array *array, MemRefType type,
+                std::optional<uint64_t> alignment) {
+  if (type.getLayout().isIdentity() && !isa<VectorType>(type.getElementType()))
+    array->alignment = alignment.value_or(1);
 }
 
 const Scope *workgroupScope(Builder &b, MemRefType type) {

@@ -25,6 +25,10 @@ ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type,
                   Shaped initial);
 ViewRef newBuffer(Builder &b, Array::Kind kind, MemRefType type, Terms sizes);
 
+/// Records the alignment of a buffer, if its type says where its elements lie.
+void alignArray(Array *array, MemRefType type,
+                std::optional<uint64_t> alignment);
+
 /// Refuses results that point into a stack frame which ends here. `firstArray`
 /// is the number of arrays that the model had when the frame began.
 void requireOutlivesFrame(Builder &b, ArrayRef<Binding> results,

@@ -136,6 +136,7 @@ static void translateForall(Builder &b, scf::ForallOp op) {
       if (!insert)
         b.unsupported("'" + yielding.getName().getStringRef() +
                       "' has no semantics");
+      requireUnderstood(b, insert);
       Array *cell = cells[cast<BlockArgument>(insert.getDest()).getArgNumber() -
                           op.getRank()];
       Slice slice(b, insert, insert.getDroppedDims(), cell->sizes());
@@ -156,6 +157,13 @@ void addScfSemantics(SemanticsTable &table) {
   table.add(translateIf);
   table.add(translateParallel);
   table.add(translateForall);
+  table.reads<scf::ForOp>({"unsignedCmp"});
+  table.reads<scf::ForallOp>(
+      {"staticLowerBound", "staticUpperBound", "staticStep", "mapping"});
+  table.reads<tensor::ParallelInsertSliceOp>(
+      {"static_offsets", "static_sizes", "static_strides"});
+  table.reads<scf::IndexSwitchOp>({"cases"});
+  table.hints<scf::ExecuteRegionOp>({"no_inline"});
   table.add<scf::IndexSwitchOp>([](Builder &b, scf::IndexSwitchOp op) {
     if (!op.getNumCases())
       b.requireDefined(b.scalar(op.getArg()));

@@ -23,13 +23,18 @@ namespace {
 /// The arguments of a while loop that grow by a constant on each trip.
 struct Counters {
   Counters(Builder &b, WhileOp op) : b(b), op(op) {
+    markBounds();
     for (auto [argument, init] :
-         llvm::zip(op.getBeforeArguments(), op.getInits()))
-      if (std::optional<int64_t> growth = growthOf(op, argument))
-        if (std::optional<isl::pw_aff> start = argument.getType().isIntOrIndex()
-                                                   ? b.address(b.scalar(init))
-                                                   : std::nullopt)
-          all.insert({argument, {*start, *growth}});
+         llvm::zip(op.getBeforeArguments(), op.getInits())) {
+      std::optional<int64_t> growth = growthOf(op, argument);
+      // To pass on a value that is poison is not undefined.
+      std::optional<Integer> start =
+          growth && argument.getType().isIntOrIndex()
+              ? b.model.integers.signedValue(b.scalar(init), Use::Exact)
+              : std::nullopt;
+      if (start && start->poison.is_null())
+        all.insert({argument, {start->value, *growth}});
+    }
   }
 
   /// Binds them for a trip, and gives the instances at which none has wrapped.
@@ -42,9 +47,11 @@ struct Counters {
       Type type = argument.getType();
       isl::val limit =
           poly::powerOfTwo(b.model.ctx(), std::min(bitWidthOf(type) - 1, 60U));
-      inRange = inRange.intersect(poly::nonNegative(value.add_constant(limit)))
-                    .intersect(poly::nonNegative(
-                        value.neg().add_constant(limit.sub(1))));
+      if (counter.second)
+        inRange =
+            inRange.intersect(poly::nonNegative(value.add_constant(limit)))
+                .intersect(
+                    poly::nonNegative(value.neg().add_constant(limit.sub(1))));
       b.bind(argument, b.affine(value, type));
     }
     return inRange;
@@ -75,7 +82,6 @@ struct Counters {
     Value condition = op.getConditionOp().getCondition();
     if (!translateSlice(condition))
       return {};
-    markBounds(b.scalar(condition));
     std::optional<Truth> truth =
         b.model.integers.truth(b.scalar(condition), Use::Exact);
     if (!truth)
@@ -96,12 +102,27 @@ struct Counters {
     return tested.coalesce();
   }
 
-  /// What a counter is compared with is a loop bound.
-  void markBounds(Term *condition) {
-    if (condition->is("arith.cmpi"))
-      for (Term *operand : condition->operands)
-        if (operand->depth < b.scope->depth() && !all.empty())
-          b.model.integers.signedValue(operand, Use::Address);
+  /// If the loop ends on a comparison with a counter, the start of that counter
+  /// and what it is compared with are its bounds.
+  void markBounds() {
+    auto test =
+        op.getConditionOp().getCondition().getDefiningOp<arith::CmpIOp>();
+    for (unsigned side = 0; test && side < 2; ++side) {
+      for (auto [argument, init] :
+           llvm::zip(op.getBeforeArguments(), op.getInits())) {
+        if (!constantOffset(test->getOperand(side), argument) ||
+            !growthOf(op, argument).value_or(0))
+          continue;
+        b.useAsSize(b.scalar(init));
+        Value limit = test->getOperand(1 - side);
+        if (auto passed = dyn_cast<BlockArgument>(limit);
+            passed && passed.getOwner() == op.getBeforeBody())
+          limit = growthOf(op, passed) ? op.getInits()[passed.getArgNumber()]
+                                       : nullptr;
+        if (limit && !op->isAncestor(limit.getParentBlock()->getParentOp()))
+          b.useAsSize(b.scalar(limit));
+      }
+    }
   }
 
   Builder &b;
@@ -167,7 +188,8 @@ static void translateWhile(Builder &b, WhileOp op) {
         b.unsupported("the increment of a counter may be poison");
   }
   if (tested.is_null())
-    b.undefinedIf(b.load(running, {}), "a loop that does not end");
+    b.undefinedIf(b.load(running, {}), "a loop that does not end", nullptr,
+                  Hazard::EndlessLoop);
   for (auto [result, value] : llvm::zip(op.getResults(), results))
     b.bind(result, value.result());
 }

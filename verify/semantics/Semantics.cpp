@@ -1,5 +1,8 @@
 #include "verify/semantics/Semantics.h"
 
+#include "support/IndexWidth.h"
+#include "verify/semantics/Memory.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace nform::model {
@@ -19,25 +22,41 @@ static const SemanticsTable &semanticsTable() {
   return table;
 }
 
-/// The model has no addresses, so it cannot check what an op promises of one.
-static void noteAlignment(Builder &builder, Operation *op) {
-  if (!builder.model.isOriginal() && op->getPropertiesStorage() &&
-      op->getInherentAttr("alignment").value_or(nullptr) &&
-      !hasEffect<MemoryEffects::Allocate>(op))
-    builder.model.parameters.noteAssumption(
-        formatv("the alignment that '{0}' states is right", op->getName()));
+ArrayRef<StringRef> attributesRead(OperationName name) {
+  const auto &declared = semanticsTable().attributes;
+  if (auto found = declared.find(name.getStringRef()); found != declared.end())
+    return found->second;
+  return name.hasInterface<linalg::LinalgOp>() ? attributesOfStructured()
+                                               : ArrayRef<StringRef>();
+}
+
+void requireUnderstood(Builder &builder, Operation *op) {
+  for (StringAttr name : op->getName().getAttributeNames())
+    if (name != "operandSegmentSizes" && op->getAttr(name) &&
+        !llvm::is_contained(attributesRead(op->getName()), name.getValue()))
+      builder.unsupported(formatv("the attribute {0} of '{1}' has no semantics",
+                                  name, op->getName()));
+  // Facts are about memory, and tensors have none.
+  auto check = [&](Type type) {
+    if (auto tensor = dyn_cast<RankedTensorType>(type);
+        tensor && tensor.getEncoding() && !builder.model.isForFacts())
+      builder.unsupported("the encoding of a tensor has no semantics");
+  };
+  llvm::for_each(op->getOperandTypes(), check);
+  llvm::for_each(op->getResultTypes(), check);
 }
 
 bool translateOp(Builder &builder, Operation *op) {
-  noteAlignment(builder, op);
   const auto &handlers = semanticsTable().handlers;
   auto found = handlers.find(op->getName().getStringRef());
-  if (found != handlers.end() && op->isRegistered())
-    found->second(builder, op);
-  else if (isa<linalg::LinalgOp>(op))
-    translateStructured(builder, op);
-  else
+  bool hasHandler = found != handlers.end() && op->isRegistered();
+  if (!hasHandler && !isa<linalg::LinalgOp>(op))
     return false;
+  requireUnderstood(builder, op);
+  if (hasHandler)
+    found->second(builder, op);
+  else
+    translateStructured(builder, op);
   return true;
 }
 
@@ -54,6 +73,10 @@ std::vector<std::string> modelledOps(MLIRContext &context) {
 
 Bindings bindArguments(Builder &builder, FunctionOpInterface function,
                        FunctionOpInterface promises, bool mayAlias) {
+  if (uint64_t width = indexWidthAt(function);
+      width != 64 && !builder.model.isForFacts())
+    builder.unsupported("the data layout gives 'index' " + Twine(width) +
+                        " bits, and only 64 have semantics");
   Bindings arguments;
   for (BlockArgument argument : function.getArguments()) {
     unsigned position = argument.getArgNumber();
@@ -61,6 +84,12 @@ Bindings bindArguments(Builder &builder, FunctionOpInterface function,
     arguments.push_back(
         builder.argument(position, argument.getType(), aliases));
     builder.bind(argument, arguments.back());
+    if (auto memref = dyn_cast<MemRefType>(argument.getType()))
+      alignArray(std::get<ViewRef>(arguments.back())->array, memref, {});
+    if (auto bytes =
+            promises.getArgAttrOfType<IntegerAttr>(position, "llvm.align"))
+      builder.model.parameters.alignments.emplace(formatv("arg{0}", position),
+                                                  bytes.getInt());
   }
   return arguments;
 }

@@ -15,6 +15,10 @@ bool translateOp(Builder &builder, Operation *op);
 /// The names of those ops, sorted. linalg's named ops are those of `context`.
 std::vector<std::string> modelledOps(MLIRContext &context);
 
+/// The inherent attributes that the meaning of an op accounts for. An op that
+/// has another one has no meaning.
+ArrayRef<StringRef> attributesRead(OperationName name);
+
 /// Binds the arguments of the function under study. Under `mayAlias`, those
 /// that `promises` does not mark `llvm.noalias` may overlap.
 Bindings bindArguments(Builder &builder, FunctionOpInterface function,
@@ -44,7 +48,19 @@ public:
     (add<OpTypes>([](Builder &, OpTypes) {}), ...);
   }
 
+  /// Declares the inherent attributes that the meaning of these ops reads.
+  template <typename... OpTypes>
+  void reads(std::initializer_list<StringRef> names) {
+    (attributes[OpTypes::getOperationName()].append(names), ...);
+  }
+  /// Declares those that are hints, which cannot change what the ops compute.
+  template <typename... OpTypes>
+  void hints(std::initializer_list<StringRef> names) {
+    reads<OpTypes...>(names);
+  }
+
   llvm::StringMap<std::function<void(Builder &, Operation *)>> handlers;
+  llvm::StringMap<SmallVector<StringRef>> attributes;
 };
 
 void addAffineSemantics(SemanticsTable &table);
@@ -64,6 +80,10 @@ void addVectorShapeSemantics(SemanticsTable &table);
 
 /// Any op that implements linalg's structured interface.
 void translateStructured(Builder &builder, Operation *op);
+ArrayRef<StringRef> attributesOfStructured();
+
+/// Refuses an op with an attribute or a type that its meaning does not read.
+void requireUnderstood(Builder &builder, Operation *op);
 
 } // namespace nform::model
 

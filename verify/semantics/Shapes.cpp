@@ -91,7 +91,10 @@ Slice::Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
             b.scalars(op.getMixedStrides()), dropped) {
   for (auto [offset, size, stride, limit] :
        llvm::zip(offsets, sizes, strides, whole)) {
-    b.undefinedIf(b.less(size, b.index(0)), "a slice of negative size");
+    b.useAsSize(offset);
+    b.useAsSize(size, /*isExtent=*/true);
+    b.undefinedIf(b.less(size, b.index(0)), "a slice of negative size", nullptr,
+                  Hazard::SliceOutOfBounds);
     // The check below does without them where the size is plainly 0 or 1.
     if (size->asInteger() == 0)
       b.requireDefined(offset);
@@ -101,7 +104,7 @@ Slice::Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
         b.add(offset, b.multiply(b.subtract(size, b.index(1)), stride));
     Term *fits = b.both(b.within(offset, limit), b.within(last, limit));
     b.undefinedIf(b.both(b.less(b.index(0), size), b.negate(fits)),
-                  "a slice out of bounds", offset);
+                  "a slice out of bounds", offset, Hazard::SliceOutOfBounds);
   }
 }
 
@@ -219,8 +222,10 @@ Terms castSizes(Builder &b, Value source, Type type) {
 
 Terms newSizes(Builder &b, ShapedType type, ValueRange dynamic) {
   Terms open = b.scalars(dynamic);
-  for (Term *size : open)
+  for (Term *size : open) {
+    b.useAsSize(size, /*isExtent=*/true);
     b.undefinedIf(b.less(size, b.index(0)), "a negative size", size);
+  }
   return b.sizesOf(type, open);
 }
 

@@ -122,8 +122,16 @@ void addTensorSemantics(SemanticsTable &table) {
   table.add(translateInsertElement);
   table.add(translateExtractSlice);
   table.add(translateInsertSlice);
+  table.reads<tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+      {"static_offsets", "static_sizes", "static_strides"});
+  table.reads<tensor::PadOp>({"static_low", "static_high"});
+  table.hints<tensor::PadOp>({"nofold"});
+  table.reads<tensor::ConcatOp>({"dim"});
+  table.reads<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+      {"reassociation"});
+  table.reads<tensor::ExpandShapeOp>({"static_output_shape"});
   table.add<tensor::EmptyOp>([](Builder &b, tensor::EmptyOp op) {
-    b.bind(op, b.splat(b.poison(op.getType().getElementType()),
+    b.bind(op, b.splat(b.undef(op.getType().getElementType()),
                        newSizes(b, op.getType(), op.getDynamicSizes())));
   });
   table.add<tensor::SplatOp>([](Builder &b, tensor::SplatOp op) {

@@ -1,5 +1,6 @@
 // vector ops that read and write memrefs and tensors.
 
+#include "verify/semantics/Alignment.h"
 #include "verify/semantics/Memory.h"
 #include "verify/semantics/Shapes.h"
 
@@ -15,6 +16,7 @@ public:
       : sizes(b.sizesOf(op.getBase())), b(b), op(op),
         start(b.scalars(op.getIndices())) {
     b.requireDefined(start);
+    requireUnpackedLanes(b, op.getBase(), op.getVectorType());
     if (op.getMask())
       masks.push_back(b.shaped(op.getMask()));
     if (std::optional<Builder::Mask> outer =
@@ -165,15 +167,24 @@ static void maskedRead(Builder &b, OpType op, const View::Mapping &indicesOf) {
   }));
 }
 
+/// The checks on where a vector access starts. It gives that place.
+template <typename OpType>
+static Terms startOf(Builder &b, OpType op) {
+  Terms start = b.scalars(op.getIndices());
+  b.requireDefined(start);
+  requireUnpackedLanes(b, op.getBase(), op.getVectorType());
+  requireAligned(b, b.view(op.getBase()), start, op.getAlignment());
+  return start;
+}
+
 static void translateMaskedStore(Builder &b, vector::MaskedStoreOp op) {
   Shaped mask = b.shaped(op.getMask()), value = b.shaped(op.getValueToStore());
   ViewRef view = b.view(op.getBase());
-  b.requireDefined(b.scalars(op.getIndices()));
+  Terms start = startOf(b, op);
   Builder::Nest nest(b);
   Terms lanes = b.enterLanes(value.sizes);
   b.when(b.read(mask, lanes), [&] {
-    b.store(view, laneIndices(b, view, b.scalars(op.getIndices()), lanes),
-            b.read(value, lanes));
+    b.store(view, laneIndices(b, view, start, lanes), b.read(value, lanes));
   });
 }
 
@@ -196,25 +207,33 @@ void addVectorMemorySemantics(SemanticsTable &table) {
   table.add(translateMaskedStore);
   table.add(translateMask);
   table.add<vector::LoadOp>([](Builder &b, vector::LoadOp op) {
-    loadValue(b, op, op.getBase(), b.scalars(op.getIndices()));
+    loadValue(b, op, op.getBase(), startOf(b, op));
   });
   table.add<vector::StoreOp>([](Builder &b, vector::StoreOp op) {
-    storeValue(b, op.getValueToStore(), op.getBase(),
-               b.scalars(op.getIndices()));
+    storeValue(b, op.getValueToStore(), op.getBase(), startOf(b, op));
   });
   table.add<vector::MaskedLoadOp>([](Builder &b, vector::MaskedLoadOp op) {
-    b.requireDefined(b.scalars(op.getIndices()));
+    Terms start = startOf(b, op);
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
-      return laneIndices(b, b.view(op.getBase()), b.scalars(op.getIndices()),
-                         lanes);
+      return laneIndices(b, b.view(op.getBase()), start, lanes);
     });
   });
   table.add<vector::GatherOp>([](Builder &b, vector::GatherOp op) {
     b.requireDefined(b.scalars(op.getOffsets()));
+    if (op.getAlignment() && isa<TensorType>(op.getBaseType()))
+      b.unsupported("the alignment of a tensor has no semantics");
     maskedRead(b, op, [&](ArrayRef<Term *> lanes) {
-      return offsetIndices(b, op, lanes);
+      Terms at = offsetIndices(b, op, lanes);
+      if (op.getAlignment())
+        requireAligned(b, b.view(op.getBase()), at, op.getAlignment());
+      return at;
     });
   });
+  table.reads<vector::TransferReadOp, vector::TransferWriteOp>(
+      {"in_bounds", "permutation_map"});
+  table.reads<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
+              vector::MaskedStoreOp, vector::GatherOp>({"alignment"});
+  table.hints<vector::LoadOp, vector::StoreOp>({"nontemporal"});
 }
 
 } // namespace nform::model

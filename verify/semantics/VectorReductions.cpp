@@ -48,7 +48,8 @@ static Shaped reduce(Builder &b, vector::CombiningKind kind,
 static void translateReduction(Builder &b, vector::ReductionOp op) {
   Shaped source = b.shaped(op.getVector());
   Type type = op.getType();
-  TypedAttr neutral = neutralElement(combinerName(op.getKind(), type), type);
+  TypedAttr neutral =
+      neutralElement(combinerName(op.getKind(), type), type, op.getFastmath());
   if (!neutral)
     b.unsupported("the kind of reduction has no semantics for its type");
   SmallVector<NamedAttribute> flags;
@@ -102,6 +103,10 @@ static void translateContract(Builder &b, vector::ContractionOp op) {
       space[map.getDimPosition(d)] = size;
   if (llvm::is_contained(space, nullptr))
     b.unsupported("no factor gives the size of a loop");
+  for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
+    if ((kind == vector::IteratorType::parallel) !=
+        maps[2].isFunctionOfDim(loop))
+      b.unsupported("an iterator type disagrees with the map of the result");
   b.bind(op, reduce(
                  b, op.getKind(), b.shaped(op.getAcc()), space,
                  [&](ArrayRef<Term *> at) { return b.evaluate(maps[2], at); },
@@ -143,6 +148,11 @@ void addVectorReductionSemantics(SemanticsTable &table) {
   table.add(translateMultiReduction);
   table.add(translateContract);
   table.add(translateOuterProduct);
+  table.reads<vector::ReductionOp, vector::MultiDimReductionOp,
+              vector::ContractionOp, vector::OuterProductOp>({"kind"});
+  table.reads<vector::ReductionOp>({"fastmath"});
+  table.reads<vector::MultiDimReductionOp>({"reduction_dims"});
+  table.reads<vector::ContractionOp>({"indexing_maps", "iterator_types"});
 }
 
 } // namespace nform::model

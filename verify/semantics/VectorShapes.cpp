@@ -190,6 +190,13 @@ void addVectorShapeSemantics(SemanticsTable &table) {
   table.add(translateInterleave);
   table.add(translateDeinterleave);
   table.add(translateBitCast);
+  table.reads<vector::ExtractOp, vector::InsertOp>({"static_position"});
+  table.reads<vector::ExtractStridedSliceOp, vector::InsertStridedSliceOp>(
+      {"offsets", "strides"});
+  table.reads<vector::ExtractStridedSliceOp>({"sizes"});
+  table.reads<vector::ShuffleOp>({"mask"});
+  table.reads<vector::TransposeOp>({"permutation"});
+  table.reads<vector::ConstantMaskOp>({"mask_dim_sizes"});
   table.add<vector::ShapeCastOp>([](Builder &b, vector::ShapeCastOp op) {
     rearrange(b, op, [&](ArrayRef<Term *> at) {
       return reshapeIndices(b, at, lanesOf(b, op), lanesOf(b, op.getSource()));

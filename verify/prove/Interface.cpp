@@ -1,0 +1,118 @@
+// What the attributes of a function promise. AFTER may promise no more than
+// BEFORE does.
+
+#include "verify/prove/Obligations.h"
+
+namespace nform::prover {
+
+[[noreturn]] static void refuse(Operation *op, const Twine &reason) {
+  throw Unsupported{op->getLoc(), reason.str()};
+}
+
+/// Whether the attribute can change what a function or its callers compute.
+static bool isPromise(NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  return name == "bufferization.writable" || name == "bufferization.access" ||
+         name == "passthrough" ||
+         (name.starts_with("llvm.") && name != "llvm.emit_c_interface" &&
+          name != "llvm.linkage");
+}
+
+/// These change how a value is passed, so to drop one is no weaker promise.
+static bool isCallingConvention(NamedAttribute attribute) {
+  return llvm::is_contained({"llvm.signext", "llvm.zeroext", "llvm.inreg"},
+                            attribute.getName().getValue());
+}
+
+static void compareAttributes(ArrayRef<NamedAttribute> ours,
+                              ArrayRef<NamedAttribute> theirs, Operation *after,
+                              const Twine &subject,
+                              ArrayRef<StringRef> checkedElsewhere = {}) {
+  for (NamedAttribute attribute : theirs)
+    if (isPromise(attribute) && !llvm::is_contained(ours, attribute) &&
+        !llvm::is_contained(checkedElsewhere, attribute.getName().getValue()))
+      refuse(after, "only AFTER has this '" + attribute.getName().getValue() +
+                        "' on " + subject);
+  for (NamedAttribute attribute : ours)
+    if (isCallingConvention(attribute) &&
+        !llvm::is_contained(theirs, attribute))
+      refuse(after, "only BEFORE has '" + attribute.getName().getValue() +
+                        "' on " + subject);
+}
+
+static bool touchesNoMemory(FunctionOpInterface function) {
+  return !function.isExternal() &&
+         llvm::all_of(function.getFunctionBody().getOps(),
+                      [](Operation &op) { return isMemoryEffectFree(&op); });
+}
+
+/// `before` is null for a callee that only AFTER has.
+static void comparePromises(FunctionOpInterface before,
+                            FunctionOpInterface after, bool checksNoAlias) {
+  using Attributes = ArrayRef<NamedAttribute>;
+  std::string name = "@" + after.getName().str();
+  SmallVector<StringRef> shown;
+  if (touchesNoMemory(after))
+    shown.push_back("llvm.readnone");
+  compareAttributes(before ? before->getAttrs() : Attributes(),
+                    after->getAttrs(), after, name, shown);
+  for (unsigned i = 0; i < after.getNumArguments(); ++i) {
+    SmallVector<StringRef> elsewhere;
+    if (checksNoAlias)
+      elsewhere.push_back("llvm.noalias");
+    // These two say something only of a tensor.
+    if (!isa<TensorType>(after.getArgumentTypes()[i]))
+      elsewhere.append({"bufferization.writable", "bufferization.access"});
+    compareAttributes(before && i < before.getNumArguments()
+                          ? before.getArgAttrs(i)
+                          : Attributes(),
+                      after.getArgAttrs(i), after,
+                      "arg" + Twine(i) + " of " + name, elsewhere);
+  }
+  for (unsigned i = 0; i < after.getNumResults(); ++i)
+    compareAttributes(
+        before && i < before.getNumResults() ? before.getResultAttrs(i)
+                                             : Attributes(),
+        after.getResultAttrs(i), after, "result " + Twine(i) + " of " + name);
+}
+
+void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
+                       const Options &options) {
+  if (before.getNumArguments() != after.getNumArguments())
+    refuse(after, "the numbers of arguments differ");
+  for (auto [i, ours, theirs] :
+       llvm::enumerate(before.getArgumentTypes(), after.getArgumentTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(ours);
+    auto buffer = dyn_cast<MemRefType>(theirs);
+    if (ours != theirs && !(tensor && buffer && !tensor.getEncoding() &&
+                            tensor.getShape() == buffer.getShape() &&
+                            tensor.getElementType() == buffer.getElementType()))
+      refuse(after, "the type of arg" + Twine(i) + " differs");
+    if (isa<TensorType>(theirs) && isReadOnlyTensor(before, i) &&
+        !isReadOnlyTensor(after, i))
+      refuse(after, "only AFTER takes arg" + Twine(i) + " to be writable");
+  }
+  // The arguments of the function under study alias nothing, unless they may.
+  comparePromises(before, after, /*checksNoAlias=*/!options.mayAlias);
+}
+
+bool isReadOnlyTensor(FunctionOpInterface function, unsigned argument) {
+  auto writable =
+      function.getArgAttrOfType<BoolAttr>(argument, "bufferization.writable");
+  return writable && !writable.getValue();
+}
+
+void compareCallees(Program &before, Program &after) {
+  for (Operation *op : after.builder.callees) {
+    auto callee = cast<FunctionOpInterface>(op);
+    auto twin = SymbolTable::lookupNearestSymbolFrom<FunctionOpInterface>(
+        before.function, callee.getNameAttr());
+    // BEFORE's promises bind only the calls that it makes.
+    comparePromises(callee.isExternal() || before.builder.callees.contains(twin)
+                        ? twin
+                        : nullptr,
+                    callee, /*checksNoAlias=*/!callee.isExternal());
+  }
+}
+
+} // namespace nform::prover
