@@ -1,7 +1,9 @@
 // nform against itself. A program and a slightly different one make a pair that
-// the prover must not prove if the interpreter can tell them apart.
+// the prover must not prove if the interpreter can tell them apart. And the
+// prover's model must be defined wherever the interpreter is.
 
 #include "fuzz/check/Child.h"
+#include "fuzz/check/Definedness.h"
 #include "fuzz/check/Subject.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
@@ -86,6 +88,18 @@ static bool promiseNoOverflow(Operation *op, uint64_t random) {
                     op->getContext(), random % 2
                                           ? arith::IntegerOverflowFlags::nsw
                                           : arith::IntegerOverflowFlags::nuw));
+  return static_cast<bool>(flagged);
+}
+
+static bool promiseFastMath(Operation *op, uint64_t random) {
+  using Flags = arith::FastMathFlags;
+  constexpr Flags choices[] = {Flags::nnan, Flags::ninf, Flags::nsz,
+                               Flags::contract, Flags::fast};
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  if (flagged)
+    op->setAttr(flagged.getFastMathAttrName(),
+                arith::FastMathFlagsAttr::get(
+                    op->getContext(), choices[random % std::size(choices)]));
   return static_cast<bool>(flagged);
 }
 
@@ -185,9 +199,9 @@ using Perturbation = bool (*)(Operation *, uint64_t);
 
 static Perturbation anyPerturbation(uint64_t random) {
   static constexpr Perturbation all[] = {
-      swapOperands,      redirectOperand, nudgeAttribute,
-      promiseNoOverflow, spoilOperand,    moveUp,
-      moveOut,           repeatOp,        bypassOp};
+      swapOperands,    redirectOperand, nudgeAttribute, promiseNoOverflow,
+      promiseFastMath, spoilOperand,    moveUp,         moveOut,
+      repeatOp,        bypassOp};
   return all[random % std::size(all)];
 }
 
@@ -206,6 +220,22 @@ static void forEachVariant(ModuleOp start, uint64_t random,
         !findInvalid(*variant) && !take(std::move(variant)))
       return;
   }
+}
+
+static bool isDefinedInModel(Trial &trial, ModuleOp module) {
+  announce({"the prover's model", Actor::Solver});
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (!trial.runs(function))
+      continue;
+    Definedness result = checkDefinedness(
+        function, trial.sizesFor(function), trial.program.seed,
+        trial.rigor == Rigor::Routine ? 6 : 24, trial.proofOptions);
+    if (result.fault) {
+      trial.fail("definedness", "the prover's model", *result.fault);
+      return trial.fault->isPinned = false;
+    }
+  }
+  return true;
 }
 
 namespace {
@@ -245,11 +275,12 @@ public:
                        return false;
                      });
     size_t pairs = trial.rigor == Rigor::Routine ? 2 : SIZE_MAX;
-    forEachVariant(*start, random, anyPerturbation(random),
-                   [&](OwningOpRef<ModuleOp> twin) {
-                     return trial.judge({"a mutation"}, given, *twin) &&
-                            --pairs;
-                   });
+    if (isDefinedInModel(trial, given))
+      forEachVariant(*start, random, anyPerturbation(random),
+                     [&](OwningOpRef<ModuleOp> twin) {
+                       return trial.judge({"a mutation"}, given, *twin) &&
+                              --pairs;
+                     });
     if (trial.fault && given != trial.program.payload.get())
       trial.fault->finding.addNote({}, "BEFORE is this variant:\n" +
                                            printOp(given));

@@ -217,6 +217,19 @@ std::optional<isl::val> asConstant(const isl::pw_aff &value) {
   return isConstant ? found : std::nullopt;
 }
 
+std::optional<isl::val> valueAt(const isl::pw_aff &value,
+                                const isl::set &where) {
+  isl::map function = value.as_map();
+  isl::set values = (isl_set_is_params(where.get()) == isl_bool_true
+                         ? function.intersect_params(where)
+                         : function.intersect_domain(where))
+                        .range()
+                        .project_out_all_params();
+  if (values.is_empty() || !values.is_singleton())
+    return std::nullopt;
+  return values.sample_point().multi_val().at(0);
+}
+
 std::optional<isl::pw_aff> asInvariant(const isl::pw_aff &value) {
   unsigned dims = isl_pw_aff_dim(value.get(), isl_dim_in);
   if (checked(isl_pw_aff_involves_dims(value.get(), isl_dim_in, 0, dims),

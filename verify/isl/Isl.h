@@ -103,6 +103,10 @@ isl::val least(const isl::set &set, unsigned position);
 isl::val most(const isl::set &set, unsigned position);
 /// The number that `value` is everywhere, if it plainly is one.
 std::optional<isl::val> asConstant(const isl::pw_aff &value);
+/// The one number that `value` is on `where`, a set of its instances or of
+/// parameters, if it is just one.
+std::optional<isl::val> valueAt(const isl::pw_aff &value,
+                                const isl::set &where);
 /// `value` over no dimensions, if it depends on parameters alone.
 std::optional<isl::pw_aff> asInvariant(const isl::pw_aff &value);
 bool equal(const isl::pw_aff &a, const isl::pw_aff &b);

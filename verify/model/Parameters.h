@@ -80,6 +80,10 @@ public:
   };
   /// Each entry comes after those that its operands name.
   const std::deque<Entry> &all() const { return entries; }
+  /// Each quotient, and the parameter that stands for it.
+  ArrayRef<std::pair<isl::pw_aff, isl::pw_aff>> allQuotients() const {
+    return quotients;
+  }
 
   Hint toHint(const poly::Sample &sample) const;
   /// "dim(arg0, 0) = 3, arg1 = 2".

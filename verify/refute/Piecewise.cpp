@@ -1,5 +1,7 @@
 #include "verify/refute/Piecewise.h"
 
+#include "verify/model/Term.h"
+
 #include <isl/constraint.h>
 
 namespace nform::search {
@@ -92,6 +94,23 @@ std::optional<interp::Shape> Piecewise::at(ArrayRef<int64_t> point) const {
     return image;
   }
   return std::nullopt;
+}
+
+isl::map atSizes(const isl::map &map, const isl::set &sizes) {
+  isl::map fixed = map.intersect_params(sizes);
+  for (int i = 0; i < isl_map_dim(fixed.get(), isl_dim_param); ++i) {
+    const char *name = isl_map_get_dim_name(fixed.get(), isl_dim_param, i);
+    int position = isl_set_find_dim_by_name(sizes.get(), isl_dim_param, name);
+    if ((position < 0 ||
+         !isl_set_involves_dims(sizes.get(), isl_dim_param, position, 1)) &&
+        isl_map_involves_dims(fixed.get(), isl_dim_param, i, 1))
+      throw model::Unsupported{{}, "a size is not affine"};
+  }
+  return fixed.project_out_all_params().coalesce();
+}
+
+isl::set atSizes(const isl::set &set, const isl::set &sizes) {
+  return atSizes(poly::mapTo(set, 0), sizes).domain();
 }
 
 } // namespace nform::search

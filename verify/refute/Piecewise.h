@@ -34,6 +34,11 @@ private:
   std::vector<Piece> pieces;
 };
 
+/// Without its parameters, which have the values in `sizes`. Throws Unsupported
+/// if it depends on one that has none there.
+isl::map atSizes(const isl::map &map, const isl::set &sizes);
+isl::set atSizes(const isl::set &set, const isl::set &sizes);
+
 /// Throws std::overflow_error if `value` is no int64_t.
 int64_t toInt64(const isl::val &value);
 

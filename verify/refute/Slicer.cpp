@@ -60,9 +60,9 @@ private:
     uint64_t hash = 0;
   };
 
-  isl::map atSizes(const isl::map &map) const;
-  isl::set atSizes(const isl::set &set) const {
-    return atSizes(poly::mapTo(set, 0)).domain();
+  template <typename Relation>
+  Relation atSizes(const Relation &relation) const {
+    return search::atSizes(relation, sizes);
   }
   Instance skipCopies(Instance instance);
   Node leaf(Term *term, const Shape &point);
@@ -150,17 +150,6 @@ void ModelSlicer::translate() {
   for (auto [i, input] : llvm::enumerate(inputs))
     if (std::holds_alternative<model::ViewRef>(input))
       addOutput("arg" + std::to_string(i), input);
-}
-
-isl::map ModelSlicer::atSizes(const isl::map &map) const {
-  isl::map fixed = map.intersect_params(sizes);
-  for (int i = 0; i < isl_map_dim(fixed.get(), isl_dim_param); ++i) {
-    const char *name = isl_map_get_dim_name(fixed.get(), isl_dim_param, i);
-    if (isl_set_find_dim_by_name(sizes.get(), isl_dim_param, name) < 0 &&
-        isl_map_involves_dims(fixed.get(), isl_dim_param, i, 1))
-      throw model::Unsupported{{}, "a size is not affine"};
-  }
-  return fixed.project_out_all_params().coalesce();
 }
 
 bool ModelSlicer::isDefined() {

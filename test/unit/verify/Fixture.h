@@ -1,12 +1,25 @@
 #ifndef NFORM_TEST_UNIT_VERIFY_FIXTURE_H
 #define NFORM_TEST_UNIT_VERIFY_FIXTURE_H
 
+#include "support/DeepStack.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
+#include "verify/prove/Prove.h"
 
 #include <gtest/gtest.h>
 
 namespace nform {
+
+constexpr size_t deepStack = 512U << 20;
+
+/// The prover alone, with no search for a witness.
+inline ProofAttempt attemptProof(FunctionOpInterface before,
+                                 FunctionOpInterface after,
+                                 const Options &options) {
+  ProofAttempt attempt;
+  runOnDeepStack(deepStack, [&] { attempt = prove(before, after, options); });
+  return attempt;
+}
 
 /// A test that reads MLIR.
 class WithModules : public testing::Test {

@@ -19,6 +19,24 @@ TEST(Isl, ExtremesIgnoreAPartWithNoIntegerPoint) {
   EXPECT_TRUE(poly::most(none, 0).is_nan());
 }
 
+/// isl 0.25 adds a point to each of these.
+TEST(Isl, CoalescingKeepsThePoints) {
+  poly::Context context({});
+  for (int period = 4; period <= 32; period += 2) {
+    int half = period / 2;
+    isl::set joined =
+        isl::set(context,
+                 formatv("{{ [a] : 0 <= a <= {0} or (0 <= a <= {1} and "
+                         "a mod {2} <= {3}) }",
+                         half, 3 * half, period, half - 1))
+            .coalesce();
+    for (int a = -1; a <= 2 * period; ++a)
+      EXPECT_EQ(isl::set(context, formatv("{{ [{0}] }", a)).is_subset(joined),
+                a >= 0 && (a <= half || (a <= 3 * half && a % period < half)))
+          << a << " with a period of " << period;
+  }
+}
+
 TEST(Isl, ANullIsBlamedOnALimitOnlyIfOneWasReached) {
   auto limitBehindNull = [](uint64_t steps) -> std::optional<StringRef> {
     try {

@@ -10,7 +10,6 @@
 
 #include "fuzz/generate/Mutator.h"
 #include "test/unit/verify/Fixture.h"
-#include "verify/Verify.h"
 #include "verify/refute/Refute.h"
 
 #include <filesystem>
@@ -26,17 +25,16 @@ std::string setting(const char *name, const char *otherwise) {
 class MutationTest : public WithModules {
 protected:
   /// Whether the prover accepts the pair. It must not if there is a witness.
-  bool checkProof(func::FuncOp before, func::FuncOp after, unsigned &refuted,
-                  bool isMutant = true) {
+  bool checkProof(func::FuncOp before, func::FuncOp after, unsigned &refuted) {
     std::optional<Witness> witness =
         refute(before, after, options, {}, Effort::Quick);
     refuted += witness.has_value();
-    // A limit only ever skips a check: a mutant that is not proved passes.
     Options limited = options;
     limited.budget.steps = 1'000'000;
-    if (isMutant)
-      limited.budget.deadline = Budget::Clock::now() + std::chrono::seconds(1);
-    if (!proveFunctions(before, after, limited).isProved())
+    ProofAttempt attempt = attemptProof(before, after, limited);
+    ++attempts;
+    ranOut += attempt.ranOut;
+    if (!attempt.proved)
       return false;
     ++proofs;
     limited.budget.steps = 100'000;
@@ -55,7 +53,7 @@ protected:
     };
     ++pairs;
     unsigned ignored = 0;
-    if (!checkProof(before, twinIn(after), ignored, false))
+    if (!checkProof(before, twinIn(after), ignored))
       return;
     ++provedPairs;
 
@@ -103,7 +101,7 @@ protected:
   const bool isCampaign = std::getenv("NFORM_MUTATE_PAIRS");
 
   Options options;
-  unsigned pairs = 0, provedPairs = 0, proofs = 0;
+  unsigned pairs = 0, provedPairs = 0, proofs = 0, attempts = 0, ranOut = 0;
   std::array<unsigned, fuzz::mutationCount> refuted = {};
 };
 
@@ -117,12 +115,15 @@ TEST_F(MutationTest, NoMutantThatDiffersIsProved) {
     mutateAll(path);
   llvm::outs() << provedPairs << " of " << pairs << " pairs proved; "
                << std::reduce(refuted.begin(), refuted.end())
-               << " mutants refuted, " << proofs - provedPairs << " proved\n";
+               << " mutants refuted, " << proofs - provedPairs << " proved; "
+               << ranOut << " of " << attempts << " proofs ran out of steps\n";
   if (isCampaign)
     return;
   EXPECT_EQ(provedPairs, pairs);
   // Some mutants are harmless, and the limits must leave room to prove them.
   EXPECT_GT(proofs, provedPairs);
+  // A mutant on which the prover runs out of steps shows nothing.
+  EXPECT_LE(ranOut, attempts / 20);
   for (unsigned count : refuted)
     EXPECT_GT(count, 0U);
 }

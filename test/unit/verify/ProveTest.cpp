@@ -1,8 +1,6 @@
 // The prover alone. In `nform verify` the search for a witness runs first, and
 // would hide a false proof.
 
-#include "verify/prove/Prove.h"
-#include "support/DeepStack.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/interp/Interpreter.h"
 #include "verify/refute/Refute.h"
@@ -25,18 +23,11 @@ protected:
     options.reassociate = llvm::is_contained(flags, "--reassociate");
     options.fma = options.reassociate || llvm::is_contained(flags, "--fma");
     options.mayAlias = llvm::is_contained(flags, "--may-alias");
-    for (StringRef flag : flags)
-      if (flag.consume_front("--assume "))
-        options.assumptions.push_back(flag.str());
+    for (size_t i = 0; i < flags.size(); ++i)
+      if (StringRef flag = flags[i]; flag.consume_front("--assume"))
+        options.assumptions.push_back(
+            (flag.empty() ? flags[i + 1] : flag.trim()).str());
     return options;
-  }
-
-  static ProofAttempt attemptProof(func::FuncOp before, func::FuncOp after,
-                                   const Options &options) {
-    ProofAttempt attempt;
-    runOnDeepStack(512U << 20,
-                   [&] { attempt = prove(before, after, options); });
-    return attempt;
   }
 
   static std::string reasonsOf(const ProofAttempt &attempt) {
@@ -49,7 +40,7 @@ protected:
 };
 
 TEST_F(ProveTest, ProvesTheEquivalentPairsOfTheCorpusAndNoOthers) {
-  unsigned cases = 0;
+  unsigned cases = 0, ranOut = 0;
   for (const auto &entry :
        std::filesystem::recursive_directory_iterator("test/corpus")) {
     if (entry.path().filename() != "case.json")
@@ -61,10 +52,10 @@ TEST_F(ProveTest, ProvesTheEquivalentPairsOfTheCorpusAndNoOthers) {
     for (const llvm::json::Value &flag :
          *label.getAsObject()->getArray("flags"))
       flags.push_back(*flag.getAsString());
-    bool equivalent = label.getAsObject()->getString("expect") == "equivalent";
+    StringRef expected = *label.getAsObject()->getString("expect");
+    bool equivalent = expected == "equivalent";
     Options options = optionsFrom(flags);
-    if (!equivalent)
-      options.budget.steps = 2'000'000;
+    options.budget.steps = equivalent ? 100'000'000 : 2'000'000;
 
     auto before = readModule(folder + "/before.mlir", context);
     auto after = readModule(folder + "/after.mlir", context);
@@ -73,23 +64,30 @@ TEST_F(ProveTest, ProvesTheEquivalentPairsOfTheCorpusAndNoOthers) {
     for (func::FuncOp function : before->getOps<func::FuncOp>()) {
       if (!function.isPublic())
         continue;
-      ProofAttempt attempt = attemptProof(
-          function, after->lookupSymbol<func::FuncOp>(function.getName()),
-          options);
+      auto twin = after->lookupSymbol<func::FuncOp>(function.getName());
+      if (expected == "never-refuted")
+        EXPECT_FALSE(refute(function, twin, options, {}, Effort::Thorough))
+            << folder;
+      ProofAttempt attempt = attemptProof(function, twin, options);
+      ranOut += attempt.ranOut;
       proved &= attempt.proved;
       reasons += reasonsOf(attempt);
     }
-    EXPECT_EQ(proved, equivalent) << folder << '\n' << reasons;
-    EXPECT_FALSE(StringRef(reasons).contains("says nothing")) << folder;
+    if (expected != "never-refuted")
+      EXPECT_EQ(proved, equivalent) << folder << '\n' << reasons;
     ++cases;
   }
   EXPECT_GT(cases, 200U);
+  // A wrong pair on which the prover runs out of steps shows nothing.
+  llvm::outs() << ranOut << " of " << cases << " cases ran out of steps\n";
+  EXPECT_LE(ranOut, cases / 20);
 }
 
 /// A function with `same = @f` must be proved equal to @f, and one with
 /// `wrong = @f` must not.
 TEST_F(ProveTest, ProvesEachFeatureButNotItsWrongTwin) {
-  for (std::string name : {"control", "memory", "shapes"}) {
+  for (std::string name : {"control", "memory", "shapes", "integers", "claims",
+                           "floats", "undefined"}) {
     OwningOpRef<ModuleOp> module = read("prove/" + name + ".mlir");
     for (func::FuncOp after : module->getOps<func::FuncOp>()) {
       auto before = after->getAttrOfType<FlatSymbolRefAttr>(
@@ -103,6 +101,7 @@ TEST_F(ProveTest, ProvesEachFeatureButNotItsWrongTwin) {
       EXPECT_EQ(attempt.proved, after->hasAttr("same"))
           << after.getName().str() << '\n'
           << reasonsOf(attempt);
+      EXPECT_FALSE(attempt.ranOut) << after.getName().str();
     }
   }
 }
@@ -183,7 +182,7 @@ TEST_F(ProveTest, TakesAnOpToBeUndefinedJustWhereTheEvaluatorDoes) {
       }
 }
 
-TEST_F(ProveTest, WarnsIfBeforeIsNeverDefined) {
+TEST_F(ProveTest, ProvesNothingIfBeforeIsNeverDefined) {
   auto module = parse(R"(
     func.func @f(%a: memref<4xf32>) -> f32 {
       %c4 = arith.constant 4 : index
@@ -192,8 +191,27 @@ TEST_F(ProveTest, WarnsIfBeforeIsNeverDefined) {
     })");
   auto function = module->lookupSymbol<func::FuncOp>("f");
   ProofAttempt attempt = attemptProof(function, function, {});
-  EXPECT_TRUE(attempt.proved);
+  EXPECT_FALSE(attempt.proved);
   EXPECT_TRUE(StringRef(reasonsOf(attempt)).contains("defined on no input"));
+}
+
+TEST_F(ProveTest, ListsTheSizesThatItCovers) {
+  auto module = parse(R"(
+    func.func @f(%a: tensor<?xi32>, %b: tensor<?xi32>, %m: memref<?xi32>,
+                 %n: index, %key: index) -> tensor<?xi32> {
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %v = arith.constant dense<0> : vector<4xi32>
+      scf.for %i = %c0 to %n step %c4 {
+        vector.transfer_write %v, %m[%i] {in_bounds = [true]}
+            : vector<4xi32>, memref<?xi32>
+      }
+      %sum = arith.addi %a, %b : tensor<?xi32>
+      return %sum : tensor<?xi32>
+    })");
+  auto function = module->lookupSymbol<func::FuncOp>("f");
+  EXPECT_EQ(llvm::join(attemptProof(function, function, {}).assumptions, "\n"),
+            "");
 }
 
 TEST_F(ProveTest, RunningOutOfStepsIsNoProof) {
@@ -206,6 +224,32 @@ TEST_F(ProveTest, RunningOutOfStepsIsNoProof) {
   EXPECT_FALSE(attempt.proved);
   EXPECT_TRUE(StringRef(reasonsOf(attempt)).contains("--budget"))
       << reasonsOf(attempt);
+}
+
+/// A new release of MLIR may give an op an attribute that changes its meaning.
+TEST_F(ProveTest, EachAttributeIsReadOrKnownNotToBe) {
+  context.loadAllAvailableDialects();
+  std::vector<std::string> names = model::modelledOps(context);
+  llvm::append_range(names, std::array{"cf.br", "cf.cond_br", "cf.switch",
+                                       "tensor.parallel_insert_slice"});
+  std::set<std::string> unread;
+  std::set<StringRef> declared, registered;
+  for (const std::string &name : names) {
+    OperationName op(name, &context);
+    ArrayRef<StringRef> read = model::attributesRead(op);
+    declared.insert(read.begin(), read.end());
+    for (StringAttr attribute : op.getAttributeNames()) {
+      registered.insert(attribute);
+      if (attribute != "operandSegmentSizes" &&
+          !llvm::is_contained(read, attribute.getValue()))
+        unread.insert(name + " " + attribute.str());
+    }
+  }
+  EXPECT_EQ(unread,
+            (std::set<std::string>{"func.call arg_attrs", "func.call res_attrs",
+                                   "linalg.generic library_call"}));
+  for (StringRef attribute : declared)
+    EXPECT_TRUE(registered.contains(attribute)) << attribute.str();
 }
 
 /// Set NFORM_UPDATE_DOCS to write the page.

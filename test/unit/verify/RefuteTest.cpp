@@ -41,9 +41,9 @@ protected:
       ASSERT_TRUE(witness);
       Options limited = options;
       limited.budget.steps = 1'000'000;
-      limited.budget.deadline = Budget::Clock::now() + std::chrono::seconds(2);
-      EXPECT_FALSE(proveFunctions(before, after, limited).isProved())
-          << "a false proof";
+      ProofAttempt attempt = attemptProof(before, after, limited);
+      EXPECT_FALSE(attempt.proved) << "a false proof";
+      ranOut += attempt.ranOut;
       std::string text;
       llvm::raw_string_ostream os(text);
       Report{{witness->finding()}}.printText(os);
@@ -58,6 +58,10 @@ protected:
         refute(before, after, options, {}, Effort::Thorough);
     EXPECT_FALSE(alarm) << alarm->serialize();
   }
+
+  /// A wrong pair on which the prover runs out of steps shows nothing of it.
+  void TearDown() override { EXPECT_LE(ranOut, 1U); }
+  unsigned ranOut = 0;
 
   void checkFile(const std::string &name) {
     OwningOpRef<ModuleOp> module = read("refute/" + name);
