@@ -20,6 +20,19 @@ void Tally::add(const Tally &other) {
     this->*field += other.*field;
   for (const auto &[rule, count] : other.fired)
     fired[rule] += count;
+  for (const auto &[step, count] : other.changedBy)
+    changedBy[step] += count;
+  for (const auto &[step, count] : other.checkedOf)
+    checkedOf[step] += count;
+}
+
+/// The steps that changed programs, of which none could be checked.
+static std::vector<std::string> uncheckedSteps(const Tally &tally) {
+  std::vector<std::string> steps;
+  for (const auto &[step, count] : tally.changedBy)
+    if (count && !tally.checkedOf.contains(step))
+      steps.push_back(step);
+  return steps;
 }
 
 std::string Discovery::id() const {
@@ -120,7 +133,9 @@ Outcome Results::outcome() const {
   bool showsNothing = sum.programs == sum.undecided ||
                       (sum.programs <= sum.refused + sum.undecided &&
                        sum.changed == 0 && sum.failed == 0);
-  return sum.programs && showsNothing ? Outcome::Unknown : Outcome::Passed;
+  return (sum.programs && showsNothing) || !uncheckedSteps(sum).empty()
+             ? Outcome::Unknown
+             : Outcome::Passed;
 }
 
 static void placeIn(Finding &finding, const std::string &path) {
@@ -189,9 +204,16 @@ void Results::addTo(Report &report) const {
   for (const auto &[rule, count] : sum.fired)
     if (!count)
       silent.push_back(rule);
-  for (const auto &[name, tally] : subjects)
+  for (const auto &[name, tally] : subjects) {
     if (tally.programs && !tally.changed && !tally.failed)
       idle.push_back(name);
+    else
+      for (const auto &[step, count] : tally.changedBy)
+        if (!count)
+          idle.push_back(step);
+  }
+  warnOfGaps(report, "no result could be proved or compared of", "unknown",
+             uncheckedSteps(sum));
   warnOfGaps(report, "these rules never fired", "never-fired", silent);
   warnOfGaps(report, "no program was changed by", "never-changed", idle);
   warnOfGaps(report, "no programs can be generated for", "skipped", skipped);
@@ -212,7 +234,9 @@ void Results::addTo(Report &report) const {
 }
 
 json::Value toJSON(const Tally &tally) {
-  json::Object object{{"fired", toObject(tally.fired)}};
+  json::Object object{{"fired", toObject(tally.fired)},
+                      {"changed_by", toObject(tally.changedBy)},
+                      {"checked_of", toObject(tally.checkedOf)}};
   for (auto [name, field] : tallyFields)
     object[name] = tally.*field;
   return object;
@@ -221,6 +245,8 @@ json::Value toJSON(const Tally &tally) {
 bool fromJSON(const json::Value &value, Tally &tally, json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("fired", tally.fired) &&
+         object.mapOptional("changed_by", tally.changedBy) &&
+         object.mapOptional("checked_of", tally.checkedOf) &&
          llvm::all_of(tallyFields, [&](const auto &entry) {
            return object.map(entry.first, tally.*entry.second);
          });

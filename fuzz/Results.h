@@ -22,6 +22,9 @@ struct Tally {
   /// or a transform op has entries such as `removes scf.for` and `makes
   /// arith.addi` instead.
   std::map<std::string, uint64_t> fired;
+  /// By pass or step that the user gave, the programs that it changed, and
+  /// those of them on which its result was proved or compared.
+  std::map<std::string, uint64_t> changedBy, checkedOf;
 
   void add(const Tally &other);
 };

@@ -20,7 +20,10 @@ Outcome verifyNormalization(ModuleOp before, ModuleOp after, const Form &form,
   ProofChain chain(*module, options);
   auto check = [&](const Step &step, Operation *) -> std::optional<Finding> {
     if (succeeded(verifyMadeIr(*module)) &&
-        chain.step(step.rule->name, step.location, *module))
+        chain.step(step.rule->name, step.location, *module,
+                   step.rule->name == "lower-to-llvm"
+                       ? ProofChain::Author::Lowering
+                       : ProofChain::Author::User))
       return std::nullopt;
     return Finding();
   };
@@ -31,9 +34,7 @@ Outcome verifyNormalization(ModuleOp before, ModuleOp after, const Form &form,
   bool leadsThere = again.reached() && again.steps &&
                     OperationEquivalence::isEquivalentTo(
                         *module, after, OperationEquivalence::IgnoreLocations);
-  Report scratch;
-  if (chain.finish(scratch) == Outcome::Refuted ||
-      (leadsThere && !whole.isRefuted()))
+  if (chain.decide() == Outcome::Refuted || (leadsThere && !whole.isRefuted()))
     return chain.finish(report);
   whole.addTo(report);
   return whole.outcome();

@@ -9,7 +9,7 @@ namespace json = llvm::json;
 
 Outcome combine(Outcome a, Outcome b) {
   for (Outcome worst :
-       {Outcome::BadInput, Outcome::Refuted, Outcome::Unknown, Outcome::Passed})
+       {Outcome::Refuted, Outcome::BadInput, Outcome::Unknown, Outcome::Passed})
     if (a == worst || b == worst)
       return worst;
   return Outcome::Proved;

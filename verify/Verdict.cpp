@@ -44,6 +44,11 @@ void Verdict::conjoin(const Verdict &other) {
     witnessFile = other.witnessFile;
 }
 
+void Verdict::annotate(Position where, const Twine &note) {
+  assert(isRefuted());
+  details.front().addNote(std::move(where), note);
+}
+
 void Verdict::addTo(Report &report) const {
   llvm::append_range(report.findings, details);
   for (const std::string &assumption : assumed)

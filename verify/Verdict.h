@@ -33,6 +33,8 @@ public:
 
   /// Becomes the verdict on this claim and `other` together: the worse one.
   void conjoin(const Verdict &other);
+  /// Adds a note to the error of a refutation.
+  void annotate(Position where, const Twine &note);
   void addTo(Report &report) const;
 
 private:

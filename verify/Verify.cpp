@@ -5,9 +5,12 @@
 #include "verify/Semantics.h"
 #include "verify/driver/Isolate.h"
 #include "verify/driver/Pairing.h"
+#include "verify/driver/Rounding.h"
 #include "verify/driver/Wire.h"
 #include "verify/prove/Prove.h"
 #include "verify/refute/Refute.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace nform {
 namespace {
@@ -21,12 +24,15 @@ struct Claim {
   Stages stages = Stages::All;
   /// The time that it last had, if it used all of it.
   std::optional<std::chrono::milliseconds> ranOutOf;
+  /// Whether it is one of `Pairing::orphans`.
+  bool isOrphan = false;
 };
 } // namespace
 
 /// The shares of the remaining time. A slow proof must leave time to refute.
 static constexpr double quickSearchShare = 0.15, proofShare = 0.6;
 static constexpr std::chrono::hours noLimit(24 * 365);
+static constexpr size_t solverStackSize = 512 << 20;
 
 static std::string notProved(FunctionPair pair) {
   return "@" + pair.before.getName().str() + " is not proved";
@@ -99,10 +105,9 @@ static Verdict runStages(FunctionPair pair, const Options &options,
 static Verdict decidePair(
     FunctionPair pair, const Options &options, Stages stages,
     function_ref<void(const Budget &)> onStage = [](const Budget &) {}) {
-  constexpr size_t stackSize = 512 << 20;
   try {
     std::optional<Verdict> verdict;
-    runOnDeepStack(stackSize, [&] {
+    runOnDeepStack(solverStackSize, [&] {
       verdict = runStages(pair, options, stages, onStage);
     });
     return *verdict;
@@ -227,6 +232,71 @@ static void decideInChildren(std::vector<Claim *> claims,
   }
 }
 
+/// Empty unless a flag for rounding would do away with the refutation.
+static std::string roundingNote(const Claim &claim, const Options &options) {
+  std::string note;
+  try {
+    runOnDeepStack(solverStackSize, [&] {
+      OwningOpRef<Operation *> copyBefore, copyAfter;
+      note = explainByRounding({withSemantics(claim.pair.before, copyBefore),
+                                withSemantics(claim.pair.after, copyAfter)},
+                               claim.verdict.witness(), options)
+                 .value_or("");
+    });
+    return note;
+  } catch (const std::exception &) {
+    return "";
+  }
+}
+
+/// It runs apart from the search, so that it cannot cost a refutation.
+static void addRoundingNotes(ArrayRef<Claim *> refuted, Options options,
+                             bool mayFork) {
+  constexpr std::chrono::seconds longest(20);
+  if (!options.budget.steps)
+    options.budget.deadline =
+        Budget::Clock::now() + options.budget.timeLeft(longest);
+  std::vector<ChildResult> results(refuted.size());
+  if (mayFork)
+    results = runIsolated(refuted.size(), options.jobs, options.budget,
+                          [&](size_t i, const Channel &parent) {
+                            parent.send(roundingNote(*refuted[i], options));
+                          });
+  for (auto [claim, result] : llvm::zip_equal(refuted, results))
+    if (std::string note = mayFork ? llvm::join(result.messages, "")
+                                   : roundingNote(*claim, options);
+        !note.empty())
+      claim->verdict.annotate(claim->pair.before.getLoc(), note);
+}
+
+static void decideClaims(const std::vector<Claim *> &open,
+                         const Options &options, Stages stages) {
+  bool mayFork = open.empty() ||
+                 !open[0]->pair.before->getContext()->isMultithreadingEnabled();
+  if (mayFork) {
+    decideInChildren(open, options, stages);
+  } else {
+    Options serial = options;
+    serial.jobs = 1;
+    for (auto [i, claim] : llvm::enumerate(open))
+      claim->verdict = decidePair(
+          claim->pair, fairShare(serial, open.size() - 1 - i), stages);
+  }
+  std::vector<Claim *> refuted;
+  for (Claim *claim : open) {
+    if (!claim->verdict.isRefuted())
+      continue;
+    if (claim->isOrphan)
+      claim->verdict = unknownBecause(
+          claim->pair, "it differs on some input, and no caller of it is "
+                       "checked on both sides");
+    else
+      refuted.push_back(claim);
+  }
+  if (!options.reassociate)
+    addRoundingNotes(refuted, options, mayFork);
+}
+
 std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
                                 const Options &options, Goal goal) {
   Stages stages = goal == Goal::Prove ? Stages::Proof : Stages::All;
@@ -238,26 +308,18 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
     Pairing pairing(modules.before, modules.after);
     for (const Finding &gap : pairing.gaps)
       verdict.conjoin(Verdict::unknown(gap.position, gap.message));
-    for (FunctionPair pair : pairing.pairs) {
-      std::optional<Verdict> plain = decideAtSight(pair, changes);
-      claims.emplace_back(
-          Claim{pair, plain.value_or(unknownBecause(pair, "not tried")),
-                stages},
-          &verdict);
-      if (!plain)
-        open.push_back(&claims.back().first);
-    }
+    for (bool isOrphan : {false, true})
+      for (FunctionPair pair : isOrphan ? pairing.orphans : pairing.pairs) {
+        std::optional<Verdict> plain = decideAtSight(pair, changes);
+        claims.emplace_back(
+            Claim{pair, plain.value_or(unknownBecause(pair, "not tried")),
+                  stages, std::nullopt, isOrphan},
+            &verdict);
+        if (!plain)
+          open.push_back(&claims.back().first);
+      }
   }
-  if (open.empty() ||
-      !open[0]->pair.before->getContext()->isMultithreadingEnabled()) {
-    decideInChildren(std::move(open), options, stages);
-  } else {
-    Options serial = options;
-    serial.jobs = 1;
-    for (auto [i, claim] : llvm::enumerate(open))
-      claim->verdict = decidePair(
-          claim->pair, fairShare(serial, open.size() - 1 - i), stages);
-  }
+  decideClaims(open, options, stages);
   for (const auto &[claim, verdict] : claims)
     verdict->conjoin(claim.verdict);
   return verdicts;

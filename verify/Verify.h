@@ -16,8 +16,10 @@ namespace nform {
 void checkAssumptions(ModuleOp module, const Options &options);
 
 /// Compares each public function of `before`, nested modules included, with the
-/// one of that name in `after`. A missing function, signatures that cannot
-/// correspond, and a module with nothing to compare are unknown.
+/// one of that name in `after`, and so each private one that is not checked
+/// through its callers. A missing function, signatures that cannot correspond,
+/// any other symbol that changes unchecked, and a module with nothing to
+/// compare are unknown.
 ///
 /// Each changed function is checked in a child process, `options.jobs` at a
 /// time, so a solver that crashes, or overruns the deadline or the memory

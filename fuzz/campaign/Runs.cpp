@@ -30,6 +30,10 @@ std::string Record::encode() const {
   text += (fieldEnd + llvm::join(features, itemEnd) + fieldEnd +
            llvm::join(llvm::make_first_range(tally.fired), itemEnd) + fieldEnd)
               .str();
+  for (const auto &[step, changed] : tally.changedBy)
+    text += formatv("{0}{1}{2}", changed + tally.checkedOf.count(step), step,
+                    itemEnd);
+  text += fieldEnd;
   if (!fault.empty())
     text += jsonLine(json::Array{jsonText(fault), isPinned, discovery});
   return text;
@@ -38,8 +42,8 @@ std::string Record::encode() const {
 Record Record::decode(StringRef text) {
   Record record;
   SmallVector<StringRef> fields, items;
-  text.split(fields, fieldEnd, 4);
-  fields.resize(5);
+  text.split(fields, fieldEnd, 5);
+  fields.resize(6);
   fields[0].getAsInteger(10, record.index);
   for (auto [count, digit] : llvm::zip(recordedCounts, fields[1]))
     record.tally.*count = digit == '1';
@@ -49,9 +53,16 @@ Record Record::decode(StringRef text) {
   fields[3].split(items, itemEnd, -1, /*KeepEmpty=*/false);
   for (StringRef rule : items)
     record.tally.fired[rule.str()] = 1;
-  if (fields[4].empty())
+  items.clear();
+  fields[4].split(items, itemEnd, -1, /*KeepEmpty=*/false);
+  for (StringRef item : items) {
+    record.tally.changedBy[item.drop_front().str()] = item.front() != '0';
+    if (item.front() == '2')
+      record.tally.checkedOf[item.drop_front().str()] = 1;
+  }
+  if (fields[5].empty())
     return record;
-  json::Value value = llvm::cantFail(json::parse(fields[4]));
+  json::Value value = llvm::cantFail(json::parse(fields[5]));
   const json::Array &parts = *value.getAsArray();
   json::Path::Root root;
   fromJSON(parts[0], record.fault, root);
@@ -119,6 +130,11 @@ static Tested testHere(Subject &subject, const Program &program,
                 std::move(trial.fault)};
   for (const std::string &rule : trial.fired)
     tested.tally.fired[rule] = 1;
+  for (const auto &[step, seen] : trial.givenSteps) {
+    tested.tally.changedBy[step] = seen.changed;
+    if (seen.changed && (seen.checked || trial.compiled))
+      tested.tally.checkedOf[step] = 1;
+  }
   return tested;
 }
 

@@ -5,6 +5,7 @@
 #include "fuzz/check/Trial.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Pairing.h"
+#include "verify/driver/Rounding.h"
 #include "verify/prove/Prove.h"
 #include "verify/refute/Refute.h"
 #include "verify/refute/Replay.h"
@@ -157,6 +158,9 @@ std::optional<Fault> Comparison::run(const Actor &step, bool isCongruent) {
     fault.finding.message.insert(0, "proved, and yet ");
     for (const std::string &assumption : *assumed)
       fault.finding.addNote({}, "the proof assumes: " + assumption);
+  } else if (trial.rigor == Rigor::Final) {
+    if (auto note = explainByRounding(pair, witness->serialize(), options))
+      fault.finding.addNote({}, *note);
   }
   return fault;
 }
@@ -172,13 +176,15 @@ std::optional<Fault> Trial::compare(const Actor &step, ModuleOp before,
     }
   Pairing pairing(before, after);
   gaps += pairing.gaps.size();
-  if (pairing.pairs.empty() && !pairing.gaps.empty() &&
-      entryPoints(after).empty() && !entryPoints(before).empty())
+  if (!pairing.gaps.empty() && entryPoints(after).empty() &&
+      !entryPoints(before).empty())
     return Fault{"miscompile", step.name + ": no public function is left",
                  Finding::error(before.getLoc(), pairing.gaps.front().message),
                  step.kind != Actor::Foreign};
   bool congruent = oracle != Oracle::Interpreter && isCongruent(before, after);
   ChangeDetector changes;
+  for (FunctionPair pair : pairing.orphans)
+    gaps += !changes.isUnchanged(pair);
   for (FunctionPair pair : pairing.pairs) {
     if (pairing.pairs.size() > 1 && changes.isUnchanged(pair))
       continue;

@@ -74,7 +74,7 @@ public:
       trial.refused = failed(manager.run(*after));
       if (trial.refused)
         return;
-      if (!trial.judge(actor, before, *after))
+      if (!trial.judgeGiven(actor, before, *after))
         return trial.blamePattern(before, [&](ModuleOp copy) {
           announce(actor);
           (void)manager.run(copy);
@@ -199,7 +199,7 @@ void testWithTool(const std::string &flag, const Setting &setting,
   }
   if (trial.program.schedule)
     takeSchedule(*after);
-  if (!trial.judge(actor, before, *after) || !trial.changed)
+  if (!trial.judgeGiven(actor, before, *after) || !trial.changed)
     return;
   trial.noteOps(before, *after);
   if (trial.oracle == Oracle::Compiled)

@@ -152,7 +152,9 @@ bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
   Actor actor = actorOf(step);
   bool hadChanged = std::exchange(trial.changed, false);
   // What a step of upstream's leaves when it fails is not meant to be used.
-  if (!failure || actor.kind != Actor::Foreign)
+  if (!failure && !needsTargets && step.enabler.empty())
+    trial.judgeGiven(actor, *before, payload);
+  else if (!failure || actor.kind != Actor::Foreign)
     trial.judge(actor, *before, payload);
   if (trial.changed && step.enabler.empty() && !trial.fault) {
     hasWorked = true;

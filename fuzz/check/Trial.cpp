@@ -100,6 +100,26 @@ bool Trial::judge(const Actor &step, ModuleOp before, ModuleOp after) {
   return false;
 }
 
+bool Trial::judgeGiven(const Actor &step, ModuleOp before, ModuleOp after) {
+  bool hadChanged = std::exchange(changed, false),
+       hadCompared = std::exchange(compared, false);
+  unsigned oldProofs = proofs, oldGaps = gaps;
+  bool isFine = judge(step, before, after);
+  bool isChecked = !isFine || compared || proofs > oldProofs || gaps == oldGaps;
+  bool isAsked =
+      !isFine ||
+      (progress.advance(before, changed ? after : before, options.proveUntil) &&
+       (step.kind == Actor::Foreign || !progress.hasLeftLoops));
+  if (isAsked) {
+    StepSeen &seen = givenSteps[step.name];
+    seen.changed |= changed;
+    seen.checked |= changed && isChecked;
+  }
+  changed |= hadChanged;
+  compared |= hadCompared;
+  return isFine;
+}
+
 bool Trial::checkLowering(const Finding &problem) {
   for (auto [index, note] : llvm::enumerate(problem.notes)) {
     StringRef step = note.message;

@@ -3,6 +3,7 @@
 
 #include "fuzz/Campaign.h"
 #include "fuzz/check/Program.h"
+#include "verify/pipeline/LoweringProgress.h"
 
 #include <set>
 
@@ -58,7 +59,10 @@ public:
   /// Checks that `after` is valid and computes what `before` does, where `step`
   /// made the one of the other. False if there is a fault.
   bool judge(const Actor &step, ModuleOp before, ModuleOp after);
-  /// The second half of that.
+  /// The same for a step that the user gave, which goes into `givenSteps`
+  /// unless it is past `--prove-until`, or the last stage of nform's lowering.
+  bool judgeGiven(const Actor &step, ModuleOp before, ModuleOp after);
+  /// The second half of `judge`.
   std::optional<Fault> compare(const Actor &step, ModuleOp before,
                                ModuleOp after);
   /// The same by the cheapest means that showed `fault`, and without counting.
@@ -103,9 +107,15 @@ public:
   /// The changed functions that were proved, and that were not.
   unsigned proofs = 0, gaps = 0;
   std::set<std::string> fired;
+  struct StepSeen {
+    /// Whether it changed the program, and that was then proved or compared.
+    bool changed = false, checked = false;
+  };
+  std::map<std::string, StepSeen> givenSteps;
   std::optional<Fault> fault;
 
 private:
+  LoweringProgress progress;
   const Options &granted;
 };
 

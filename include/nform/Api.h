@@ -66,8 +66,8 @@ Result verify(mlir::ModuleOp before, mlir::ModuleOp after,
 
 /// Makes `manager`, which runs on a module, verify each of its passes. A wrong
 /// pass fails with an error. One that is not proved does too, or gets a warning
-/// under `--unknown warn`. `--timeout` is for each pass. Emits an error and
-/// fails if the flags are malformed.
+/// under `--unknown warn`. One past `--prove-until` gets a remark. `--timeout`
+/// is for each pass. Emits an error and fails if the flags are malformed.
 mlir::LogicalResult verifyEachPass(mlir::PassManager &manager,
                                    const Words &flags = {});
 

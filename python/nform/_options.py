@@ -1,7 +1,7 @@
 """The options that all commands share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias, TypedDict
+from typing import Literal, TypeAlias, TypedDict
 
 from ._declare import Form, declarations, listed
 from ._engine import Job
@@ -16,6 +16,7 @@ class Options(TypedDict, total=False):
     fma: bool
     reassociate: bool
     may_alias: bool
+    prove_until: Literal["loops", "bufferized"]
     assume: str | Sequence[str]
     load: Source | Form | Sequence[Source | Form]
     timeout: float

@@ -44,9 +44,9 @@ class RunWatcher : public StepObserver {
 public:
   RunWatcher(ModuleOp payload, const LintSetup &setup,
              function_ref<void(Operation *)> onStep)
-      : prover(payload, setup.options,
-               setup.cache ? setup.cache->checker() : nullptr),
-        setup(setup), onStep(onStep) {
+      : chain(payload, setup.options,
+              setup.cache ? setup.cache->checker() : nullptr),
+        prover(chain, setup.contracts), setup(setup), onStep(onStep) {
     takeStock(nullptr, payload);
   }
 
@@ -64,6 +64,7 @@ public:
     sequences.pop_back();
   }
 
+  ProofChain chain;
   StepProver prover;
   /// Whether the prover ended the run.
   bool hasStopped = false;
@@ -104,7 +105,7 @@ void RunWatcher::takeStock(Operation *step, ModuleOp payload) {
                         presentSince.lookup_or(op->getName(), edits.size()));
   });
   presentSince = std::move(present);
-  if (prover.hasEnded())
+  if (chain.hasLeftLoops())
     return;
   std::vector<std::pair<Finding, Operation *>> slow;
   for (Finding &finding : findSlowness(payload)) {

@@ -1,6 +1,7 @@
 #include "schedule/lint/StepProver.h"
 
 #include "schedule/lint/Trace.h"
+#include "schedule/ops/Ops.h"
 #include "support/Validity.h"
 #include "verify/driver/Pairing.h"
 
@@ -18,12 +19,26 @@ static bool isValidQuietly(ModuleOp payload) {
   return succeeded(verifyMadeIr(payload));
 }
 
+StepProver::StepProver(ProofChain &chain, const ContractTable &contracts)
+    : chain(chain), lowersWithUsersPasses(llvm::any_of(
+                        contracts.all(), [](const Contract *contract) {
+                          return !contract->stage.empty();
+                        })) {}
+
+bool StepProver::isOwnLowering(const ScheduleStep &step) const {
+  if (!step.enabler.empty())
+    return step.enabler == "llvm";
+  if (auto normalize = dyn_cast<ops::NormalizeOp>(step.op))
+    return normalize.getForm() == "llvm";
+  return step.op->getName().getStringRef() == "transform.nform.lower" &&
+         !lowersWithUsersPasses;
+}
+
 /// The payload also changes between steps: `alternatives` drops a branch, and a
 /// step whose failure is silenced may leave half its work.
 void StepProver::catchUp(ModuleOp payload) {
-  if (isSameOp(chain.snapshot(), payload) && !chain.hasEnded())
-    return;
-  if (!chain.rewindTo(payload) && !chain.hasEnded() && isValidQuietly(payload))
+  if (!isSameOp(chain.snapshot(), payload) && !chain.rewindTo(payload) &&
+      isValidQuietly(payload))
     chain.step(lastFailed ? "what the failed step left" : "this step", position,
                payload);
 }
@@ -47,12 +62,19 @@ bool StepProver::afterStep(const ScheduleStep &step, ModuleOp payload,
   std::string name = stepName(step.op);
   if (!step.enabler.empty())
     name = formatv("normalizing to '{0}' for {1}", step.enabler, name);
-  return chain.step(name, position, payload);
+  return chain.step(name, position, payload,
+                    isOwnLowering(step) ? ProofChain::Author::Lowering
+                                        : ProofChain::Author::User);
 }
 
 Outcome StepProver::finish(ModuleOp payload, Report &report) {
   catchUp(payload);
-  return chain.finish(report);
+  Outcome outcome = chain.finish(report);
+  if (outcome == Outcome::Refuted || isSameOp(chain.snapshot(), payload))
+    return outcome;
+  Verdict::unknown(position, "what the failed step left is not valid IR")
+      .addTo(report);
+  return Outcome::Unknown;
 }
 
 void StepProver::reportWrongStep(Report &report) {

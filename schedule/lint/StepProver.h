@@ -12,9 +12,8 @@ bool isTentative(const ScheduleStep &step);
 /// Proves each step of a running schedule, and ends the run at a wrong one.
 class StepProver : public StepObserver {
 public:
-  StepProver(ModuleOp payload, const Options &options,
-             ProofChain::Checker checker = nullptr)
-      : chain(payload, options, std::move(checker)) {}
+  /// `chain` starts at the payload. `contracts` are those of the run.
+  StepProver(ProofChain &chain, const ContractTable &contracts);
 
   void beforeStep(const ScheduleStep &step, ModuleOp payload) override;
   bool afterStep(const ScheduleStep &step, ModuleOp payload,
@@ -28,14 +27,13 @@ public:
   /// step before the failure, which may well be its cause.
   void reportWrongStep(Report &report);
 
-  void proveResultFirst() { chain.proveResultFirst(); }
-  bool hasEnded() const { return chain.hasEnded(); }
-  StringRef witness() const { return chain.witness(); }
-
 private:
   void catchUp(ModuleOp payload);
+  bool isOwnLowering(const ScheduleStep &step) const;
 
-  ProofChain chain;
+  ProofChain &chain;
+  /// Whether `transform.nform.lower` may run a pass of the user's.
+  bool lowersWithUsersPasses;
   /// The last step that was run.
   Position position;
   /// Whether it failed, and may have left half its work.

@@ -2,6 +2,7 @@
 
 #include "lowering/Lower.h"
 #include "tools/library/Call.h"
+#include "verify/driver/Pairing.h"
 #include "verify/pipeline/ProofChain.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
@@ -16,7 +17,7 @@ namespace {
 /// own, with what it names as that was before the nested passes began.
 class PassVerifier : public PassInstrumentation {
 public:
-  explicit PassVerifier(Words flags) : flags(std::move(flags)) {}
+  PassVerifier(Words flags, ProofEnd end) : flags(std::move(flags)), end(end) {}
 
   void runBeforePass(Pass *pass, Operation *op) override;
   void runAfterPass(Pass *pass, Operation *op) override;
@@ -34,9 +35,19 @@ private:
   }
   OwningOpRef<ModuleOp> isolate(Operation *function);
   void compare(Pass *pass, StringRef name, ModuleOp before, ModuleOp after,
-               Location where, bool isPrivate);
+               Operation *op);
+  void finishRoot(Pass *pass, ModuleOp module);
 
   Words flags;
+  ProofEnd end;
+  /// How far the passes have lowered the module, and each function of it since
+  /// the nested passes began.
+  LoweringProgress progress;
+  DenseMap<Operation *, LoweringProgress> functionProgress;
+  /// What the last pass left, if the proof has an end.
+  OwningOpRef<ModuleOp> lowered;
+  /// The passes since the nested ones began, and whether each changed anything.
+  llvm::MapVector<StringAttr, bool> effects;
   /// The module, the pass that runs on it, and a copy from before that.
   Operation *root = nullptr;
   Pass *rootPass = nullptr;
@@ -100,6 +111,11 @@ void PassVerifier::runBeforePass(Pass *pass, Operation *op) {
     start = cast<ModuleOp>(op).clone();
     symbols.emplace(*start);
     deferred.clear();
+    functionProgress.clear();
+    effects.clear();
+    // The manager may be run again, on another module.
+    if (!lowered || !isSameOp(*lowered, op))
+      progress = {};
     return;
   }
   // A pipeline that a pass runs itself is part of that pass.
@@ -112,30 +128,33 @@ void PassVerifier::runBeforePass(Pass *pass, Operation *op) {
 }
 
 void PassVerifier::compare(Pass *pass, StringRef name, ModuleOp before,
-                           ModuleOp after, Location where, bool isPrivate) {
+                           ModuleOp after, Operation *op) {
+  Location where = op->getLoc();
+  bool changed = !isSameOp(before, after);
+  effects[StringAttr::get(op->getContext(), name)] |= changed;
+  if (!changed)
+    return;
+  auto function = dyn_cast<func::FuncOp>(op);
+  LoweringProgress &own =
+      function ? functionProgress.try_emplace(op, progress).first->second
+               : progress;
+  if (!own.advance(before, after, end)) {
+    emitRemark(where) << "pass " << name << " is past the end of proof";
+    return;
+  }
   Call call;
   cli::Invocation &invocation = call.invocation;
   Outcome outcome = call.perform(flags, [&] {
     // Nothing is known of the callers of a private function.
-    invocation.options.mayAlias |= isPrivate;
-    if (isPrivate)
+    if (function && !function.isPublic()) {
+      invocation.options.mayAlias = true;
       invocation.options.assumptions.clear();
+    }
     ProofChain chain(before, invocation.options);
     (void)chain.step("pass " + name, where, after);
     return chain.finish(invocation.report);
   });
-  // Proof ends where the code leaves loops behind, and that is no fault.
-  auto isLowered = [](Operation *op) {
-    return WalkResult(failure(isMachineOp(op)));
-  };
-  bool isPastProof = outcome == Outcome::Unknown &&
-                     (invocation.report.fields.get("proof_ends_at") ||
-                      before->walk(isLowered).wasInterrupted());
-  bool fails = invocation.exitCode(outcome) != 0 && !isPastProof;
-  if (isPastProof) {
-    emitRemark(where) << "pass " << name << " is past the end of proof";
-    return;
-  }
+  bool fails = invocation.exitCode(outcome) != 0;
   for (Finding &finding : invocation.report.findings) {
     if (fails && finding.severity == Severity::Warning)
       finding.severity = Severity::Error;
@@ -146,19 +165,29 @@ void PassVerifier::compare(Pass *pass, StringRef name, ModuleOp before,
     signalPassFailure(pass);
 }
 
+void PassVerifier::finishRoot(Pass *pass, ModuleOp module) {
+  root = nullptr;
+  if (!isAdaptor(pass) || !deferred.empty())
+    compare(pass,
+            isAdaptor(pass) ? llvm::join(deferred, ",") : labelOf(pass).str(),
+            *start, module, module);
+  for (const LoweringProgress &own : llvm::make_second_range(functionProgress))
+    progress.merge(own);
+  lowered = end == ProofEnd::None ? nullptr : module.clone();
+  for (auto [name, changed] : effects)
+    if (!changed)
+      emitRemark(module.getLoc())
+          << "pass " << name.getValue() << " changed nothing";
+}
+
 void PassVerifier::runAfterPass(Pass *pass, Operation *op) {
   if (op == root && pass == rootPass) {
-    root = nullptr;
-    if (!isAdaptor(pass) || !deferred.empty())
-      compare(pass,
-              isAdaptor(pass) ? llvm::join(deferred, ",") : labelOf(pass).str(),
-              *start, cast<ModuleOp>(op), op->getLoc(), /*isPrivate=*/false);
+    finishRoot(pass, cast<ModuleOp>(op));
   } else if (auto found = functions.find(op);
              found != functions.end() && found->second.pass == pass) {
     OwningOpRef<ModuleOp> before = std::move(found->second.module);
     functions.erase(found);
-    compare(pass, labelOf(pass), *before, *isolate(op), op->getLoc(),
-            !cast<func::FuncOp>(op).isPublic());
+    compare(pass, labelOf(pass), *before, *isolate(op), op);
   }
 }
 
@@ -175,7 +204,8 @@ LogicalResult verifyEachPass(PassManager &manager, const Words &flags) {
   // No dialect can be loaded once a pass is running.
   loadLoweringDialects(context);
   context->getOrLoadDialect("index");
-  manager.addInstrumentation(std::make_unique<PassVerifier>(flags));
+  manager.addInstrumentation(std::make_unique<PassVerifier>(
+      flags, call.invocation.options.proveUntil));
   return success();
 }
 

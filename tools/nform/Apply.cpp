@@ -25,9 +25,11 @@ static Outcome runApply(Invocation &invocation) {
                      "PAYLOAD");
   checkAssumptions(*payload, invocation.options);
 
+  std::optional<ProofChain> chain;
   std::optional<StepProver> prover;
   if (invocation.has("--verify"))
-    how.observer = &prover.emplace(*payload, invocation.options);
+    how.observer =
+        &prover.emplace(chain.emplace(*payload, invocation.options), contracts);
   ApplyResult result =
       applySchedule(schedule ? *schedule : *embedded, *payload, registry,
                     contracts, invocation.options, how);
@@ -42,6 +44,8 @@ static Outcome runApply(Invocation &invocation) {
     Outcome proof = prover->finish(*payload, report);
     if (outcome == Outcome::Passed || proof == Outcome::Refuted)
       outcome = proof;
+    if (outcome != Outcome::Refuted)
+      chain->reportIdleSteps(report);
   } else if (prover) {
     prover->reportWrongStep(report);
   }

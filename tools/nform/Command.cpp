@@ -28,6 +28,29 @@ void addRun(Report &whole, StringRef key, Report run, Outcome outcome) {
       ->push_back(std::move(run.fields));
 }
 
+std::optional<Outcome> settleExpectedErrors(ArrayRef<FilePart> parts,
+                                            Report &run) {
+  if (llvm::none_of(parts, std::mem_fn(&FilePart::expectsError)))
+    return Outcome::BadInput;
+  llvm::erase_if(run.findings, [&](const Finding &finding) {
+    return finding.severity == Severity::Error &&
+           llvm::any_of(parts, [&](const FilePart &part) {
+             return part.expects(finding);
+           });
+  });
+  bool isOpen = false;
+  for (Finding &finding : run.findings) {
+    if (finding.severity == Severity::Error) {
+      finding.severity = Severity::Warning;
+      finding.code = "unknown";
+      finding.addNote(finding.position, "this is not the error that the part "
+                                        "expects, so the part is not checked");
+    }
+    isOpen |= finding.code == "unknown" || finding.code == "hang";
+  }
+  return isOpen ? std::optional(Outcome::Unknown) : std::nullopt;
+}
+
 Outcome Invocation::executePart(const Command &command) {
   currentParts.clear();
   try {
@@ -45,14 +68,13 @@ std::optional<Outcome> Invocation::settlePart(Outcome outcome) {
   if (llvm::all_of(pieces, std::mem_fn(&FilePart::isBlank)))
     return std::nullopt;
   const auto &[name, first] = currentParts.front();
-  if (outcome == Outcome::BadInput &&
-      llvm::any_of(pieces, std::mem_fn(&FilePart::expectsError)))
-    return std::nullopt;
   report.fields["line"] = first.line;
   for (Finding &finding : report.findings)
     if (finding.position.file.empty())
       finding.position = {name, first.line, 1};
-  return outcome;
+  return outcome == Outcome::BadInput
+             ? settleExpectedErrors(llvm::to_vector(pieces), report)
+             : outcome;
 }
 
 Outcome Invocation::execute(const Command &command) {
@@ -62,7 +84,8 @@ Outcome Invocation::execute(const Command &command) {
 
   Report whole;
   std::optional<Outcome> outcome;
-  size_t skipped = 0;
+  Finding skipped = Finding::note({}, "");
+  llvm::StringSet<> said;
   bool isComplete = true;
   Budget budget = options.budget;
   for (size_t emitted = 0;;
@@ -70,11 +93,24 @@ Outcome Invocation::execute(const Command &command) {
     std::optional<Outcome> settled = settlePart(latest);
     Report own = std::exchange(report, {});
     if (settled) {
+      // What is said of a RUN: line holds for each part.
+      llvm::erase_if(own.findings, [&](const Finding &finding) {
+        const Position &at = finding.position;
+        return finding.notes.empty() && finding.severity != Severity::Error &&
+               !said.insert(formatv("{0}:{1}:{2}: {3}", at.file, at.line,
+                                    at.column, finding.message)
+                                .str())
+                    .second;
+      });
       addRun(whole, "parts", std::move(own), *settled);
       outcome = combine(outcome.value_or(*settled), *settled);
       isComplete &= products.size() > emitted;
     }
-    skipped += !settled && latest == Outcome::BadInput;
+    if (!settled && latest == Outcome::BadInput &&
+        !currentParts.front().second.isBlank())
+      skipped.addNote(
+          {currentParts.front().first, currentParts.front().second.line, 1},
+          "this part fails as it expects");
     // A mistake that is in no part would be the same for each.
     if (++part == partCount || currentParts.empty())
       break;
@@ -84,10 +120,11 @@ Outcome Invocation::execute(const Command &command) {
   }
   partCount = 1;
   report = std::move(whole);
-  if (skipped)
-    report.add(Finding::note(
-        {}, formatv("parts that are left out, as they expect an error: {0}",
-                    skipped)));
+  skipped.message =
+      formatv("parts that are left out, as they expect an error: {0}",
+              skipped.notes.size());
+  if (!skipped.notes.empty())
+    report.add(std::move(skipped));
   if (!outcome) {
     report.add(Finding::warning({}, "no part of the file is left to check"));
     outcome = Outcome::Unknown;

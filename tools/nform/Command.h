@@ -1,9 +1,10 @@
 #ifndef NFORM_TOOLS_NFORM_COMMAND_H
 #define NFORM_TOOLS_NFORM_COMMAND_H
 
-#include "support/LitFile.h"
 #include "support/Options.h"
 #include "support/Report.h"
+#include "support/lit/FileParts.h"
+#include "support/lit/RunLines.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/ADT/StringSet.h"
@@ -70,9 +71,13 @@ public:
   ArrayRef<std::string> values(StringRef flag) const;
   /// The last value given to a flag.
   std::string value(StringRef flag, StringRef fallback = "") const;
-  /// The same, for a flag that must be given.
+  /// The same, for a flag that says what to check. A second value is bad usage,
+  /// as the first would go unchecked.
+  std::string sole(StringRef flag) const;
+  /// The same, for such a flag that must be given.
   std::string required(StringRef flag) const;
-  /// The same, for a flag that takes one of `choices`, by default the first.
+  /// The last value of a flag that takes one of `choices`, by default the
+  /// first.
   std::string choice(StringRef flag, ArrayRef<std::string> choices) const;
   /// The same, for a flag that takes a whole number.
   uint64_t number(StringRef flag, uint64_t fallback) const;
@@ -87,7 +92,7 @@ public:
   /// A file of MLIR, which is read once.
   struct Input {
     std::unique_ptr<llvm::MemoryBuffer> contents;
-    std::vector<RunLine> runLines;
+    lit::RunLines runLines;
     /// One, unless the file is to be split.
     std::vector<FilePart> parts;
   };
@@ -144,6 +149,12 @@ private:
 /// Adds the findings and assumptions of one of several runs to `whole`, and its
 /// fields and verdict to the list `key`.
 void addRun(Report &whole, StringRef key, Report run, Outcome outcome);
+
+/// What becomes of a run that ended in bad input, on `parts` that go together.
+/// If they expect errors, it is unknown where it met others or left a step
+/// open, and else nothing: the part is not meant to be run.
+std::optional<Outcome> settleExpectedErrors(ArrayRef<FilePart> parts,
+                                            Report &run);
 
 } // namespace nform::cli
 

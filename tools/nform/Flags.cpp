@@ -1,6 +1,6 @@
 // Reading the words of a command line.
 
-#include "support/LitFile.h"
+#include "support/lit/OptCommand.h"
 #include "tools/nform/Command.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -21,6 +21,7 @@ ArrayRef<Flag> sharedFlags() {
       {"--may-alias", "", "Memref arguments may overlap"},
       {"--fma", "", "A multiply and an add may be fused or split"},
       {"--reassociate", "", "Float sums and products may be reordered"},
+      {"--prove-until", "loops|bufferized", "End the proof of steps there"},
       {"-j", "N", "Threads to use (default: one for each core)"},
       {"--color", "auto|always|never", "Whether messages have colour"},
   };
@@ -109,6 +110,9 @@ void Invocation::parse(const Command &command, ArrayRef<StringRef> words) {
     throw InputError({}, "only one file can be read from standard input");
   if (has("--split-input-file") && !command.takesParts)
     throw InputError({}, "'" + command.name + "' cannot take a file in parts");
+  if (has("--prove-until") && llvm::is_contained(names, "--verify") &&
+      !has("--verify") && !command.isPrivate())
+    report.add(Finding::warning({}, "nothing is proved without --verify"));
   takesParts = command.takesParts;
 }
 
@@ -125,7 +129,7 @@ void Invocation::readPassFlags(ArrayRef<StringRef> words,
                                suggestName(typed, names));
     if (has("--pipeline"))
       throw InputError({}, typed + " cannot be used with --pipeline");
-    passes.push_back(passOfFlag(word));
+    passes.push_back(lit::passOfFlag(word));
   }
   if (!passes.empty())
     given["--pipeline"].push_back(llvm::join(passes, ","));
@@ -138,6 +142,11 @@ void Invocation::readSharedFlags() {
   options.fma = options.reassociate || has("--fma");
   options.mayAlias = has("--may-alias");
   options.assumptions = values("--assume");
+  if (has("--prove-until"))
+    options.proveUntil =
+        choice("--prove-until", {"loops", "bufferized"}) == "loops"
+            ? ProofEnd::Loops
+            : ProofEnd::Bufferized;
   options.jobs = std::clamp<uint64_t>(
       number("-j", llvm::hardware_concurrency().compute_thread_count()), 1,
       1024);
@@ -168,10 +177,16 @@ std::string Invocation::value(StringRef flag, StringRef fallback) const {
   return has(flag) ? values(flag).back() : fallback.str();
 }
 
+std::string Invocation::sole(StringRef flag) const {
+  if (!llvm::all_equal(values(flag)))
+    throw InputError({}, flag + " can be given only once");
+  return value(flag);
+}
+
 std::string Invocation::required(StringRef flag) const {
   if (!has(flag))
     throw InputError({}, flag + " is required");
-  return value(flag);
+  return sole(flag);
 }
 
 std::string Invocation::choice(StringRef flag,

@@ -21,7 +21,7 @@ static void readShard(StringRef text, fuzz::Campaign &campaign) {
 }
 
 static fuzz::Campaign readCampaign(const Invocation &invocation) {
-  fuzz::Campaign campaign{.tool = invocation.value("--tool"),
+  fuzz::Campaign campaign{.tool = invocation.sole("--tool"),
                           .corpus = invocation.operands,
                           .loaded = invocation.values("--load"),
                           .parameters = invocation.values("--param"),
@@ -129,7 +129,7 @@ static Outcome runFuzz(Invocation &invocation) {
     if (!invocation.operands.empty() || !campaign.folder.empty())
       throw InputError({}, "usage: nform fuzz [SUBJECT] --replay FILE");
     results =
-        fuzz::replayProgram(invocation.value("--replay"), campaign,
+        fuzz::replayProgram(invocation.sole("--replay"), campaign,
                             loadRegistry(invocation), invocation.context());
   } else {
     if (campaign.subjects.empty() && campaign.tool.empty())

@@ -55,8 +55,7 @@ parseText(StringRef text, const Invocation::Input &file, MLIRContext &context) {
 /// A file with markers is split if someone says so, or if it makes no sense as
 /// a whole, as when two parts define one name.
 bool Invocation::mustSplit(const Input &file) {
-  if (has("--split-input-file") ||
-      llvm::any_of(file.runLines, std::mem_fn(&RunLine::splitsFile)))
+  if (has("--split-input-file") || file.runLines.splitsFile)
     return true;
   try {
     (void)parseText(file.contents->getBuffer(), file, context());
@@ -72,11 +71,11 @@ const Invocation::Input &Invocation::input(StringRef path) {
   Input file{readFile(path)};
   StringRef text = file.contents->getBuffer();
   if (!isBytecode(*file.contents)) {
-    file.runLines = readRunLines(text);
+    file.runLines = {text, file.contents->getBufferIdentifier()};
     if (takesParts)
       file.parts = splitAtMarkers(text);
   }
-  if (llvm::any_of(file.runLines, std::mem_fn(&RunLine::allowsUnregistered)))
+  if (file.runLines.allowsUnregistered)
     context().allowUnregisteredDialects();
   if (file.parts.size() <= 1 || !mustSplit(file))
     file.parts = {{1, text}};

@@ -38,6 +38,8 @@ public:
 private:
   void read(const std::string &path);
   void parse(LintInput &input);
+  /// Says why a part of a file gives no schedule to check.
+  void settlePart(LintInput &input, const FilePart &part);
   void writeRepairs();
   /// Calls `work`, and makes the input's only result of an InputError.
   static void guard(LintInput &input, function_ref<void()> work);
@@ -143,9 +145,36 @@ void LintCommand::read(const std::string &path) {
       input.padding = part.line - 1;
     if (!isSplit || holdsSteps(part))
       guard(input, [&] { parse(input); });
-    if (isSplit && !input.schedule && part.expectsError())
-      input.results.clear();
+    if (isSplit && !input.schedule && !part.isBlank())
+      settlePart(input, part);
   }
+}
+
+void LintCommand::settlePart(LintInput &input, const FilePart &part) {
+  Position at(input.path == "-" ? "<stdin>" : input.path, part.line, 1);
+  if (input.results.empty()) {
+    if (!invocation.has("--own-payload"))
+      return invocation.report.add(
+          Finding::note(at, "this part holds no schedule"));
+    Verdict::unknown(at, "this part holds no schedule to run on it")
+        .addTo(input.results.emplace_back().report);
+    return;
+  }
+  LintResult &result = input.results.front();
+  if (!part.expectsError())
+    return;
+  // A stale handle that MLIR's verifier rejects has lost its message.
+  std::optional<Outcome> outcome =
+      result.outcome == Outcome::BadInput
+          ? settleExpectedErrors(part, result.report)
+          : std::nullopt;
+  if (outcome) {
+    result.outcome = *outcome;
+    return;
+  }
+  input.results.clear();
+  invocation.report.add(
+      Finding::note(at, "this part is left out, as it expects an error"));
 }
 
 void LintCommand::parse(LintInput &input) {
@@ -220,7 +249,8 @@ void LintCommand::writeRepairs() {
     do {
       text += StringRef(next->text).drop_front(next->padding.value_or(0));
       isRepaired |= next->isRepaired;
-      isBroken |= !next->schedule && !next->results.empty();
+      isBroken |= !next->schedule && !next->results.empty() &&
+                  next->results.front().outcome != Outcome::Unknown;
     } while (++next != inputs.end() && next->padding > 0U);
     if (isBroken)
       continue;
@@ -241,8 +271,10 @@ Outcome LintCommand::gather() {
   if (invocation.has("--write-baseline"))
     written.emplace(invocation.value("--write-baseline"));
   Outcome outcome = Outcome::Proved;
+  bool hasBadInput = false;
   for (LintInput &input : inputs)
     for (LintResult &result : input.results) {
+      hasBadInput |= result.outcome == Outcome::BadInput;
       if (written && result.outcome != Outcome::BadInput)
         written->add(result.report);
       if (baseline)
@@ -268,8 +300,10 @@ Outcome LintCommand::gather() {
                              formatv("known findings that are not shown: {0}",
                                      baseline->suppressed())));
   }
-  if (!written || outcome == Outcome::BadInput)
+  if (!written)
     return outcome;
+  if (hasBadInput)
+    return Outcome::BadInput;
   written->write();
   return outcome == Outcome::Proved ? outcome : Outcome::Passed;
 }

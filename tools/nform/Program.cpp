@@ -7,6 +7,7 @@
 #include "schedule/lint/StepProver.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
+#include "verify/driver/Pairing.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -39,7 +40,7 @@ Program::Program(Invocation &invocation, bool denseInterface)
       outcome(invocation.has("--verify") ? Outcome::Proved : Outcome::Passed),
       invocation(invocation) {
   const std::string &path = invocation.operands.front();
-  std::string schedulePath = invocation.value("--schedule");
+  std::string schedulePath = invocation.sole("--schedule");
   (void)stopAt();
   original = invocation.readModule(path);
   checkAssumptions(*original, invocation.options);
@@ -104,8 +105,9 @@ void Program::applyScheduleFile(ModuleOp schedule) {
   how.parameters = splitParameters(invocation.values("--param"));
   std::optional<StepProver> prover;
   if (invocation.has("--verify")) {
-    how.observer = &prover.emplace(*scheduled, invocation.options);
-    prover->proveResultFirst();
+    how.observer = &prover.emplace(
+        chain.emplace(*scheduled, invocation.options), contracts);
+    chain->proveResultFirst();
   }
   ApplyResult result = applySchedule(schedule, *scheduled, forms, contracts,
                                      invocation.options, how);
@@ -114,10 +116,11 @@ void Program::applyScheduleFile(ModuleOp schedule) {
     llvm::append_range(report.findings, result.explanation);
   // Values that the user chose are not dropped in silence, nor is a refutation.
   if (usesDefault && result.outcome != Outcome::Passed &&
-      how.parameters.empty() && (!prover || prover->witness().empty())) {
+      how.parameters.empty() && (!chain || chain->witness().empty())) {
     if (invocation.has("--explain"))
       report.add(backend::explainFallback(result));
     scheduled = nullptr;
+    chain.reset();
     return;
   }
   llvm::append_range(report.findings, result.findings);
@@ -127,6 +130,8 @@ void Program::applyScheduleFile(ModuleOp schedule) {
   failed = result.outcome != Outcome::Passed || outcome == Outcome::Refuted;
   if (failed)
     outcome = combine(outcome, result.outcome);
+  else if (chain && !usesDefault && invocation.value("--schedule") != "default")
+    chain->reportIdleSteps(report);
 }
 
 Stage Program::stopAt() const {
@@ -146,54 +151,43 @@ static void explainStep(Report &report, StringRef step, Stage stage,
                                      {"for", llvm::json::Array(kinds)}});
 }
 
-/// Adds the report on the lowering's proof to that on the schedule's.
-static void appendProof(Report lowering, Outcome before, Report &report) {
-  llvm::append_range(report.findings, lowering.findings);
-  for (const std::string &assumption : lowering.assumptions)
-    report.assume(assumption);
-  llvm::json::Array steps;
-  if (llvm::json::Array *earlier = report.fields.getArray("steps"))
-    steps = std::move(*earlier);
-  int64_t earlierSteps = steps.size();
-  for (auto &[key, value] : lowering.fields) {
-    auto renumber = [&](llvm::json::Value &entry) {
-      if (llvm::json::Object *step = entry.getAsObject())
-        (*step)["step"] = *step->getInteger("step") + earlierSteps;
-      return entry;
-    };
-    if (key == "steps")
-      llvm::append_range(steps, llvm::map_range(*value.getAsArray(), renumber));
-    else if (key != "proved_through" ||
-             (before == Outcome::Proved && value.getAsObject()))
-      report.fields[key] = renumber(value);
-  }
-  report.fields.try_emplace("proved_through", nullptr);
-  report.fields["steps"] = std::move(steps);
-}
-
 void Program::lower(ModuleOp module, LoweringOptions options) {
   options.options = invocation.options;
   options.stopAt = stopAt();
   options.contracts = &contracts;
-  if (invocation.has("--explain"))
-    options.beforeStep =
-        std::bind_front(explainStep, std::ref(invocation.report));
-
-  // Where the schedule ended the proof, nothing after it can be proved.
-  std::optional<ProofChain> chain;
-  options.checkContracts = invocation.has("--verify");
-  if (invocation.has("--verify") && !isSparse &&
-      !invocation.report.fields.get("proof_ends_at"))
-    chain.emplace(module, invocation.options);
-  auto prove = [&](const Twine &step) {
-    if (chain)
-      (void)chain->step(step.str(), invocation.operands.front(), module);
+  // A stage that runs a pass of the user's is not nform's own to trust.
+  SmallVector<StringRef> usersPasses;
+  options.beforeStep = [&](StringRef step, Stage stage,
+                           ArrayRef<StringRef> kinds) {
+    if (invocation.has("--explain"))
+      explainStep(invocation.report, step, stage, kinds);
+    const Contract *contract = contracts.find(Contract::Kind::Pass, step);
+    if (contract && !contract->stage.empty())
+      usersPasses.push_back(contract->name);
   };
-  if (chain)
-    options.afterStage = [&](Stage stage) {
-      if (stage != Stage::Llvm || !options.keepsStructure)
-        prove("lowering to " + stageName(stage));
-    };
+
+  options.checkContracts = invocation.has("--verify");
+  if (isSparse) {
+    chain.reset();
+  } else if (chain && isSameOp(chain->snapshot(), module)) {
+    chain->proveResultFirst(false);
+  } else if (invocation.has("--verify")) {
+    chain.emplace(module, invocation.options);
+    invocation.report.fields.erase("proof_ends_at");
+  }
+  const std::string &path = invocation.operands.front();
+  auto prove = [&](const Twine &step) {
+    if (chain && usersPasses.empty())
+      (void)chain->step(step, path, module, ProofChain::Author::Lowering);
+    else if (chain)
+      (void)chain->step(step + " with pass " + llvm::join(usersPasses, ", "),
+                        path, module);
+    usersPasses.clear();
+  };
+  options.afterStage = [&](Stage stage) {
+    if (stage != Stage::Llvm || !options.keepsStructure || !usersPasses.empty())
+      prove("lowering to " + stageName(stage));
+  };
 
   std::vector<std::string> mayRace;
   if (scheduleTargetOf(invocation).device == "gpu" &&
@@ -202,10 +196,9 @@ void Program::lower(ModuleOp module, LoweringOptions options) {
   else if (std::optional<Finding> problem = nform::lower(module, options))
     throw InputError(*problem);
   if (chain) {
-    Report report;
-    Outcome proof = chain->finish(report);
-    appendProof(std::move(report), outcome, invocation.report);
-    outcome = combine(outcome, proof);
+    if (!invocation.has("--stop-at"))
+      chain->generateCode(path);
+    outcome = combine(outcome, chain->finish(invocation.report));
     failed = outcome == Outcome::Refuted;
   }
   checkRaces(module, mayRace);

@@ -6,6 +6,7 @@
 #include "rewrite/Registry.h"
 #include "schedule/Contract.h"
 #include "tools/nform/Command.h"
+#include "verify/pipeline/ProofChain.h"
 
 namespace nform::cli {
 
@@ -59,6 +60,8 @@ private:
   void checkRaces(ModuleOp module, ArrayRef<std::string> functions);
 
   Invocation &invocation;
+  /// Under `--verify`, the steps of the schedule and then of the lowering.
+  std::optional<ProofChain> chain;
   bool failed = false;
 };
 

@@ -49,23 +49,26 @@ static void checkEvidencePaths(const Invocation &invocation) {
   }
 }
 
-/// The program for the passes that libMLIR lacks, as it does upstream's `test-`
-/// ones. Empty if there is none.
-static std::string findPassTool(const Invocation &invocation) {
-  std::string name = invocation.value("--opt", "mlir-opt-22");
+/// The program after `--opt` runs all passes. Without one, `mlir-opt-22` runs
+/// those that libMLIR lacks, as it does upstream's `test-` ones.
+static std::vector<PipelineStep> stepsOf(const Invocation &invocation,
+                                         StringRef pipeline) {
+  bool isGiven = invocation.has("--opt");
+  std::string name = isGiven ? invocation.sole("--opt") : "mlir-opt-22";
   llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name);
   if (path && llvm::sys::fs::can_execute(*path))
-    return *path;
-  if (invocation.has("--opt"))
+    return splitPipeline(pipeline, *path,
+                         isGiven ? ToolRuns::AllPasses
+                                 : ToolRuns::PassesThatNformLacks);
+  if (isGiven)
     throw InputError({}, "--opt: cannot run '" + name + "'");
-  return "";
+  return splitPipeline(pipeline);
 }
 
 static Outcome verifyPasses(Invocation &invocation, ModuleOp module,
-                            StringRef pipeline) {
-  PipelineResult result =
-      verifyPipeline(module, splitPipeline(pipeline, findPassTool(invocation)),
-                     invocation.options, invocation.report);
+                            StringRef pipeline, const Options &options) {
+  PipelineResult result = verifyPipeline(module, stepsOf(invocation, pipeline),
+                                         options, invocation.report);
   saveEvidence(invocation, "witness", invocation.value("--witness"),
                result.witness);
   // A mistyped pass should not leave a file that nobody asked for.
@@ -76,33 +79,77 @@ static Outcome verifyPasses(Invocation &invocation, ModuleOp module,
   return result.outcome;
 }
 
+/// Verifies the passes of one `RUN:` line, into the invocation's empty report.
+static Outcome verifyRun(Invocation &invocation, ModuleOp module,
+                         const lit::RunLine &run, const Position &at,
+                         const Options &options) {
+  Outcome outcome = Outcome::BadInput;
+  try {
+    outcome = verifyPasses(invocation, module, run.pipeline, options);
+  } catch (const InputError &error) {
+    invocation.report.add(Finding::error(at, error.what()));
+  }
+  // The failure after `not` need not be the one that the test is about.
+  bool isExcused = outcome == Outcome::BadInput && run.expectsFailure;
+  for (Finding &finding : invocation.report.findings) {
+    if (isExcused && finding.severity == Severity::Error) {
+      finding.severity = Severity::Warning;
+      finding.code = "unknown";
+    }
+    if (finding.severity != Severity::Note && finding.position != at)
+      finding.addNote(at, "with the passes of this line");
+    else if (finding.position.file.empty() && !invocation.isInParts())
+      finding.position = at;
+  }
+  return isExcused ? Outcome::Unknown : outcome;
+}
+
 /// Verifies the passes of each `RUN:` line in the file.
 static Outcome verifyRunLines(Invocation &invocation, ModuleOp module) {
-  const std::string &path = invocation.operands.front();
+  const Invocation::Input &file = invocation.input(invocation.operands.front());
+  auto positionOf = [&](unsigned line) {
+    return Position(file.contents->getBufferIdentifier().str(), line, 1);
+  };
   Report whole = std::exchange(invocation.report, {});
-  std::optional<Outcome> outcome;
-  llvm::StringSet<> seen{""};
-  for (const RunLine &run : invocation.input(path).runLines) {
-    if (!seen.insert(run.pipeline).second)
-      continue;
-    Position at(path == "-" ? "<stdin>" : path, run.line, 1);
-    Outcome one = Outcome::BadInput;
-    try {
-      one = verifyPasses(invocation, module, run.pipeline);
-    } catch (const InputError &error) {
-      invocation.report.add(Finding::error(at, error.what()));
+  llvm::append_range(whole.findings, file.runLines.notes);
+  for (const auto &[tool, line] : file.runLines.tools)
+    if (!invocation.has("--opt") && !StringRef(tool).starts_with("mlir-opt"))
+      whole.add(Finding::note(positionOf(line),
+                              "MLIR's own passes stand in for those of " +
+                                  tool + "; --opt runs that program's"));
+  Outcome outcome = Outcome::Proved;
+  // Lines with the same passes share one check.
+  std::map<std::pair<std::string, bool>, std::pair<Outcome, llvm::json::Object>>
+      checked{{{"", false}, {Outcome::Unknown, {}}}};
+  size_t waiting = file.runLines.runs.size();
+  for (const lit::RunLine &run : file.runLines.runs) {
+    Options options = invocation.options;
+    // Most lines are quick, so each may take three times its even share.
+    options.budget =
+        options.budget.share(3 / static_cast<double>(--waiting + 3));
+    auto [entry, isNew] =
+        checked.try_emplace({run.pipeline, run.expectsFailure});
+    if (isNew) {
+      entry->second.first =
+          verifyRun(invocation, module, run, positionOf(run.line), options);
+      entry->second.second = invocation.report.fields;
     }
     Report own = std::exchange(invocation.report, {});
-    for (Finding &finding : own.findings)
-      if (finding.severity != Severity::Note && finding.position != at)
-        finding.addNote(at, "with the passes of this line");
+    Outcome one = Outcome::Unknown;
+    std::tie(one, own.fields) = entry->second;
+    if (!run.problem.empty()) {
+      Verdict::unknown(positionOf(run.line),
+                       "this line is not checked in full: " + run.problem)
+          .addTo(own);
+      one = combine(one, Outcome::Unknown);
+    }
     own.fields["line"] = run.line;
     own.fields["pipeline"] = jsonText(run.pipeline);
     addRun(whole, "runs", std::move(own), one);
-    outcome = combine(outcome.value_or(one), one);
+    outcome = combine(outcome, one);
   }
   invocation.report = std::move(whole);
-  return *outcome;
+  return outcome;
 }
 
 static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
@@ -117,12 +164,10 @@ static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
 static Outcome runVerify(Invocation &invocation) {
   bool isPair = invocation.operands.size() == 2,
        hasPipeline = invocation.has("--pipeline");
-  auto namesPasses = [](const RunLine &run) { return !run.pipeline.empty(); };
   if (isPair
           ? hasPipeline
           : !hasPipeline &&
-                llvm::none_of(invocation.input(invocation.operands[0]).runLines,
-                              namesPasses))
+                invocation.input(invocation.operands[0]).runLines.runs.empty())
     throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
                          "FILE --pipeline P, or a FILE with passes in a RUN: "
                          "line");
@@ -134,7 +179,8 @@ static Outcome runVerify(Invocation &invocation) {
   checkAssumptions(*before, invocation.options);
   Outcome outcome = isPair        ? verifyPair(invocation, *before)
                     : hasPipeline ? verifyPasses(invocation, *before,
-                                                 invocation.value("--pipeline"))
+                                                 invocation.sole("--pipeline"),
+                                                 invocation.options)
                                   : verifyRunLines(invocation, *before);
   if (outcome != Outcome::BadInput)
     invocation.say(verdictName(outcome));
@@ -149,7 +195,7 @@ static const CommandRegistration verifyCommand(
      2,
      {{"--pipeline", "P", "Run this pass pipeline and verify each pass"},
       {"--opt", "PROGRAM",
-       "Runs the passes that nform lacks (default mlir-opt-22)"},
+       "Run each pass in this program, such as your mlir-opt"},
       {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
       {"--reproducer", "FILE",
        "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},

@@ -1,5 +1,7 @@
 #include "verify/driver/Pairing.h"
 
+#include "verify/driver/Coverage.h"
+
 namespace nform {
 
 /// Whether `op` says how to transform a program, and is no part of it.
@@ -33,17 +35,6 @@ static void forEachMember(Operation *table, const std::string &prefix,
     });
     unnamedTables += !name && holdsProgram;
   }
-}
-
-static void
-forEachSymbolUse(Operation *root,
-                 function_ref<void(Operation *, SymbolRefAttr)> use) {
-  root->walk([&](Operation *op) {
-    op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
-      use(op, name);
-      return WalkResult::skip();
-    });
-  });
 }
 
 std::vector<std::pair<std::string, FunctionOpInterface>>
@@ -80,52 +71,117 @@ bool isSameOp(Operation *a, Operation *b) {
       OperationEquivalence::IgnoreLocations);
 }
 
-static bool isSameGlobal(memref::GlobalOp before, Operation *candidate) {
-  // A constant is no part of the final state, and its reads compare by value.
-  if (!candidate && before.getConstant())
-    return true;
-  auto after = dyn_cast_or_null<memref::GlobalOp>(candidate);
-  return after && after.isPublic() && after.getType() == before.getType() &&
-         after.getInitialValueAttr() == before.getInitialValueAttr();
+namespace {
+/// The ops in the symbol tables of one side.
+struct ModuleMembers {
+  explicit ModuleMembers(ModuleOp module) {
+    forEachMember(module, "", [&](const std::string &name, Operation *op) {
+      all.push_back(op);
+      if (isa<SymbolOpInterface>(op) &&
+          op->hasAttr(SymbolTable::getSymbolAttrName()))
+        symbols.emplace_back(name, op);
+      else
+        loose.push_back(op);
+    });
+  }
+
+  SmallVector<Operation *> all, loose;
+  std::vector<std::pair<std::string, Operation *>> symbols;
+};
+
+/// A symbol that both sides have, and that nothing outside can name.
+struct HiddenTwins {
+  std::string name;
+  Operation *before, *after;
+};
+} // namespace
+
+static FunctionOpInterface asDefinition(Operation *op) {
+  auto function = dyn_cast_or_null<FunctionOpInterface>(op);
+  return function && !function.isExternal() ? function : nullptr;
+}
+
+static void addGap(Pairing &pairing, Operation *op, const Twine &message) {
+  pairing.gaps.push_back(Finding::warning(op->getLoc(), message));
+}
+
+/// Accounts for each of `hidden` that the pairs so far do not.
+static void pairHidden(Pairing &pairing, ArrayRef<HiddenTwins> hidden,
+                       Coverage before, Coverage after) {
+  auto cover = [&](FunctionPair pair) {
+    before.add(pair.before);
+    after.add(pair.after);
+  };
+  auto isCovered = [&](const HiddenTwins &twins) {
+    return before.covers(twins.before) && after.covers(twins.after);
+  };
+  llvm::for_each(pairing.pairs, cover);
+  // Those without callers go first, since they may account for the others.
+  for (bool hasCallers : {false, true})
+    for (const HiddenTwins &twins : hidden) {
+      FunctionPair pair{asDefinition(twins.before), asDefinition(twins.after)};
+      if (!pair.before || isCovered(twins) ||
+          before.hasOnlyKnownCallers(pair.before) != hasCallers)
+        continue;
+      if (!pair.after) {
+        addGap(pairing, pair.before, twins.name + " has no body in AFTER");
+        continue;
+      }
+      (hasCallers ? pairing.orphans : pairing.pairs).push_back(pair);
+      cover(pair);
+    }
+  for (const HiddenTwins &twins : hidden)
+    if (!asDefinition(twins.before) && !isCovered(twins))
+      addGap(pairing, twins.before,
+             twins.name + " is not the same in AFTER, and has a use that is "
+                          "not checked, or none");
 }
 
 Pairing::Pairing(ModuleOp before, ModuleOp after) {
-  auto addGap = [&](Operation *op, const Twine &message) {
-    gaps.push_back(Finding::warning(op->getLoc(), message));
-  };
-  llvm::StringMap<Operation *> members;
-  SmallVector<Operation *> looseBefore, looseAfter;
-  forEachMember(after, "", [&](const std::string &name, Operation *op) {
-    if (isa<SymbolOpInterface>(op))
-      members[name] = op;
-    else
-      looseAfter.push_back(op);
-  });
+  ModuleMembers old(before), now(after);
+  llvm::StringMap<Operation *> twins;
+  twins.insert(now.symbols.begin(), now.symbols.end());
+  DenseSet<Operation *> entries;
   for (auto &[name, function] : entryPoints(before)) {
-    auto twin = dyn_cast_or_null<FunctionOpInterface>(members.lookup(name));
+    entries.insert(function);
+    auto twin = dyn_cast_or_null<FunctionOpInterface>(twins.lookup(name));
     if (!twin)
-      addGap(function, "AFTER has no function " + name);
+      addGap(*this, function, "AFTER has no function " + name);
     else if (!twin.isPublic())
-      addGap(function, name + " is not public in AFTER");
+      addGap(*this, function, name + " is not public in AFTER");
     else if (twin.isExternal())
-      addGap(function, name + " has no body in AFTER");
+      addGap(*this, function, name + " has no body in AFTER");
     else
       pairs.push_back({function, twin});
   }
-  if (pairs.empty() && gaps.empty())
-    addGap(before, "nothing to compare: BEFORE has no public function");
 
-  forEachMember(before, "", [&](const std::string &name, Operation *op) {
-    auto global = dyn_cast<memref::GlobalOp>(op);
-    if (global && global.isPublic() &&
-        !isSameGlobal(global, members.lookup(name)))
-      addGap(op, "the public global " + name + " is not the same in AFTER");
-    if (!isa<SymbolOpInterface>(op))
-      looseBefore.push_back(op);
-  });
-  if (!llvm::equal(looseBefore, looseAfter, isSameOp))
-    addGap((looseBefore.empty() ? looseAfter : looseBefore).front(),
+  std::vector<HiddenTwins> hidden;
+  for (auto &[name, op] : old.symbols) {
+    Operation *twin = twins.lookup(name);
+    if (asDefinition(op)) {
+      if (twin && !entries.contains(op))
+        hidden.push_back({name, op, twin});
+    } else if (twin && isSameOp(op, twin)) {
+      continue;
+    } else if (isa<FunctionOpInterface>(op)) {
+      if (twin)
+        addGap(*this, op,
+               "the declaration of " + name + " is not the same in AFTER");
+    } else if (cast<SymbolOpInterface>(op).isPublic()) {
+      addGap(*this, op,
+             "the public global " + name + " is not the same in AFTER");
+    } else if (twin) {
+      hidden.push_back({name, op, twin});
+    }
+  }
+  if (!hidden.empty())
+    pairHidden(*this, hidden, Coverage(old.all), Coverage(now.all));
+  if (!llvm::equal(old.loose, now.loose, isSameOp))
+    addGap(*this, (old.loose.empty() ? now.loose : old.loose).front(),
            "code outside functions cannot be compared");
+  if (pairs.empty() && orphans.empty() && gaps.empty())
+    addGap(*this, before,
+           "nothing to compare: the two sides have no function in common");
 }
 
 /// Whether one value can be passed as either type.

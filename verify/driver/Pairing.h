@@ -22,7 +22,13 @@ struct FunctionPair {
 struct Pairing {
   Pairing(ModuleOp before, ModuleOp after);
 
+  /// The entry points, and the other functions of both sides that are not
+  /// checked through their callers: they have none, or their address is taken.
   std::vector<FunctionPair> pairs;
+  /// Functions that have callers in BEFORE, of which none is checked on both
+  /// sides. They need a proof, but a witness is no fault: it may be an input
+  /// that no caller gave.
+  std::vector<FunctionPair> orphans;
   /// Differences that comparing the pairs would not see. Each rules out a
   /// proof.
   std::vector<Finding> gaps;

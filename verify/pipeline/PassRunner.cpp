@@ -58,11 +58,12 @@ static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
   return failed(verifyMadeIr(module)) ? passMadeInvalidIr : PassEnding();
 }
 
-/// Pipes `module` through the step's tool. The files live in memory, so that a
-/// process that is killed leaves none behind.
+/// Pipes `module` through the tool of the last of `steps`. The files live in
+/// memory, so that a process that is killed leaves none behind.
 static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
-                                 const PipelineStep &step, const Budget &budget,
-                                 Report &said) {
+                                 ArrayRef<PipelineStep> steps,
+                                 const Budget &budget, Report &said) {
+  const PipelineStep &step = steps.back();
   auto pathOf = [](int file) {
     return "/proc/self/fd/" + std::to_string(file);
   };
@@ -74,7 +75,7 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   ChildResult tool = runIsolated(budget, [&](const Channel &) {
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
-    std::string pipeline = "--pass-pipeline=" + step.pipeline();
+    std::string pipeline = "--pass-pipeline=" + pipelineOfLast(steps);
     execl(step.tool.c_str(), step.tool.c_str(), pipeline.c_str(),
           "--emit-bytecode", "--verify-each=false",
           module->getContext()->allowsUnregisteredDialects()
@@ -89,8 +90,8 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   if (tool.exitCode == 1 && step.anchors.empty() &&
       (complaint.contains("restricted to 'func.func'") ||
        complaint.contains("trying to schedule"))) {
-    PipelineStep nested = step;
-    nested.anchors = {"func.func"};
+    std::vector<PipelineStep> nested = steps;
+    nested.back().anchors = {"func.func"};
     return runForeignPass(module, nested, budget, said);
   }
   if (tool.exitCode == 1) {
@@ -120,9 +121,10 @@ static void runPassesInChild(ModuleOp input, ArrayRef<PipelineStep> steps,
     ScopedDiagnosticHandler handler(input.getContext(), [&](Diagnostic &found) {
       said.add(Finding::fromDiagnostic(found));
     });
-    PassEnding ending = step.tool.empty()
-                            ? runOwnPass(*module, step)
-                            : runForeignPass(module, step, budget, said);
+    PassEnding ending =
+        step.tool.empty()
+            ? runOwnPass(*module, step)
+            : runForeignPass(module, steps.take_front(index + 1), budget, said);
     if (ending.outcome != Outcome::Passed) {
       Finding finding = describeEnding(ending, passLabel(steps, index));
       for (const Finding &detail : said.findings)

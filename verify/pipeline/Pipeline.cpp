@@ -30,25 +30,27 @@ static StringRef consumeOptions(StringRef &text) {
   throw InputError({}, "--pipeline: missing closing '}'");
 }
 
-/// Checks a step's options and nesting. As on mlir-opt's command line, a pass
-/// on functions or kernels needs no `func.func(...)` around it.
-static void checkAndNest(PipelineStep &step) {
+/// As on mlir-opt's command line, a pass on functions or kernels needs no
+/// `func.func(...)` around it. Returns what is wrong with the step's options or
+/// nesting, if anything.
+static std::optional<std::string> checkAndNest(PipelineStep &step) {
   std::string problem;
   llvm::raw_string_ostream os(problem);
   if (succeeded(parsePassPipeline(step.pipeline(), os)))
-    return;
+    return std::nullopt;
   for (const char *anchor : {"func.func", "gpu.module", "llvm.func"}) {
     step.anchors.emplace_back(anchor);
     if (StringRef(problem).contains(
             formatv("restricted to '{0}'", anchor).str()) &&
         succeeded(parsePassPipeline(step.pipeline(), llvm::nulls())))
-      return;
+      return std::nullopt;
     step.anchors.pop_back();
   }
-  throw InputError({}, "--pipeline: " + StringRef(problem).split('\n').first);
+  return StringRef(problem).split('\n').first.str();
 }
 
-std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool) {
+std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool,
+                                        ToolRuns share) {
   std::vector<PipelineStep> steps;
   std::vector<std::string> anchors;
   bool wrapped = false;
@@ -86,23 +88,32 @@ std::vector<PipelineStep> splitPipeline(StringRef pipeline, StringRef tool) {
       if (tool.empty())
         throw InputError({}, "--pipeline: unknown pass '" + step.name + "'");
       step.tool = tool;
-      continue;
+    } else if (share == ToolRuns::AllPasses) {
+      // The tool's version of the pass may have other options.
+      PipelineStep bare{step.name, "", step.anchors};
+      (void)checkAndNest(bare);
+      step = {step.name, step.options, bare.anchors, tool.str()};
+    } else if (std::optional<std::string> problem = checkAndNest(step)) {
+      throw InputError({}, "--pipeline: " + *problem);
     }
-    checkAndNest(step);
   }
   return steps;
 }
 
-/// `input`, with a pipeline of the last of `steps`.
-static std::string makeReproducer(ModuleOp input,
-                                  ArrayRef<PipelineStep> steps) {
+std::string pipelineOfLast(ArrayRef<PipelineStep> steps) {
   // The one upstream pass whose effect is not in the IR goes along.
   std::string pipeline = steps.back().pipeline();
   for (const PipelineStep &step : llvm::reverse(steps.drop_back()))
     if (step.name == "transform-preload-library")
       pipeline.insert(pipeline.find('(') + 1,
                       step.name + "{" + step.options + "},");
-  std::string text;
+  return pipeline;
+}
+
+/// `input`, with a pipeline of the last of `steps`.
+static std::string makeReproducer(ModuleOp input,
+                                  ArrayRef<PipelineStep> steps) {
+  std::string pipeline = pipelineOfLast(steps), text;
   llvm::raw_string_ostream os(text);
   AsmState state(input);
   state.attachResourcePrinter("mlir_reproducer",
@@ -142,6 +153,7 @@ PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
     blame(fault->index, fault->input);
   } else {
     llvm::append_range(report.findings, run.findings);
+    chain.reportIdleSteps(report);
   }
   return result;
 }

@@ -14,18 +14,25 @@ struct PipelineStep {
   std::string options;
   /// The ops that it is nested in, outermost first, below the top module.
   std::vector<std::string> anchors;
-  /// The path of the program that has the pass, if nform does not.
+  /// The path of the program that runs the pass, unless nform does.
   std::string tool;
 
   /// A pipeline that runs just this pass on a module.
   std::string pipeline() const;
 };
 
+enum class ToolRuns { PassesThatNformLacks, AllPasses };
+
 /// The passes of a textual pipeline, with or without `builtin.module(...)`
-/// around it. Those that nform lacks are left to `tool`, a program like
-/// `mlir-opt`, if there is one. Throws an InputError if the text is malformed.
-std::vector<PipelineStep> splitPipeline(StringRef pipeline,
-                                        StringRef tool = "");
+/// around it. `tool` is a program like `mlir-opt`, if there is one. Throws an
+/// InputError if the text is malformed.
+std::vector<PipelineStep>
+splitPipeline(StringRef pipeline, StringRef tool = "",
+              ToolRuns share = ToolRuns::PassesThatNformLacks);
+
+/// A pipeline that runs the last of `steps` in a new process as it would run
+/// after the others.
+std::string pipelineOfLast(ArrayRef<PipelineStep> steps);
 
 struct PipelineResult {
   Outcome outcome;

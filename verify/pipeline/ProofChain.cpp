@@ -6,37 +6,6 @@
 namespace nform {
 namespace json = llvm::json;
 
-bool isMachineOp(Operation *op) {
-  StringRef dialect = op->getName().getDialectNamespace();
-  return dialect == "llvm" || dialect == "nvvm" || isa<gpu::BinaryOp>(op);
-}
-
-namespace {
-/// How far some IR has been lowered.
-struct LoweringLevel {
-  explicit LoweringLevel(ModuleOp module) {
-    module.walk([&](Operation *op) {
-      if (isMachineOp(op))
-        machineOps.insert(op->getName());
-      branches += op->getNumSuccessors() > 0;
-      structuredOps += isa<LoopLikeOpInterface, RegionBranchOpInterface>(op);
-    });
-  }
-
-  /// Copying what was there, as inlining does, lowers nothing.
-  bool isBelow(const LoweringLevel &before) const {
-    return llvm::any_of(machineOps,
-                        [&](OperationName name) {
-                          return !before.machineOps.contains(name);
-                        }) ||
-           (branches > before.branches && structuredOps < before.structuredOps);
-  }
-
-  DenseSet<OperationName> machineOps;
-  size_t branches = 0, structuredOps = 0;
-};
-} // namespace
-
 static std::optional<Finding> findInvalidOp(ModuleOp module) {
   std::optional<Finding> problem;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
@@ -57,24 +26,27 @@ ProofChain::ProofChain(ModuleOp start, Options options, Checker checker)
       checker(checker ? std::move(checker) : verifyEach),
       latest(takeSnapshot(start)) {}
 
-bool ProofChain::step(const Twine &name, Position position, ModuleOp now) {
+bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
+                      Author author) {
   if (fault)
     return false;
-  Link &link =
-      links.emplace_back(Link{name.str(), std::move(position), latest});
-  bool changed = !isSameOp(**latest, now);
-  if (changed)
+  Link next{name.str(), std::move(position), !isSameOp(**latest, now)};
+  if (!links.empty())
+    next.progress = links.back().progress;
+  Link &link = links.emplace_back(std::move(next));
+  link.input = latest;
+  if (link.changed)
     link.invalid = findInvalidOp(now);
   if (link.invalid) {
     fault = {links.size() - 1, **latest};
     return false;
   }
-  if (!loweredBy && changed &&
-      LoweringLevel(now).isBelow(LoweringLevel(**latest)))
-    loweredBy = links.size() - 1;
-  if (loweredBy)
-    return true;
-  link.output = latest = changed ? takeSnapshot(now) : latest;
+  link.output = latest = link.changed ? takeSnapshot(now) : latest;
+  if (!link.progress.advance(**link.input, **latest, options.proveUntil))
+    link.role = Role::PastEnd;
+  else if (author == Author::Lowering && link.changed &&
+           link.progress.hasLeftLoops)
+    link.role = Role::Trusted;
   // Each step that waits holds a copy of the module.
   constexpr size_t batchSize = 100;
   if (links.size() - settled >= batchSize)
@@ -82,24 +54,36 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now) {
   return !fault;
 }
 
+void ProofChain::generateCode(Position position) {
+  if (!fault && llvm::all_of(links, [](const Link &link) {
+        return link.role == Role::ToProve;
+      }))
+    links.push_back(
+        {"code generation", std::move(position), true, Role::Trusted});
+}
+
 void ProofChain::settle(double share) {
-  MutableArrayRef<Link> batch =
-      MutableArrayRef(links).drop_front(settled).take_while(
-          [](const Link &link) { return link.output != nullptr; });
+  auto waits = [](const Link &link) {
+    return link.role == Role::ToProve && !link.invalid;
+  };
   Options limits = options;
   limits.budget = options.budget.share(share);
-  if (!triesWhole || !proveAtOnce(batch, limits))
-    proveOneByOne(batch, limits);
+  size_t first = settled;
+  while (settled < links.size()) {
+    MutableArrayRef<Link> batch =
+        MutableArrayRef(links).drop_front(settled).take_while(waits);
+    if (!batch.empty() && (!triesWhole || !proveAtOnce(batch, limits)))
+      proveOneByOne(batch, limits);
+    settled = std::min(settled + batch.size() + 1, links.size());
+  }
   // The input of a wrong step stays, for `firstFault`.
-  for (size_t i = settled; i < (fault ? fault->index : links.size()); ++i)
+  for (size_t i = first; i < (fault ? fault->index : links.size()); ++i)
     links[i].input = links[i].output = nullptr;
-  settled = links.size();
 }
 
 bool ProofChain::proveAtOnce(MutableArrayRef<Link> batch,
                              const Options &limits) {
-  auto changes = [](const Link &link) { return link.input != link.output; };
-  if (llvm::count_if(batch, changes) < 2)
+  if (llvm::count_if(batch, std::mem_fn(&Link::changed)) < 2)
     return false;
   // It is only a short cut, so it may not run on for long.
   constexpr std::chrono::seconds longest(15);
@@ -138,7 +122,6 @@ void ProofChain::proveOneByOne(MutableArrayRef<Link> batch,
   size_t index = settled + batch.size();
   fault = {index, **links[index].input, links[index].verdict->witness().str()};
   links.resize(index + 1);
-  loweredBy.reset();
 }
 
 /// A later step often cleans up what made an earlier one hard to prove.
@@ -150,7 +133,7 @@ void ProofChain::bridgeGaps(MutableArrayRef<Link> batch,
     SmallVector<size_t> ends;
     std::vector<ModulePair> spans;
     for (size_t i = 1; i < batch.size() && ends.size() < spansTried; ++i)
-      if (batch[i].input != batch[i].output) {
+      if (batch[i].changed) {
         ends.push_back(i);
         spans.push_back({**batch[0].input, **batch[i].output});
       }
@@ -160,16 +143,13 @@ void ProofChain::bridgeGaps(MutableArrayRef<Link> batch,
       return;
     size_t end = ends[bridge - verdicts.begin()];
     for (Link &link : batch.take_front(end))
-      link.bridged = !isProved(link);
+      link.bridged = link.isGap = !isProved(link);
     batch[end].verdict = std::move(*bridge);
     batch = batch.drop_front(end);
   }
 }
 
-void ProofChain::mark() {
-  if (!hasEnded())
-    marks.emplace_back(links.size(), latest);
-}
+void ProofChain::mark() { marks.emplace_back(links.size(), latest); }
 
 bool ProofChain::rewindTo(ModuleOp now) {
   // A step that is settled may be a bridge for one before the mark.
@@ -181,7 +161,6 @@ bool ProofChain::rewindTo(ModuleOp now) {
   links.resize(found->first);
   latest = found->second;
   marks.erase(found.base(), marks.end());
-  loweredBy.reset();
   return true;
 }
 
@@ -202,64 +181,114 @@ Finding ProofChain::describe(const Link &link) {
   return finding;
 }
 
-Outcome ProofChain::finish(Report &report) {
+Outcome ProofChain::decide() {
   settle(1);
-  Outcome outcome = Outcome::Proved;
+  if (fault)
+    return Outcome::Refuted;
+  bool isOpen = llvm::any_of(links, [](const Link &link) {
+    return link.verdict && !link.verdict->isProved() && !link.bridged;
+  });
+  return isOpen || (!links.empty() && links.front().role != Role::ToProve)
+             ? Outcome::Unknown
+             : Outcome::Proved;
+}
+
+void ProofChain::reportLink(size_t index, Report &report) {
+  const Link &link = links[index];
+  const Link *last = index ? &links[index - 1] : nullptr;
+  if (link.invalid) {
+    report.add({Severity::Error,
+                link.position,
+                link.name + " makes invalid IR",
+                {*link.invalid},
+                "invalid-ir"});
+  } else if (link.role != Role::ToProve) {
+    if (last && last->role == link.role)
+      return;
+    Finding end = Finding::note(
+        link.position,
+        "proof ends at " + link.name +
+            (link.role == Role::Trusted
+                 ? ": nform's own lowering from there, and what compiles its "
+                   "output, are trusted"
+                 : ", as --prove-until asks"));
+    if (!last) {
+      end.severity = Severity::Warning;
+      end.message += ", and no step was proved";
+      end.code = "unknown";
+    }
+    report.add(std::move(end));
+  } else if (link.isGap) {
+    report.add(Finding::note(link.position,
+                             link.name + " is not proved alone, but is "
+                                         "together with the steps after it"));
+  } else if (!link.bridged) {
+    for (const std::string &assumption : link.verdict->assumptions())
+      report.assume(assumption);
+    if (link.verdict->isProved()) {
+      for (const Finding &warning : link.verdict->findings())
+        if (warned.insert(warning.message).second)
+          report.add(warning);
+      return;
+    }
+    report.add(describe(link));
+    if (!link.verdict->isRefuted() && link.progress.hasLeftLoops &&
+        !(last && last->progress.hasLeftLoops))
+      report.findings.back().addNote(
+          link.position, "it lowers to branches or to the LLVM or NVVM "
+                         "dialect; --prove-until loops ends the proof before "
+                         "it");
+  }
+}
+
+Outcome ProofChain::finish(Report &report) {
+  Outcome outcome = decide();
+  for (; reported < links.size(); ++reported)
+    reportLink(reported, report);
   json::Array steps;
   json::Value provedThrough = nullptr;
-  llvm::StringSet<> warned;
+  bool isUnbroken = true;
   for (const Link &link : links) {
+    StringRef verdict = link.invalid   ? "refuted"
+                        : link.bridged ? "bridged"
+                        : link.verdict ? verdictName(link.verdict->outcome())
+                                       : "unchecked";
     json::Object entry{{"step", steps.size() + 1},
                        {"name", jsonText(link.name)},
-                       {"verdict", "unchecked"}};
+                       {"verdict", verdict}};
     if (link.position.line) {
       entry["file"] = jsonText(link.position.file);
       entry["line"] = link.position.line;
     }
-    if (link.invalid) {
-      entry["verdict"] = "refuted";
-      outcome = Outcome::Refuted;
-      report.add({Severity::Error,
-                  link.position,
-                  link.name + " makes invalid IR",
-                  {*link.invalid},
-                  "invalid-ir"});
-    } else if (link.bridged) {
-      entry["verdict"] = "bridged";
-    } else if (link.verdict) {
-      entry["verdict"] = verdictName(link.verdict->outcome());
-      outcome = combine(outcome, link.verdict->outcome());
-      if (outcome == Outcome::Proved)
-        provedThrough = json::Object(entry);
-      for (const std::string &assumption : link.verdict->assumptions())
-        report.assume(assumption);
-      if (!link.verdict->isProved())
-        report.add(describe(link));
-      else
-        for (const Finding &warning : link.verdict->findings())
-          if (warned.insert(warning.message).second)
-            report.add(warning);
-    }
+    isUnbroken &= link.bridged || (link.verdict && link.verdict->isProved());
+    if (isUnbroken && !link.bridged)
+      provedThrough = json::Object(entry);
+    if (link.role != Role::ToProve)
+      report.fields.try_emplace("proof_ends_at", json::Object(entry));
+    entry["changed"] = link.changed;
     steps.push_back(std::move(entry));
-  }
-  if (loweredBy) {
-    const Link &link = links[*loweredBy];
-    Finding end = Finding::note(
-        link.position,
-        "proof ends at " + link.name +
-            ", which lowers to branches or to the LLVM or NVVM dialect");
-    if (*loweredBy == 0) {
-      end.severity = Severity::Warning;
-      end.message += ", and no step was proved";
-      end.code = "unknown";
-      outcome = combine(outcome, Outcome::Unknown);
-    }
-    report.add(std::move(end));
-    report.fields["proof_ends_at"] = steps[*loweredBy];
   }
   report.fields["proved_through"] = std::move(provedThrough);
   report.fields["steps"] = std::move(steps);
   return outcome;
+}
+
+void ProofChain::reportIdleSteps(Report &report) const {
+  auto keyOf = [](const Link &link) {
+    const Position &at = link.position;
+    return std::tuple(link.name, at.file, at.line, at.column);
+  };
+  std::set<std::invoke_result_t<decltype(keyOf), Link>> known;
+  for (const Link &link : links)
+    if (link.changed)
+      known.insert(keyOf(link));
+  for (const Link &link : links)
+    if (known.insert(keyOf(link)).second)
+      report.add({Severity::Note,
+                  link.position,
+                  link.name + " changed nothing",
+                  {},
+                  "no-effect"});
 }
 
 } // namespace nform

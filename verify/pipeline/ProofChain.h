@@ -2,8 +2,10 @@
 #define NFORM_VERIFY_PIPELINE_PROOFCHAIN_H
 
 #include "verify/Verify.h"
+#include "verify/pipeline/LoweringProgress.h"
 
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace nform {
 
@@ -18,9 +20,10 @@ namespace nform {
 ///     return chain.finish(report);
 ///
 /// Steps are proved many at a time, so that they run side by side and share the
-/// time fairly: only `finish` is sure to know of a wrong one. Proof ends at a
-/// step that lowers to branches, or to the LLVM or NVVM dialect. Nothing here
-/// throws, so a pass or a transform op may call it.
+/// time fairly: only `finish` is sure to know of a wrong one. Each step needs a
+/// proof, but for those past `Options::proveUntil` and the last stage of
+/// nform's own lowering. Nothing here throws, so a pass or a transform op may
+/// call it.
 class ProofChain {
 public:
   using Checker = std::function<std::vector<Verdict>(ArrayRef<ModulePair>,
@@ -32,33 +35,48 @@ public:
   /// For a caller that needs only the result to be right. One proof from the
   /// first step to the last is then tried first, which is often several times
   /// faster, and leaves the steps between them `bridged`.
-  void proveResultFirst() { triesWhole = true; }
+  void proveResultFirst(bool tries = true) { triesWhole = tries; }
 
+  enum class Author {
+    User,
+    /// The step is nform's own lowering. It is trusted past loops.
+    Lowering,
+  };
   /// Records the step that made `now`. Returns false if it is known by now that
   /// some step is refuted. To make invalid IR is to be refuted.
-  bool step(const Twine &name, Position position, ModuleOp now);
+  bool step(const Twine &name, Position position, ModuleOp now,
+            Author author = Author::User);
+  /// Records that nform goes on to make code of the latest IR, which is
+  /// trusted.
+  void generateCode(Position position);
 
   /// Remembers the latest IR as a point that the steps may go back to.
   void mark();
   /// Forgets the steps since a mark at which the IR was `now`, if there is one.
   bool rewindTo(ModuleOp now);
 
-  /// Whether no further step will be proved.
-  bool hasEnded() const { return fault || loweredBy; }
-  /// The IR of the last step that is to be proved.
+  /// Whether some step has lowered past loops.
+  bool hasLeftLoops() const {
+    return !links.empty() && links.back().progress.hasLeftLoops;
+  }
+  /// The IR of the last step.
   ModuleOp snapshot() const { return **latest; }
 
-  /// Reports the findings and assumptions, and sets the fields `steps`,
-  /// `proved_through` and `proof_ends_at`. Unknown if a step is, or if proof
-  /// ended before any step was proved.
+  /// Proves the steps that wait. Unknown if a step is, or if proof ended before
+  /// any step was proved.
+  Outcome decide();
+  /// The same, and reports the findings and assumptions, and sets the fields
+  /// `steps`, `proved_through` and `proof_ends_at`. More steps may follow: a
+  /// further call adds only their findings.
   Outcome finish(Report &report);
+  /// Adds a note for each step so far that changed nothing in any of its runs.
+  void reportIdleSteps(Report &report) const;
 
   /// The first step that is refuted.
   struct Fault {
     /// Counted from 0.
     size_t index;
-    /// The IR that it was given. For a step after the end of proof, the last IR
-    /// before that.
+    /// The IR that it was given.
     ModuleOp input;
     /// The contents of a witness file; empty for invalid IR.
     std::string witness;
@@ -68,15 +86,22 @@ public:
 
 private:
   using Snapshot = std::shared_ptr<OwningOpRef<ModuleOp>>;
+  enum class Role { ToProve, Trusted, PastEnd };
   struct Link {
     std::string name;
     Position position;
+    bool changed = true;
+    Role role = Role::ToProve;
+    /// With this step.
+    LoweringProgress progress;
     /// The same if it changed nothing. Dropped once it is settled.
     Snapshot input, output;
     /// Nothing for a step that is not settled, or not to be proved.
     std::optional<Verdict> verdict;
     /// Whether a proof from an earlier to a later step makes up for this one.
     bool bridged = false;
+    /// Whether a proof of it alone was tried, and failed.
+    bool isGap = false;
     /// What is wrong with the IR that it made, if that is not valid.
     std::optional<Finding> invalid;
   };
@@ -86,22 +111,20 @@ private:
   void proveOneByOne(MutableArrayRef<Link> batch, const Options &limits);
   void bridgeGaps(MutableArrayRef<Link> batch, const Options &limits);
   static Finding describe(const Link &link);
+  void reportLink(size_t index, Report &report);
 
   Options options;
   Checker checker;
   bool triesWhole = false;
   Snapshot latest;
   std::vector<Link> links;
-  size_t settled = 0;
+  /// How many of them have been decided, and reported.
+  size_t settled = 0, reported = 0;
+  llvm::StringSet<> warned;
   /// Each with the number of steps before it.
   std::vector<std::pair<size_t, Snapshot>> marks;
-  std::optional<size_t> loweredBy;
   std::optional<Fault> fault;
 };
-
-/// Whether `op` is of the code that proofs do not reach: LLVM, NVVM or a
-/// binary.
-bool isMachineOp(Operation *op);
 
 } // namespace nform
 

@@ -1,12 +1,8 @@
-#ifndef NFORM_SUPPORT_LITFILE_H
-#define NFORM_SUPPORT_LITFILE_H
+#ifndef NFORM_SUPPORT_LIT_FILEPARTS_H
+#define NFORM_SUPPORT_LIT_FILEPARTS_H
 
-#include "support/LLVM.h"
+#include "support/Finding.h"
 
-#include <string>
-#include <vector>
-
-/// What the comments of a lit test say. No command in one is ever run.
 namespace nform {
 
 /// The text between two `// -----` lines.
@@ -23,25 +19,13 @@ struct FilePart {
   bool isBlank() const;
   /// Whether it has an `expected-error` for `-verify-diagnostics`.
   bool expectsError() const { return text.contains("expected-error"); }
+  /// Whether one of those matches `error`, or a note of it.
+  bool expects(const Finding &error) const;
 };
 
 /// The parts, which together are all of `text`. There is at least one.
 std::vector<FilePart> splitAtMarkers(StringRef text);
 
-/// A `RUN:` line that gives the file itself to a program like `mlir-opt`.
-struct RunLine {
-  unsigned line;
-  /// Its passes, and those of the like programs that it pipes to. May be empty.
-  std::string pipeline;
-  bool splitsFile = false;
-  bool allowsUnregistered = false;
-};
-
-std::vector<RunLine> readRunLines(StringRef text);
-
-/// `name{options}` for the flag `--name=options`.
-std::string passOfFlag(StringRef flag);
-
 } // namespace nform
 
-#endif // NFORM_SUPPORT_LITFILE_H
+#endif // NFORM_SUPPORT_LIT_FILEPARTS_H

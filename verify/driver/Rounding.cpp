@@ -1,0 +1,46 @@
+#include "verify/driver/Rounding.h"
+
+#include "verify/prove/Prove.h"
+#include "verify/refute/Refute.h"
+#include "verify/refute/Replay.h"
+
+namespace nform {
+
+static bool agreeOn(const interp::Input &input, FunctionPair pair,
+                    const Options &options) {
+  search::Subject subject(pair.before, pair.after, options);
+  search::Trial trial = search::Replay(subject).run(input);
+  return trial.isComplete && !trial.difference;
+}
+
+std::optional<std::string> explainByRounding(FunctionPair pair,
+                                             StringRef witness,
+                                             const Options &options) {
+  WitnessFile file =
+      WitnessFile::parse(witness, "<witness>", *pair.before.getContext());
+  // The replay of a slice allows for any rounding.
+  if (file.slice)
+    return std::nullopt;
+  std::optional<std::string> unproved;
+  for (auto [flag, field] : {std::pair("--fma", &Options::fma),
+                             {"--reassociate", &Options::reassociate}}) {
+    if (options.*field)
+      continue;
+    Options looser = options;
+    looser.fma = looser.*field = true;
+    if (!agreeOn(file.input, pair, looser) ||
+        refute(pair.before, pair.after, looser, {}, Effort::Quick))
+      continue;
+    looser.budget = options.budget.share(0.45);
+    if (prove(pair.before, pair.after, looser).proved)
+      return formatv("only rounding differs: with {0}, @{1} is proved", flag,
+                     pair.before.getName());
+    if (!unproved)
+      unproved = formatv("this difference is within the rounding that {0} "
+                         "allows, though no proof was found with that flag",
+                         flag);
+  }
+  return unproved;
+}
+
+} // namespace nform
