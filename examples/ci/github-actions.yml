@@ -27,7 +27,8 @@ jobs:
       - name: Prove each step of each schedule
         run: >
           third_party/nform/build/bin/nform lint schedules/*.mlir --own-payload
-          --cache .nform-cache --timeout 600 --format sarif > nform.sarif
+          --prove-until loops --cache .nform-cache --timeout 600
+          --format sarif > nform.sarif
       - uses: github/codeql-action/upload-sarif@v3
         if: ${{ !cancelled() && hashFiles('nform.sarif') != '' }}
         with:

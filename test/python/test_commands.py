@@ -46,6 +46,13 @@ def test_pipeline_leaves_no_file_behind(tmp_path, monkeypatch):
     assert not os.listdir()
 
 
+def test_a_lowering_is_unknown_unless_the_proof_ends_before_it():
+    pipeline = "lower-affine,convert-scf-to-cf,convert-to-llvm"
+    assert isinstance(nform.verify(AXPY, pipeline=pipeline), nform.Unknown)
+    ended = nform.verify(AXPY, pipeline=pipeline, prove_until="loops")
+    assert ended.proved and ended.details["proof_ends_at"]["step"] == 2
+
+
 def test_a_verdict_is_no_boolean():
     unknown = nform.verify(SUM, SWAPPED.replace("@f", "@g"))
     assert isinstance(unknown, nform.Unknown)

@@ -27,12 +27,12 @@ protected:
   }
 
   /// Runs a pipeline on `module`, as a driver would, with each pass verified.
-  bool runVerified(StringRef pipeline) {
+  bool runVerified(StringRef pipeline, const nform::api::Words &flags = {}) {
     ScopedDiagnosticHandler keep(
         &context, [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
     PassManager passes(&context);
     return succeeded(parsePassPipeline(pipeline, passes)) &&
-           succeeded(nform::api::verifyEachPass(passes, {"--timeout", "60"})) &&
+           succeeded(nform::api::verifyEachPass(passes, flags)) &&
            succeeded(passes.run(*module));
   }
 
@@ -76,7 +76,17 @@ TEST_F(Toy, NormalizingReachesTheFormAndKeepsTheMeaning) {
 
 TEST_F(Toy, ADriverVerifiesEachPass) {
   EXPECT_TRUE(runVerified("func.func(toy-lower,cse),lower-affine,"
-                          "convert-scf-to-cf,convert-to-llvm,cse"))
+                          "convert-scf-to-cf,convert-to-llvm,cse",
+                          {"--prove-until", "loops"}))
+      << errors;
+  EXPECT_TRUE(
+      StringRef(errors).contains("pass convert-to-llvm is past the end"))
+      << errors;
+}
+
+TEST_F(Toy, ADriverStopsAtALoweringThatIsNotProved) {
+  EXPECT_FALSE(runVerified("toy-lower,lower-affine,convert-to-llvm"));
+  EXPECT_TRUE(StringRef(errors).contains("pass convert-to-llvm is not proved"))
       << errors;
 }
 
