@@ -306,6 +306,7 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
   std::vector<Claim *> open;
   for (auto [modules, verdict] : llvm::zip(pairs, verdicts)) {
     Pairing pairing(modules.before, modules.after);
+    verdict = VerdictAccess::trivial(pairing.assumptions);
     for (const Finding &gap : pairing.gaps)
       verdict.conjoin(Verdict::unknown(gap.position, gap.message));
     for (bool isOrphan : {false, true})

@@ -168,8 +168,14 @@ Pairing::Pairing(ModuleOp before, ModuleOp after) {
         addGap(*this, op,
                "the declaration of " + name + " is not the same in AFTER");
     } else if (cast<SymbolOpInterface>(op).isPublic()) {
-      addGap(*this, op,
-             "the public global " + name + " is not the same in AFTER");
+      // A constant is no part of the final state, and reads compare by value.
+      auto global = dyn_cast<memref::GlobalOp>(op);
+      if (global && global.getConstant() && !twin)
+        assumptions.push_back("nothing outside the module reads the constant " +
+                              name + ", which AFTER lacks");
+      else
+        addGap(*this, op,
+               "the public global " + name + " is not the same in AFTER");
     } else if (twin) {
       hidden.push_back({name, op, twin});
     }

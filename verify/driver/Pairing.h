@@ -32,6 +32,8 @@ struct Pairing {
   /// Differences that comparing the pairs would not see. Each rules out a
   /// proof.
   std::vector<Finding> gaps;
+  /// What it takes for the other differences not to matter.
+  std::vector<std::string> assumptions;
 };
 
 /// Why no call can be made of both functions, if that is plain from the types.

@@ -23,7 +23,11 @@ OwningOpRef<ModuleOp> decodeModule(StringRef bytes, MLIRContext &context);
 /// The verdicts that no solver makes. For the driver's use only.
 struct VerdictAccess {
   /// For two programs that are the same, or for no claim at all.
-  static Verdict trivial() { return Verdict(Outcome::Proved); }
+  static Verdict trivial(std::vector<std::string> assumptions = {}) {
+    Verdict verdict(Outcome::Proved);
+    verdict.assumed = std::move(assumptions);
+    return verdict;
+  }
   static std::string encode(const Verdict &verdict);
   static std::optional<Verdict> decode(StringRef text);
 };
