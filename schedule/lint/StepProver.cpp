@@ -25,13 +25,14 @@ StepProver::StepProver(ProofChain &chain, const ContractTable &contracts)
                           return !contract->stage.empty();
                         })) {}
 
-bool StepProver::isOwnLowering(const ScheduleStep &step) const {
+ProofChain::Author StepProver::authorOf(const ScheduleStep &step) const {
+  using enum ProofChain::Author;
   if (!step.enabler.empty())
-    return step.enabler == "llvm";
+    return step.enabler == "llvm" ? Lowering : Enabler;
   if (auto normalize = dyn_cast<ops::NormalizeOp>(step.op))
-    return normalize.getForm() == "llvm";
-  return step.op->getName().getStringRef() == "transform.nform.lower" &&
-         !lowersWithUsersPasses;
+    return normalize.getForm() == "llvm" ? Lowering : User;
+  bool lowers = step.op->getName().getStringRef() == "transform.nform.lower";
+  return lowers && !lowersWithUsersPasses ? Lowering : User;
 }
 
 /// The payload also changes between steps: `alternatives` drops a branch, and a
@@ -62,9 +63,7 @@ bool StepProver::afterStep(const ScheduleStep &step, ModuleOp payload,
   std::string name = stepName(step.op);
   if (!step.enabler.empty())
     name = formatv("normalizing to '{0}' for {1}", step.enabler, name);
-  return chain.step(name, position, payload,
-                    isOwnLowering(step) ? ProofChain::Author::Lowering
-                                        : ProofChain::Author::User);
+  return chain.step(name, position, payload, authorOf(step));
 }
 
 Outcome StepProver::finish(ModuleOp payload, Report &report) {

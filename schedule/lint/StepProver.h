@@ -29,7 +29,7 @@ public:
 
 private:
   void catchUp(ModuleOp payload);
-  bool isOwnLowering(const ScheduleStep &step) const;
+  ProofChain::Author authorOf(const ScheduleStep &step) const;
 
   ProofChain &chain;
   /// Whether `transform.nform.lower` may run a pass of the user's.

@@ -34,6 +34,7 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
   if (!links.empty())
     next.progress = links.back().progress;
   Link &link = links.emplace_back(std::move(next));
+  link.author = author;
   link.input = latest;
   if (link.changed)
     link.invalid = findInvalidOp(now);
@@ -283,7 +284,7 @@ void ProofChain::reportIdleSteps(Report &report) const {
     if (link.changed)
       known.insert(keyOf(link));
   for (const Link &link : links)
-    if (known.insert(keyOf(link)).second)
+    if (link.author != Author::Enabler && known.insert(keyOf(link)).second)
       report.add({Severity::Note,
                   link.position,
                   link.name + " changed nothing",

@@ -39,6 +39,8 @@ public:
 
   enum class Author {
     User,
+    /// nform inserted the step. It needs a proof, and may well be idle.
+    Enabler,
     /// The step is nform's own lowering. It is trusted past loops.
     Lowering,
   };
@@ -69,7 +71,8 @@ public:
   /// `steps`, `proved_through` and `proof_ends_at`. More steps may follow: a
   /// further call adds only their findings.
   Outcome finish(Report &report);
-  /// Adds a note for each step so far that changed nothing in any of its runs.
+  /// Adds a note for each step so far, but for enablers, that changed nothing
+  /// in any of its runs.
   void reportIdleSteps(Report &report) const;
 
   /// The first step that is refuted.
@@ -92,6 +95,7 @@ private:
     Position position;
     bool changed = true;
     Role role = Role::ToProve;
+    Author author = Author::User;
     /// With this step.
     LoweringProgress progress;
     /// The same if it changed nothing. Dropped once it is settled.
