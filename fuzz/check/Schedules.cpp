@@ -152,7 +152,7 @@ bool StepJudge::afterStep(const ScheduleStep &step, ModuleOp payload,
   Actor actor = actorOf(step);
   bool hadChanged = std::exchange(trial.changed, false);
   // What a step of upstream's leaves when it fails is not meant to be used.
-  if (!failure && !needsTargets && step.enabler.empty())
+  if (!failure && !onTrial && !needsTargets && step.enabler.empty())
     trial.judgeGiven(actor, *before, payload);
   else if (!failure || actor.kind != Actor::Foreign)
     trial.judge(actor, *before, payload);

@@ -23,7 +23,10 @@ StepProver::StepProver(ProofChain &chain, const ContractTable &contracts)
     : chain(chain), lowersWithUsersPasses(llvm::any_of(
                         contracts.all(), [](const Contract *contract) {
                           return !contract->stage.empty();
-                        })) {}
+                        })) {
+  // The default schedule inlines functions, and leaves them for `run`.
+  chain.ignoreLeftovers();
+}
 
 ProofChain::Author StepProver::authorOf(const ScheduleStep &step) const {
   using enum ProofChain::Author;

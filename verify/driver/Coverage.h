@@ -23,6 +23,8 @@ public:
   bool covers(Operation *symbol) const {
     return reached.contains(symbol) && !escaped.contains(symbol);
   }
+  /// Whether its address is taken, or it is named outside functions.
+  bool escapes(Operation *symbol) const { return escaped.contains(symbol); }
   /// Whether other functions call `function`, and nothing else can. A pass may
   /// then have fitted it to those calls.
   bool hasOnlyKnownCallers(Operation *function) const {
@@ -31,9 +33,7 @@ public:
 
 private:
   DenseMap<Operation *, SmallVector<Operation *>> uses;
-  DenseSet<Operation *> used, reached;
-  /// The functions whose address is taken, and what is named outside functions.
-  DenseSet<Operation *> escaped;
+  DenseSet<Operation *> used, reached, escaped;
 };
 
 } // namespace nform

@@ -2,6 +2,7 @@
 
 #include "support/Validity.h"
 #include "verify/driver/Pairing.h"
+#include "verify/pipeline/Leftovers.h"
 
 namespace nform {
 namespace json = llvm::json;
@@ -25,6 +26,10 @@ ProofChain::ProofChain(ModuleOp start, Options options, Checker checker)
     : options(std::move(options)),
       checker(checker ? std::move(checker) : verifyEach),
       latest(takeSnapshot(start)) {}
+
+void ProofChain::ignoreLeftovers() {
+  checker = ignoringLeftovers(std::move(checker), **latest);
+}
 
 bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
                       Author author) {

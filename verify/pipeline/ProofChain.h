@@ -37,6 +37,10 @@ public:
   /// faster, and leaves the steps between them `bridged`.
   void proveResultFirst(bool tries = true) { triesWhole = tries; }
 
+  /// Takes a private function to be dead code once the steps have removed the
+  /// callers that it has now. Otherwise it is then checked alone.
+  void ignoreLeftovers();
+
   enum class Author {
     User,
     /// nform inserted the step. It needs a proof, and may well be idle.
