@@ -51,9 +51,12 @@ static std::optional<Directive> findDirective(StringRef content,
 
 static std::vector<Directive> readDirectives(StringRef text) {
   std::vector<Directive> directives;
-  unsigned line = 0;
-  for (StringRef content : llvm::split(text, '\n')) {
-    std::optional<Directive> next = findDirective(content, ++line);
+  unsigned line = 1;
+  for (size_t end = 0; !text.empty(); text = text.substr(end).substr(1)) {
+    // A carriage return alone ends a comment of MLIR, but counts as no line.
+    end = text.find_first_of("\r\n");
+    std::optional<Directive> next = findDirective(text.take_front(end), line);
+    line += text.substr(end).starts_with("\n");
     if (!next)
       continue;
     if (directives.empty() || !directives.back().isOpen ||

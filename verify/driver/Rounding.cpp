@@ -31,14 +31,16 @@ std::optional<std::string> explainByRounding(FunctionPair pair,
     if (!agreeOn(file.input, pair, looser) ||
         refute(pair.before, pair.after, looser, {}, Effort::Quick))
       continue;
-    looser.budget = options.budget.share(0.45);
-    if (prove(pair.before, pair.after, looser).proved)
+    looser.budget = options.budget.share(0.3);
+    ProofAttempt attempt = prove(pair.before, pair.after, looser);
+    if (attempt.proved)
       return formatv("only rounding differs: with {0}, @{1} is proved", flag,
                      pair.before.getName());
-    if (!unproved)
-      unproved = formatv("this difference is within the rounding that {0} "
-                         "allows, though no proof was found with that flag",
-                         flag);
+    looser.budget = options.budget.share(0.3);
+    if (!unproved && !refute(pair.before, pair.after, looser, attempt.hints,
+                             Effort::Thorough))
+      unproved = formatv("with {0}, @{1} is neither refuted nor proved", flag,
+                         pair.before.getName());
   }
   return unproved;
 }

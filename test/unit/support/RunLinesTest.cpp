@@ -93,6 +93,7 @@ TEST(RunLines, ReadsDirectivesAsLitDoes) {
            {"// RUN: mlir-opt %s -a -o %t\n// RUN: mlir-opt %t -b",
             "1:a 2:a,b"},
            {"// RUN: mlir-opt %s -a\n// END.\n// RUN: mlir-opt %s -b", "1:a"},
+           {"// RUN: true\r// RUN: mlir-opt %s -a\r", "1:a"},
            {"// END. Or not\n// RUN: mlir-opt %s -a", "2:a"},
            {"// DEFINE: %{x} =\n"
             "// DEFINE: %{run} = mlir-opt %s\\\n"
