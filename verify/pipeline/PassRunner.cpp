@@ -95,8 +95,9 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
     return runForeignPass(module, nested, budget, said);
   }
   if (tool.exitCode == 1) {
-    said.add(
-        Finding::note(step.tool, StringRef(tool.printed).split('\n').first));
+    said.add(Finding::note(step.tool, complaint.empty()
+                                          ? "it exits with 1, and says nothing"
+                                          : complaint.split('\n').first));
     return passFailed;
   }
   if (tool.ending != ChildResult::Returned)
