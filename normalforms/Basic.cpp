@@ -1,5 +1,6 @@
 #include "normalforms/Basic.h"
 
+#include "normalforms/Validation.h"
 #include "rewrite/term/Match.h"
 #include "verify/facts/Facts.h"
 #include "verify/scalar/Evaluate.h"
@@ -39,6 +40,8 @@ static TypedAttr evaluateConstants(Operation *op) {
       return {};
     operands.push_back(Scalar::fromAttribute(constant));
   }
+  if (dependsOnIndexWidth(op, 0))
+    return {};
   std::optional<Primitive> primitive =
       Primitive::of(ScalarOp::of(op->getOpResult(0)));
   if (!primitive)

@@ -2,8 +2,10 @@
 
 #include "normalforms/Basic.h"
 #include "normalforms/Upstream.h"
+#include "normalforms/certify/Uses.h"
 #include "normalforms/stages/Stages.h"
 #include "rewrite/language/Loader.h"
+#include "rewrite/term/Term.h"
 
 namespace nform {
 
@@ -23,6 +25,14 @@ StringRef builtinFileWithText(StringRef text) {
   return {};
 }
 
+static std::function<Rule(Rule)> validatorFor(certify::ProvedAt proved) {
+  return [proved](Rule rule) {
+    return rule.term && rule.term->elementwise
+               ? certify::validatedEquation(rule, proved)
+               : validatedRule(std::move(rule));
+  };
+}
+
 Registry makeBuiltinRegistry() {
   Registry registry;
   registry.extensions.try_emplace("contract");
@@ -33,7 +43,10 @@ Registry makeBuiltinRegistry() {
   registerLoopForms(registry);
   registerStructuredForms(registry);
   registerStageForms(registry);
+  // The built-in equations are certified when nform is tested.
+  registry.validated = validatorFor(certify::ProvedAt::StandardTypes);
   loadTexts(builtinFiles, registry);
+  registry.validated = validatorFor(certify::ProvedAt::NoType);
   return registry;
 }
 

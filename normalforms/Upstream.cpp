@@ -1,5 +1,6 @@
 #include "normalforms/Upstream.h"
 
+#include "normalforms/Validation.h"
 #include "rewrite/Patterns.h"
 #include "rewrite/Scope.h"
 #include "support/Validity.h"
@@ -19,6 +20,9 @@ struct FunctionCopy {
       : module(ModuleOp::create(original->getLoc())),
         function(original->clone(copies)) {
     module->push_back(function);
+    // Among them is the data layout.
+    if (auto home = original->getParentOfType<ModuleOp>())
+      module.get()->setDiscardableAttrs(home->getDiscardableAttrDictionary());
     llvm::SetVector<Operation *> needed;
     needed.insert(original);
     for (size_t i = 0; i < needed.size() && original->getParentOp(); ++i)
@@ -99,10 +103,12 @@ public:
       return blocked("only code in a function can be validated");
     if (failed(verifyMadeIr(*edited->module)))
       return blocked("its result is not valid: " + error.message);
+    Options options = workspace.options;
+    options.budget = validationBudget(options.budget, functionProofSteps);
     Verdict verdict = proveFunctions(
-        before, cast<FunctionOpInterface>(edited->function), workspace.options);
-    if (!verdict.isProved() && workspace.options.budget.exhausted())
-      throw std::runtime_error("the budget ran out in a proof");
+        before, cast<FunctionOpInterface>(edited->function), options);
+    if (!verdict.isProved())
+      stopIfExhausted(options.budget, op);
     return verdict.isProved()
                ? result
                : blocked("its result is not proved equal", verdict.findings());
@@ -236,7 +242,6 @@ static Rule makePatternSetRule(const std::string &name, StringRef set,
 }
 
 void registerUpstreamRules(Registry &registry) {
-  registry.validated = validatedRule;
   registry.families.add({"pass", makePassRule});
   registry.families.add({"patterns", makePatternSetRule});
 }

@@ -9,8 +9,7 @@ namespace nform {
 /// the copy is then proved to compute what the function does.
 Rule validatedRule(Rule rule);
 
-/// Adds `use pass "cse"` and `use patterns "canonicalization"`, and has rules
-/// that nothing else vouches for validated.
+/// Adds `use pass "cse"` and `use patterns "canonicalization"`.
 void registerUpstreamRules(Registry &registry);
 
 } // namespace nform

@@ -90,7 +90,7 @@ struct Registry {
   NameTable<RuleFamily> families{"kind of rule"};
 
   /// Makes a rule prove each of its uses. The loader passes it each rule that
-  /// is neither an elementwise equation nor trusted.
+  /// is not trusted.
   std::function<Rule(Rule)> validated;
 
   /// Declarations that a higher layer reads, by keyword. Once a keyword has an

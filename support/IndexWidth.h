@@ -13,6 +13,12 @@ inline uint64_t indexWidthAt(Operation *op) {
       IndexType::get(op->getContext()));
 }
 
+inline bool hasStandardIndex(Operation *op) { return indexWidthAt(op) == 64; }
+
+/// Why rules and transforms leave index arithmetic alone where it has not.
+constexpr StringLiteral nonStandardIndex =
+    "the data layout makes 'index' other than 64 bits wide";
+
 } // namespace nform
 
 #endif // NFORM_SUPPORT_INDEXWIDTH_H

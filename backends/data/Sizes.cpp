@@ -11,7 +11,6 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/Regex.h"
 
 namespace nform::backend {
 namespace {
@@ -247,15 +246,6 @@ static bool hasFixedFootprint(Operation *op, const DenseSet<Value> &fixed) {
           hasFixedFootprint(op->getParentOp(), fixed));
 }
 
-/// Whether a note of `mayBeOutOfBounds` gives an instance that rests on the
-/// arguments alone, and not on a guess for a product or another opaque value.
-static bool isSureOverrun(StringRef note) {
-  static const llvm::Regex sure(
-      R"(^(with |(arg[0-9]+|dim\(arg[0-9]+, [0-9]+\)) = -?[0-9]+, )*)"
-      R"(([^=]*iteration \([^)]*\), |[^=]*, )?this is out of bounds$)");
-  return sure.match(note);
-}
-
 /// An access that is sure to be out of bounds. Checked code finds the others.
 static std::optional<Finding> findOverrun(FunctionOpInterface function,
                                           const Sizes &sizes, Options options) {
@@ -284,8 +274,7 @@ static std::optional<Finding> findOverrun(FunctionOpInterface function,
     FactsCache cache(options);
     Facts &facts = cache.of(function);
     for (Operation *op : ops)
-      if (std::optional<Finding> note = facts.mayBeOutOfBounds(op);
-          note && facts.runsExactly(op) && isSureOverrun(note->message))
+      if (std::optional<Finding> note = facts.findOverrun(op))
         return Finding::error(note->position,
                               "the arguments do not fit: " + note->message);
   } catch (const isl::exception &) {

@@ -150,23 +150,42 @@ void Algebra::addGuard(Instance &instance) {
       both(instance.condition, both(holds, arithmetic.defined));
 }
 
+Instance Algebra::instantiate(const TermPattern &pattern, ArrayRef<Type> typing,
+                              function_ref<Tree(size_t, Type)> constantAt) {
+  Instance instance{
+      &pattern, SmallVector<Type>(typing), {}, nullptr, truth(true)};
+  for (auto [slot, variable] : llvm::enumerate(pattern.variables)) {
+    Type type = typing[variable.typeClass];
+    instance.slots.push_back(
+        variable.isConstant ? constantAt(slot, type)
+                            : std::make_shared<Node>(Term::Variable, type));
+  }
+  instance.tree = build(pattern.root, instance, false);
+  addGuard(instance);
+  return instance;
+}
+
 std::vector<Instance> Algebra::instances(const TermPattern &pattern,
                                          StringRef tag, bool distinctStandIns) {
   std::vector<Instance> found;
   for (SmallVector<Type> &typing : typings(pattern, distinctStandIns)) {
-    Instance instance{&pattern, typing, {}, nullptr, truth(true)};
-    for (auto [slot, variable] : llvm::enumerate(pattern.variables)) {
-      Type type = typing[variable.typeClass];
-      instance.slots.push_back(
-          variable.isConstant ? constant(type, tag + Twine(slot))
-                              : std::make_shared<Node>(Term::Variable, type));
-    }
-    instance.tree = build(pattern.root, instance, false);
-    addGuard(instance);
+    Instance instance =
+        instantiate(pattern, typing, [&](size_t slot, Type type) {
+          return constant(type, tag + Twine(slot));
+        });
     if (!instance.condition.is_false())
       found.push_back(std::move(instance));
   }
   return found;
+}
+
+Instance Algebra::instanceAt(const TermPattern &pattern, ArrayRef<Type> typing,
+                             ArrayRef<TypedAttr> values) {
+  return instantiate(pattern, typing, [&](size_t slot, Type type) {
+    return std::make_shared<Node>(
+        Term::Constant, type,
+        encoder.constant(Scalar::fromAttribute(values[slot])).value);
+  });
 }
 
 Reduct Algebra::resultOf(const Rule &rule, const Instance &instance) {

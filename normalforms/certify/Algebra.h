@@ -81,6 +81,10 @@ public:
   /// have any type gets a stand-in: its own if `distinctStandIns`.
   std::vector<Instance> instances(const TermPattern &pattern, StringRef tag,
                                   bool distinctStandIns = false);
+  /// The instance at these types, with a value for each variable that is a
+  /// constant.
+  Instance instanceAt(const TermPattern &pattern, ArrayRef<Type> typing,
+                      ArrayRef<TypedAttr> values);
   /// The result of `rule` for an instance of its pattern.
   Reduct resultOf(const Rule &rule, const Instance &instance);
   /// The value of an op whose operands are constants, if it can have one.
@@ -140,6 +144,9 @@ private:
   bool matchTerm(const Term &term, const Tree &tree, Instance &instance,
                  bool sharesOps);
   void addGuard(Instance &instance);
+  /// `constantAt` gives the tree for a slot that holds a constant of a type.
+  Instance instantiate(const TermPattern &pattern, ArrayRef<Type> typing,
+                       function_ref<Tree(size_t, Type)> constantAt);
 
   SmallVector<Type> types;
   llvm::StringMap<Type> parsedTypes;

@@ -2,6 +2,7 @@
 
 #include "normalforms/Builtin.h"
 #include "normalforms/certify/Proofs.h"
+#include "normalforms/certify/Uses.h"
 #include "rewrite/Engine.h"
 #include "rewrite/language/TermParser.h"
 
@@ -17,12 +18,7 @@ Outcome Certificate::outcome() const {
 Certifier::Certifier(const Registry &registry, MLIRContext &context,
                      Options options, ArrayRef<Type> types)
     : registry(registry), options(std::move(options)) {
-  // The first that fails is shown, and small numbers are easy to check.
-  Builder b(&context);
-  SmallVector<Type> standard = {
-      b.getI8Type(),  b.getI16Type(),   b.getI32Type(),
-      b.getI64Type(), b.getIndexType(), b.getI1Type(),
-      b.getF32Type(), b.getF64Type(),   b.getF16Type()};
+  SmallVector<Type> standard = standardTypes(&context);
   algebra = std::make_unique<Algebra>(
       context, types.empty() ? ArrayRef(standard) : types,
       this->options.budget);
@@ -44,19 +40,28 @@ static Judgement proveEachSound(Algebra &algebra,
                                 ArrayRef<const Rule *> rules) {
   Judgement verdict(Judgement::Proved);
   size_t proved = 0;
+  SetVector<Type> types;
   for (const Rule *rule : rules) {
     if (rule->isTrusted) {
       verdict.conjoin(
           {Judgement::NotClaimed, "'" + rule->name + "' is trusted"});
     } else if (isElementwise(rule)) {
       Judgement one = proveSound(algebra, *rule);
-      proved += one.status == Judgement::Proved;
       verdict.conjoin(one);
+      if (one.status != Judgement::Proved)
+        continue;
+      ++proved;
+      for (const Instance &instance : algebra.instances(*rule->term, "c"))
+        types.insert_range(instance.types);
     }
   }
   if (proved)
-    verdict.details.insert(verdict.details.begin(),
-                           counted(proved, "term rule") + " proved by Z3");
+    verdict.details.insert(
+        verdict.details.begin(),
+        formatv("{0} proved by Z3 at {1:$[, ]}; validated at each use at other "
+                "types",
+                counted(proved, "term rule"),
+                llvm::make_range(types.begin(), types.end())));
   return verdict;
 }
 

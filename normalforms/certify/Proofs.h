@@ -9,6 +9,9 @@ namespace nform::certify {
 
 /// Whether the result of an elementwise rule refines its pattern, at each type.
 Judgement proveSound(Algebra &algebra, const Rule &rule);
+/// The same for one instance of its pattern.
+Judgement proveSoundAt(Algebra &algebra, const Rule &rule,
+                       const Instance &instance);
 
 /// Looks for an ordering that each rule lowers, and failing that for a loop.
 Judgement proveTerminating(Algebra &algebra, const RuleSystem &rules);

@@ -162,24 +162,32 @@ static unsigned newLiberties(const TermRule &rule) {
   return taken & libertyFlags() & ~(hasFloatOp ? granted : 0);
 }
 
+Judgement proveSoundAt(Algebra &algebra, const Rule &rule,
+                       const Instance &instance) {
+  Judgement verdict = Obligation(algebra, rule, instance).judge();
+  unsigned taken = newLiberties(*rule.term);
+  if (!taken || verdict.status == Judgement::Refuted)
+    return verdict;
+  return Judgement::undecided(
+      rule.position, "the result of rule '" + rule.name + "' has the flag '" +
+                         flagNames(taken).front() +
+                         "', which not every op of its pattern has");
+}
+
 Judgement proveSound(Algebra &algebra, const Rule &rule) {
   Judgement verdict(Judgement::Proved);
   bool canApply = false;
   for (const Instance &instance : algebra.instances(*rule.term, "c")) {
-    Obligation obligation(algebra, rule, instance);
-    canApply = canApply ||
-               algebra.refute(obligation.condition()).answer != Decision::Valid;
-    Judgement atType = obligation.judge();
+    canApply =
+        canApply ||
+        algebra.refute(algebra.resultOf(rule, instance).condition).answer !=
+            Decision::Valid;
+    Judgement atType = proveSoundAt(algebra, rule, instance);
     if (atType.status == Judgement::Refuted)
       return atType;
     if (verdict.status == Judgement::Proved)
       verdict = atType;
   }
-  if (unsigned taken = newLiberties(*rule.term))
-    return Judgement::undecided(
-        rule.position, "the result of rule '" + rule.name + "' has the flag '" +
-                           flagNames(taken).front() +
-                           "', which not every op of its pattern has");
   if (!canApply)
     return Judgement::undecided(
         rule.position, "rule '" + rule.name +

@@ -1,5 +1,7 @@
 #include "normalforms/fold/Control.h"
 
+#include "normalforms/Validation.h"
+
 namespace nform {
 namespace {
 
@@ -51,7 +53,8 @@ bool isDecidedControl(Operation *op) {
     return true;
   return matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) &&
          matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)) &&
-         (loop.getUnsignedCmp() ? upper.ule(lower) : upper.sle(lower));
+         (loop.getUnsignedCmp() ? upper.ule(lower) : upper.sle(lower)) &&
+         !dependsOnIndexWidth(op, 0);
 }
 
 void inlineDecidedControl(RewriterBase &rewriter, Operation *op) {

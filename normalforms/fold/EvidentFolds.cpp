@@ -1,6 +1,6 @@
 #include "normalforms/fold/Place.h"
 #include "normalforms/fold/Validate.h"
-#include "normalforms/loops/IndexExpr.h"
+#include "normalforms/loops/Intervals.h"
 
 namespace nform {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 Bound deciding(const Bound &all, Side side) {
   Bound kept;
   auto beats = [&](const IndexExpr &a, const IndexExpr &b) {
-    std::optional<int64_t> gap = (a - b).asConstant();
+    std::optional<int64_t> gap = constantDistance(b, a);
     return gap && (side == Side::Upper ? *gap <= 0 : *gap >= 0);
   };
   for (const IndexExpr &given : all) {

@@ -1,12 +1,10 @@
 #include "normalforms/fold/Outlined.h"
 
-#include "rewrite/Driver.h"
+#include "normalforms/Validation.h"
 #include "support/Validity.h"
 #include "verify/Verify.h"
 
 namespace nform {
-
-static constexpr std::chrono::seconds longestOutlinedProof{20};
 
 static FunctionOpInterface onlyFunctionIn(ModuleOp module) {
   return cast<FunctionOpInterface>(module.getBody()->front());
@@ -38,23 +36,12 @@ bool Outlined::isProvedSameAsOriginal(const Budget &budget) {
     if (failed(verifyMadeIr(*original)) || failed(verifyMadeIr(*edited)))
       return false;
   }
-  // No limit on steps: which form the IR is in must not depend on `--budget`.
   Options options;
   options.mayAlias = true;
-  options.budget.memory = budget.memory;
-  options.budget.deadline =
-      Budget::Clock::now() + budget.timeLeft(longestOutlinedProof);
+  options.budget = validationBudget(budget, functionProofSteps);
   return proveFunctions(onlyFunctionIn(*original), onlyFunctionIn(*edited),
                         options)
       .isProved();
-}
-
-void stopIfExhausted(const Budget &budget, Operation *op) {
-  if (budget.exhausted())
-    throw Stopped(
-        StopReason::OutOfBudget,
-        Finding::error(op->getLoc(),
-                       "out of time or memory while proving a rewrite"));
 }
 
 } // namespace nform

@@ -30,10 +30,6 @@ private:
   OwningOpRef<ModuleOp> original, edited;
 };
 
-/// Ends the run as undecided if the budget is spent, since a failed proof then
-/// says nothing about `op`.
-void stopIfExhausted(const Budget &budget, Operation *op);
-
 } // namespace nform
 
 #endif // NFORM_NORMALFORMS_FOLD_OUTLINED_H

@@ -1,3 +1,4 @@
+#include "normalforms/Validation.h"
 #include "normalforms/fold/Validate.h"
 
 namespace nform {
@@ -164,8 +165,7 @@ std::optional<bool> proveConstantFold(const Fold &fold) {
 }
 
 bool proveScalarFold(const Excerpt &excerpt, Budget budget) try {
-  constexpr uint64_t steps = 5'000'000;
-  budget.steps = steps;
+  budget = validationBudget(budget, scalarProofSteps);
   thread_local ClaimSolver solver;
   z3::context &context = solver.context;
   const Fold &fold = excerpt.fold;

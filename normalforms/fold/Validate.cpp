@@ -1,5 +1,6 @@
 #include "normalforms/fold/Validate.h"
 
+#include "normalforms/Validation.h"
 #include "normalforms/fold/Outlined.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -183,6 +184,8 @@ bool canMaterialize(const Fold &fold) {
 } // namespace
 
 bool FoldValidator::proves(const Fold &fold) {
+  if (dependsOnIndexWidth(fold.op, deepestExcerpt + 1))
+    return false;
   if (fold.isInPlace() && !fold.changed)
     return isCommutative(ScalarOp::of(fold.op->getResult(0)));
   if (isScalarwise(fold.op)) {

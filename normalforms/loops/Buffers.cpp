@@ -1,6 +1,7 @@
 #include "normalforms/loops/Buffers.h"
 
 #include "normalforms/loops/Access.h"
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Poison.h"
 
@@ -126,13 +127,15 @@ SmallVector<Loop> loopsDownTo(Loop nest, Loop inner) {
   return loops;
 }
 
-/// The range of `value`, if that is a variable of a loop.
-static std::optional<LoopRange> rangeOfVariable(Value value) {
+/// The range of a variable of a loop in `nest`, with small bounds.
+static std::optional<LoopRange> rangeOfVariable(Value value, Loop nest) {
   auto argument = dyn_cast_if_present<BlockArgument>(value);
   Loop loop = Loop::of(argument ? argument.getOwner()->getParentOp() : nullptr);
   if (!loop || !loop.hasSignedRange() || argument.getArgNumber() >= loop.rank())
     return std::nullopt;
-  return loop.range(argument.getArgNumber());
+  Intervals intervals;
+  unsigned dim = argument.getArgNumber();
+  return clampRange(loop.range(dim).expand(nest.op()), loop, dim, intervals);
 }
 
 /// An expression of values from outside `nest` that `expr` never exceeds.
@@ -149,24 +152,30 @@ static std::optional<IndexExpr> boundAbove(const IndexExpr &expr, Loop nest) {
         return std::nullopt;
       return boundAbove(rest + most->floorDiv(divisor) * coefficient, nest);
     }
-    std::optional<LoopRange> range = rangeOfVariable(atom.value);
+    std::optional<LoopRange> range = rangeOfVariable(atom.value, nest);
     if (!range)
       return std::nullopt;
-    range = range->expand(nest.op());
-    IndexExpr extreme =
-        coefficient > 0 ? range->upper.back() - 1 : range->lower.front();
-    return boundAbove(rest + extreme * coefficient, nest);
+    std::ranges::reverse(range->upper);
+    std::optional<IndexExpr> extreme =
+        coefficient > 0 ? tightestOf(range->upper, Side::Upper)
+                        : tightestOf(range->lower, Side::Lower);
+    if (!extreme)
+      return std::nullopt;
+    return boundAbove(rest + (*extreme - (coefficient > 0)) * coefficient,
+                      nest);
   }
   return expr.isTotal() ? std::optional(expr) : std::nullopt;
 }
 
 bool Expansion::addSize(const Bound &sizes) {
-  std::optional<IndexExpr> best;
+  Bound limits;
   for (const IndexExpr &size : sizes)
     if (auto most = boundAbove(size, nest);
         most && !mayBePoisonBound(*most, nest.op()) &&
-        (!best || most->asConstant()))
-      best = most;
+        (*most == size ||
+         Intervals().of(size).hull(Intervals().of(*most)).fits()))
+      limits.push_back(*most);
+  std::optional<IndexExpr> best = tightestOf(limits, Side::Upper);
   if (best)
     shape.push_back(*best);
   return best.has_value();
@@ -177,9 +186,11 @@ std::optional<Expansion> Expansion::plan(Value buffer, Loop nest,
   Expansion expansion(buffer, nest);
   for (Loop loop : along)
     for (unsigned dim = 0; dim < loop.rank(); ++dim) {
-      LoopRange range = loop.range(dim).expand(nest.op());
-      if (!loop.hasSignedRange() || !range.isTotal())
+      std::optional<LoopRange> small =
+          rangeOfVariable(loop.inductionVar(dim), nest);
+      if (!small || !small->isTotal())
         return std::nullopt;
+      LoopRange &range = *small;
       const IndexExpr &first = range.lower.front();
       expansion.leading.push_back(
           (IndexExpr(loop.inductionVar(dim)) - first).floorDiv(range.step));
@@ -206,6 +217,7 @@ void Expansion::apply(RewriterBase &rewriter) const {
   SmallVector<int64_t> sizes;
   SmallVector<Value> dynamicSizes;
   for (const IndexExpr &size : shape) {
+    dropPoisonFlags(rewriter, size, nest.op());
     // A loop with a negative count has no trips.
     std::optional<int64_t> constant = size.asConstant();
     sizes.push_back(constant ? std::max<int64_t>(*constant, 0)

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dominance.h"
 
 namespace nform {
 
@@ -13,10 +14,46 @@ Value emitCast(OpBuilder &builder, Location loc, Value value, Type type) {
   return arith::IndexCastOp::create(builder, loc, type, value);
 }
 
+/// The clamp of `value` that is at hand at the insertion point, or null.
+static Value findClamp(OpBuilder &builder, Value value, int64_t limit) {
+  for (Operation *inner : value.getUsers()) {
+    if (!isa<arith::MaxSIOp>(inner) ||
+        !isConstantIntValue(inner->getOperand(1), -limit))
+      continue;
+    for (Operation *outer : inner->getUsers())
+      if (isa<arith::MinSIOp>(outer) &&
+          isConstantIntValue(outer->getOperand(1), limit) &&
+          DominanceInfo().properlyDominates(
+              outer->getBlock(), outer->getIterator(),
+              builder.getInsertionBlock(), builder.getInsertionPoint()))
+        return outer->getResult(0);
+  }
+  return {};
+}
+
+/// The clamp of a plain value stands beside that, and serves all its users.
+static Value emitClamp(OpBuilder &builder, Location loc, const IndexExpr &expr,
+                       int64_t limit) {
+  OpBuilder::InsertionGuard guard(builder);
+  if (Value value = expr.asValue()) {
+    if (Value known = value.getType().isIndex()
+                          ? findClamp(builder, value, limit)
+                          : Value())
+      return known;
+    builder.setInsertionPointAfterValue(value);
+  }
+  Value above =
+      emitBound(builder, loc, {expr, -limit}, Side::Lower, Spelling::Scf);
+  return emitBound(builder, loc, {above, limit}, Side::Upper, Spelling::Scf);
+}
+
 static Value emitAtom(OpBuilder &builder, Location loc,
                       const IndexExpr::Atom &atom) {
   if (atom.value)
     return emitCast(builder, loc, atom.value, builder.getIndexType());
+  if (atom.kind == AtomKind::Clamp)
+    return emitClamp(builder, loc, atom.operands->first,
+                     atom.operands->second.constantTerm());
   Value lhs = emitIndex(builder, loc, atom.operands->first, Spelling::Scf);
   Value rhs = emitIndex(builder, loc, atom.operands->second, Spelling::Scf);
   if (atom.kind == AtomKind::Product)
@@ -89,6 +126,8 @@ static bool isAffineSymbolic(const IndexExpr &expr) {
 /// made of symbols.
 static bool fitsAffineMap(const IndexExpr::Atom &atom) {
   const auto &[lhs, rhs] = *atom.operands;
+  if (atom.kind == AtomKind::Clamp)
+    return false;
   return isAffineSymbolic(rhs) ||
          (atom.kind == AtomKind::Product && isAffineSymbolic(lhs));
 }
@@ -99,6 +138,10 @@ bool AffineForm::accepts(ArrayRef<IndexExpr> exprs) {
       const IndexExpr::Atom &atom = term.atom;
       if (atom.value)
         return affine::isValidDim(atom.value);
+      // Arithmetic on symbols gives a symbol, if it cannot be undefined.
+      if (atom.kind == AtomKind::Clamp)
+        return isAffineSymbolic(atom.operands->first) &&
+               atom.operands->first.isTotal();
       return fitsAffineMap(atom) &&
              accepts({atom.operands->first, atom.operands->second});
     });

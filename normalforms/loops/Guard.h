@@ -11,6 +11,9 @@ namespace nform {
 void putUnderGuard(RewriterBase &rewriter, Operation *op, Spelling spelling,
                    ArrayRef<IndexExpr> conditions, ValueRange otherwise);
 
+/// Runs a sequential loop with a signed range only where it has a trip.
+void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop);
+
 } // namespace nform
 
 #endif // NFORM_NORMALFORMS_LOOPS_GUARD_H

@@ -1,5 +1,7 @@
 #include "normalforms/loops/IndexExpr.h"
 
+#include "normalforms/loops/Clamp.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -69,7 +71,9 @@ IndexExpr IndexExpr::substitute(AffineExpr expr,
   case AffineExprKind::FloorDiv:
     return lhs.floorDiv(rhs);
   default:
-    return lhs.ceilDiv(rhs);
+    if (Intervals().of(lhs + rhs - 1).fits())
+      return lhs.ceilDiv(rhs);
+    return lhs.floorDiv(rhs) + lhs.mod(rhs).ceilDiv(rhs);
   }
 }
 
@@ -193,25 +197,42 @@ IndexExpr IndexExpr::mod(const IndexExpr &divisor) const {
   return nonLinear(Atom::Kind::Mod, rest, divisor);
 }
 
+IndexExpr IndexExpr::clamp(int64_t limit) const {
+  if (asConstant())
+    return std::clamp(offset, -limit, limit);
+  return nonLinear(Atom::Kind::Clamp, *this, limit);
+}
+
 bool IndexExpr::operator==(const IndexExpr &other) const {
   return offset == other.offset &&
          std::is_permutation(summands.begin(), summands.end(),
                              other.summands.begin(), other.summands.end());
 }
 
+/// The operation of `atom` on other operands.
+static IndexExpr rebuildAtom(const IndexExpr::Atom &atom, const IndexExpr &lhs,
+                             const IndexExpr &rhs) {
+  switch (atom.kind) {
+  case IndexExpr::Atom::Kind::Product:
+    return lhs * rhs;
+  case IndexExpr::Atom::Kind::Mod:
+    return lhs.mod(rhs);
+  case IndexExpr::Atom::Kind::Clamp:
+    return lhs.clamp(rhs.constantTerm());
+  default:
+    return lhs.floorDiv(rhs);
+  }
+}
+
 IndexExpr IndexExpr::substitute(function_ref<IndexExpr(Value)> replace) const {
-  auto rebuild = [&](const Atom &atom) {
-    if (atom.value)
-      return replace(atom.value);
-    IndexExpr lhs = atom.operands->first.substitute(replace);
-    IndexExpr rhs = atom.operands->second.substitute(replace);
-    return atom.kind == Atom::Kind::Product ? lhs * rhs
-           : atom.kind == Atom::Kind::Mod   ? lhs.mod(rhs)
-                                            : lhs.floorDiv(rhs);
-  };
   IndexExpr sum = offset;
-  for (const Term &term : summands)
-    sum = sum + rebuild(term.atom).scaled(term.coefficient);
+  for (const auto &[atom, coefficient] : summands)
+    sum =
+        sum + (atom.value
+                   ? replace(atom.value)
+                   : rebuildAtom(atom, atom.operands->first.substitute(replace),
+                                 atom.operands->second.substitute(replace)))
+                  .scaled(coefficient);
   return sum;
 }
 
@@ -224,29 +245,36 @@ static unsigned indexWidthOf(Type type) {
   return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
 }
 
-/// The result of `op` in terms of its operands, if that holds over the
-/// integers: an `index` is taken not to overflow, and `nsw` says so.
-static std::optional<IndexExpr> readIndexOp(Operation *op) {
+/// The result of `op` in terms of its operands, if that holds modulo 2^64.
+static std::optional<IndexExpr> readIndexOp(Operation *op,
+                                            Intervals &intervals) {
   if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
     return std::nullopt;
   Type type = op->getResult(0).getType();
-  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
-  if (flags && !type.isIndex() && !flags.hasNoSignedWrap())
-    return std::nullopt;
   auto operand = [&](unsigned i) { return IndexExpr(op->getOperand(i)); };
   using Result = std::optional<IndexExpr>;
+  auto unlessWrapping = [&](const IndexExpr &expr) {
+    auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+    return type.isIndex() || flags.hasNoSignedWrap() ||
+                   intervals.of(expr).fits(indexWidthOf(type))
+               ? Result(expr)
+               : std::nullopt;
+  };
   return TypeSwitch<Operation *, Result>(op)
       .Case<arith::AddIOp, index::AddOp>(
-          [&](auto) { return operand(0) + operand(1); })
+          [&](auto) { return unlessWrapping(operand(0) + operand(1)); })
       .Case<arith::SubIOp, index::SubOp>(
-          [&](auto) { return operand(0) - operand(1); })
+          [&](auto) { return unlessWrapping(operand(0) - operand(1)); })
       .Case<arith::MulIOp, index::MulOp>(
-          [&](auto) { return operand(0) * operand(1); })
+          [&](auto) { return unlessWrapping(operand(0) * operand(1)); })
       .Case<arith::FloorDivSIOp, arith::CeilDivSIOp>([&](auto) -> Result {
         if (operand(1).asConstant().value_or(0) < 1)
           return std::nullopt;
-        return isa<arith::FloorDivSIOp>(op) ? operand(0).floorDiv(operand(1))
-                                            : operand(0).ceilDiv(operand(1));
+        if (isa<arith::FloorDivSIOp>(op))
+          return operand(0).floorDiv(operand(1));
+        if (!intervals.of(operand(0) + operand(1) - 1).fits())
+          return std::nullopt;
+        return operand(0).ceilDiv(operand(1));
       })
       .Case<arith::IndexCastOp, arith::ExtSIOp>([&](auto) -> Result {
         if (indexWidthOf(op->getOperand(0).getType()) > indexWidthOf(type) ||
@@ -260,21 +288,57 @@ static std::optional<IndexExpr> readIndexOp(Operation *op) {
       .Default(std::nullopt);
 }
 
-/// `fuel` bounds the work, as shared operands make the tree exponential.
-static IndexExpr expandLeaf(Value leaf, Operation *scope, unsigned &fuel) {
-  Operation *op = definitionIn(leaf, scope);
-  std::optional<IndexExpr> read = op && fuel ? readIndexOp(op) : std::nullopt;
-  if (!read)
-    return leaf;
-  --fuel;
-  IndexExpr expanded = read->substitute(
-      [&](Value operand) { return expandLeaf(operand, scope, fuel); });
-  return expanded.magnitude() <= INT32_MAX ? expanded : leaf;
-}
+namespace {
+
+class Expander {
+public:
+  explicit Expander(Operation *scope) : scope(scope) {}
+
+  IndexExpr expand(const IndexExpr &expr) {
+    IndexExpr sum = expr.constantTerm();
+    for (const auto &[atom, coefficient] : expr.terms())
+      sum = sum +
+            (atom.value
+                 ? expandLeaf(atom.value)
+                 : rebuildAtom(atom, expandOperand(atom, atom.operands->first),
+                               expandOperand(atom, atom.operands->second))) *
+                coefficient;
+    return sum;
+  }
+
+private:
+  IndexExpr expandLeaf(Value leaf) {
+    Operation *op = definitionIn(leaf, scope);
+    std::optional<IndexExpr> read =
+        op && fuel ? readIndexOp(op, intervals) : std::nullopt;
+    if (!read)
+      return leaf;
+    --fuel;
+    IndexExpr expanded = expand(*read);
+    return expanded.magnitude() <= INT32_MAX ? expanded : leaf;
+  }
+
+  /// A division sees more of its operands than their values modulo 2^64.
+  IndexExpr expandOperand(const IndexExpr::Atom &atom,
+                          const IndexExpr &operand) {
+    IndexExpr expanded = expand(operand);
+    bool divides = atom.kind == IndexExpr::Atom::Kind::FloorDiv ||
+                   atom.kind == IndexExpr::Atom::Kind::Mod;
+    return !divides || expanded == operand || intervals.of(expanded).fits()
+               ? expanded
+               : operand;
+  }
+
+  Operation *scope;
+  /// Bounds the work, as shared operands make the tree exponential.
+  unsigned fuel = 256;
+  Intervals intervals;
+};
+
+} // namespace
 
 IndexExpr IndexExpr::expand(Operation *scope) const {
-  unsigned fuel = 256;
-  return substitute([&](Value leaf) { return expandLeaf(leaf, scope, fuel); });
+  return Expander(scope).expand(*this);
 }
 
 /// The expressions of which `op` takes the greatest (for a lower bound) or the
@@ -294,16 +358,33 @@ Bound expandBound(const Bound &bound, Side side, Operation *scope) {
   Side opposite = side == Side::Lower ? Side::Upper : Side::Lower;
   unsigned splitsLeft = 32;
   Bound done, pending(llvm::reverse(bound));
+  Intervals intervals;
+  auto isSmallExpr = [&](const IndexExpr &expr) {
+    return isSmall(intervals.of(expr));
+  };
   auto split = [&](const IndexExpr &expr) {
     for (const IndexExpr::Term &term : expr.terms()) {
       Operation *op = definitionIn(term.atom.value, scope);
       if (!op)
         continue;
       auto choices = readExtremum(op, term.coefficient > 0 ? side : opposite);
+      if (choices.empty())
+        continue;
+      Bound parts;
       for (const IndexExpr &choice : llvm::reverse(choices))
-        pending.push_back(expr + (choice - term.atom.value) * term.coefficient);
-      if (!choices.empty())
-        return true;
+        parts.push_back(expr + (choice - term.atom.value) * term.coefficient);
+      // An extremum that is the whole bound adds nothing that could wrap. But
+      // one that clamps a large value is of more use in one piece.
+      bool isClamp = isSmallExpr(expr) &&
+                     llvm::any_of(choices, [](const IndexExpr &choice) {
+                       return choice.asConstant().has_value();
+                     });
+      bool staysSmall = llvm::all_of(choices, isSmallExpr) &&
+                        llvm::all_of(parts, isSmallExpr);
+      if (!staysSmall && (!expr.asValue() || isClamp))
+        continue;
+      pending.append(parts);
+      return true;
     }
     return false;
   };

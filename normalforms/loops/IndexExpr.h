@@ -15,12 +15,14 @@ namespace nform {
 enum class Spelling { Affine, Scf };
 
 /// Index arithmetic over SSA values that belongs to neither dialect: a constant
-/// plus multiples of atoms. Narrow integers stand for their signed values.
+/// plus multiples of atoms. Narrow integers stand for their signed values. It
+/// wraps as `index` does, but division simplifies as over the integers: see
+/// Intervals for where the two agree.
 class IndexExpr {
 public:
   /// A value, or an operation that is not linear.
   struct Atom {
-    enum class Kind { Leaf, FloorDiv, Mod, Product };
+    enum class Kind { Leaf, FloorDiv, Mod, Product, Clamp };
     Kind kind = Kind::Leaf;
     Value value;
     std::shared_ptr<const std::pair<IndexExpr, IndexExpr>> operands;
@@ -67,12 +69,15 @@ public:
   IndexExpr floorDiv(const IndexExpr &divisor) const;
   IndexExpr ceilDiv(const IndexExpr &divisor) const;
   IndexExpr mod(const IndexExpr &divisor) const;
+  /// The value from `-limit` to `limit` that is nearest to the wrapped one.
+  IndexExpr clamp(int64_t limit) const;
   bool operator==(const IndexExpr &other) const;
 
   /// The expression with each leaf replaced.
   IndexExpr substitute(function_ref<IndexExpr(Value)> replace) const;
-  /// Looks through the exact integer arithmetic that defines the leaves, as far
-  /// as it lies in `scope`, or all the way if that is null.
+  /// Looks through the integer arithmetic that defines the leaves, as far as it
+  /// lies in `scope`, or all the way if that is null. The result is the same
+  /// modulo 2^64, unless a leaf is poison.
   IndexExpr expand(Operation *scope) const;
 
 private:
@@ -86,7 +91,8 @@ private:
 using Bound = SmallVector<IndexExpr, 1>;
 enum class Side { Lower, Upper };
 
-/// Like IndexExpr::expand, but also takes apart minima and maxima.
+/// Like IndexExpr::expand, but also takes apart minima and maxima, where that
+/// makes nothing wrap.
 Bound expandBound(const Bound &bound, Side side, Operation *scope);
 
 /// Computes the expression as an `index`, at the builder's insertion point.

@@ -16,6 +16,7 @@ static void addAtomBounds(const IndexExpr::Atom &atom,
   }
   const auto &[lhs, rhs] = *atom.operands;
   if (atom.kind == IndexExpr::Atom::Kind::Product ||
+      atom.kind == IndexExpr::Atom::Kind::Clamp ||
       rhs.asConstant().value_or(0) < 1)
     return;
   IndexExpr remainder =

@@ -21,6 +21,9 @@ static bool readConjunction(Value condition, SmallVector<IndexExpr> &conditions,
   auto compare = condition.getDefiningOp<arith::CmpIOp>();
   if (!compare || !compare.getLhs().getType().isIndex())
     return false;
+  for (IndexExpr side : compare->getOperands())
+    if (!llvm::isInt<62>(side.constantTerm()))
+      return false;
   IndexExpr excess = IndexExpr(compare.getLhs()) - compare.getRhs();
   using Predicate = arith::CmpIPredicate;
   Predicate test = compare.getPredicate();

@@ -1,5 +1,6 @@
 #include "normalforms/loops/Loop.h"
 
+#include "normalforms/loops/Intervals.h"
 #include "normalforms/loops/Legalize.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -245,13 +246,17 @@ Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
   return loop;
 }
 
-/// Tests `expr >= 0`, with the negative terms moved to the right.
+/// Tests `expr >= 0`, with the negative terms moved to the right unless that
+/// may make a side wrap.
 static Value emitNonNegative(OpBuilder &builder, Location loc,
                              const IndexExpr &expr) {
   IndexExpr left;
   for (const auto &[atom, coefficient] : expr.terms())
     if (coefficient > 0)
       left = left + IndexExpr(atom) * coefficient;
+  if (Intervals intervals;
+      !intervals.of(left).fits() || !intervals.of(left - expr).fits())
+    left = expr;
   Value lhs = emitIndex(builder, loc, left, Spelling::Scf);
   Value rhs = emitIndex(builder, loc, left - expr, Spelling::Scf);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge, lhs,

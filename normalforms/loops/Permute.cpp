@@ -1,5 +1,6 @@
 #include "normalforms/loops/Permute.h"
 
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
@@ -32,9 +33,17 @@ public:
       if (const char *problem = read(loop))
         return refuse(loop, problem);
     SmallVector<IndexExpr> constraints;
-    for (auto [loop, range] : llvm::zip(loops, old)) {
-      if (isIndependent(loop, range))
+    auto independent =
+        llvm::map_to_vector(llvm::seq(loops.size()), [&](size_t i) {
+          return isIndependent(loops[i], old[i]);
+        });
+    for (auto [loop, range, isAlone] : llvm::zip(loops, old, independent)) {
+      if (isAlone)
         continue;
+      std::optional<LoopRange> small = clampRange(range, loop, 0, intervals);
+      if (!small)
+        return refuse(loop, unlimitedCounter);
+      range = *small;
       for (IndexExpr constraint : range.constraintsOn(loop.inductionVar())) {
         if (!linearize(constraint))
           return refuse(loop, "its bounds are not linear in the loops around");
@@ -51,6 +60,11 @@ public:
         return refuse(loops[order[level]],
                       "its steps start from a loop that would be inside it, "
                       "or from a maximum");
+    for (auto [range, place] : llvm::zip(ranges, order))
+      for (const IndexExpr &bound :
+           llvm::concat<IndexExpr>(range.lower, range.upper))
+        if (!independent[place] && !intervals.of(bound).fits())
+          return refuse(loops[place], "its bounds would grow too large");
     return std::nullopt;
   }
 
@@ -60,6 +74,8 @@ public:
   SmallVector<LoopRange, 4> ranges;
   /// Ops between the loops that the ranges need ahead of them all.
   SetVector<Operation *> invariants;
+  /// The ranges of `loops`.
+  SmallVector<LoopRange, 4> old;
 
 private:
   static Finding refuse(Loop loop, const Twine &why) {
@@ -129,7 +145,8 @@ private:
     auto [dividend, divisor] = *term->atom.operands;
     if (term->atom.kind != IndexExpr::Atom::Kind::FloorDiv ||
         !divisor.asConstant() || std::abs(term->coefficient) != 1 ||
-        !isSmall(constraint) || !isSmall(divisor, maxCoefficient))
+        !hasSmallFactors(constraint) ||
+        !hasSmallFactors(divisor, maxCoefficient))
       return false;
     IndexExpr rest = constraint - IndexExpr(term->atom) * term->coefficient;
     constraint = term->coefficient > 0
@@ -140,7 +157,8 @@ private:
 
   /// Keeps products of two coefficients far from overflow.
   static constexpr uint64_t maxCoefficient = 1 << 14;
-  static bool isSmall(const IndexExpr &expr, uint64_t maxConstant = 1L << 47) {
+  static bool hasSmallFactors(const IndexExpr &expr,
+                              uint64_t maxConstant = 1L << 47) {
     return expr.magnitude() <= maxCoefficient &&
            llvm::AbsoluteValue(expr.constantTerm()) <= maxConstant;
   }
@@ -159,7 +177,8 @@ private:
         int64_t b = -high.coefficientOf(variable);
         if (a < 0 || b < 0)
           continue;
-        if (!isSmall(low) || !isSmall(high) || rest.size() > maxConstraints)
+        if (!hasSmallFactors(low) || !hasSmallFactors(high) ||
+            rest.size() > maxConstraints)
           return false;
         int64_t common = std::gcd(a, b);
         IndexExpr sum = low * (b / common) + high * (a / common);
@@ -217,7 +236,7 @@ private:
     return was.lower.size() == 1 && was.isTotal();
   }
 
-  SmallVector<LoopRange, 4> old;
+  Intervals intervals;
 };
 
 } // namespace
@@ -254,6 +273,8 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
     return Loop::of(bodies[place]->getParentOp());
   };
 
+  for (auto [loop, range] : llvm::zip(loops, reordering.old))
+    dropPoisonFlags(rewriter, range, loop, loops.front());
   for (Operation *op : reordering.invariants)
     rewriter.moveOpBefore(op, loops.front().op());
   SmallVector<Value> unneeded;

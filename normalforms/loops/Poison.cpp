@@ -3,6 +3,7 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Intervals.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,16 +22,17 @@ bool plainlyRuns(Operation *op, Loop loop) {
       LoopRange range = around.range(dim);
       for (const IndexExpr &lower : range.lower)
         for (const IndexExpr &upper : range.upper)
-          if ((upper - lower).asConstant().value_or(0) < 1)
+          if (constantDistance(lower, upper).value_or(0) < 1)
             return false;
     }
   }
   return true;
 }
 
-static bool promisesNoWrap(Operation *op) {
+static bool hasPoisonFlag(Operation *op) {
   auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
-  return flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap());
+  return (flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap())) ||
+         op->getInherentAttr("isExact").value_or(nullptr);
 }
 
 static bool mayShiftTooFar(Operation *op) {
@@ -40,14 +42,13 @@ static bool mayShiftTooFar(Operation *op) {
            amount.ult(amount.getBitWidth()));
 }
 
-/// Whether `op` gives no poison unless an operand is poison, or it wraps.
+/// Whether `op` gives no poison unless an operand is poison, or by a flag.
 static bool onlyPassesPoison(Operation *op) {
   return llvm::is_contained({"affine", "arith", "index"},
                             op->getName().getDialectNamespace()) &&
          !op->getNumRegions() && isMemoryEffectFree(op) &&
          !mayShiftTooFar(op) &&
          !op->getName().getStringRef().ends_with("linearize_index") &&
-         !op->getInherentAttr("isExact").value_or(nullptr) &&
          llvm::all_of(op->getOperandTypes(),
                       [](Type type) { return type.isIntOrIndex(); });
 }
@@ -73,7 +74,7 @@ reachesPoison(ValueRange values,
       continue;
     if (explain(value, pending))
       continue;
-    if (!op || !onlyPassesPoison(op) || promisesNoWrap(op))
+    if (!op || !onlyPassesPoison(op) || hasPoisonFlag(op))
       return true;
     pending.insert_range(op->getOperands());
   }
@@ -135,13 +136,18 @@ static bool addFlows(Operation *op, SetVector<Value> &pending) {
   return true;
 }
 
-bool mayBePoisonBound(ValueRange values, Operation *at) {
+/// Whether poison reaches `values` other than by the flags of `flagged`, which
+/// it fills.
+static bool reachesPoisonBound(ValueRange values, Operation *at,
+                               SmallVectorImpl<Operation *> &flagged) {
   return reachesPoison(values, [&](Value value, SetVector<Value> &pending) {
     Operation *op = value.getDefiningOp();
     if (!op || op->getNumRegions())
       return hasSteered(value, at) ||
              addFlows(op ? op : value.getParentBlock()->getParentOp(), pending);
     if (onlyPassesPoison(op)) {
+      if (hasPoisonFlag(op) && !hasSteered(value, at))
+        flagged.push_back(op);
       pending.insert_range(op->getOperands());
       return true;
     }
@@ -159,9 +165,49 @@ bool mayBePoisonBound(ValueRange values, Operation *at) {
   });
 }
 
+bool mayBePoisonBound(ValueRange values, Operation *at) {
+  SmallVector<Operation *> flagged;
+  return reachesPoisonBound(values, at, flagged);
+}
+
 bool mayBePoisonBound(const IndexExpr &bound, Operation *at) {
   return bound.anyLeaf(
       [&](Value leaf) { return mayBePoisonBound(ValueRange(leaf), at); });
+}
+
+void dropPoisonFlags(RewriterBase &rewriter, ValueRange values, Operation *at) {
+  SmallVector<Operation *> flagged;
+  (void)reachesPoisonBound(values, at, flagged);
+  for (Operation *op : flagged)
+    rewriter.modifyOpInPlace(op, [&] {
+      if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
+        op->setAttr(flags.getIntegerOverflowAttrName(),
+                    arith::IntegerOverflowFlagsAttr::get(
+                        op->getContext(), arith::IntegerOverflowFlags::none));
+      else
+        op->setInherentAttr(rewriter.getStringAttr("isExact"), nullptr);
+    });
+}
+
+template <typename Expression>
+static SmallVector<Value> leavesOf(const Expression &expr) {
+  SmallVector<Value> leaves;
+  expr.anyLeaf([&](Value leaf) {
+    leaves.push_back(leaf);
+    return false;
+  });
+  return leaves;
+}
+
+void dropPoisonFlags(RewriterBase &rewriter, const IndexExpr &bound,
+                     Operation *at) {
+  dropPoisonFlags(rewriter, leavesOf(bound), at);
+}
+
+void dropPoisonFlags(RewriterBase &rewriter, const LoopRange &range, Loop inner,
+                     Loop outer) {
+  if (!plainlyRuns(inner.op(), outer))
+    dropPoisonFlags(rewriter, leavesOf(range), outer.op());
 }
 
 bool mayHavePoisonRange(Loop inner, Loop outer) {

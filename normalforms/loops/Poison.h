@@ -14,15 +14,24 @@ bool plainlyRuns(Operation *op, Loop loop);
 /// False only if none of `values` can be poison.
 bool mayBePoison(ValueRange values);
 
-/// The same for bounds and sizes, when `at` is reached. Nearly all bounds would
-/// be suspect unless these are taken on trust: arithmetic under `nsw` or `nuw`,
-/// and what an argument or global holds that the function only reads.
+/// The same for bounds and sizes, when `at` is reached, once dropPoisonFlags
+/// has been called on them. An argument or a global that the function only
+/// reads holds no poison.
 bool mayBePoisonBound(ValueRange values, Operation *at);
 bool mayBePoisonBound(const IndexExpr &bound, Operation *at);
 
+/// Takes `nsw`, `nuw` and `exact` off the ops by which these may be poison when
+/// `at` is reached.
+void dropPoisonFlags(RewriterBase &rewriter, ValueRange values, Operation *at);
+void dropPoisonFlags(RewriterBase &rewriter, const IndexExpr &bound,
+                     Operation *at);
+
 /// Whether the range of `inner` may be poison where `outer` is reached, but
-/// `inner` is not.
+/// `inner` is not, once dropPoisonFlags has been called on it.
 bool mayHavePoisonRange(Loop inner, Loop outer);
+/// `range` is that of `inner`, as it is about to be computed.
+void dropPoisonFlags(RewriterBase &rewriter, const LoopRange &range, Loop inner,
+                     Loop outer);
 
 } // namespace nform
 

@@ -1,5 +1,6 @@
 #include "normalforms/Builtin.h"
 #include "normalforms/loops/forms/Forms.h"
+#include "support/IndexWidth.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -12,6 +13,9 @@ void addLoopRule(Registry &registry, Rule rule) {
   rule.apply = [apply = std::move(rule.apply)](Operation *op,
                                                RewriterBase &rewriter,
                                                Workspace &workspace) {
+    if (!hasStandardIndex(op))
+      return RuleResult::blocked(
+          Finding::error(op->getLoc(), nonStandardIndex));
     op->getContext()
         ->loadDialect<affine::AffineDialect, memref::MemRefDialect,
                       scf::SCFDialect, vector::VectorDialect>();

@@ -1,4 +1,5 @@
 #include "normalforms/loops/Access.h"
+#include "normalforms/loops/Overlap.h"
 #include "normalforms/structured/Structured.h"
 #include "verify/facts/Facts.h"
 
@@ -110,22 +111,6 @@ bool canStandFor(Value other, const LocalBuffer &temporary) {
   });
 }
 
-/// Whether no two elements of `buffer` are the same memory.
-bool hasDistinctElements(Value buffer, const Options &options) {
-  if (cast<MemRefType>(buffer.getType()).getLayout().isIdentity())
-    return true;
-  if (auto view = buffer.getDefiningOp<memref::SubViewOp>())
-    return llvm::all_of(view.getStaticStrides(),
-                        [](int64_t stride) { return stride > 0; }) &&
-           hasDistinctElements(view.getSource(), options);
-  auto function =
-      dyn_cast<FunctionOpInterface>(buffer.getParentRegion()->getParentOp());
-  return function && isa<BlockArgument>(buffer) &&
-         buffer.getParentBlock()->isEntryBlock() && function.isPublic() &&
-         !options.mayAlias &&
-         SymbolTable::symbolKnownUseEmpty(function, function->getParentOp());
-}
-
 /// Whether an op from `first` to `last`, other than `copy`, may write `buffer`,
 /// or touch it at all if `readsCount`.
 bool isDisturbed(Value buffer, Operation *first, Operation *last,
@@ -156,7 +141,7 @@ std::optional<Repair> findTemporary(Operation *copy, unsigned side,
   if (!temporary || value == other ||
       temporary->allocation->getBlock() != block ||
       !canStandFor(other, *temporary) ||
-      (!isFilledByCopy && !hasDistinctElements(other, workspace.options)))
+      (!isFilledByCopy && mayOverlapItself(other)))
     return std::nullopt;
   Operation *first = copy, *last = copy;
   for (const LocalBuffer::Use &use : temporary->accesses) {

@@ -1,3 +1,4 @@
+#include "normalforms/Validation.h"
 #include "normalforms/fold/Outlined.h"
 #include "normalforms/structured/Structured.h"
 

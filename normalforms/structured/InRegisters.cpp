@@ -2,6 +2,7 @@
 #include "normalforms/fold/Place.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Guard.h"
+#include "normalforms/loops/Overlap.h"
 #include "normalforms/structured/Structured.h"
 #include "support/Slices.h"
 #include "verify/facts/Facts.h"
@@ -132,6 +133,10 @@ std::optional<Finding> whyMemoryStays(const Accumulator &found,
   Operation *loop = found.loop.op();
   if (Operation *barrier = barrierIn(loop))
     return aboutOp(barrier, "lets other threads use the place between trips");
+  if (Value base = found.read.base();
+      found.read.value().getType() != getElementTypeOrSelf(base) &&
+      mayOverlapItself(base))
+    return aboutOp(found.read.access(), "may have one element in two lanes");
   Facts &facts = workspace.get<FactsCache>().of(loop);
   for (const Dependence &conflict :
        facts.conflicts(found.lastWrite().access(), loop, facts.depth(loop)))
@@ -142,16 +147,6 @@ std::optional<Finding> whyMemoryStays(const Accumulator &found,
         return why;
       }
   return std::nullopt;
-}
-
-/// Puts the loop under a test that it runs at all.
-void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop) {
-  LoopRange range = loop.range();
-  SmallVector<IndexExpr> conditions;
-  for (const IndexExpr &lower : range.lower)
-    for (const IndexExpr &upper : range.upper)
-      conditions.push_back(upper - lower - 1);
-  putUnderGuard(rewriter, loop.op(), loop.spelling(), conditions, loop.inits());
 }
 
 /// Whether a read gives some lanes a value of its own. Any value may stand for

@@ -17,8 +17,7 @@ static std::string parseNewName(Lexer &lexer, const NameTable<T> &table) {
 }
 
 const Rule *FormParser::declare(Rule rule) {
-  bool isJudged = rule.term && rule.term->elementwise;
-  if (!isJudged && !rule.isTrusted && registry.validated)
+  if (!rule.isTrusted && registry.validated)
     rule = registry.validated(std::move(rule));
   Position position = rule.position;
   return declared.rules.emplace_back(

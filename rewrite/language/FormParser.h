@@ -22,8 +22,7 @@ public:
   const Rule *parseRule(Lexer &lexer);
   bool parseForm(Lexer &lexer);
 
-  /// Adds a rule. It is validated at each use, unless Z3 can judge it or it is
-  /// trusted.
+  /// Adds a rule. It is validated at each use, unless it is trusted.
   const Rule *declare(Rule rule);
 
   Declared finish();

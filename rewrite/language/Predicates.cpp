@@ -30,18 +30,26 @@ void OpSet::parseMember(Lexer &lexer, MLIRContext *context) {
   members.push_back(name);
 }
 
-OpSet OpSet::parse(Lexer &lexer, MLIRContext *context) {
-  OpSet set;
-  lexer.parseList([&] { set.parseMember(lexer, context); });
-  return set;
+static bool namesOp(StringRef member, StringRef name) {
+  return member.consume_back("*") ? name.starts_with(member) : name == member;
+}
+
+bool OpSet::canHoldOps(MLIRContext *context) const {
+  return !context || llvm::any_of(members, [&](StringRef member) {
+    return member == "loop" ||
+           llvm::any_of(context->getRegisteredOperations(),
+                        [&](OperationName op) {
+                          return namesOp(member, op.getStringRef()) &&
+                                 !op.hasTrait<OpTrait::ZeroRegions>();
+                        });
+  });
 }
 
 bool OpSet::contains(Operation *op) const {
   StringRef name = op->getName().getStringRef();
   return llvm::any_of(members, [&](StringRef member) {
-    if (member == "loop")
-      return isa<LoopLikeOpInterface>(op);
-    return member.consume_back("*") ? name.starts_with(member) : name == member;
+    return member == "loop" ? isa<LoopLikeOpInterface>(op)
+                            : namesOp(member, name);
   });
 }
 
@@ -61,6 +69,42 @@ bool Site::Nesting::holdsAt(Operation *op) const {
   return (around >= count) == (kind == Inside);
 }
 
+std::optional<Site::Nesting> Site::Nesting::parse(Lexer &lexer,
+                                                  MLIRContext *context) {
+  Nesting nesting{Inside, 1};
+  if (lexer.consume("outside"))
+    nesting.kind = Outside;
+  else if (lexer.consume("holding"))
+    nesting.kind = Holding;
+  else if (!lexer.consume("inside"))
+    return std::nullopt;
+  if (nesting.kind == Inside && llvm::isDigit(lexer.peek()))
+    nesting.count = lexer.parseInteger();
+  nesting.ops.parseMember(lexer, context);
+  return nesting;
+}
+
+bool Site::continuesOps(Lexer lexer, MLIRContext *context) const {
+  if (!lexer.consume(","))
+    return false;
+  // The name of a predicate, in a `require` clause.
+  if (!OpSet::isWildcardAt(lexer) &&
+      !Lexer(lexer).parseName("an op").contains('.'))
+    return false;
+  OpSet item;
+  item.parseMember(lexer, context);
+  bool isPattern =
+      llvm::any_of(ArrayRef<StringRef>{"(", "<", "{", ":", "if"},
+                   [&](StringRef token) { return lexer.at(token); });
+  if (isPattern ||
+      (nestings.back().kind != Nesting::Holding && !item.canHoldOps(context)))
+    return false;
+  std::optional<Nesting> next = Nesting::parse(lexer, context);
+  return !next || llvm::none_of(nestings, [&](const Nesting &own) {
+    return own.kind == next->kind || own.ops == next->ops;
+  });
+}
+
 Site Site::parse(Lexer &lexer, MLIRContext *context) {
   Lexer start = lexer;
   Site site;
@@ -68,18 +112,12 @@ Site Site::parse(Lexer &lexer, MLIRContext *context) {
     site.ops.parseMember(lexer, context);
   else
     site.pattern = parsePattern(lexer, context);
-  while (true) {
-    Nesting nesting{Nesting::Inside, 1};
-    if (lexer.consume("outside"))
-      nesting.kind = Nesting::Outside;
-    else if (lexer.consume("holding"))
-      nesting.kind = Nesting::Holding;
-    else if (!lexer.consume("inside"))
-      break;
-    if (nesting.kind == Nesting::Inside && llvm::isDigit(lexer.peek()))
-      nesting.count = lexer.parseInteger();
-    nesting.ops = OpSet::parse(lexer, context);
-    site.nestings.push_back(std::move(nesting));
+  while (std::optional<Nesting> nesting = Nesting::parse(lexer, context)) {
+    site.nestings.push_back(std::move(*nesting));
+    while (site.continuesOps(lexer, context)) {
+      lexer.expect(",");
+      site.nestings.back().ops.parseMember(lexer, context);
+    }
   }
   site.text = start.textUpTo(lexer);
   return site;

@@ -16,10 +16,11 @@ public:
   static bool isWildcardAt(Lexer lexer);
   /// Reads one name.
   void parseMember(Lexer &lexer, MLIRContext *context);
-  /// Reads names with commas between them.
-  static OpSet parse(Lexer &lexer, MLIRContext *context);
 
   bool contains(Operation *op) const;
+  bool operator==(const OpSet &) const = default;
+  /// Whether one of the ops can have a region. True if there is no context.
+  bool canHoldOps(MLIRContext *context) const;
   std::string text() const;
 
 private:
@@ -44,7 +45,13 @@ private:
     int64_t count;
     OpSet ops;
     bool holdsAt(Operation *op) const;
+    /// Reads a keyword, a count and the first op, if a keyword is next.
+    static std::optional<Nesting> parse(Lexer &lexer, MLIRContext *context);
   };
+
+  /// Whether a comma is next, and after it one more op of the last condition
+  /// and not the next item of the clause.
+  bool continuesOps(Lexer lexer, MLIRContext *context) const;
   bool selects(Operation *op, Workspace &workspace) const;
   std::vector<std::string> roots() const;
 

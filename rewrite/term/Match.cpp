@@ -271,19 +271,26 @@ private:
 /// One use of a term rule.
 class Rewrite {
 public:
-  Rewrite(const TermRule &rule, Operation *root, Workspace &workspace)
-      : rule(rule), match(rule, root, workspace, /*pureOnly=*/true) {}
+  Rewrite(const TermRule &rule, const UseCheck &check, Operation *root,
+          Workspace &workspace)
+      : rule(rule), check(check),
+        match(rule, root, workspace, /*pureOnly=*/true) {}
 
   bool applies() {
     return match.find([&] {
       constants.clear();
-      return computeConstants(rule.result);
+      if (!computeConstants(rule.result))
+        return false;
+      if (check)
+        refusal =
+            check({match.root, match.types, match.values}, match.workspace);
+      return !refusal;
     });
   }
 
   RuleResult apply(RewriterBase &rewriter) {
     if (!applies())
-      return RuleResult::noMatch();
+      return refusal ? RuleResult::blocked(*refusal) : RuleResult::noMatch();
     // The new ops stay out of the IR until all of them are known to be valid.
     Block staging;
     OpBuilder builder(rewriter.getContext());
@@ -427,7 +434,9 @@ private:
   }
 
   const TermRule &rule;
+  const UseCheck &check;
   Match match;
+  std::optional<Finding> refusal;
   llvm::SmallDenseMap<const Term *, TypedAttr> constants;
   std::string problem;
 };
@@ -440,21 +449,22 @@ bool matches(const TermPattern &pattern, Operation *op, Workspace &workspace) {
   });
 }
 
-Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term) {
-  return {
-      .name = std::move(name),
-      .summary = term->text,
-      .roots = {term->root.name},
-      .apply =
-          [term](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-            return Rewrite(*term, op, workspace).apply(rewriter);
-          },
-      .term = term,
-      .wouldApply =
-          [term](Operation *op, Workspace &workspace) {
-            return Rewrite(*term, op, workspace).applies();
-          },
-      .position = term->position};
+Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term,
+                  UseCheck check) {
+  return {.name = std::move(name),
+          .summary = term->text,
+          .roots = {term->root.name},
+          .apply =
+              [term, check](Operation *op, RewriterBase &rewriter,
+                            Workspace &workspace) {
+                return Rewrite(*term, check, op, workspace).apply(rewriter);
+              },
+          .term = term,
+          .wouldApply =
+              [term, check](Operation *op, Workspace &workspace) {
+                return Rewrite(*term, check, op, workspace).applies();
+              },
+          .position = term->position};
 }
 
 } // namespace nform

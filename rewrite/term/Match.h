@@ -15,9 +15,23 @@ TypedAttr scalarConstantOf(Value value);
 /// operands.
 bool matches(const TermPattern &pattern, Operation *op, Workspace &workspace);
 
+/// What a rule binds where it matches.
+struct RuleUse {
+  Operation *root;
+  /// By TermPattern::classes.
+  ArrayRef<Type> types;
+  /// By TermPattern::variables.
+  ArrayRef<Value> values;
+};
+
+/// Says why a rule must not be used there, if it must not.
+using UseCheck =
+    std::function<std::optional<Finding>(const RuleUse &, Workspace &)>;
+
 /// The record that applies `term`. It matches only ops that have one result and
 /// no effect on memory, and erases those of them that it leaves unused.
-Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term);
+Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term,
+                  UseCheck check = nullptr);
 
 } // namespace nform
 

@@ -1,5 +1,6 @@
 // Loops that the user has mapped to blocks and threads.
 
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
 #include "schedule/gpu/KernelBuilder.h"
@@ -25,6 +26,10 @@ static bool isOverBlocks(Operation *op) {
 
 static bool isOverThreads(Operation *op) {
   return isMappedTo<gpu::GPUThreadMappingAttr>(op);
+}
+
+static bool isMapped(Operation *op) {
+  return isOverBlocks(op) || isOverThreads(op);
 }
 
 static bool holdsThreads(Operation *op) {
@@ -212,6 +217,27 @@ static int64_t threadsFor(Operation *root) {
   return most;
 }
 
+/// Gives a mapped loop bounds from which its trips can be counted.
+static Refusal clampForall(Loop loop) {
+  Intervals intervals;
+  SmallVector<LoopRange, 3> ranges;
+  bool changes = false;
+  for (unsigned dim : llvm::seq(loop.rank())) {
+    LoopRange &range = ranges.emplace_back(loop.range(dim));
+    if (isSmall(range, intervals) ||
+        (range.lower.front() == 0 && range.step == 1))
+      continue;
+    std::optional<LoopRange> small = clampRange(range, loop, dim, intervals);
+    if (!small)
+      return cannot(loop.op(), mappingAction, unlimitedCounter);
+    range = *small;
+    changes = true;
+  }
+  if (IRRewriter rewriter(loop->getContext()); changes)
+    setRanges(rewriter, loop, ranges);
+  return std::nullopt;
+}
+
 static Refusal mapForall(scf::ForallOp forall) {
   bool overBlocks = isOverBlocks(forall);
   for (Operation *inner : hostOps(forall, llvm::IsaPred<scf::ForallOp>))
@@ -222,6 +248,10 @@ static Refusal mapForall(scf::ForallOp forall) {
       return cannot(loop, mappingAction, "it has tensors or a mask");
   if (!hostOps(forall, llvm::IsaPred<gpu::LaunchOp>).empty())
     return cannot(forall, mappingAction, "it holds a launch");
+  for (Operation *inner : hostOps(forall, isMapped))
+    if (Refusal refusal = clampForall(Loop::of(inner)))
+      return refusal;
+
   KernelBuilder b(forall);
   int64_t threads = threadsFor(forall);
   Indices box;
@@ -254,9 +284,6 @@ static Refusal mapForall(scf::ForallOp forall) {
 }
 
 Refusal mapForalls(Operation *root) {
-  auto isMapped = [](Operation *op) {
-    return isOverBlocks(op) || isOverThreads(op);
-  };
   SmallVector<Operation *> outermost = hostOps(root, [&](Operation *op) {
     for (Operation *outer = op->getParentOp(); outer;
          outer = outer->getParentOp())

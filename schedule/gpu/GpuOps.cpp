@@ -2,6 +2,7 @@
 #include "schedule/gpu/Mapping.h"
 #include "schedule/ops/Ops.h"
 #include "schedule/parameters/Knob.h"
+#include "support/IndexWidth.h"
 
 namespace nform::ops {
 
@@ -40,6 +41,8 @@ mapEach(Operation *step, SmallVector<int64_t> given, size_t threadAxes,
                Extent::Target);
   return editPayload(state, step, roots, [&](Session &session) -> Refusal {
     for (Operation *root : roots) {
+      if (!hasStandardIndex(root))
+        return cannot(root, "map this to the GPU", nonStandardIndex);
       Workspace workspace(session.options);
       if (Refusal refusal = map(root, workspace, given))
         return refusal;

@@ -1,5 +1,6 @@
 // Any loop nest: its parallel loops go to the threads of a launch.
 
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Poison.h"
@@ -23,6 +24,8 @@ struct ThreadAxis {
   std::optional<IndexExpr> first;
   /// Whether every thread has a trip.
   bool isExact = false;
+  /// The loop's range with small bounds, if it needs clamps for that.
+  std::optional<LoopRange> clamped;
 };
 
 /// A nest that becomes one launch. With no axis it has one thread.
@@ -45,12 +48,11 @@ public:
 
   /// The extreme of one of `bound`, a constant if possible.
   std::optional<IndexExpr> ofAny(ArrayRef<IndexExpr> bound, Side side) const {
-    std::optional<IndexExpr> best;
+    Bound extremes;
     for (const IndexExpr &expr : bound)
-      if (std::optional<IndexExpr> found = of(expr, side);
-          found && (!best || found->asConstant()))
-        best = found;
-    return best;
+      if (std::optional<IndexExpr> found = of(expr, side))
+        extremes.push_back(*found);
+    return tightestOf(extremes, side);
   }
 
   bool isInside(Value value) const {
@@ -71,7 +73,7 @@ private:
       }
     if (!result.isTotal() ||
         result.anyLeaf([&](Value leaf) { return isInside(leaf); }) ||
-        mayBePoisonBound(result, root))
+        mayBePoisonBound(result, root) || !Intervals().of(result).fits(63))
       return std::nullopt;
     return result;
   }
@@ -163,6 +165,7 @@ SmallVector<ThreadAxis> LoopPlanner::findAxes(Loop root) {
     });
   };
   Extremes extremes(root.op());
+  Intervals intervals;
   SmallVector<ThreadAxis> axes;
   // Whether a loop that is declared parallel would be the first thing to run.
   bool isOutermost = true;
@@ -170,14 +173,24 @@ SmallVector<ThreadAxis> LoopPlanner::findAxes(Loop root) {
        loop && !loop->getNumResults() && loop.hasSignedRange();
        loop = soleInnerLoop(loop)) {
     size_t before = axes.size();
+    Intervals inside = intervals;
     for (unsigned dim : llvm::seq(loop.rank())) {
-      LoopRange range = loop.range(dim).expand(root.op());
+      bool needsClamps = !isSmall(loop.range(dim), inside);
+      LoopRange whole = loop.range(dim).expand(root.op());
+      std::optional<LoopRange> range = clampRange(whole, loop, dim, inside);
+      if (!range)
+        continue;
       if ((loop.isParallel() && isOutermost) || isIndependent(loop, dim))
-        if (auto axis = axisFor(loop, dim, range, extremes, axes))
+        if (auto axis = axisFor(loop, dim, *range, extremes, axes)) {
+          axis->clamped = needsClamps ? range : std::nullopt;
           axes.push_back(*axis);
-      extremes.add(loop.inductionVar(dim), range);
+        }
+      extremes.add(loop.inductionVar(dim), *range);
     }
-    if (axes.size() - before != loop.rank())
+    // Only a loop that threads stand for gets its clamps.
+    if (axes.size() - before == loop.rank())
+      intervals = inside;
+    else
       axes.truncate(before);
     isOutermost &=
         axes.size() > before && llvm::count_if(*loop.body(), [](Operation &op) {
@@ -261,13 +274,17 @@ bool LoopPlanner::plan(Operation *op, bool isRepeated) {
 }
 
 /// Replaces a loop by the one trip that this thread has, if it has one.
+/// `replaced` holds the values of the variables around, and gains its own.
 static void keepOneTrip(Loop loop, ArrayRef<ThreadAxis> axes,
-                        ArrayRef<IndexExpr> ids) {
+                        ArrayRef<IndexExpr> ids, IRMapping &replaced) {
   KernelBuilder b(loop.op());
   Indices inside;
   SmallVector<Value> variables;
   for (auto [axis, id] : llvm::zip(axes, ids)) {
-    LoopRange range = loop.range(axis.dim);
+    LoopRange range = axis.clamped ? axis.clamped->substitute([&](Value leaf) {
+      return replaced.lookupOrDefault(leaf);
+    })
+                                   : loop.range(axis.dim);
     IndexExpr first = axis.first.value_or(range.lower.front());
     if (!axis.first && range.lower.size() > 1)
       first =
@@ -279,6 +296,7 @@ static void keepOneTrip(Loop loop, ArrayRef<ThreadAxis> axes,
       llvm::append_range(inside, range.constraintsOn(variable));
     variables.push_back(emitCast(b, b.getLoc(), variable,
                                  loop.inductionVar(axis.dim).getType()));
+    replaced.map(loop.inductionVar(axis.dim), variables.back());
   }
   IRRewriter rewriter(b);
   b.when(inside, [&] {
@@ -291,6 +309,10 @@ static void keepOneTrip(Loop loop, ArrayRef<ThreadAxis> axes,
 static void buildLaunch(const Offload &offload, int64_t threads) {
   Operation *root = offload.root, *next = root->getNextNode();
   KernelBuilder b(root);
+  IRRewriter rewriter(b.getContext());
+  for (const ThreadAxis &axis : offload.axes)
+    for (const IndexExpr &early : {axis.count, axis.first.value_or(0)})
+      dropPoisonFlags(rewriter, early, root);
   // The values of a serial loop come back through memory.
   SmallVector<Value> cells;
   for (Type type : root->getResultTypes())
@@ -309,15 +331,15 @@ static void buildLaunch(const Offload &offload, int64_t threads) {
     launch = root->getParentOfType<gpu::LaunchOp>();
     for (auto [result, cell] : llvm::zip(root->getResults(), cells))
       b.store(result, cell, {});
+    IRMapping replaced;
     for (size_t done = 0; done < ids.size();) {
       Loop loop = offload.axes[done].loop;
       unsigned rank = loop.rank();
       keepOneTrip(loop, ArrayRef(offload.axes).slice(done, rank),
-                  ArrayRef(ids).slice(done, rank));
+                  ArrayRef(ids).slice(done, rank), replaced);
       done += rank;
     }
   });
-  IRRewriter rewriter(b.getContext());
   if (launch)
     legalizeAffine(rewriter, launch);
   else

@@ -1,6 +1,7 @@
 #include "schedule/gpu/Structured.h"
 
 #include "normalforms/loops/Loop.h"
+#include "normalforms/loops/Overlap.h"
 #include "schedule/gpu/Mapping.h"
 #include "support/Slices.h"
 
@@ -79,6 +80,8 @@ Indices loopSizes(KernelBuilder &b, linalg::LinalgOp op) {
 }
 
 bool hasSeparateOperands(linalg::LinalgOp op, Facts &facts) {
+  if (llvm::any_of(op.getDpsInits(), mayOverlapItself))
+    return false;
   for (OpOperand &output : op.getDpsInitsMutable())
     for (OpOperand &other : op->getOpOperands()) {
       bool inPlace = other.get() == output.get() && op.isDpsInput(&other) &&

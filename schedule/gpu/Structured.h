@@ -17,8 +17,8 @@ SmallVector<linalg::LinalgOp> mappableOps(Operation *root,
 /// The trips of each loop of `op`.
 Indices loopSizes(KernelBuilder &b, linalg::LinalgOp op);
 
-/// Whether no output of `op` shares an element with another operand, bar an
-/// input that is the same buffer under the same map.
+/// Whether no output of `op` shares an element with itself or another operand,
+/// bar an input that is the same buffer under the same map.
 bool hasSeparateOperands(linalg::LinalgOp op, Facts &facts);
 
 /// Whether `mapContractions` takes `op`.

@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Carried.h"
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Legalize.h"
 #include "rewrite/Scope.h"
 #include "verify/model/Carried.h"
@@ -97,7 +98,11 @@ static bool closeCounter(RewriterBase &rewriter, Loop loop, unsigned position) {
   if (!growth || !init.getType().isIndex() || !loop.hasSignedRange() ||
       loop.range().step.asConstant().value_or(0) < 1)
     return false;
-  LoopRange range = loop.range();
+  Intervals intervals;
+  std::optional<LoopRange> small = clampRange(loop.range(), loop, 0, intervals);
+  if (!small)
+    return false;
+  const LoopRange &range = *small;
   Location loc = carried.getLoc();
   // The first value is data, so the sum must wrap as the additions did.
   auto after = [&](Value trips) {
@@ -186,6 +191,35 @@ Loop replaceRange(RewriterBase &rewriter, Loop loop, const LoopRange &range) {
   return loop;
 }
 
+Refusal clampLoop(LoopEdit &edit, Loop &loop, const Twine &action) {
+  Intervals intervals;
+  if (isSmall(loop.range(), intervals))
+    return std::nullopt;
+  std::optional<LoopRange> small = clampRange(loop.range(), loop, 0, intervals);
+  if (!small)
+    return cannot(loop.op(), action, unlimitedCounter);
+  loop = replaceRange(edit.rewriter, loop, *small);
+  edit.workspace.invalidate(enclosingFunction(loop.op()));
+  return std::nullopt;
+}
+
+Refusal giveSmallRange(LoopEdit &edit, Loop &loop, const Twine &action) {
+  if (!clampLoop(edit, loop, action))
+    return std::nullopt;
+  RewriterBase &rewriter = edit.rewriter;
+  LoopRange range = loop.range();
+  rewriter.setInsertionPoint(loop.op());
+  Value lower = emitBound(rewriter, loop->getLoc(), range.lower, Side::Lower,
+                          loop.spelling());
+  Value trips =
+      emitTripCount(rewriter, loop->getLoc(), lower, range, loop.spelling());
+  loop = changeVariable(
+      rewriter, loop, {{0}, {trips}},
+      [&](const IndexExpr &trip) { return trip * range.step + lower; });
+  edit.workspace.invalidate(enclosingFunction(loop.op()));
+  return clampLoop(edit, loop, action);
+}
+
 Loop changeVariable(RewriterBase &rewriter, Loop loop, const LoopRange &range,
                     function_ref<IndexExpr(IndexExpr)> old) {
   SmallVector<Block *> bodies = bodiesOfBand(loop);
@@ -250,7 +284,8 @@ std::optional<IndexExpr> boundOver(const IndexExpr &expr, const Box &box,
       const auto &[dividend, divisor] = *atom.operands;
       std::optional<IndexExpr> extreme =
           boundOver(dividend, box, least ? Side::Lower : Side::Upper);
-      if (atom.kind == Kind::Product || divisor.anyLeaf(varies) || !extreme)
+      if (atom.kind == Kind::Product || atom.kind == Kind::Clamp ||
+          divisor.anyLeaf(varies) || !extreme)
         return std::nullopt;
       if (atom.kind == Kind::FloorDiv)
         part = extreme->floorDiv(divisor);

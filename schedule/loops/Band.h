@@ -28,6 +28,13 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
 /// Like setRanges, and erases the arithmetic that only the old range needed.
 Loop replaceRange(RewriterBase &rewriter, Loop loop, const LoopRange &range);
 
+/// Gives a loop of rank 1 small bounds (see clampRange), with which a transform
+/// can reckon. Updates `loop`; the ops in it may be replaced too.
+Refusal clampLoop(LoopEdit &edit, Loop &loop, const Twine &action);
+
+/// The same, but a loop that cannot be clamped counts its trips from 0.
+Refusal giveSmallRange(LoopEdit &edit, Loop &loop, const Twine &action);
+
 /// Gives a loop of rank 1 a new range. `old` takes the new variable and gives
 /// the old one's value. Returns the loop as it is now.
 Loop changeVariable(RewriterBase &rewriter, Loop loop, const LoopRange &range,

@@ -129,6 +129,15 @@ Refusal fuseLoops(LoopEdit &edit, Operation *firstOp, Operation *secondOp,
   if (secondOp->isBeforeInBlock(firstOp))
     std::swap(firstOp, secondOp);
   Loop first = Loop::of(firstOp), second = Loop::of(secondOp);
+  // Loops over one range need no arithmetic on it.
+  if (shift ||
+      !isSameBound(first.range().lower, second.range().lower, Side::Lower) ||
+      !isSameBound(first.range().upper, second.range().upper, Side::Upper))
+    for (Loop *loop : {&first, &second})
+      if (Refusal refusal = clampLoop(edit, *loop, fuseAction))
+        return refusal;
+  firstOp = first.op();
+  secondOp = second.op();
   LoopRange range = first.range(), shifted = shiftRange(second.range(), shift);
   bool sameStart = isSameBound(range.lower, shifted.lower, Side::Lower);
   if (range.step != shifted.step || (range.step != 1 && !sameStart))

@@ -1,5 +1,6 @@
 // Interchange, skewing and reversal: the unimodular transforms.
 
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Permute.h"
 #include "schedule/loops/Legality.h"
 
@@ -42,7 +43,18 @@ Refusal skewLoop(LoopEdit &edit, Operation *inner, Operation *outer,
                inner, action,
                "it can be skewed only along a loop of one variable around it")
         .addNote(outer->getLoc(), "it was to be skewed along this");
+  if (!factor)
+    return std::nullopt;
+  Block *body = loop.body();
+  if (!isSmall(Intervals().of(around.inductionVar())))
+    if (Refusal refusal = giveSmallRange(edit, around, action))
+      return refusal;
+  loop = Loop::of(body->getParentOp());
+  if (Refusal refusal = giveSmallRange(edit, loop, action))
+    return refusal;
   IndexExpr offset = IndexExpr(around.inductionVar()) * factor;
+  if (!Intervals().of(offset).fits(63))
+    return cannot(loop.op(), action, "its bounds could overflow");
   changeVariable(edit.rewriter, loop, shiftRange(loop.range(), offset),
                  [&](const IndexExpr &skewed) { return skewed - offset; });
   return std::nullopt;
@@ -53,6 +65,8 @@ Refusal reverseLoop(LoopEdit &edit, Operation *op) {
   if (Refusal refusal = whyNotSequential(op, action))
     return refusal;
   Loop loop = Loop::of(op);
+  if (Refusal refusal = giveSmallRange(edit, loop, action))
+    return refusal;
   if (!carriesOnlyReductions(loop, edit.workspace.options))
     if (Refusal refusal = demoteBand(edit, loop, action))
       return refusal;
@@ -65,7 +79,7 @@ Refusal reverseLoop(LoopEdit &edit, Operation *op) {
   RewriterBase &rewriter = edit.rewriter;
   LoopRange range = loop.range();
   if (Loop around = Loop::around(loop.op()))
-    range = range.expand(around.op());
+    range = expandWhileSmall(range, around.op());
   IndexExpr mirror = 0;
   if (range.step == 1 && range.lower.size() + range.upper.size() > 2) {
     // Counting the negative keeps minima and maxima where bounds can have them.

@@ -1,3 +1,4 @@
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
 #include "normalforms/loops/Legalize.h"
@@ -96,8 +97,12 @@ private:
 
   Refusal readRanges() {
     auto bodies = llvm::map_to_vector(band, [](Loop l) { return l.body(); });
-    for (Block *body : bodies)
-      regularize(Loop::of(body->getParentOp()));
+    for (Block *body : bodies) {
+      Loop loop = Loop::of(body->getParentOp());
+      if (Refusal refusal = giveSmallRange(edit, loop, tileAction))
+        return refusal;
+      regularize(loop);
+    }
     for (auto [loop, body] : llvm::zip(band, bodies))
       loop = Loop::of(body->getParentOp());
 
@@ -107,8 +112,9 @@ private:
                return !box.contains(leaf) && !hoist(leaf);
              });
     };
+    Intervals overTiles;
     for (auto [loop, size] : llvm::zip(band, tiling.sizes)) {
-      LoopRange range = loop.range().expand(band.front().op());
+      LoopRange range = expandWhileSmall(loop.range(), band.front().op());
       int64_t step = range.step.asConstant().value_or(0);
       if (step < 1 || (step > 1 && range.lower.size() > 1) ||
           (loop != band.front() && !range.isTotal()) ||
@@ -121,6 +127,16 @@ private:
         return cannot(loop.op(), tileAction,
                       "the bounds of this loop may be uninitialized or poison "
                       "where it does not run");
+      // A tile reaches past the values of the variables around.
+      for (const IndexExpr &bound :
+           llvm::concat<IndexExpr>(range.lower, range.upper))
+        if (!overTiles.of(bound).fits(63))
+          return cannot(loop.op(), tileAction,
+                        "the bounds of a tile could overflow");
+      overTiles.assume(loop.inductionVar(),
+                       overTiles.of(loop.inductionVar()) +
+                           Interval(-size * step, size * step));
+      dropPoisonFlags(rewriter, range, loop, band.front());
       int64_t origin =
           range.lower.size() == 1 ? range.lower[0].asConstant().value_or(0) : 0;
       dims.push_back({loop.inductionVar(), range, step, origin, size * step});

@@ -1,5 +1,6 @@
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Guard.h"
+#include "normalforms/loops/Overlap.h"
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
 #include "support/Slices.h"
@@ -80,6 +81,15 @@ static bool keepsOrderOfUpdates(LoopEdit &edit, linalg::LinalgOp op,
          llvm::all_of(*op.getBlock(), [](Operation &inner) {
            return isMemoryEffectFree(&inner);
          });
+}
+
+/// Whether the tiles run the points one by one, in the order that they have.
+static bool keepsOrderOfPoints(const Tiling &tiling) {
+  ArrayRef<int64_t> inner =
+      ArrayRef(tiling.sizes).drop_while([](int64_t size) { return size == 1; });
+  return !tiling.intoForall && tiling.policy != TilePolicy::Mask &&
+         llvm::all_of(inner.drop_front(!inner.empty()),
+                      [](int64_t size) { return size == 0; });
 }
 
 /// A value for each operand that leaves the results as they are, if the tile is
@@ -300,6 +310,12 @@ Refusal tileStructuredOp(LoopEdit &edit, Operation *op, const Tiling &tiling) {
     return cannot(op, structuredAction, "a forall cannot be peeled");
   Tiling full = tiling;
   full.sizes.resize(structured.getNumLoops());
+  // A proof would take the elements of an argument to be apart.
+  for (Value output : structured.getDpsInits())
+    if (isa<MemRefType>(output.getType()) && mayOverlapItself(output) &&
+        !keepsOrderOfPoints(full))
+      return cannot(op, structuredAction,
+                    "two elements of an output may be the same memory");
   // Upstream vectorizes a convolution in an order of its own, and fused.
   bool masksWindows = tiling.policy == TilePolicy::Mask &&
                       !structured.hasOnlyProjectedPermutations();

@@ -1,3 +1,5 @@
+#include "normalforms/loops/Clamp.h"
+#include "normalforms/loops/Guard.h"
 #include "normalforms/loops/Legalize.h"
 #include "rewrite/Scope.h"
 #include "schedule/loops/Legality.h"
@@ -15,14 +17,30 @@ static Refusal whyTooLarge(Operation *op, StringRef action, int64_t copies) {
   return std::nullopt;
 }
 
-/// The number of trips, if the arithmetic of the range shows it.
+/// The number of trips, if the arithmetic of the range shows it. There are none
+/// where the upper bound wraps around.
 static std::optional<int64_t> constantTripCount(Loop loop) {
   LoopRange range = loop.range().expand(nullptr);
   if (range.lower.size() != 1 || range.upper.size() != 1 || !range.isTotal())
     return std::nullopt;
-  std::optional<int64_t> count =
-      (range.upper[0] - range.lower[0]).ceilDiv(range.step).asConstant();
+  IndexExpr length = range.upper[0] - range.lower[0];
+  Intervals intervals;
+  if (!isSmall(intervals.of(length)) ||
+      (range.lower[0].asConstant() &&
+       !constantDistance(range.lower[0], range.upper[0])))
+    return std::nullopt;
+  std::optional<int64_t> count = length.ceilDiv(range.step).asConstant();
   return count ? std::optional(std::max<int64_t>(*count, 0)) : std::nullopt;
+}
+
+/// Gives `loop` small bounds, and room for `factor` of its steps.
+static Refusal makeRoomForGroups(LoopEdit &edit, Loop &loop, int64_t factor,
+                                 StringRef action) {
+  if (Refusal refusal = giveSmallRange(edit, loop, action))
+    return refusal;
+  if (!(Intervals().of(loop.range().step) * factor).fits(63))
+    return cannot(loop.op(), action, "so many of its steps could overflow");
+  return std::nullopt;
 }
 
 /// Maps the variable of `loop` to `value`, which it computes if that is used.
@@ -104,6 +122,9 @@ Refusal unrollLoop(LoopEdit &edit, Operation *op,
     return refusal;
   if (!factor) {
     Operation *parent = op->getParentOp();
+    if (LoopRange range = loop.range().expand(nullptr);
+        *copies && !constantDistance(range.lower[0], range.upper[0]))
+      guardAgainstNoTrips(rewriter, loop);
     SmallVector<Value> unneeded = loop.rangeOperands();
     IndexExpr first =
         singleBound(rewriter, loop, loop.range().lower, Side::Lower);
@@ -113,6 +134,8 @@ Refusal unrollLoop(LoopEdit &edit, Operation *op,
     eraseIfUnused(rewriter, unneeded);
     legalizeAffine(rewriter, parent);
   } else if (*factor > 1) {
+    if (Refusal refusal = makeRoomForGroups(edit, loop, *factor, action))
+      return refusal;
     splitOffGroups(rewriter, loop, *factor, [&](Loop groups) {
       groups.body()->getTerminator()->setOperands(copyTrips(
           rewriter, loop, groups.inductionVar(), *factor, groups.carried()));
@@ -248,12 +271,15 @@ Refusal unrollAndJamLoop(LoopEdit &edit, Operation *op, int64_t factor) {
     return std::nullopt;
   // A total that passes through all the loops is updated in one place, and may
   // be free to come in any order.
-  SmallVector<Loop> band = bandOf(Loop::of(op));
+  Loop loop = Loop::of(op);
+  if (Refusal refusal = makeRoomForGroups(edit, loop, factor, action))
+    return refusal;
+  SmallVector<Loop> band = bandOf(loop);
   if (llvm::any_of(band, [](Loop loop) { return loop.isParallel(); }) ||
       demoteBand(edit, band, action))
     if (Refusal refusal = demoteBand(edit, band.front(), action))
       return refusal;
-  Loop loop = band.front();
+  loop = band.front();
   Jam jam(loop);
   if (jam.empty())
     return cannot(loop.op(), action,

@@ -1,6 +1,7 @@
 // Which contractions are packed, and in blocks of what size.
 
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Poison.h"
 #include "schedule/nests/Contraction.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -152,6 +153,8 @@ void packContractions(NestEdit &edit, Operation *function,
                 blocking.rows, blocking.columns,
                 blocking.tiles * blocking.columns,
                 ShapedType::getNumElements(blocking.depths))));
+    for (const IndexExpr &row : *scop->statements.front().constraints)
+      dropPoisonFlags(edit.rewriter, row, nest.op());
     edit.rewriter.setInsertionPoint(nest.op());
     writePacked(edit.rewriter, *scop, *found, blocking,
                 first ? &*first : nullptr, threads);

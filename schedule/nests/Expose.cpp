@@ -3,6 +3,7 @@
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Carried.h"
 #include "normalforms/loops/Effects.h"
+#include "normalforms/loops/Overlap.h"
 #include "normalforms/loops/Sequentialize.h"
 #include "normalforms/loops/nest/Nest.h"
 #include "schedule/nests/Scop.h"
@@ -109,7 +110,8 @@ static bool isRegular(Loop nest, const Options &options) {
   });
   for (auto [x, isWritten] : written)
     for (Value y : llvm::make_first_range(written))
-      regular &= !isWritten || x == y || !mayShareMemory(x, y, options);
+      regular &= !isWritten || !(x == y ? mayOverlapItself(x)
+                                        : mayShareMemory(x, y, options));
   return regular;
 }
 

@@ -28,7 +28,7 @@ static size_t depthOf(const Scop &scop) {
 /// Whether the outermost loop counts from 0, and picks the row of each matrix,
 /// bar those that are broadcast.
 static bool walksRows(const Scop &scop) {
-  LoopRange range = scop.nest.range().expand(nullptr);
+  const LoopRange &range = scop.range;
   Value row = scop.nest.inductionVar();
   if (range.lower != Bound{0} || range.upper.size() != 1 || range.step != 1 ||
       !row.getType().isIndex())
@@ -59,8 +59,7 @@ static std::vector<Scop> findRun(ScopSpace &space, Loop first) {
                                    ? std::nullopt
                                    : Scop::of(space, Loop::of(op));
     if (!scop || !walksRows(*scop) ||
-        scop->nest.range().expand(nullptr).upper !=
-            first.range().expand(nullptr).upper ||
+        (!run.empty() && scop->range.upper != run.front().range.upper) ||
         !keepsToRows(*scop, *scop, space.options) ||
         !llvm::all_of(run, [&](const Scop &earlier) {
           return keepsToRows(earlier, *scop, space.options);
@@ -128,7 +127,7 @@ static void shrinkBuffers(RewriterBase &rewriter, Loop blocks, int64_t rows,
 static Loop fuseRun(NestEdit &edit, ArrayRef<Scop> run, int64_t rows) {
   RewriterBase &rewriter = edit.rewriter;
   Operation *first = run.front().nest.op(), *last = run.back().nest.op();
-  IndexExpr count = run.front().nest.range().expand(nullptr).upper[0];
+  IndexExpr count = run.front().range.upper[0];
   double work = 0;
   for (const Scop &scop : run) {
     for (const ScopStatement &statement : scop.statements)

@@ -2,6 +2,9 @@
 
 #include "schedule/nests/Generate.h"
 
+#include "normalforms/loops/Poison.h"
+#include "schedule/nests/Overflow.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
@@ -34,7 +37,7 @@ namespace {
 
 class NestWriter {
 public:
-  NestWriter(OpBuilder &builder, ScopSpace &space, const Scop &scop)
+  NestWriter(RewriterBase &builder, ScopSpace &space, const Scop &scop)
       : builder(builder), loc(scop.nest->getLoc()), space(space), scop(scop) {}
 
   void write(const isl::ast_node &node);
@@ -56,7 +59,7 @@ private:
     return arith::CmpIOp::create(builder, loc, predicate, x, y);
   }
 
-  OpBuilder &builder;
+  RewriterBase &builder;
   Location loc;
   ScopSpace &space;
   const Scop &scop;
@@ -121,10 +124,11 @@ Value NestWriter::evaluate(const isl::ast_expr &expr) {
   if (expr.isa<isl::ast_expr_int>())
     return number(expr.as<isl::ast_expr_int>().val().num_si());
   if (expr.isa<isl::ast_expr_id>()) {
-    Value iterator = iterators.lookup(nameIn(expr));
-    return iterator ? iterator
-                    : emitCast(builder, loc, space.parameter(nameIn(expr)),
-                               builder.getIndexType());
+    if (Value iterator = iterators.lookup(nameIn(expr)))
+      return iterator;
+    const IndexExpr &parameter = space.parameter(nameIn(expr));
+    dropPoisonFlags(builder, parameter, scop.nest.op());
+    return emitIndex(builder, loc, parameter, Spelling::Scf);
   }
   auto op = expr.as<isl::ast_expr_op>();
   SmallVector<Value> operands;
@@ -211,15 +215,18 @@ void NestWriter::write(const isl::ast_node &node) {
   }
 }
 
-void generateNest(RewriterBase &rewriter, ScopSpace &space, const Scop &scop,
+bool generateNest(RewriterBase &rewriter, ScopSpace &space, const Scop &scop,
                   const isl::schedule &schedule) {
   isl::ast_node tree =
       isl::ast_build::from_context(space.anyParameters()).node_from(schedule);
+  if (mayOverflow(tree, space))
+    return false;
   // Reading the tree counts as steps too, and must not stop half way.
   isl_ctx_reset_operations(space.ctx().get());
   rewriter.setInsertionPoint(scop.nest.op());
   NestWriter(rewriter, space, scop).write(tree);
   rewriter.eraseOp(scop.nest.op());
+  return true;
 }
 
 } // namespace nform

@@ -24,8 +24,9 @@ Value enterLoop(OpBuilder &builder, Location loc, LoopRole role, Value lower,
 std::string statementName(size_t number);
 
 /// Replaces the nest by code that runs its statements as `schedule` says. If
-/// isl throws, nothing was changed.
-void generateNest(RewriterBase &rewriter, ScopSpace &space, const Scop &scop,
+/// isl throws, nothing was changed; nor if the new bounds could overflow, which
+/// gives false.
+bool generateNest(RewriterBase &rewriter, ScopSpace &space, const Scop &scop,
                   const isl::schedule &schedule);
 
 } // namespace nform

@@ -1,73 +1,46 @@
 #include "schedule/nests/Guards.h"
 
-#include "normalforms/loops/Access.h"
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Legalize.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Interfaces/ShapedOpInterfaces.h"
-
-#include <cmath>
 
 namespace nform {
 
-static bool feedsAnAddress(Value leaf, Loop nest) {
-  auto isLeaf = [&](Value value) { return value == leaf; };
-  auto feeds = [&](const IndexExpr &subscript) {
-    return subscript.expand(nullptr).uses(leaf);
-  };
-  bool found = false;
-  nest->walk([&](Operation *op) {
-    if (Access access = Access::of(op))
-      found |= llvm::any_of(access.subscripts(), feeds);
-    else if (Loop loop = Loop::of(op); loop && loop.hasSignedRange())
-      found |= loop.range().expand(nullptr).anyLeaf(isLeaf);
-  });
-  return found;
-}
-
-/// Whether a leaf lies within ±2^48, as a proof takes sizes and addresses to.
-static bool isSmall(Value leaf, Loop nest) {
-  if (auto argument = dyn_cast<BlockArgument>(leaf))
-    if (Loop loop = Loop::of(argument.getOwner()->getParentOp());
-        loop && loop.hasSignedRange() && argument.getArgNumber() < loop.rank())
-      return true;
-  return (leaf.getType().isInteger() &&
-          leaf.getType().getIntOrFloatBitWidth() <= 32) ||
-         leaf.getDefiningOp<ShapedDimOpInterface>() ||
-         feedsAnAddress(leaf, nest);
-}
-
-/// An upper bound on the absolute value of `expr`, and of its dividends.
-static double reachOf(const IndexExpr &expr, Loop nest) {
-  double reach = std::abs(static_cast<double>(expr.constantTerm()));
-  for (const auto &[atom, coefficient] : expr.terms()) {
-    if (atom.value ? !isSmall(atom.value, nest)
-                   : atom.kind == IndexExpr::Atom::Kind::Product)
-      return HUGE_VAL;
-    reach += std::abs(static_cast<double>(coefficient)) *
-             (atom.value ? 0x1p48 : reachOf(atom.operands->first, nest));
+/// Expands the difference of the two sides of a comparison. Each side is looked
+/// at alone, since what cancels in the difference can still make one wrap. To
+/// clamp a large side does not change how it compares with a small one.
+static std::optional<IndexExpr> expandComparison(const IndexExpr &difference,
+                                                 Intervals &intervals) {
+  IndexExpr small = difference.constantTerm();
+  std::optional<IndexExpr::Term> large;
+  for (const IndexExpr::Term &term : difference.terms()) {
+    IndexExpr side = IndexExpr(term.atom).expand(nullptr);
+    if (isSmall(intervals.of(side)))
+      small = small + side * term.coefficient;
+    else if (std::exchange(large, term))
+      return std::nullopt;
   }
-  return reach;
-}
-
-/// For a conjunction of comparisons. Each side is looked at alone, since what
-/// cancels in their difference can still make one of them wrap.
-static bool cannotWrap(Value condition, Loop nest) {
-  Operation *op = condition.getDefiningOp();
-  return llvm::all_of(op->getOperands(), [&](Value operand) {
-    return isa<arith::AndIOp>(op)
-               ? cannotWrap(operand, nest)
-               : reachOf(IndexExpr(operand).expand(nullptr), nest) < 0x1p62;
-  });
+  if (!large)
+    return small;
+  std::optional<int64_t> limit = limitBeyond(intervals.of(small).magnitude());
+  if (!limit)
+    return std::nullopt;
+  return small + IndexExpr(large->atom).expand(nullptr).clamp(*limit) *
+                     large->coefficient;
 }
 
 std::optional<SmallVector<IndexExpr>> exactConditionsOf(Operation *branch,
-                                                        Loop nest) {
+                                                        Intervals &intervals) {
   std::optional<SmallVector<IndexExpr>> rows = conditionsOf(branch);
-  if (auto plain = dyn_cast<scf::IfOp>(branch);
-      rows && plain && !cannotWrap(plain.getCondition(), nest))
+  if (!rows)
     return std::nullopt;
+  for (IndexExpr &row : *rows) {
+    std::optional<IndexExpr> exact = isa<scf::IfOp>(branch)
+                                         ? expandComparison(row, intervals)
+                                         : row.expand(nullptr);
+    if (!exact || !isSmall(intervals.of(*exact)))
+      return std::nullopt;
+    row = *exact;
+  }
   return rows;
 }
 

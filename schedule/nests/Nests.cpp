@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
+#include "normalforms/loops/Overlap.h"
 #include "schedule/nests/Scop.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -62,7 +63,8 @@ bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options) {
   DenseMap<Value, bool> theirs = writtenIn(b);
   for (auto [x, writesX] : writtenIn(a))
     for (auto [y, writesY] : theirs)
-      if (x != y && (writesX || writesY) && mayShareMemory(x, y, options))
+      if ((writesX || writesY) &&
+          (x == y ? mayOverlapItself(x) : mayShareMemory(x, y, options)))
         return true;
   return false;
 }

@@ -93,7 +93,8 @@ static bool rescheduleScop(NestEdit &edit, ScopSpace &space, const Scop &scop,
     return false;
   Finding note = Finding::note(scop.nest->getLoc(), "rescheduled this nest");
   note.notes = std::move(best->notes);
-  generateNest(edit.rewriter, space, scop, best->schedule);
+  if (!generateNest(edit.rewriter, space, scop, best->schedule))
+    return false;
   edit.notes.push_back(std::move(note));
   return true;
 }

@@ -1,5 +1,6 @@
 #include "schedule/nests/Scop.h"
 
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Poison.h"
 #include "schedule/nests/Guards.h"
@@ -37,7 +38,7 @@ std::optional<std::string> ScopSpace::attempt(function_ref<void()> work) {
   }
 }
 
-Value ScopSpace::parameter(StringRef name) const {
+const IndexExpr &ScopSpace::parameter(StringRef name) const {
   return parameters[std::stoul(name.drop_front().str())];
 }
 
@@ -57,13 +58,16 @@ ScopSpace::convert(const IndexExpr &expr, ArrayRef<Value> counters, Loop nest) {
     if (const Value *at = llvm::find(counters, atom.value);
         at != counters.end()) {
       term = poly::dimension(ctx(), at - counters.begin(), dims);
-    } else if (atom.value && !nest.defines(atom.value) &&
-               !mayBePoisonBound(ValueRange(atom.value), nest.op())) {
-      if (!llvm::is_contained(parameters, atom.value))
-        parameters.push_back(atom.value);
-      size_t number = llvm::find(parameters, atom.value) - parameters.begin();
+    } else if (atom.value || atom.kind == IndexExpr::Atom::Kind::Clamp) {
+      IndexExpr own(atom);
+      if (own.anyLeaf([&](Value leaf) { return nest.defines(leaf); }) ||
+          !own.isTotal() || mayBePoisonBound(own, nest.op()))
+        return std::nullopt;
+      if (!llvm::is_contained(parameters, own))
+        parameters.push_back(own);
+      size_t number = llvm::find(parameters, own) - parameters.begin();
       term = poly::parameter(ctx(), formatv("p{0}", number), dims);
-    } else if (!atom.value && atom.kind != IndexExpr::Atom::Kind::Product &&
+    } else if (atom.kind != IndexExpr::Atom::Kind::Product &&
                atom.operands->second.asConstant().value_or(0) > 0) {
       isl::val divisor(ctx(), *atom.operands->second.asConstant());
       term = convert(atom.operands->first, counters, nest);
@@ -99,13 +103,13 @@ private:
   Scop &scop;
   /// The ops that depend on nothing but counters and values from outside.
   DenseSet<Operation *> repeatable;
+  Intervals intervals;
 };
 
 } // namespace
 
 bool ScopReader::constrain(ScopStatement &place, ArrayRef<IndexExpr> rows) {
-  for (const IndexExpr &written : rows) {
-    IndexExpr row = written.expand(nullptr);
+  for (const IndexExpr &row : rows) {
     auto value = space.convert(row, place.counters, scop.nest);
     if (!value)
       return false;
@@ -121,7 +125,13 @@ bool ScopReader::readLoop(Loop loop, ScopStatement place) {
       !loop.hasSignedRange())
     return false;
   Value counter = loop.inductionVar();
-  LoopRange range = loop.range().expand(nullptr);
+  std::optional<LoopRange> small =
+      clampRange(loop.range().expand(nullptr), loop, 0, intervals);
+  if (!small)
+    return false;
+  const LoopRange &range = *small;
+  if (loop == scop.nest)
+    scop.range = range;
   place.counters.push_back(counter);
   place.domain = poly::lift(place.domain, place.counters.size());
   SmallVector<IndexExpr> rows = range.constraintsOn(counter);
@@ -136,7 +146,7 @@ bool ScopReader::readLoop(Loop loop, ScopStatement place) {
 bool ScopReader::readGuarded(Operation *branch, const ScopStatement &place) {
   if (!isBranch(branch) || branch->getNumResults())
     return false;
-  auto rows = exactConditionsOf(branch, scop.nest);
+  auto rows = exactConditionsOf(branch, intervals);
   ScopStatement taken = place, other = place;
   if (!rows || !constrain(taken, *rows) ||
       !readBlock(branch->getRegion(0).front(), taken))
@@ -221,7 +231,9 @@ bool ScopReader::readStatement(ArrayRef<Operation *> ops,
     isl::map elements = poly::mapTo(statement.domain, 0);
     for (const IndexExpr &written : access.subscripts()) {
       IndexExpr subscript = written.expand(nullptr);
-      auto value = space.convert(subscript, statement.counters, scop.nest);
+      // It is in bounds, so what may wrap in it can be taken as one value.
+      auto value = space.convert(clampSubscript(subscript, intervals),
+                                 statement.counters, scop.nest);
       subscripts.push_back(value ? std::optional(subscript) : std::nullopt);
       elements = value ? poly::concatenate(
                              elements, poly::mapTo(statement.domain, 0, *value))
@@ -238,7 +250,7 @@ bool ScopReader::readStatement(ArrayRef<Operation *> ops,
 }
 
 std::optional<Scop> Scop::of(ScopSpace &space, Loop nest) {
-  Scop scop{nest, {}};
+  Scop scop{nest, {}, {}};
   ScopStatement outside{.domain = poly::universe(space.ctx(), 0),
                         .constraints = SmallVector<IndexExpr>()};
   if (!nest || isTooDeep(nest.op()) ||

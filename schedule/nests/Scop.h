@@ -11,7 +11,7 @@
 /// on the analysis that it checks.
 namespace nform {
 
-/// An isl context whose parameters are SSA values.
+/// An isl context whose parameters are SSA values, or clamps of sums of them.
 class ScopSpace {
 public:
   explicit ScopSpace(const Options &options);
@@ -21,7 +21,7 @@ public:
   /// outside `nest`, on which new code may branch anywhere.
   std::optional<isl::pw_aff> convert(const IndexExpr &expr,
                                      ArrayRef<Value> counters, Loop nest);
-  Value parameter(StringRef name) const;
+  const IndexExpr &parameter(StringRef name) const;
   /// All values of the parameters so far.
   isl::set anyParameters() const;
 
@@ -32,7 +32,7 @@ public:
 
 private:
   poly::Context context;
-  SmallVector<Value> parameters;
+  SmallVector<IndexExpr> parameters;
 };
 
 struct ScopAccess {
@@ -73,11 +73,13 @@ struct ScopStatement {
 
 struct Scop {
   /// Nothing if `nest` is no sequential loop with quasi-affine bounds, has
-  /// effects other than scalar loads and stores, or may write one memref
-  /// through another.
+  /// effects other than scalar loads and stores, or may write one element
+  /// by two names.
   static std::optional<Scop> of(ScopSpace &space, Loop nest);
 
   Loop nest;
+  /// That of `nest`, with small bounds.
+  LoopRange range;
   /// In source order.
   std::vector<ScopStatement> statements;
 };
@@ -85,7 +87,8 @@ struct Scop {
 /// The pairs of instances that touch one element, one of them by writing.
 isl::map conflictsOf(const ScopStatement &a, const ScopStatement &b);
 
-/// Whether an access of `a` may meet one of `b` under another name.
+/// Whether an access of `a` may meet one of `b` under another name, or at
+/// other subscripts.
 bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options);
 
 /// Whether a nest has more levels than isl handles in good time.

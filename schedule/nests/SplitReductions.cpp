@@ -11,7 +11,7 @@ namespace nform {
 static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
   const ScopStatement &statement = scop.statements.front();
   Operation *combiner = statement.freeCombiner(edit.options);
-  LoopRange range = scop.nest.range().expand(nullptr);
+  const LoopRange &range = scop.range;
   if (scop.statements.size() != 1 || !combiner || range.step != 1 ||
       range.lower.size() != 1 || range.upper.size() != 1 ||
       statement.volume() < std::max<double>(leastParallelWork, 2 * terms))

@@ -76,11 +76,11 @@ void untileNests(NestEdit &edit, Operation *function) {
         return;
       Finding note =
           Finding::note(nest->getLoc(), "took the tiles out of this nest");
-      generateNest(
+      done = generateNest(
           edit.rewriter, space, *scop,
           nestIn(*loops, 0, isl::schedule::from_domain(instancesOf(*scop, 0))));
-      edit.notes.push_back(note);
-      done = true;
+      if (done)
+        edit.notes.push_back(note);
     });
     return done;
   });

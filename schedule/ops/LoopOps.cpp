@@ -6,6 +6,7 @@
 #include "schedule/loops/Microkernel.h"
 #include "schedule/ops/Ops.h"
 #include "schedule/parameters/Knob.h"
+#include "support/IndexWidth.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -135,6 +136,9 @@ static DiagnosedSilenceableFailure editEach(Operation *step, ValueRange handles,
       editPayload(state, step, all, [&](Session &session) -> Refusal {
         IRRewriter rewriter(step->getContext(), &listener);
         for (size_t index : order) {
+          if (Operation *first = tuples[index].front();
+              !hasStandardIndex(first))
+            return cannot(first, "transform this", nonStandardIndex);
           Workspace workspace(session.options);
           LoopEdit edit{rewriter, workspace, {}};
           listener.erased.clear();

@@ -3,6 +3,7 @@
 #include "schedule/apply/Runner.h"
 #include "schedule/nests/NestTransforms.h"
 #include "schedule/ops/Ops.h"
+#include "support/IndexWidth.h"
 
 namespace nform::ops {
 
@@ -25,7 +26,7 @@ static DiagnosedSilenceableFailure editFunctions(
       return emitSilenceableFailure(step)
              << "this needs a handle to modules or functions";
     target->walk([&](func::FuncOp function) {
-      if (!function.isExternal())
+      if (!function.isExternal() && hasStandardIndex(function))
         functions.insert(function);
     });
   }

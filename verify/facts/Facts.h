@@ -93,9 +93,9 @@ public:
   virtual bool maySkip(Operation *op, Operation *before) = 0;
   /// A note with sizes at which it does, which costs more.
   virtual Finding explainSkip(Operation *op, Operation *before) = 0;
-  /// A note with sizes at which an access of `op` is out of bounds, or cannot
-  /// be shown to be within them.
-  virtual std::optional<Finding> mayBeOutOfBounds(Operation *op) = 0;
+  /// A note with arguments at which an access of `op` is out of bounds. Nothing
+  /// if that rests on a value that isl cannot express.
+  virtual std::optional<Finding> findOverrun(Operation *op) = 0;
   /// Whether a load whose operands dominate `before` is within bounds whenever
   /// `before` is reached, on every input on which the function is defined.
   virtual bool isInBoundsAt(Operation *load, Operation *before) = 0;

@@ -217,21 +217,23 @@ Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
                               "bound that wraps around");
 }
 
-std::optional<Finding> FunctionFacts::mayBeOutOfBounds(Operation *op) {
+std::optional<Finding> FunctionFacts::findOverrun(Operation *op) {
+  if (!runsExactly(op))
+    return std::nullopt;
   for (const Hazard &hazard : model.hazards) {
     if (hazard.op != op || hazard.kind != Hazard::OutOfBounds)
       continue;
     std::optional<isl::set> outside = model.instancesOf(hazard);
-    if (!outside)
-      return Finding::note(op->getLoc(),
-                           "a subscript or a size is not quasi-affine");
+    if (!outside || llvm::any_of(parameters.all(), [&](const auto &entry) {
+          return entry.kind != Parameters::Entry::Argument &&
+                 poly::involves(*outside, entry.value);
+        }))
+      continue;
     if (isl::set part = parameters.possiblePart(*outside); !part.is_empty())
       return Finding::note(op->getLoc(),
                            describe(op, poly::truncate(part, depth(op))) +
                                ", this is out of bounds");
   }
-  if (model.withoutSemantics.contains(op) && !accesses(op).empty())
-    return Finding::note(op->getLoc(), "what this accesses is not known");
   return std::nullopt;
 }
 

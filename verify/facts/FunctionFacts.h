@@ -27,7 +27,7 @@ public:
   std::string describe(Operation *op, const isl::set &instances) override;
   bool maySkip(Operation *op, Operation *before) override;
   Finding explainSkip(Operation *op, Operation *before) override;
-  std::optional<Finding> mayBeOutOfBounds(Operation *op) override;
+  std::optional<Finding> findOverrun(Operation *op) override;
   bool isInBoundsAt(Operation *load, Operation *before) override;
   std::optional<Finding> mayOverlap(Value a, Value b) override;
 

@@ -34,7 +34,8 @@ static bool isTested(const Scope *scope, Term *input,
 }
 
 void Integers::useAsSize(Term *term, const Scope *scope, bool isExtent) {
-  if (!model.isOriginal())
+  // A transform takes no assumption.
+  if (model.role != Model::Before)
     return;
   SmallVector<std::pair<Term *, double>> open{{term, 1}};
   SmallPtrSet<Term *, 8> seen;
@@ -59,10 +60,8 @@ void Integers::useAsSize(Term *term, const Scope *scope, bool isExtent) {
         continue;
       }
     }
-    // An extent is a size however it was computed. So, for facts, is a value of
-    // which nothing else is known.
-    bool mayBeComputed = (isExtent && at == term) ||
-                         (model.isForFacts() && at->kind != Term::Compute);
+    // An extent is a size however it was computed.
+    bool mayBeComputed = isExtent && at == term;
     if (at->kind == Term::Compute && !mayBeComputed)
       continue;
     std::optional<Integer> integer = residue(at, Use::Exact);

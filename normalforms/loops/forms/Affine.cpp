@@ -1,5 +1,6 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Buffers.h"
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Hoist.h"
 #include "normalforms/loops/Legalize.h"
@@ -224,7 +225,10 @@ static RuleResult closeRecurrence(Operation *op, RewriterBase &rewriter,
       continue;
     unsigned position = cast<BlockArgument>(value).getArgNumber() - 1;
     int64_t increment = incrementOf(loop.yielded()[position], value);
-    if (!increment)
+    // With a long step, the distance from the start may wrap.
+    Intervals intervals;
+    if (!increment || (!isSmall(intervals.of(loop.inductionVar())) &&
+                       !(intervals.of(loop.range().step) * maxExtent).fits()))
       continue;
     Location loc = value.getLoc();
     LoopRange range = loop.range();
@@ -235,9 +239,11 @@ static RuleResult closeRecurrence(Operation *op, RewriterBase &rewriter,
           emitBound(rewriter, loc, range.lower, Side::Lower, loop.spelling());
     IndexExpr trip =
         (IndexExpr(loop.inductionVar()) - first).floorDiv(range.step);
-    Value closed =
-        emitIndex(rewriter, loc, trip * increment + loop.inits()[position],
-                  loop.spelling());
+    IndexExpr sum = trip * increment + loop.inits()[position];
+    // A product in an affine map is lowered with `nsw`.
+    bool mayWrap = !(Interval(increment) * maxExtent).fits();
+    Value closed = emitIndex(rewriter, loc, sum,
+                             mayWrap ? Spelling::Scf : loop.spelling());
     rewriter.replaceAllUsesWith(
         value, emitCast(rewriter, loc, closed, value.getType()));
     return RuleResult::applied();
@@ -266,7 +272,14 @@ static RuleResult countWhileLoop(Operation *op, RewriterBase &rewriter,
   int64_t step = incrementOf(next, loop.getAfterArguments()[position]);
   if (step < 1)
     return RuleResult::noMatch();
-  if (step > 1 && !next.getType().isIndex() &&
+  Intervals intervals;
+  Interval last = (intervals.of(compare.getRhs()) - 1)
+                      .min(intervals.of(loop.getInits()[position]) +
+                           Interval(step) * maxExtent);
+  Type type = next.getType();
+  if (step > 1 &&
+      !Interval(0, last.most + step)
+           .fits(type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) &&
       !next.getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>()
            .hasNoSignedWrap())
     return RuleResult::blocked(

@@ -1,4 +1,5 @@
 #include "normalforms/loops/Access.h"
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/forms/Forms.h"
 
@@ -95,27 +96,41 @@ static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
     return RuleResult::applied();
   }
   SmallVector<LoopRange, 2> ranges;
-  for (unsigned dim = 0; dim < loop.rank(); ++dim)
-    ranges.push_back(loop.range(dim));
-  if (!canLegalize(op) && llvm::any_of(ranges, [](const LoopRange &range) {
-        return range.lower.size() > 1;
-      }))
-    return RuleResult::blocked(Finding::error(
-        op->getLoc(), "an affine DMA op cannot start from a maximum"));
+  SmallVector<bool> areSmall;
+  for (unsigned dim = 0; dim < loop.rank(); ++dim) {
+    Intervals intervals;
+    LoopRange range = loop.range(dim);
+    std::optional<LoopRange> small =
+        isZeroBased(range) ? range : clampRange(range, loop, dim, intervals);
+    ranges.push_back(small.value_or(range));
+    areSmall.push_back(small.has_value());
+  }
+  if (!canLegalize(op) && (llvm::is_contained(areSmall, false) ||
+                           llvm::any_of(ranges, [](const LoopRange &range) {
+                             return range.lower.size() > 1;
+                           })))
+    return RuleResult::blocked(
+        Finding::error(op->getLoc(), "an affine DMA op cannot start from a "
+                                     "maximum, or from a value of any size"));
 
   SmallVector<Block *> bodies = bodiesOfBand(loop);
   SmallVector<Value> unneeded = loop.rangeOperands();
   SmallVector<IndexExpr> values;
   for (auto [dim, range] : llvm::enumerate(ranges)) {
     IndexExpr first = range.lower.front();
-    if (range.lower.size() > 1)
+    if (range.lower.size() > 1 || !areSmall[dim])
       first = unneeded.emplace_back(emitBound(
           rewriter, op->getLoc(), range.lower, Side::Lower, loop.spelling()));
     values.push_back(first + range.step * loop.inductionVar(dim));
     Bound trips;
-    for (const IndexExpr &upper : range.upper)
-      for (const IndexExpr &lower : range.lower)
-        trips.push_back((upper - lower).ceilDiv(range.step));
+    if (areSmall[dim]) {
+      for (const IndexExpr &upper : range.upper)
+        for (const IndexExpr &lower : range.lower)
+          trips.push_back((upper - lower).ceilDiv(range.step));
+    } else {
+      trips.emplace_back(emitTripCount(rewriter, op->getLoc(), unneeded.back(),
+                                       range, loop.spelling()));
+    }
     range = {{0}, trips};
   }
 

@@ -1,4 +1,5 @@
 // The steps that move code into a loop, under a condition.
+#include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Hoist.h"
 #include "normalforms/loops/Inequalities.h"
@@ -112,6 +113,7 @@ RuleResult sinkCondition(const Nest &nest, RewriterBase &rewriter,
   Loop loop = Loop::of(loopHoldersOf(level).front());
   auto after = llvm::filter_to_vector(
       opsOf(level), [&](Operation *op) { return loop->isBeforeInBlock(op); });
+  dropPoisonFlags(rewriter, loop.rangeOperands(), nest.root.op());
   for (Operation *op : rangeArithmetic(level))
     rewriter.moveOpBefore(op, branch);
   rewriter.moveOpAfter(loop.op(), branch);
@@ -146,9 +148,9 @@ struct HostLoop {
   };
 
   /// `known` holds around the loop, and gains what holds inside.
-  HostLoop(Loop loop, Loop root, SmallVector<IndexExpr> &known)
-      : body(loop.body()), range(loop.range().expand(root.op())) {
-    LoopRange whole = range.expand(nullptr);
+  HostLoop(Loop loop, LoopRange small, SmallVector<IndexExpr> &known)
+      : body(loop.body()), range(std::move(small)) {
+    LoopRange whole = expandWhileSmall(range, nullptr);
     auto countIsAtLeast = [&](int64_t least) {
       return llvm::all_of(whole.upper, [&](const IndexExpr &upper) {
         return llvm::all_of(whole.lower, [&](const IndexExpr &lower) {
@@ -246,8 +248,11 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
   for (Loop outer = Loop::of(levels.front()->getParentOp()); outer;
        outer = Loop::around(outer.op()))
     for (unsigned dim = 0; outer.hasSignedRange() && dim < outer.rank(); ++dim)
-      llvm::append_range(known, outer.range(dim).expand(nullptr).constraintsOn(
-                                    outer.inductionVar(dim)));
+      if (Intervals intervals;
+          auto small = clampRange(outer.range(dim).expand(nullptr), outer, dim,
+                                  intervals))
+        llvm::append_range(known,
+                           small->constraintsOn(outer.inductionVar(dim)));
   std::vector<HostLoop> hosts;
   size_t firstGrown = levels.size();
   for (auto [index, level] : llvm::enumerate(levels)) {
@@ -260,10 +265,20 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
     if (loop.isParallel())
       return RuleResult::blocked(Finding::error(
           loop->getLoc(), "a parallel loop has no first or last trip"));
-    if (hosts.emplace_back(loop, nest.root, known).growth !=
+    Intervals intervals;
+    std::optional<LoopRange> small =
+        clampRange(loop.range().expand(nest.root.op()), loop, 0, intervals);
+    if (!small)
+      return RuleResult::blocked(Finding::error(
+          loop->getLoc(),
+          "no code can be sunk into this loop: " + unlimitedCounter));
+    if (hosts.emplace_back(loop, *small, known).growth !=
         HostLoop::Growth::None)
       firstGrown = std::min(firstGrown, index);
   }
+  for (const HostLoop &host :
+       llvm::drop_begin(hosts, std::min(firstGrown + 1, hosts.size())))
+    dropPoisonFlags(rewriter, host.range, host.loop(), nest.root);
 
   // The ranges change last, as that may respell the ops that are moved here.
   Block *innermost = hosts.back().body;

@@ -1,5 +1,7 @@
 // A condition becomes a loop bound only where its arithmetic cannot wrap.
 // RUN: nform apply %s --verify | FileCheck %s
+// RUN: nform run %s --schedule %s --repeat 0 --function limit_of_any_size --arg 2=9223372036854775807
+// RUN: nform run %s --schedule %s --repeat 0 --function limit_of_any_size --arg 2=-9223372036854775808
 
 // CHECK-LABEL: @counter_and_size
 // CHECK-NOT: scf.if
@@ -16,10 +18,10 @@ func.func @counter_and_size(%x: memref<?xf32>, %v: f32, %n: index) {
   return
 }
 
-// One more than the largest index is the smallest.
+// One more than the largest index is the smallest, so the limit is clamped.
 // CHECK-LABEL: @limit_of_any_size
-// CHECK: arith.cmpi sgt
-// CHECK-NEXT: scf.if
+// CHECK: %[[LIMIT:.*]] = arith.minsi
+// CHECK: arith.addi %[[LIMIT]], %c1
 func.func @limit_of_any_size(%x: memref<64xf32>, %v: f32, %limit: index) {
   affine.for %i = 0 to 64 {
     %above = arith.cmpi sgt, %i, %limit : index
@@ -44,9 +46,10 @@ func.func @cancels(%x: memref<64xf32>, %v: f32, %any: index) {
   return
 }
 
+// The product is compared as it wraps.
 // CHECK-LABEL: @large_factor
-// CHECK: arith.cmpi sgt
-// CHECK-NEXT: scf.if
+// CHECK: %[[PRODUCT:.*]] = arith.muli %arg2, %c1048576
+// CHECK: arith.maxsi %[[PRODUCT]]
 func.func @large_factor(%x: memref<?xf32>, %v: f32, %n: index) {
   %c0 = arith.constant 0 : index
   %factor = arith.constant 1048576 : index

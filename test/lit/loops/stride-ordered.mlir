@@ -68,8 +68,9 @@ func.func @calls_keep_their_order(%n: index) {
 }
 
 // CHECK-LABEL: @triangle
-// CHECK: affine.for %[[J:.*]] = 0 to #{{.*}}()[%arg0]
-// CHECK-NEXT: affine.for %[[I:.*]] = #{{.*}}(%[[J]]) to %arg0
+// CHECK: %[[N:.*]] = arith.minsi
+// CHECK-NEXT: affine.for %[[J:.*]] = 0 to #{{.*}}()[%[[N]]]
+// CHECK-NEXT: affine.for %[[I:.*]] = #{{.*}}(%[[J]]) to %[[N]]
 // CHECK-NEXT: affine.store %arg2, %arg1[%[[J]], %[[I]]]
 func.func @triangle(%n: index, %a: memref<?x?xf32>, %x: f32) {
   // STRIDE: :[[@LINE+1]]:{{.*}} another legal order of these loops has smaller strides

@@ -6,7 +6,8 @@
 
 // CHECK: #[[TRIPS:.*]] = affine_map<()[s0] -> (s0 floordiv 3)>
 // CHECK-LABEL: @strided
-// CHECK-NEXT: affine.for %[[K:.*]] = 0 to #[[TRIPS]]()[%arg0] {
+// CHECK: %[[N:.*]] = arith.minsi
+// CHECK-NEXT: affine.for %[[K:.*]] = 0 to #[[TRIPS]]()[%[[N]]] {
 // CHECK-NEXT: affine.store %arg2, %arg1[%[[K]] * 3 + 2]
 func.func @strided(%n: index, %a: memref<?xf32>, %x: f32) {
   // BEFORE: zero-based.mlir:[[@LINE+1]]:{{.*}} the step of this loop is not 1
@@ -19,7 +20,7 @@ func.func @strided(%n: index, %a: memref<?xf32>, %x: f32) {
 // The start is no affine dimension, so the access leaves the dialect. The nest
 // stays perfect.
 // CHECK-LABEL: @from_maximum
-// CHECK-NEXT: affine.for
+// CHECK: affine.for
 // CHECK-NEXT: affine.for %{{.*}} = 0 to min
 // CHECK-NEXT: affine.max
 // CHECK: memref.store
@@ -47,7 +48,8 @@ func.func @narrow(%from: i8, %to: i8) -> i8 {
 }
 
 // CHECK-LABEL: @parallel
-// CHECK: affine.parallel (%{{.*}}, %{{.*}}) = (0, 0) to (symbol(%arg0) - 1, 3) {
+// CHECK: %[[N:.*]] = arith.minsi
+// CHECK: affine.parallel (%{{.*}}, %{{.*}}) = (0, 0) to (symbol(%[[N]]) - 1, 3) {
 // CHECK: scf.parallel (%{{.*}}) = (%c0{{.*}}) to
 // CHECK: scf.forall (%{{.*}}, %{{.*}}) in (%{{.*}}, 2) {
 func.func @parallel(%n: index, %a: memref<?x8xf32>, %x: f32, %y: f32) {

@@ -3,6 +3,7 @@
 // accept anything.
 
 #include "fuzz/check/Definedness.h"
+#include "support/Report.h"
 #include "test/unit/verify/Fixture.h"
 #include "test/unit/verify/SampleOps.h"
 #include "verify/semantics/Semantics.h"

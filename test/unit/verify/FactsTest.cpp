@@ -59,12 +59,12 @@ TEST_F(FactsTest, ZeroTripLoopsAndBounds) {
       StringRef(facts.explainSkip(marked("load"), marked("outer")).message)
           .ends_with("this never runs"));
   EXPECT_FALSE(facts.maySkip(marked("load"), marked("inner")));
-  EXPECT_TRUE(facts.mayBeOutOfBounds(marked("load")));
+  EXPECT_TRUE(facts.findOverrun(marked("load")));
 
   Options options;
   options.assumptions = {"arg1 <= dim(arg0, 0) and arg1 <= dim(arg0, 1)"};
   Facts &assumed = analyze(shift, options);
-  EXPECT_FALSE(assumed.mayBeOutOfBounds(marked("load")));
+  EXPECT_FALSE(assumed.findOverrun(marked("load")));
 }
 
 TEST_F(FactsTest, ALoadIsSafeToHoistOnlyIfInBoundsWithoutItsLoop) {

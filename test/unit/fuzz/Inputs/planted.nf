@@ -4,37 +4,37 @@ version 1
 // Rules that change the meaning.
 
 form rounds-down {
-  rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
+  trusted rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
 }
 
 form loses-signed-zero {
-  rule add-nothing: arith.addf(x, const 0.0) => x
+  trusted rule add-nothing: arith.addf(x, const 0.0) => x
 }
 
 form loses-nan {
-  rule cancel-float: arith.subf(x, x) => const 0.0
+  trusted rule cancel-float: arith.subf(x, x) => const 0.0
 }
 
 form adds-poison {
-  rule negate-offset: arith.subi(x, const c) => arith.addi<nsw>(x, const -c)
+  trusted rule negate-offset: arith.subi(x, const c) => arith.addi<nsw>(x, const -c)
 }
 
 form guard-off-by-one {
-  rule merge-shifts: arith.shli(arith.shli(x, const c), const d) => arith.shli(x, const c + d)
+  trusted rule merge-shifts: arith.shli(arith.shli(x, const c), const d) => arith.shli(x, const c + d)
       if c >= 0 && d >= 0 && c + d <= width(x)
 }
 
 form adds-division-by-zero {
-  rule cancel-by-remainder: arith.xori(x, x) => arith.remui(x, x)
+  trusted rule cancel-by-remainder: arith.xori(x, x) => arith.remui(x, x)
 }
 
 form reorders-sums {
-  rule float-cancel: arith.subf(arith.addf(x, y), y) => x
+  trusted rule float-cancel: arith.subf(arith.addf(x, y), y) => x
 }
 
 // Wrong for one input in 2^32, so only the prover finds it.
 form needle {
-  rule never-equal: arith.cmpi<eq>(arith.xori(x: i32, const 40503), const 19088743) => const 0
+  trusted rule never-equal: arith.cmpi<eq>(arith.xori(x: i32, const 40503), const 19088743) => const 0
 }
 
 // Rules that are sound, in forms that claim too much.
