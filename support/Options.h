@@ -22,6 +22,9 @@ struct Options {
   /// Facts about the arguments, as typed after `--assume`.
   std::vector<std::string> assumptions;
   ProofEnd proveUntil = ProofEnd::None;
+  /// The user's rules are under test, so one that is wrong applies all the
+  /// same. For the fuzzer and for certificates, which keep no result.
+  bool testsRules = false;
 
   Budget budget;
   /// Threads to use, at least 1.

@@ -144,6 +144,8 @@ Numbering::Description Numbering::describe(Operation *op) {
     words.push_back(numberOf(operand));
   if (words.size() == 2 && words[0] > words[1] && op->getNumResults() == 1 &&
       isCoveredScalarOp(op->getName()) &&
+      // Which zero these pick may depend on the order.
+      !isa<arith::MaxNumFOp, arith::MinNumFOp>(op) &&
       isCommutative(ScalarOp::of(op->getResult(0))))
     std::swap(words[0], words[1]);
   auto add = [&](auto entity) {

@@ -45,6 +45,7 @@ Trial::Trial(const Program &program, const Options &granted, Oracle oracle,
       granted(granted) {
   constexpr uint64_t proofSteps = 200'000, subjectSteps = 400'000;
   options.mayAlias |= program.mayAlias;
+  options.testsRules = true;
   proofOptions = options;
   if (granted.budget.steps)
     return;

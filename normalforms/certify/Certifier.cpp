@@ -18,6 +18,7 @@ Outcome Certificate::outcome() const {
 Certifier::Certifier(const Registry &registry, MLIRContext &context,
                      Options options, ArrayRef<Type> types)
     : registry(registry), options(std::move(options)) {
+  this->options.testsRules = true;
   SmallVector<Type> standard = standardTypes(&context);
   algebra = std::make_unique<Algebra>(
       context, types.empty() ? ArrayRef(standard) : types,

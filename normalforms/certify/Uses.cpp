@@ -54,22 +54,23 @@ private:
 
 } // namespace
 
-static std::optional<Finding> whyNotValid(const Rule &rule, ProvedAt proved,
+static std::optional<Refusal> whyNotValid(const Rule &rule, ProvedAt proved,
                                           const RuleUse &use,
                                           Workspace &workspace) {
   auto refuse = [&](const Twine &why) {
-    return Finding::error(use.root->getLoc(), why);
+    return Refusal{Finding::error(use.root->getLoc(), why)};
   };
   auto types = llvm::map_to_vector(
       use.types, [](Type type) { return getElementTypeOrSelf(type); });
   if (llvm::any_of(types, llvm::IsaPred<IndexType>) &&
       !hasStandardIndex(use.root))
     return refuse(nonStandardIndex);
-  if (proved == ProvedAt::StandardTypes &&
-      llvm::all_of(
-          types, [standard = standardTypes(use.root->getContext())](Type type) {
-            return llvm::is_contained(standard, type);
-          }))
+  bool isStandard = llvm::all_of(
+      types, [standard = standardTypes(use.root->getContext())](Type type) {
+        return llvm::is_contained(standard, type);
+      });
+  if (isStandard &&
+      (proved == ProvedAt::StandardTypes || workspace.options.testsRules))
     return std::nullopt;
   for (Type type : types)
     if (!Encoder::supports(type))
@@ -78,12 +79,19 @@ static std::optional<Finding> whyNotValid(const Rule &rule, ProvedAt proved,
   const Judgement &verdict = workspace.get<UseProver>().judge(rule, use, types);
   if (verdict.status == Judgement::Proved)
     return std::nullopt;
-  Finding why = refuse("it is not proved at these types and constants");
+  // A rule need not hold at other types than those of a certificate.
+  bool isWrong = isStandard && verdict.status == Judgement::Refuted;
+  Refusal refusal =
+      refuse(isWrong ? rule.name + " changes what the program computes"
+                     : "it is not proved at these types and constants");
+  refusal.isWrong = isWrong;
+  if (isWrong)
+    refusal.why.code = "miscompile";
   for (const Finding &finding : verdict.findings) {
-    why.addNote(finding.position, finding.message);
-    llvm::append_range(why.notes, finding.notes);
+    refusal.why.addNote(finding.position, finding.message);
+    llvm::append_range(refusal.why.notes, finding.notes);
   }
-  return why;
+  return refusal;
 }
 
 Rule validatedEquation(const Rule &rule, ProvedAt proved) {

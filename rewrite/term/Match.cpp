@@ -1,5 +1,6 @@
 #include "rewrite/term/Match.h"
 
+#include "rewrite/Driver.h"
 #include "rewrite/term/Arithmetic.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -284,13 +285,16 @@ public:
       if (check)
         refusal =
             check({match.root, match.types, match.values}, match.workspace);
-      return !refusal;
+      return !refusal || refusal->isWrong;
     });
   }
 
   RuleResult apply(RewriterBase &rewriter) {
     if (!applies())
-      return refusal ? RuleResult::blocked(*refusal) : RuleResult::noMatch();
+      return refusal ? RuleResult::blocked(refusal->why)
+                     : RuleResult::noMatch();
+    if (refusal)
+      throw Stopped(StopReason::Rejected, refusal->why);
     // The new ops stay out of the IR until all of them are known to be valid.
     Block staging;
     OpBuilder builder(rewriter.getContext());
@@ -436,7 +440,7 @@ private:
   const TermRule &rule;
   const UseCheck &check;
   Match match;
-  std::optional<Finding> refusal;
+  std::optional<Refusal> refusal;
   llvm::SmallDenseMap<const Term *, TypedAttr> constants;
   std::string problem;
 };

@@ -24,9 +24,14 @@ struct RuleUse {
   ArrayRef<Value> values;
 };
 
-/// Says why a rule must not be used there, if it must not.
+/// Why a rule must not be used somewhere.
+struct Refusal {
+  Finding why;
+  /// Whether the rule is at fault. The run then ends; else it goes on without.
+  bool isWrong = false;
+};
 using UseCheck =
-    std::function<std::optional<Finding>(const RuleUse &, Workspace &)>;
+    std::function<std::optional<Refusal>(const RuleUse &, Workspace &)>;
 
 /// The record that applies `term`. It matches only ops that have one result and
 /// no effect on memory, and erases those of them that it leaves unused.

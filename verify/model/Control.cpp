@@ -40,6 +40,7 @@ Term *Builder::enterDim(Dim::Kind kind, Value variable, Type type) {
 /// maximum is a constraint for each operand, which keeps the domain convex.
 bool Builder::constrain(isl::set &domain, const isl::pw_aff &value, Term *bound,
                         bool isUpper, bool isSigned) {
+  bound = model.integers.unclamped(bound);
   if (isSigned && bound->is(isUpper ? "arith.minsi" : "arith.maxsi")) {
     bool first = constrain(domain, value, bound->operands[0], isUpper, true);
     return constrain(domain, value, bound->operands[1], isUpper, true) && first;

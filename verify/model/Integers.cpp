@@ -340,6 +340,10 @@ std::optional<Integer> Integers::compute(Term *term, Use use) {
     return division(term, use);
   if (isOneOf({"index_cast", "index_castui", "extsi", "extui", "trunci"}))
     return conversion(term, use);
+  if (Term *plain = unclamped(term); plain != term) {
+    std::optional<Integer> value = residue(plain, use);
+    return value ? std::optional(lifted(*value, term->depth)) : std::nullopt;
+  }
   if (isOneOf({"minsi", "maxsi", "minui", "maxui"})) {
     bool isSigned = name.ends_with("si");
     std::optional<Integer> x = operand(term, 0, use, isSigned);

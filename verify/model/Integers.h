@@ -52,6 +52,9 @@ public:
   /// A bound on the absolute value of the term's residue that takes no solver;
   /// infinity if there is none (Sizes.cpp).
   double magnitude(Term *term);
+  /// The term without the limits that it plainly never reaches, such as
+  /// transforms put on a bound (Sizes.cpp).
+  Term *unclamped(Term *term);
 
   /// A load cannot be followed until its loops are translated. Call this then.
   void forgetFailures();

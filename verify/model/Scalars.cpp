@@ -112,17 +112,9 @@ Term *Builder::compute(ScalarOp scalarOp, ArrayRef<Term *> operands) {
   }
   if (Term *digit = simplifyDivision(scalarOp, operands))
     return digit;
-  // A limit that no size reaches, as transforms put on a bound.
-  if (scalarOp.is("arith.minsi") || scalarOp.is("arith.maxsi")) {
-    auto limit = static_cast<double>(operands[1]->asInteger().value_or(0));
-    limit *= scalarOp.is("arith.minsi") ? 1 : -1;
-    if (limit > std::ldexp(1, Parameters::sizeBits) &&
-        model.integers.magnitude(operands[0]) < limit)
-      return operands[0];
-  }
   Term *term = make(Term::Compute, scalarOp.type, operands);
   term->op = scalarOp;
-  return term;
+  return model.integers.unclamped(term);
 }
 
 Term *Builder::compute(StringRef name, Type type, ArrayRef<Term *> operands,

@@ -73,7 +73,21 @@ void Integers::useAsSize(Term *term, const Scope *scope, bool isExtent) {
   }
 }
 
+Term *Integers::unclamped(Term *term) {
+  bool isMin = term->is("arith.minsi");
+  if (!isMin && !term->is("arith.maxsi"))
+    return term;
+  auto limit = static_cast<double>(term->operands[1]->asInteger().value_or(0));
+  limit *= isMin ? 1 : -1;
+  return limit > std::ldexp(1, Parameters::sizeBits) &&
+                 magnitude(term->operands[0]) < limit
+             ? unclamped(term->operands[0])
+             : term;
+}
+
 static double magnitudeOfOp(Integers &integers, Term *term) {
+  if (Term *plain = integers.unclamped(term); plain != term)
+    return integers.magnitude(plain);
   auto of = [&](unsigned i) { return integers.magnitude(term->operands[i]); };
   // An op that takes signed values sees no more than its operands' type holds.
   auto signedOf = [&](unsigned i) {

@@ -32,6 +32,10 @@ struct View {
   /// Whether `toParent` may take two indices to one.
   bool mayRepeat = false;
 
+  /// Whether it regroups dimensions. `toParent` then does not show the stride
+  /// of a dimension with one element.
+  bool isReshape = false;
+
   /// If set, the view is `parent` where this holds, and `otherwise` elsewhere.
   Term *condition = nullptr;
   ViewRef otherwise;

@@ -3,6 +3,7 @@
 #include "support/Validity.h"
 #include "verify/driver/Pairing.h"
 #include "verify/pipeline/Leftovers.h"
+#include "verify/prove/Prove.h"
 
 namespace nform {
 namespace json = llvm::json;
@@ -229,8 +230,14 @@ void ProofChain::reportLink(size_t index, Report &report) {
                              link.name + " is not proved alone, but is "
                                          "together with the steps after it"));
   } else if (!link.bridged) {
-    for (const std::string &assumption : link.verdict->assumptions())
-      report.assume(assumption);
+    for (const std::string &assumption : link.verdict->assumptions()) {
+      // A step's result is defined wherever its input is, so the limits of a
+      // function's first step are all that the user needs.
+      auto [function, limit] = StringRef(assumption).split(definedOnlyWhere);
+      if (limit.empty() ||
+          firstLimited.try_emplace(function, index).first->second == index)
+        report.assume(assumption);
+    }
     if (link.verdict->isProved()) {
       for (const Finding &warning : link.verdict->findings())
         if (warned.insert(warning.message).second)

@@ -129,6 +129,8 @@ private:
   /// How many of them have been decided, and reported.
   size_t settled = 0, reported = 0;
   llvm::StringSet<> warned;
+  /// For each function, the link whose limits on sizes were reported.
+  llvm::StringMap<size_t> firstLimited;
   /// Each with the number of steps before it.
   std::vector<std::pair<size_t, Snapshot>> marks;
   std::optional<Fault> fault;

@@ -200,11 +200,14 @@ private:
       after.builder.unsupported("only one of the two frees " + name);
 
     memref::GlobalOp old = globalOf(before, name), now = globalOf(after, name);
-    if (old && now && !old.getConstant() &&
+    // The elements of a constant are compared where they are read.
+    if (old && now && !old.getConstantInitValue() &&
         (old.getType() != now.getType() ||
-         old.getInitialValueAttr() != now.getInitialValueAttr()))
-      after.builder.unsupported("the type or the initial value of " + name +
-                                " differs");
+         old.getInitialValueAttr() != now.getInitialValueAttr() ||
+         (old.isExternal() && old.getAlignment() < now.getAlignment())))
+      after.builder.unsupported(
+          "the type, the alignment or the initial value of " + name +
+          " differs");
     if (!isWritten(ours) && !isWritten(theirs))
       return;
     if (!ours && theirs->kind == Array::Argument &&

@@ -116,7 +116,7 @@ void Prover::listAssumptions(Program &program) {
     parameters.noteAssumption(name + " of " + function +
                               " is used as a size, and lies within ±2^48");
   for (const std::string &limit : parameters.describeLimits())
-    parameters.noteAssumption(function + " is defined only where " + limit);
+    parameters.noteAssumption(function + definedOnlyWhere.str() + limit);
   if (options.reassociate)
     parameters.noteAssumption("float sums and products may be reordered");
   if (options.fma)

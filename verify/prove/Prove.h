@@ -9,6 +9,9 @@
 
 namespace nform {
 
+/// In an assumption, this joins a function to a limit on its sizes.
+constexpr StringLiteral definedOnlyWhere = " is defined only where ";
+
 /// The result of trying to prove two functions equal. A failed attempt shows
 /// nothing: only a witness that replays refutes.
 struct ProofAttempt {

@@ -66,10 +66,10 @@ static void claimLayout(Builder &b, Term *holds) {
   });
 }
 
-/// Marks the view that `result` is as one in which indices may coincide.
-static void markRepeating(Builder &b, Value result) {
+/// Sets a flag of the view that `result` is.
+static void markView(Builder &b, Value result, bool View::*flag) {
   View marked = *b.view(result);
-  marked.mayRepeat = true;
+  marked.*flag = true;
   b.bind(result, std::make_shared<View>(std::move(marked)));
 }
 
@@ -80,7 +80,7 @@ static void translateSubView(Builder &b, memref::SubViewOp op) {
           [&b, slice](ArrayRef<Term *> at) { return slice.toWhole(b, at); });
   for (auto [stride, size] : llvm::zip(slice.strides, slice.sizes))
     if (stride->asInteger().value_or(0) == 0 && size->asInteger() != 1)
-      markRepeating(b, op);
+      markView(b, op, &View::mayRepeat);
   if (!claimsRowMajor(op.getType()))
     return;
   // It must be a range of whole rows of a row-major source.
@@ -126,6 +126,7 @@ static void translateCollapse(Builder &b, memref::CollapseShapeOp op) {
       !areContiguous(b.view(op.getSrc())->type, groups))
     b.unsupported("the dimensions that are collapsed may not be contiguous");
   collapseShape(b, op, op.getSrc(), groups);
+  markView(b, op, &View::isReshape);
   if (claimsRowMajor(op.getType()))
     claimLayout(b, b.boolean(op.getSrcType().getLayout().isIdentity()));
 }
@@ -180,6 +181,9 @@ static void translateMetadata(Builder &b, memref::ExtractStridedMetadataOp op) {
       b.bind(stride, b.index(stated[d + 1]));
       continue;
     }
+    for (ViewRef at = view; at && !stride.use_empty(); at = at->parent)
+      if (at->isReshape)
+        b.unsupported("a dynamic stride of a reshaped view is not known");
     Terms next = origin;
     next[d] = b.index(1);
     b.bind(stride, b.subtract(addressOf(next), offset));
@@ -231,7 +235,7 @@ static void translateReinterpretCast(Builder &b, memref::ReinterpretCastOp op) {
            return delinearize(b, position, buffer->sizes);
          }));
   if (!isRowMajor && overlapOf(op.getType()) != Overlap::None)
-    markRepeating(b, op);
+    markView(b, op, &View::mayRepeat);
 }
 
 /// Bytes that are seen through one view alone are a buffer of that view's type.
@@ -308,6 +312,7 @@ void addMemRefViewSemantics(SemanticsTable &table) {
   table.add<memref::ExpandShapeOp>([](Builder &b, memref::ExpandShapeOp op) {
     expandShape(b, op, op.getSrc(), op.getReassociationIndices(),
                 op.getMixedOutputShape());
+    markView(b, op, &View::isReshape);
     if (claimsRowMajor(op.getType()))
       claimLayout(b, b.boolean(op.getSrcType().getLayout().isIdentity()));
   });

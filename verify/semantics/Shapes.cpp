@@ -154,16 +154,25 @@ static Terms pick(ArrayRef<Term *> all, const ReassociationIndices &group) {
   return llvm::map_to_vector<4>(group, [&](int64_t d) { return all[d]; });
 }
 
+static constexpr StringLiteral wrongSize = "a reshape to the wrong size";
+
+/// The dimensions of a reshape to or from rank 0 are in no group.
+static void requireOneElement(Builder &b, ArrayRef<Term *> sizes) {
+  for (Term *size : sizes)
+    b.requireEqual(size, b.index(1), wrongSize);
+}
+
 void collapseShape(Builder &b, Value result, Value source,
                    ArrayRef<ReassociationIndices> groups) {
   Terms from = b.sizesOf(source), sizes;
   from.resize(cast<ShapedType>(source.getType()).getRank());
+  if (groups.empty())
+    requireOneElement(b, from);
   for (auto [group, stated] :
        llvm::zip(groups, cast<ShapedType>(result.getType()).getShape())) {
     sizes.push_back(productOf(b, pick(from, group)));
     if (ShapedType::isStatic(stated))
-      b.requireEqual(sizes.back(), b.index(stated),
-                     "a reshape to the wrong size");
+      b.requireEqual(sizes.back(), b.index(stated), wrongSize);
   }
   reindex(b, result, source, sizes,
           [&b, from, all = llvm::to_vector(groups)](ArrayRef<Term *> at) {
@@ -179,7 +188,6 @@ void expandShape(Builder &b, Value result, Value source,
                  ArrayRef<ReassociationIndices> groups,
                  ArrayRef<OpFoldResult> shape) {
   Terms from = b.sizesOf(source), sizes = b.scalars(shape);
-  StringRef wrongSize = "a reshape to the wrong size";
   for (auto [size, stated] :
        llvm::zip(sizes, cast<ShapedType>(result.getType()).getShape())) {
     b.undefinedIf(b.less(size, b.index(0)), wrongSize);
@@ -188,6 +196,8 @@ void expandShape(Builder &b, Value result, Value source,
   }
   for (auto [size, group] : llvm::zip(from, groups))
     b.requireEqual(size, productOf(b, pick(sizes, group)), wrongSize);
+  if (groups.empty())
+    requireOneElement(b, sizes);
   reindex(b, result, source, sizes,
           [&b, sizes, all = llvm::to_vector(groups)](ArrayRef<Term *> at) {
             return llvm::map_to_vector<4>(all, [&](const auto &group) {

@@ -10,8 +10,13 @@ static Term *yieldAt(Builder &b, Region &region, ArrayRef<Term *> indices) {
   Bindings arguments;
   for (Term *i : indices)
     arguments.push_back(b.asValue(i));
-  return std::get<Shaped>(b.translate(region.front(), arguments).front())
-      .element;
+  size_t first = b.model.accesses.size();
+  Bindings yielded = b.translate(region.front(), arguments);
+  // Neither the order of the elements is fixed, nor how often each is computed.
+  for (const Access &access : llvm::drop_begin(b.model.accesses, first))
+    if (access.kind != Access::Read && !access.array->scope->isWithin(b.scope))
+      b.unsupported("the region of a tensor op writes to memory");
+  return std::get<Shaped>(yielded.front()).element;
 }
 
 static void translatePad(Builder &b, tensor::PadOp op) {

@@ -14,8 +14,8 @@ func.func @idle(%m: memref<8xf32>, %i: index, %t: tensor<4xf32>) -> tensor<4xf32
   %unread = memref.alloc() : memref<8xf32>
   memref.copy %m, %unread : memref<8xf32> to memref<8xf32>
   memref.dealloc %unread : memref<8xf32>
-  %unwritten = memref.alloca() : memref<8xf32>
-  memref.copy %unwritten, %m : memref<8xf32> to memref<8xf32>
+  %unwritten = memref.alloca() : memref<4xf32>
+  memref.copy %unwritten, %a : memref<4xf32> to memref<4xf32, strided<[1], offset: ?>>
   %empty = tensor.empty() : tensor<4xf32>
   %same = linalg.copy ins(%t : tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
   return %same : tensor<4xf32>

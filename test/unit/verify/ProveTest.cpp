@@ -200,9 +200,9 @@ TEST_F(ProveTest, ListsTheSizesThatItCovers) {
     func.func @f(%a: tensor<?xi32>, %b: tensor<?xi32>, %m: memref<?xi32>,
                  %n: index, %key: index) -> tensor<?xi32> {
       %c0 = arith.constant 0 : index
-      %c4 = arith.constant 4 : index
+      %c1 = arith.constant 1 : index
       %v = arith.constant dense<0> : vector<4xi32>
-      scf.for %i = %c0 to %n step %c4 {
+      scf.for %i = %c0 to %n step %c1 {
         vector.transfer_write %v, %m[%i] {in_bounds = [true]}
             : vector<4xi32>, memref<?xi32>
       }
@@ -211,7 +211,11 @@ TEST_F(ProveTest, ListsTheSizesThatItCovers) {
     })");
   auto function = module->lookupSymbol<func::FuncOp>("f");
   EXPECT_EQ(llvm::join(attemptProof(function, function, {}).assumptions, "\n"),
-            "");
+            "memref arguments do not overlap\n"
+            "sizes are at most 2^48\n"
+            "arg3 of @f is used as a size, and lies within ±2^48\n"
+            "@f is defined only where arg3 + 3 <= dim(arg2, 0) or arg3 <= 0\n"
+            "@f is defined only where dim(arg0, 0) == dim(arg1, 0)");
 }
 
 TEST_F(ProveTest, RunningOutOfStepsIsNoProof) {

@@ -1,7 +1,7 @@
 version 1
 
 form halves {
-  trusted rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
+  rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
   rule never: arith.addi(x: i32, const c) => x if c != c
 }
 

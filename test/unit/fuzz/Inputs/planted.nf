@@ -4,37 +4,37 @@ version 1
 // Rules that change the meaning.
 
 form rounds-down {
-  trusted rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
+  rule halve: arith.divsi(x, const 2) => arith.shrsi(x, const 1)
 }
 
 form loses-signed-zero {
-  trusted rule add-nothing: arith.addf(x, const 0.0) => x
+  rule add-nothing: arith.addf(x, const 0.0) => x
 }
 
 form loses-nan {
-  trusted rule cancel-float: arith.subf(x, x) => const 0.0
+  rule cancel-float: arith.subf(x, x) => const 0.0
 }
 
 form adds-poison {
-  trusted rule negate-offset: arith.subi(x, const c) => arith.addi<nsw>(x, const -c)
+  rule negate-offset: arith.subi(x, const c) => arith.addi<nsw>(x, const -c)
 }
 
 form guard-off-by-one {
-  trusted rule merge-shifts: arith.shli(arith.shli(x, const c), const d) => arith.shli(x, const c + d)
+  rule merge-shifts: arith.shli(arith.shli(x, const c), const d) => arith.shli(x, const c + d)
       if c >= 0 && d >= 0 && c + d <= width(x)
 }
 
 form adds-division-by-zero {
-  trusted rule cancel-by-remainder: arith.xori(x, x) => arith.remui(x, x)
+  rule cancel-by-remainder: arith.xori(x, x) => arith.remui(x, x)
 }
 
 form reorders-sums {
-  trusted rule float-cancel: arith.subf(arith.addf(x, y), y) => x
+  rule float-cancel: arith.subf(arith.addf(x, y), y) => x
 }
 
 // Wrong for one input in 2^32, so only the prover finds it.
 form needle {
-  trusted rule never-equal: arith.cmpi<eq>(arith.xori(x: i32, const 40503), const 19088743) => const 0
+  rule never-equal: arith.cmpi<eq>(arith.xori(x: i32, const 40503), const 19088743) => const 0
 }
 
 // Rules that are sound, in forms that claim too much.

@@ -87,17 +87,68 @@ func.func @finite(%x: f32, %y: f32, %z: f32) -> f32 attributes {wrong = @fusable
   return %r : f32
 }
 
-// Adding -0.0 changes nothing, unless the sign of a zero may go.
-func.func @itself(%x: f32) -> f32 {
+// Adding -0.0 changes nothing but the bits of a NaN, so it may only be dropped.
+func.func @itself(%x: f32) -> f32 attributes {same = @plus_zero} {
   return %x : f32
 }
-func.func @plus_zero(%x: f32) -> f32 attributes {same = @itself} {
+func.func @plus_zero(%x: f32) -> f32 attributes {wrong = @itself} {
   %z = arith.constant -0.0 : f32
   %r = arith.addf %x, %z : f32
   return %r : f32
 }
-func.func @plus_zero_nsz(%x: f32) -> f32 attributes {wrong = @itself} {
+func.func @plus_zero_nsz(%x: f32) -> f32 attributes {wrong = @plus_zero} {
   %z = arith.constant -0.0 : f32
   %r = arith.addf %x, %z fastmath<nsz> : f32
   return %r : f32
+}
+
+// A reshape to or from rank 0 needs one element.
+func.func @ignores(%t: tensor<?xf32>) {
+  return
+}
+func.func @collapses_all(%t: tensor<?xf32>) attributes {wrong = @ignores} {
+  %c = tensor.collapse_shape %t [] : tensor<?xf32> into tensor<f32>
+  return
+}
+func.func @repeats(%t: tensor<f32>, %n: index) -> tensor<?xf32> {
+  %x = tensor.extract %t[] : tensor<f32>
+  %r = tensor.splat %x[%n] : tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+func.func @expands_scalar(%t: tensor<f32>, %n: index) -> tensor<?xf32> attributes {wrong = @repeats} {
+  %r = tensor.expand_shape %t [] output_shape [%n] : tensor<f32> into tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+func.func @repeats_once(%t: tensor<f32>, %n: index) -> tensor<?xf32> attributes {same = @expands_scalar} {
+  %x = tensor.extract %t[] : tensor<f32>
+  %r = tensor.splat %x[%n] : tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+
+// A dimension of one element has a stride too.
+func.func @unit_stride(%m: memref<?xf32>) -> index {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %m, %c0 : memref<?xf32>
+  %e = memref.expand_shape %m [[0, 1]] output_shape [1, %n] : memref<?xf32> into memref<1x?xf32>
+  %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %e : memref<1x?xf32> -> memref<f32>, index, index, index, index, index
+  return %t#0 : index
+}
+func.func @unit_stride_zero(%m: memref<?xf32>) -> index attributes {wrong = @unit_stride} {
+  %c0 = arith.constant 0 : index
+  return %c0 : index
+}
+
+// The elements of a tensor are computed in no order.
+func.func @stores_last(%m: memref<index>) {
+  %c3 = arith.constant 3 : index
+  memref.store %c3, %m[] : memref<index>
+  return
+}
+func.func @stores_each(%m: memref<index>) attributes {wrong = @stores_last} {
+  %t = tensor.generate {
+  ^bb0(%i: index):
+    memref.store %i, %m[] : memref<index>
+    tensor.yield %i : index
+  } : tensor<4xindex>
+  return
 }

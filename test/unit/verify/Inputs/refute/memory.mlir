@@ -34,8 +34,11 @@ func.func @frees_argument(%a: !v, %b: !v, %x: i32, %y: i32) attributes {after = 
 func.func @same(%a: !v) -> !v {
   return %a : !v
 }
-func.func @cloned(%a: !v) -> !v attributes {after = @same, shows = "part of arg0 in BEFORE, but a buffer of its own"} {
-  %copy = bufferization.clone %a : !v to !v
+func.func @copied(%a: !v) -> !v attributes {after = @same, shows = "part of arg0 in BEFORE, but a buffer of its own"} {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %a, %c0 : !v
+  %copy = memref.alloc(%n) : !v
+  memref.copy %a, %copy : !v to !v
   return %copy : !v
 }
 
