@@ -34,6 +34,8 @@ struct SubjectName {
     Schedule,
     /// The prover, the interpreter and compiled code, against each other.
     Self,
+    /// `c`, `llvm` or `opencl`: the text that nform emits, built and run.
+    Target,
   };
   Kind kind;
   std::string name;
@@ -54,6 +56,7 @@ ArrayRef<std::string> oracleNames();
 struct Campaign {
   std::vector<SubjectName> subjects;
   /// A shell command like `mlir-opt`, which runs the pipelines and schedules.
+  /// For a target, the compiler.
   std::string tool;
   /// Files to mutate. With none, programs are generated.
   std::vector<std::string> corpus;

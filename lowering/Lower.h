@@ -46,6 +46,9 @@ struct LoweringOptions {
   /// Whether to leave out the steps that only LLVM needs. That leaves loops,
   /// scalars, rows of vectors and plain buffers, to be written as source code.
   bool keepsStructure = false;
+  /// Whether the code is a kernel's. A GPU has `fma` on halves, may lack
+  /// doubles, and flushes subnormal numbers in its atomic add.
+  bool forGpu = false;
   /// If set, the code tests its subscripts, slices, divisors and assertions,
   /// and this gets an entry for each test.
   std::vector<RuntimeCheck> *checks = nullptr;

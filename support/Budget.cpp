@@ -1,16 +1,22 @@
 #include "support/Budget.h"
 
-#include <fstream>
+#include "support/Processes.h"
+
 #include <unistd.h>
 
 namespace nform {
 
 bool Budget::pastMemory() const {
-  if (!memory)
-    return false;
-  uint64_t totalPages = 0, residentPages = 0;
-  std::ifstream("/proc/self/statm") >> totalPages >> residentPages;
-  return residentPages * sysconf(_SC_PAGESIZE) > memory;
+  return memory && residentBytes(getpid()) > memory;
+}
+
+Budget Budget::orDefault() const {
+  Budget bounded = *this;
+  if (!deadline && !steps) {
+    bounded.deadline = Clock::now() + defaultProofTime;
+    bounded.isDefault = true;
+  }
+  return bounded;
 }
 
 } // namespace nform

@@ -17,8 +17,16 @@ struct Budget {
   /// `--budget`: the steps that each solver may take on one function. 0 is no
   /// limit.
   uint64_t steps = 0;
-  /// `--memory`: the resident size of the process, in bytes. 0 is no limit.
+  /// `--memory`: the resident size of the process and of all that it starts,
+  /// in bytes. 0 is no limit.
   uint64_t memory = 0;
+  /// Whether the deadline is that of `orDefault`, and none that the user gave.
+  bool isDefault = false;
+
+  static constexpr std::chrono::seconds defaultProofTime{120};
+  /// For one proof: the same limits, or if none is on time or steps, those with
+  /// the default time.
+  Budget orDefault() const;
 
   bool pastDeadline() const { return deadline && Clock::now() >= *deadline; }
   bool pastMemory() const;

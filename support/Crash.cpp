@@ -2,18 +2,36 @@
 
 #include <array>
 #include <cstring>
+#include <mutex>
 #include <unistd.h>
 
 namespace nform {
 
 static thread_local const CrashSuspect *innermostSuspect;
+/// Held to change a thread's suspect, and to read another thread's.
+static std::mutex suspectsMutex;
 static CrashReporter *activeReporter;
 
 CrashSuspect::CrashSuspect(Operation *step)
     : location(step->getLoc()), name(step->getName().getStringRef()),
-      outer(std::exchange(innermostSuspect, this)) {}
+      outer(innermostSuspect) {
+  std::scoped_lock lock(suspectsMutex);
+  innermostSuspect = this;
+}
 
-CrashSuspect::~CrashSuspect() { innermostSuspect = outer; }
+CrashSuspect::~CrashSuspect() {
+  std::scoped_lock lock(suspectsMutex);
+  innermostSuspect = outer;
+}
+
+std::function<Finding(const std::string &)> CrashSuspect::ofThisThread() {
+  return [&suspect = innermostSuspect](const std::string &what) {
+    std::scoped_lock lock(suspectsMutex);
+    return suspect
+               ? Finding::error(suspect->location, suspect->name + " " + what)
+               : Finding::error({}, "the command " + what);
+  };
+}
 
 Finding CrashSuspect::describe(int number) const {
   Finding finding = Finding::error(

@@ -19,6 +19,10 @@ public:
   /// The error for a crash by the signal `number`.
   Finding describe(int number) const;
 
+  /// A function that any thread may call. It gives the error that this thread's
+  /// suspect of that moment, or else the command, did `what`.
+  static std::function<Finding(const std::string &what)> ofThisThread();
+
 private:
   Location location;
   StringRef name;
@@ -28,7 +32,7 @@ private:
 /// While it lives, a crash that has a suspect calls `finish`, and ends the
 /// process with the exit code that it returns. Other crashes, and those of
 /// child processes, take their usual course. Signal handlers belong to a
-/// program, so this is for `main` alone.
+/// program, so this is for a process that is nform's own.
 class CrashReporter {
 public:
   explicit CrashReporter(std::function<int(Finding)> finish);

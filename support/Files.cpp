@@ -1,9 +1,9 @@
 #include "support/Files.h"
 
 #include "support/AffineSpelling.h"
+#include "support/Resources.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
@@ -51,12 +51,26 @@ static void checkNesting(const llvm::MemoryBuffer &buffer) {
   }
 }
 
+/// The reader of bytecode wants it aligned as each of its resources is.
+static std::unique_ptr<llvm::MemoryBuffer>
+alignedCopy(const llvm::MemoryBuffer &buffer) {
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+      buffer.getBufferSize(), buffer.getBufferIdentifier(),
+      llvm::Align(1 << 16));
+  if (!copy)
+    throw std::bad_alloc();
+  llvm::copy(buffer.getBuffer(), copy->getBufferStart());
+  return copy;
+}
+
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
                                   MLIRContext &context) {
   std::string name = buffer->getBufferIdentifier().str();
   if (StringRef text = buffer->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
     buffer = llvm::MemoryBuffer::getMemBufferCopy(text, name);
-  if (!isBytecode(*buffer))
+  if (isBytecode(*buffer))
+    buffer = alignedCopy(*buffer);
+  else
     checkNesting(*buffer);
 
   std::optional<Finding> problem;
@@ -67,7 +81,7 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
   });
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
-  if (auto module = parseSourceFile<ModuleOp>(sources, &context)) {
+  if (auto module = parseSharingResources(sources, context)) {
     spellAsPrinted(*module);
     return module;
   }
@@ -158,6 +172,14 @@ void writeFile(StringRef path, StringRef contents) {
   }
   if (error)
     throw InputError(path.str(), "cannot write: " + error.message());
+}
+
+void makeFolder(StringRef path) {
+  std::error_code error = fs::create_directories(path, true, fs::all_all);
+  if (error || !fs::is_directory(path))
+    throw InputError(path.str(),
+                     "cannot make this folder: " +
+                         (error ? error.message() : "it is a file"));
 }
 
 std::string printOp(Operation *op) {

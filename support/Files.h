@@ -20,6 +20,9 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
 /// Leaves either all of `contents` at `path`, or what was there before.
 void writeFile(StringRef path, StringRef contents);
 
+/// Makes a folder and those around it, with the mode that the umask allows.
+void makeFolder(StringRef path);
+
 std::string printOp(Operation *op);
 
 } // namespace nform

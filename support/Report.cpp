@@ -3,6 +3,7 @@
 #include "support/Version.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace nform {
 namespace json = llvm::json;
@@ -132,48 +133,90 @@ static std::string fileUri(StringRef path) {
   return uri;
 }
 
-static json::Object sarifLocation(const Position &at) {
-  json::Object location;
-  if (at.file.empty())
-    return location;
-  json::Object physical{
-      {"artifactLocation", json::Object{{"uri", fileUri(at.file)}}}};
-  if (at.line)
-    physical["region"] = json::Object{{"startLine", at.line},
-                                      {"startColumn", std::max(at.column, 1U)}};
-  location["physicalLocation"] = std::move(physical);
-  return location;
+/// Whether a position is in a file, and not in `<pipeline>` or standard input.
+static bool isInFile(const Position &at) {
+  return !at.file.empty() && at.file != "-" && at.file.front() != '<';
 }
 
-void Report::printSarif(raw_ostream &os, Outcome outcome) const {
-  auto message = [](const Finding &finding) {
-    return json::Object{{"text", jsonText(withoutExcerpt(finding))}};
-  };
-  json::Array results;
-  for (const Finding &finding : findings) {
-    json::Array related;
-    forEachFinding(finding.notes, [&](const Finding &note) {
-      json::Object location = sarifLocation(note.position);
-      location["id"] = related.size();
-      location["message"] = message(note);
+static json::Object sarifLocation(const Position &at) {
+  return json::Object{
+      {"physicalLocation",
+       json::Object{
+           {"artifactLocation", json::Object{{"uri", fileUri(at.file)}}},
+           {"region",
+            json::Object{{"startLine", std::max(at.line, 1U)},
+                         {"startColumn", std::max(at.column, 1U)}}}}}};
+}
+
+static json::Object sarifMessage(const Finding &finding) {
+  return json::Object{{"text", jsonText(withoutExcerpt(finding))}};
+}
+
+static StringRef sarifRule(const Finding &finding) {
+  return finding.code.empty() ? "nform" : StringRef(finding.code);
+}
+
+/// GitHub refuses a whole file for one location that names no file. So a
+/// finding that has none takes that of a note, or else `fallback`.
+static json::Object sarifResult(const Finding &finding,
+                                const Position &fallback) {
+  constexpr size_t mostLocations = 999;
+  const Position *home = nullptr;
+  forEachFinding(finding, [&](const Finding &part) {
+    if (!home && isInFile(part.position))
+      home = &part.position;
+  });
+  home = home ? home : &fallback;
+  json::Array related;
+  forEachFinding(finding.notes, [&](const Finding &note) {
+    json::Object location =
+        sarifLocation(isInFile(note.position) ? note.position : *home);
+    location["id"] = related.size();
+    location["message"] = sarifMessage(note);
+    if (related.size() < mostLocations)
       related.push_back(std::move(location));
-    });
-    results.push_back(json::Object{
-        {"ruleId", jsonText(finding.code.empty() ? "nform" : finding.code)},
-        {"level", severityName(finding.severity)},
-        {"message", message(finding)},
-        {"locations", json::Array{sarifLocation(finding.position)}},
-        {"relatedLocations", std::move(related)}});
+  });
+  return json::Object{{"ruleId", jsonText(sarifRule(finding))},
+                      {"level", severityName(finding.severity)},
+                      {"message", sarifMessage(finding)},
+                      {"locations", json::Array{sarifLocation(*home)}},
+                      {"relatedLocations", std::move(related)}};
+}
+
+void Report::printSarif(raw_ostream &os, Outcome outcome,
+                        ArrayRef<std::string> inputs) const {
+  constexpr size_t mostResults = 25'000;
+  const std::string *input = llvm::find_if(
+      inputs, [](const std::string &path) { return isInFile(path); });
+  Position fallback(input == inputs.end() ? "command-line" : *input);
+  auto listed = llvm::to_vector(llvm::make_pointer_range(findings));
+  if (listed.size() > mostResults) {
+    std::ranges::stable_sort(listed, {}, &Finding::severity);
+    listed.resize(mostResults);
   }
-  json::Object driver{{"name", "nform"}, {"version", NFORM_VERSION}};
+  json::Array results, rules;
+  llvm::StringSet<> known;
+  for (const Finding *finding : listed) {
+    results.push_back(sarifResult(*finding, fallback));
+    if (known.insert(sarifRule(*finding)).second)
+      rules.push_back(json::Object{{"id", jsonText(sarifRule(*finding))}});
+  }
+  json::Object driver{{"name", "nform"},
+                      {"version", NFORM_VERSION},
+                      {"rules", std::move(rules)}};
   json::Object run{
       {"tool", json::Object{{"driver", std::move(driver)}}},
+      {"columnKind", "unicodeCodePoints"},
       {"results", std::move(results)},
       {"properties", json::Object{{"verdict", verdictName(outcome)},
+                                  {"findings", findings.size()},
                                   {"assumptions", jsonTexts(assumptions)}}}};
-  os << formatv("{0:2}\n", json::Value(json::Object{
-                               {"version", "2.1.0"},
-                               {"runs", json::Array{std::move(run)}}}));
+  os << formatv(
+      "{0:2}\n",
+      json::Value(json::Object{
+          {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+          {"version", "2.1.0"},
+          {"runs", json::Array{std::move(run)}}}));
 }
 
 } // namespace nform

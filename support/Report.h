@@ -38,7 +38,9 @@ struct Report {
   /// Prints `file:line:column: severity: message` lines.
   void printText(raw_ostream &os) const;
   void printJson(raw_ostream &os, Outcome outcome) const;
-  void printSarif(raw_ostream &os, Outcome outcome) const;
+  /// A finding that is in no file is put in the first of `inputs`.
+  void printSarif(raw_ostream &os, Outcome outcome,
+                  ArrayRef<std::string> inputs = {}) const;
 };
 
 /// A JSON string for any bytes: those that are not UTF-8 are replaced.

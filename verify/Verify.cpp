@@ -1,9 +1,9 @@
 #include "verify/Verify.h"
 
 #include "support/DeepStack.h"
+#include "support/Isolate.h"
 #include "verify/Assumption.h"
 #include "verify/Semantics.h"
-#include "verify/driver/Isolate.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"
 #include "verify/driver/Wire.h"
@@ -79,7 +79,8 @@ static Verdict runStages(FunctionPair pair, const Options &options,
   auto withShare = [&](double share) {
     Options part = options;
     part.budget = options.budget.share(share);
-    onStage(part.budget);
+    // A search counts its own effort, and a deadline would raise that.
+    onStage(part.budget.orDefault());
     return part;
   };
   auto search = [&](ArrayRef<Hint> hints, Effort effort, double share) {
@@ -89,9 +90,14 @@ static Verdict runStages(FunctionPair pair, const Options &options,
     if (auto witness = search({}, Effort::Quick, quickSearchShare))
       return Verdict::refuted(*witness);
   ProofAttempt attempt;
-  if (stages != Stages::ThoroughSearch)
-    attempt = prove(pair.before, pair.after,
-                    withShare(stages == Stages::All ? proofShare : 1));
+  if (stages != Stages::ThoroughSearch) {
+    Options proving = options;
+    proving.budget =
+        options.budget.share(stages == Stages::All ? proofShare : 1)
+            .orDefault();
+    onStage(proving.budget);
+    attempt = prove(pair.before, pair.after, proving);
+  }
   if (!attempt.proved &&
       (stages == Stages::All || stages == Stages::ThoroughSearch))
     if (auto witness = search(attempt.hints, Effort::Thorough, 1))

@@ -4,8 +4,7 @@
 #include "backends/cpu/Optimize.h"
 #include "backends/cpu/Vectorizable.h"
 #include "lowering/Lower.h"
-#include "support/Files.h"
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -19,8 +18,6 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/Program.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -258,6 +255,8 @@ static std::string compileInProcess(ModuleOp source, bool asText,
     markLaneAccesses(function);
   }
   optimize(*module, machine, options.quick);
+  if (asText)
+    shieldFromOptimizer(*module);
 
   SmallString<0> code;
   llvm::raw_svector_ostream os(code);
@@ -271,29 +270,18 @@ static std::string compileInProcess(ModuleOp source, bool asText,
   return code.str().str();
 }
 
-static std::string linkSharedLibrary(StringRef object) {
-  SmallString<128> input, output, log;
-  std::deque<llvm::FileRemover> removers;
-  for (auto [path, suffix] :
-       {std::pair(&input, "o"), {&output, "so"}, {&log, "txt"}}) {
-    if (std::error_code error =
-            llvm::sys::fs::createTemporaryFile("nform", suffix, *path))
-      throw ToolFailure("cannot make a temporary file: " + error.message());
-    removers.emplace_back(*path);
-  }
-  writeFile(input, object);
-  StringRef driver = NFORM_LLVM_TOOLS "/clang";
-  std::string libraries = NFORM_LLVM_LIBRARIES, problem;
-  if (llvm::sys::ExecuteAndWait(
-          driver,
-          {driver, "-shared", input, "-o", output, "-fuse-ld=lld",
-           "--rtlib=compiler-rt", "-Wl,-Bsymbolic", "-Wl,--as-needed",
-           "-L" + libraries, "-Wl,-rpath," + libraries, "-lm", "-lomp",
-           "-lmlir_c_runner_utils"},
-          std::nullopt, {"", log.str(), log.str()}, 0, 0, &problem) != 0)
-    throw ToolFailure("cannot link with " + driver.str() + ": " + problem +
-                      readFile(log)->getBuffer().rtrim().str());
-  return readFile(output)->getBuffer().str();
+static std::string linkSharedLibrary(StringRef object, const Budget &budget) {
+  std::string driver = NFORM_LLVM_TOOLS "/clang",
+              libraries = NFORM_LLVM_LIBRARIES;
+  ToolResult linker =
+      runTool({driver, "-shared", "/dev/stdin", "-o", "-", "-fuse-ld=lld",
+               "--rtlib=compiler-rt", "-Wl,-Bsymbolic", "-Wl,--as-needed",
+               "-L" + libraries, "-Wl,-rpath," + libraries, "-lm", "-lomp",
+               "-lmlir_c_runner_utils"},
+              budget, object);
+  if (linker.ending != ChildResult::Returned)
+    throw ToolFailure("cannot link: " + driver + " " + linker.describe());
+  return std::move(linker.output);
 }
 
 std::string generateCode(ModuleOp module, CodeFormat format,
@@ -319,8 +307,9 @@ std::string generateCode(ModuleOp module, CodeFormat format,
     throw InputError(
         Position(parts[1], std::stoul(parts[2]), std::stoul(parts[3])),
         parts[0]);
-  return format == CodeFormat::SharedLibrary ? linkSharedLibrary(parts[0])
-                                             : std::move(parts[0]);
+  return format == CodeFormat::SharedLibrary
+             ? linkSharedLibrary(parts[0], options.options.budget)
+             : std::move(parts[0]);
 }
 
 } // namespace nform::backend

@@ -106,6 +106,11 @@ Execution Executable::run(ArrayRef<Datum> arguments,
     switch (static_cast<RunMessage>(message.front())) {
     case RunMessage::Refusal:
       throw InputError(position, body);
+    case RunMessage::Rejection: {
+      Finding rejection = Finding::error(position, body);
+      rejection.code = rejectedCode;
+      throw InputError(rejection);
+    }
     case RunMessage::Misuse:
       endWith(Execution::Faulted, body);
       break;

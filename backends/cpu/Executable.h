@@ -10,6 +10,9 @@
 
 namespace nform::backend {
 
+/// The code of the error for text that a driver does not accept.
+constexpr StringLiteral rejectedCode = "rejected";
+
 struct RunOptions {
   Budget budget;
   unsigned threads = 1;

@@ -2,6 +2,7 @@
 
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -45,6 +46,13 @@ struct KeepShortExtremaScalar : llvm::PassInfoMixin<KeepShortExtremaScalar> {
 
 } // namespace
 
+/// Gives `load` another use, which makes no code.
+static void pin(llvm::Instruction *load) {
+  if (!load->use_empty())
+    llvm::IRBuilder<>(load->getNextNode())
+        .CreateIntrinsic(llvm::Intrinsic::fake_use, load);
+}
+
 /// LLVM 22's InstCombine folds a select into the masked load that only it uses,
 /// and loads where the select stood, even past a store (LLVM issue 215453). The
 /// vectorizer makes such pairs too, so each run of it sees a second use.
@@ -64,16 +72,13 @@ static void pinMaskedLoads(llvm::PassInstrumentationCallbacks &callbacks) {
   };
   callbacks.registerBeforeNonSkippedPassCallback(
       [=](llvm::StringRef pass, const llvm::Any &unit) {
-        for (auto *load : callsOf(llvm::Intrinsic::masked_load, pass, unit))
-          if (!load->use_empty())
-            llvm::IRBuilder<>(load->getNextNode())
-                .CreateIntrinsic(llvm::Intrinsic::fake_use, load);
+        llvm::for_each(callsOf(llvm::Intrinsic::masked_load, pass, unit), pin);
       });
   callbacks.registerAfterPassCallback([=](llvm::StringRef pass,
                                           const llvm::Any &unit,
                                           const llvm::PreservedAnalyses &) {
-    for (auto *pin : callsOf(llvm::Intrinsic::fake_use, pass, unit))
-      pin->eraseFromParent();
+    for (auto *use : callsOf(llvm::Intrinsic::fake_use, pass, unit))
+      use->eraseFromParent();
   });
 }
 
@@ -118,6 +123,20 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine, bool quick) {
     unused->eraseFromParent();
   if (machine.getTargetTriple().isX86())
     llvm::for_each(module, freezeDividends);
+}
+
+void shieldFromOptimizer(llvm::Module &module) {
+  for (llvm::Function &function : module) {
+    if (function.getIntrinsicID() == llvm::Intrinsic::masked_load)
+      for (llvm::User *load : function.users())
+        pin(llvm::cast<llvm::Instruction>(load));
+    if (function.isDeclaration())
+      continue;
+    llvm::DominatorTree dominators(function);
+    llvm::LoopInfo loops(dominators);
+    for (llvm::Loop *loop : loops.getLoopsInPreorder())
+      llvm::addStringMetadataToLoop(loop, "llvm.loop.isvectorized", 1);
+  }
 }
 
 } // namespace nform::backend

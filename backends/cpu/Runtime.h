@@ -2,7 +2,7 @@
 #define NFORM_BACKENDS_CPU_RUNTIME_H
 
 #include "backends/cpu/Executable.h"
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
 /// The part of a run that takes place in the child process.
 namespace nform::backend {
@@ -11,6 +11,8 @@ namespace nform::backend {
 enum class RunMessage : char {
   /// Text: why the code cannot be called. The run ends.
   Refusal,
+  /// Text: what a driver says of code that it does not accept. The run ends.
+  Rejection,
   /// Text: how the code misused memory. The run ends.
   Misuse,
   /// Text: an allocation that cannot be met. The run ends.

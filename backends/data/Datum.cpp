@@ -52,7 +52,7 @@ void Datum::setBits(size_t i, const APInt &value) {
 double Datum::toDouble(size_t i) const {
   auto type = dyn_cast<FloatType>(elementType);
   if (!type)
-    return bits(i).signedRoundToDouble();
+    return bits(i).roundToDouble(!elementType.isUnsignedInteger());
   if (type.isF64())
     return bits(i).bitsToDouble();
   if (type.isF32())
@@ -65,7 +65,8 @@ double Datum::toDouble(size_t i) const {
 
 std::string Datum::format(size_t i) const {
   if (!isa<FloatType>(elementType))
-    return llvm::toString(bits(i), 10, /*Signed=*/widthOf(elementType) > 1);
+    return llvm::toString(bits(i), 10, /*Signed=*/widthOf(elementType) > 1 &&
+                                           !elementType.isUnsignedInteger());
   double value = toDouble(i);
   if (std::isnan(value))
     return "nan";
@@ -97,7 +98,11 @@ bool Datum::parse(size_t i, StringRef text) {
   if (text.getAsInteger(radix, value) || value.getActiveBits() > width)
     return false;
   value = value.zextOrTrunc(width);
-  if (negative && value.ugt(APInt::getSignedMinValue(width)))
+  // Only a signless type takes both ranges.
+  APInt least = APInt::getSignedMinValue(width);
+  if (negative
+          ? value.ugt(elementType.isUnsignedInteger() ? APInt(width, 0) : least)
+          : elementType.isSignedInteger() && value.uge(least))
     return false;
   setBits(i, negative ? -value : value);
   return true;

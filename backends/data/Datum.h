@@ -26,7 +26,7 @@ public:
 
   APInt bits(size_t i) const;
   void setBits(size_t i, const APInt &value);
-  /// The nearest double to an element; an integer is signed.
+  /// The nearest double to an element; a signless integer is signed.
   double toDouble(size_t i) const;
   /// The shortest text that reads back as the same element.
   std::string format(size_t i) const;

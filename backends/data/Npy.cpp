@@ -3,6 +3,7 @@
 #include "support/Files.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Regex.h"
 
@@ -13,12 +14,28 @@ constexpr StringLiteral npyMagic = "\x93NUMPY";
 /// NumPy's name for a type, less its byte order. It has none for `bf16`, which
 /// is stored as raw bytes.
 static std::string npyType(Type element) {
-  char kind = 'i';
+  char kind = element.isUnsignedInteger() ? 'u' : 'i';
   if (element.isInteger(1))
     kind = 'b';
   else if (isa<FloatType>(element))
     kind = element.isF16() || element.isF32() || element.isF64() ? 'f' : 'V';
   return kind + std::to_string(Datum::sizeOf(element));
+}
+
+/// What NumPy's users call it. In the file `i8` has 8 bytes, and not 8 bits.
+static std::string dtypeName(StringRef type) {
+  static const llvm::StringMap<StringRef> kinds = {{"i", "int"},
+                                                   {"u", "uint"},
+                                                   {"f", "float"},
+                                                   {"c", "complex"},
+                                                   {"V", "void"}};
+  unsigned bytes = 0;
+  if (type == "b1")
+    return "bool";
+  if (!kinds.contains(type.take_front()) ||
+      !llvm::to_integer(type.drop_front(), bytes))
+    return formatv("'{0}'", type);
+  return formatv("{0}{1}", kinds.at(type.take_front()), 8 * uint64_t{bytes});
 }
 
 namespace {
@@ -67,12 +84,16 @@ Datum readNpy(StringRef path, Type element) {
   std::optional<NpyHeader> header = takeNpyHeader(file);
   if (!header)
     throw InputError(path.str(), "not a .npy file of numbers, version 1 to 3");
-  std::string signedType = header->type;
-  std::replace(signedType.begin(), signedType.begin() + 1, 'u', 'i');
-  if (signedType != npyType(element))
-    throw InputError(
-        path.str(), formatv("holds elements of type '{0}', but {1} needs '{2}'",
-                            header->type, element, npyType(element)));
+  // Either sign will do: an integer is its bits.
+  auto signless = [](std::string type) {
+    std::replace(type.begin(), type.begin() + 1, 'u', 'i');
+    return type;
+  };
+  if (signless(header->type) != signless(npyType(element)))
+    throw InputError(path.str(),
+                     formatv("holds elements of type {0}, but {1} needs {2}",
+                             dtypeName(header->type), element,
+                             dtypeName(npyType(element))));
   uint64_t size = Datum::sizeOf(element), expected = size;
   for (int64_t extent : header->shape)
     expected = llvm::SaturatingMultiply<uint64_t>(expected, extent);

@@ -96,8 +96,16 @@ public:
     SmallVector<void *> pointers = llvm::map_to_vector(
         arguments, [](Argument &argument) -> void * { return &argument.bits; });
     auto n = llvm::to_vector_of<unsigned>(sizes);
-    call("cuLaunchKernel", kernels[kernel], n[0], n[1], n[2], n[3], n[4], n[5],
-         0U, nullptr, pointers.data(), nullptr);
+    constexpr int invalidValue = 1, outOfResources = 701;
+    int status =
+        driver.call("cuLaunchKernel", kernels[kernel], n[0], n[1], n[2], n[3],
+                    n[4], n[5], 0U, nullptr, pointers.data(), nullptr);
+    if (status == invalidValue || status == outOfResources)
+      throw DeviceError(DeviceError::Unusable,
+                        formatv("this device cannot run {0} x {1} x {2} blocks "
+                                "of {3} x {4} x {5} threads of this kernel",
+                                n[0], n[1], n[2], n[3], n[4], n[5]));
+    check("cuLaunchKernel", status);
   }
   void wait() override { call("cuCtxSynchronize"); }
 
@@ -130,18 +138,23 @@ private:
 class OpenClDevice : public Device {
 public:
   OpenClDevice() {
-    constexpr uint64_t gpus = 4, all = 0xFFFFFFFF, correctRounding = 1 << 7;
-    constexpr unsigned nameQuery = 0x102B, floatQuery = 0x101B;
+    constexpr uint64_t gpus = 4, all = 0xFFFFFFFF, subnormals = 1,
+                       correctRounding = 1 << 7;
+    constexpr unsigned nameQuery = 0x102B, floatQuery = 0x101B,
+                       doubleQuery = 0x1032;
     if (!pickDevice(gpus) && !pickDevice(all))
       throw DeviceError(DeviceError::Unusable,
                         "there is no OpenCL device; PoCL makes one of the CPU");
     std::array<char, 1024> name{};
-    uint64_t floats = 0;
     call("clGetDeviceInfo", device, nameQuery, name.size() - 1, name.data(),
          nullptr);
-    call("clGetDeviceInfo", device, floatQuery, sizeof floats, &floats,
-         nullptr);
-    info = {Driver::OpenCl, name.data(), 0, (floats & correctRounding) != 0};
+    info = {Driver::OpenCl, name.data()};
+    roundsCorrectly = ask(floatQuery) & correctRounding;
+    if (!(ask(floatQuery) & subnormals))
+      info.inexactness = "flushes subnormal f32 numbers to zero";
+    else if (!roundsCorrectly && !ask(doubleQuery))
+      info.inexactness =
+          "does not round f32 division and square root correctly";
     context = create("clCreateContext", nullptr, 1U, &device, nullptr, nullptr);
     queue = create("clCreateCommandQueue", context, device, uint64_t{0});
   }
@@ -151,8 +164,9 @@ public:
     const char *text = code.c_str();
     void *program =
         create("clCreateProgramWithSource", context, 1U, &text, nullptr);
-    const char *flags = info.roundsCorrectly
-                            ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+    const char *flags = roundsCorrectly
+                            ? "-w -cl-fp32-correctly-rounded-divide-sqrt "
+                              "-DNFORM_CORRECTLY_ROUNDED"
                             : "-w";
     if (int status = driver.call("clBuildProgram", program, 1U, &device, flags,
                                  nullptr, nullptr)) {
@@ -164,8 +178,16 @@ public:
            nullptr);
       check("clBuildProgram", status, StringRef(log).rtrim('\0'));
     }
-    for (const std::string &name : names)
-      kernels.push_back(create("clCreateKernel", program, name.c_str()));
+    for (const std::string &name : names) {
+      constexpr unsigned itemsQuery = 0x11B0, usedLocalQuery = 0x11B2,
+                         localQuery = 0x1023, deviceItemsQuery = 0x1004;
+      void *kernel = create("clCreateKernel", program, name.c_str());
+      kernels.push_back(kernel);
+      mostItems.push_back(
+          std::min(ask(kernel, itemsQuery), ask(deviceItemsQuery)));
+      refuseOver(ask(kernel, usedLocalQuery), ask(localQuery),
+                 "bytes of workgroup memory");
+    }
     failure = DeviceError::Fault;
   }
 
@@ -186,6 +208,8 @@ public:
   }
   void launch(size_t kernel, ArrayRef<size_t> sizes,
               MutableArrayRef<Argument> arguments) override {
+    refuseOver(sizes[3] * sizes[4] * sizes[5], mostItems[kernel],
+               "threads in a block");
     for (auto [position, argument] : llvm::enumerate(arguments))
       call("clSetKernelArg", kernels[kernel], static_cast<unsigned>(position),
            argument.size, &argument.bits);
@@ -197,6 +221,28 @@ public:
   void wait() override { call("clFinish", queue); }
 
 private:
+  /// A property of the device, or of a kernel on it, that takes 8 bytes.
+  uint64_t ask(unsigned query) {
+    uint64_t answer = 0;
+    call("clGetDeviceInfo", device, query, sizeof answer, &answer, nullptr);
+    return answer;
+  }
+  uint64_t ask(void *kernel, unsigned query) {
+    uint64_t answer = 0;
+    call("clGetKernelWorkGroupInfo", kernel, device, query, sizeof answer,
+         &answer, nullptr);
+    return answer;
+  }
+
+  static void refuseOver(uint64_t needed, uint64_t limit, StringRef what) {
+    if (needed > limit)
+      throw DeviceError(
+          DeviceError::Unusable,
+          formatv("a kernel needs {0} {1}, and this device allows "
+                  "{2}; the schedule's parameters set that",
+                  needed, what, limit));
+  }
+
   /// Takes the first device of these kinds on any platform.
   bool pickDevice(uint64_t kinds) {
     constexpr int noPlatform = -1001, noDevice = -1;
@@ -230,7 +276,11 @@ private:
   }
 
   void check(StringRef name, int status, StringRef log = "") const {
-    constexpr int noDeviceMemory = -4, noHostMemory = -6, bufferTooLarge = -61;
+    constexpr int noDeviceMemory = -4, noHostMemory = -6, bufferTooLarge = -61,
+                  groupTooLarge = -54, sideTooLong = -55;
+    if (status == groupTooLarge || status == sideTooLong)
+      throw DeviceError(DeviceError::Unusable,
+                        "this device cannot run a block of that shape");
     if (status)
       throw DeviceError(
           llvm::is_contained({noDeviceMemory, noHostMemory, bufferTooLarge},
@@ -245,6 +295,9 @@ private:
                        "there is no OpenCL device: no driver is installed"};
   void *device = nullptr, *context = nullptr, *queue = nullptr;
   std::vector<void *> kernels;
+  /// For each kernel, the threads that a block may have.
+  std::vector<uint64_t> mostItems;
+  bool roundsCorrectly = false;
   DeviceError::Kind failure = DeviceError::Unusable;
 };
 

@@ -85,6 +85,10 @@ lowerToLaunches(ModuleOp module, LoweringOptions options,
   return notes;
 }
 
+void checkKernels(ModuleOp module, const Options &options) {
+  (void)GpuProgram(module, options);
+}
+
 std::string emitGpuCode(ModuleOp module, GpuLanguage language,
                         const GpuOptions &options) {
   GpuProgram program(module, options.options);
@@ -125,13 +129,22 @@ bool isTranscendental(Operation *op) {
                             op->getName().stripDialect());
 }
 
+static bool becomesTranscendental(Operation *op) {
+  if (op->getName().getDialectNamespace() == "complex")
+    return llvm::is_contained({"angle", "atan2", "cos", "exp", "expm1", "log",
+                               "log1p", "pow", "powi", "rsqrt", "sin", "sqrt",
+                               "tan", "tanh"},
+                              op->getName().stripDialect());
+  return isTranscendental(op) || isa<linalg::SoftmaxOp>(op) ||
+         op->getName().getStringRef() == "math.fpowi";
+}
+
 double transcendentalTolerance(ModuleOp module, Type element) {
   // The most that OpenCL allows any of them, in units in the last place.
   constexpr double places = 16;
   bool hasAny = module
                     .walk([](Operation *op) {
-                      return WalkResult(failure(isTranscendental(op) ||
-                                                isa<linalg::SoftmaxOp>(op)));
+                      return WalkResult(failure(becomesTranscendental(op)));
                     })
                     .wasInterrupted();
   double rootOfEpsilon = roundingTolerance(element);

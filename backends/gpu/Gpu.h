@@ -24,10 +24,14 @@ lowerToLaunches(ModuleOp module, LoweringOptions options,
 std::vector<std::string> findParallelFunctions(ModuleOp module);
 
 /// Looks for a race, or a barrier that some threads miss, at all sizes. One
-/// that the interpreter replays is an error, and one that cannot be ruled out
-/// is a warning.
+/// that the interpreter replays has the code `race`, and one that cannot be
+/// ruled out `possible-race`.
 std::optional<Finding> checkRaces(FunctionOpInterface function,
                                   Options options);
+
+/// Throws an InputError if no target can take the kernels of a module that
+/// `lowerToLaunches` made.
+void checkKernels(ModuleOp module, const Options &options);
 
 enum class GpuLanguage { Ptx, Cuda, OpenCl };
 
@@ -53,8 +57,8 @@ struct DeviceInfo {
   std::string name;
   /// For CUDA, ten times the compute capability.
   unsigned capability = 0;
-  /// Whether f32 division and square root can be correctly rounded.
-  bool roundsCorrectly = true;
+  /// How its f32 arithmetic departs from IEEE's, if it does.
+  std::string inexactness;
 };
 
 /// Loads the driver in a child process. The InputError says what is missing.

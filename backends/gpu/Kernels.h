@@ -16,6 +16,8 @@ constexpr unsigned launchArguments = 6;
 
 /// The function that a kernel calls for a barrier.
 constexpr StringLiteral barrierFunction = "nform.barrier";
+/// The function that a kernel in PTX calls where an assertion fails.
+constexpr StringLiteral trapFunction = "nform.trap";
 /// Marks a loop that must be unrolled for its arrays to stay in registers.
 constexpr StringLiteral unrollMark = "loop_annotation";
 /// The bytes that the start of each buffer is a multiple of.
@@ -75,11 +77,15 @@ struct GpuProgram {
   std::vector<Kernel> kernels;
 };
 
+/// Throws an InputError at what no device can run: a kernel that is too large,
+/// prints, or computes in a float type that GPUs lack.
+void checkLimits(const Kernel &kernel, Location loc);
+
 /// Rewrites what lowering would make slow in a kernel: index arithmetic, and
 /// transfers that are nearly always in bounds.
 void simplifyKernel(func::FuncOp kernel);
 /// Marks the loops to unroll and the aligned accesses of a lowered kernel.
-void tuneKernel(func::FuncOp kernel);
+void tuneKernel(func::FuncOp kernel, bool hasAlignedParameters);
 
 /// Lowers `module`, or throws an InputError.
 void lowerOrThrow(ModuleOp module, const LoweringOptions &options);

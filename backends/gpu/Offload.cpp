@@ -129,7 +129,13 @@ void DeviceRuntime::serve(Request request, int64_t first, int64_t second,
                           int64_t third) {
   if (!device) {
     device = openDevice(driver);
-    device->load(code, names);
+    try {
+      device->load(code, names);
+    } catch (const DeviceError &error) {
+      if (error.kind == DeviceError::Unusable)
+        endRun(RunMessage::Rejection, error.what());
+      throw;
+    }
   }
   auto *pointer = std::bit_cast<char *>(first);
   switch (request) {
@@ -349,7 +355,7 @@ DeviceInfo findDevice(Driver driver, const Budget &budget) {
       DeviceInfo info = openDevice(driver)->info;
       parent.send(info.name);
       parent.send(std::to_string(info.capability));
-      parent.send(info.roundsCorrectly ? "exact" : "");
+      parent.send(info.inexactness);
     } catch (const DeviceError &error) {
       parent.send(error.what());
     }
@@ -360,7 +366,7 @@ DeviceInfo findDevice(Driver driver, const Budget &budget) {
   if (parts.size() == 1)
     throw InputError({}, parts[0]);
   return {driver, parts[0], static_cast<unsigned>(std::stoul(parts[1])),
-          !parts[2].empty()};
+          parts[2]};
 }
 
 Execution runOnDevice(const DeviceInfo &device, FunctionOpInterface function,

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/xxhash.h"
 
 namespace nform::backend {
 using steps::BuilderAt;
@@ -160,12 +161,20 @@ private:
 
 } // namespace
 
+/// Modules that are linked together differ only in their public names, so a
+/// kernel is named after one of those.
 std::string Outliner::nameFor(gpu::LaunchOp launch) {
   constexpr size_t longest = 48;
-  std::string stem = launch->getParentOfType<func::FuncOp>().getName().str();
+  auto function = launch->getParentOfType<func::FuncOp>();
+  for (auto other : program.host->getOps<func::FuncOp>())
+    if (!function.isPublic() && other.isPublic())
+      function = other;
+  std::string stem = function.getName().str();
   std::erase_if(stem, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
-  std::string name = formatv("nform_{0}_kernel{1}", stem.substr(0, longest),
-                             program.kernels.size());
+  if (stem.size() > longest)
+    stem = stem.substr(0, longest) + llvm::utohexstr(llvm::xxh3_64bits(stem));
+  std::string name =
+      formatv("nform_{0}_kernel{1}", stem, program.kernels.size());
   while (program.host->lookupSymbol(name))
     name += "x";
   return name;
@@ -307,18 +316,6 @@ void Outliner::listParameters(Kernel &kernel, ArrayRef<Value> passed) {
   }
 }
 
-static void checkLimits(const Kernel &kernel, Location loc) {
-  constexpr int64_t mostThreads = 1024, mostInZ = 64, mostBytes = 48 << 10;
-  if (llvm::any_of(ArrayRef(kernel.sizes).take_back(3),
-                   [](int64_t size) { return size > mostThreads; }) ||
-      kernel.threads() > mostThreads || kernel.sizes.back() > mostInZ)
-    throw InputError(loc, "a block has at most 1024 threads, and 64 along z");
-  if (kernel.workgroupBytes > mostBytes)
-    throw InputError(loc, formatv("the kernel needs {0} bytes of workgroup "
-                                  "memory, and a block has at most {1}",
-                                  kernel.workgroupBytes, mostBytes));
-}
-
 void Outliner::outline(gpu::LaunchOp launch) {
   if (!launch.getBody().hasOneBlock() || launch.getAsyncToken() ||
       !launch.getAsyncDependencies().empty() || launch.hasClusterSize() ||
@@ -355,7 +352,6 @@ void Outliner::outline(gpu::LaunchOp launch) {
       launch.getOperands().take_front(launchArguments);
   for (auto [size, operand] : llvm::zip(kernel.sizes, operands))
     size = std::max<int64_t>(getConstantIntValue(operand).value_or(0), 0);
-  checkLimits(kernel, launch.getLoc());
   llvm::append_range(operands, passed);
   auto b = ImplicitLocOpBuilder::atBlockEnd(launch.getLoc(),
                                             program.device->getBody());
@@ -378,6 +374,7 @@ void Outliner::outline(gpu::LaunchOp launch) {
     barrier.erase();
   }
   listParameters(kernel, passed.getArrayRef());
+  checkLimits(kernel, launch.getLoc());
   outside.callExternal(kernel.name, {}, operands);
   launch.erase();
   program.kernels.push_back(std::move(kernel));
@@ -437,13 +434,15 @@ GpuProgram::GpuProgram(ModuleOp module, const Options &options)
   LoweringOptions how{
       .options = options, .threads = false, .keepsStructure = true};
   lowerOrThrow(*host, how);
+  how.forGpu = true;
   for (func::FuncOp function : host->getOps<func::FuncOp>())
     moveSlotsToHeap(function);
   for (Kernel &kernel : kernels)
     simplifyKernel(kernel.function);
   lowerOrThrow(*device, how);
+  bool shiftsPointers = !collect<memref::ViewOp>(*host).empty();
   for (Kernel &kernel : kernels)
-    tuneKernel(kernel.function);
+    tuneKernel(kernel.function, /*hasAlignedParameters=*/!shiftsPointers);
 }
 
 const Kernel *GpuProgram::kernelOf(func::CallOp call) const {
@@ -466,7 +465,10 @@ std::string Kernel::describe() const {
       formatv("// {0}, from line {1}: {2} blocks of {3} threads.\n", name,
               Position(function->getLoc()).line, shape(0), shape(3));
   for (auto [position, parameter] : llvm::enumerate(parameters))
-    text += formatv("//   {0}: {1}\n", position, parameter.meaning);
+    text += formatv("//   {0}: {1}{2}\n", position, parameter.meaning,
+                    parameter.part == KernelParameter::Pointer
+                        ? ", aligned to 16 bytes"
+                        : "");
   return text;
 }
 

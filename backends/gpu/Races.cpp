@@ -4,8 +4,8 @@
 #include "backends/data/Arguments.h"
 #include "backends/gpu/Gpu.h"
 #include "lowering/steps/Building.h"
+#include "support/Isolate.h"
 #include "verify/Assumption.h"
-#include "verify/driver/Isolate.h"
 #include "verify/model/Conflicts.h"
 #include "verify/prove/Obligations.h"
 
@@ -104,13 +104,7 @@ static std::optional<Finding> replayRace(FunctionOpInterface function,
 
 std::optional<Finding> checkRaces(FunctionOpInterface function,
                                   Options options) {
-  using namespace std::chrono_literals;
-  bool hasDeadline = options.budget.deadline.has_value();
-  auto allowTime = [&] {
-    if (!hasDeadline)
-      options.budget.deadline = Budget::Clock::now() + 20s;
-  };
-  allowTime();
+  Budget given = std::exchange(options.budget, options.budget.orDefault());
   ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
     searchModel(function, options, parent);
   });
@@ -120,13 +114,13 @@ std::optional<Finding> checkRaces(FunctionOpInterface function,
   SmallVector<int64_t> sizes = {2, 5, 33, 130};
   if (child.messages.size() > 1)
     sizes.insert(sizes.begin(), std::stoll(child.messages[1]));
-  allowTime();
+  options.budget = given.orDefault();
   for (int64_t size : sizes)
     if (std::optional<Finding> race = replayRace(function, size, options))
       return race;
-  Finding doubt = Finding::warning(
-      function.getLoc(),
-      "cannot rule out a race, or a barrier that threads miss");
+  Finding doubt =
+      Finding::error(function.getLoc(),
+                     "cannot rule out a race, or a barrier that threads miss");
   doubt.code = "possible-race";
   return doubt.addNote({}, child.messages.empty()
                                ? "the check " + child.describe()

@@ -9,7 +9,6 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -87,9 +86,6 @@ static void splitTransfer(VectorTransferOpInterface transfer) {
 }
 
 void simplifyKernel(func::FuncOp kernel) {
-  // No device can report one, and a proof takes it for granted.
-  for (cf::AssertOp check : steps::collect<cf::AssertOp>(kernel))
-    check.erase();
   // Legalizing may add some of these, which lowering then takes.
   for (auto apply : steps::collect<affine::AffineApplyOp>(kernel)) {
     BuilderAt b(apply);
@@ -134,6 +130,21 @@ static Value baseOfView(Value buffer) {
              : buffer;
 }
 
+/// Whether the pointer of `buffer` is that of a parameter or of workgroup
+/// memory, which are aligned. A `memref.view` moves it by any number of bytes.
+static bool hasAlignedPointer(Value buffer, bool ofParameters) {
+  Operation *op = buffer.getDefiningOp();
+  if (!op)
+    return ofParameters && buffer.getParentBlock()->isEntryBlock() &&
+           isa<func::FuncOp>(buffer.getParentBlock()->getParentOp());
+  if (auto view = dyn_cast<memref::ViewOp>(op);
+      view && knownFactor(view.getByteShift()) < bufferAlignment)
+    return false;
+  if (isa<ViewLikeOpInterface, memref::ExtractStridedMetadataOp>(op))
+    return hasAlignedPointer(op->getOperand(0), ofParameters);
+  return isa<memref::GetGlobalOp>(op);
+}
+
 static bool isPrivateArray(Value buffer) {
   return isa<MemRefType>(buffer.getType()) &&
          baseOfView(buffer).getDefiningOp<memref::AllocaOp>();
@@ -163,11 +174,11 @@ static void accessByLanes(Op op) {
 
 /// Gives a row access its alignment, under a test where that is not known.
 template <typename Op>
-static void alignAccess(Op op) {
-  Value buffer = op.getBase(), base = baseOfView(buffer);
+static void alignAccess(Op op, bool hasAlignedParameters) {
+  Value buffer = op.getBase();
   VectorType row = op.getVectorType();
   op.setAlignment(std::nullopt);
-  if (!isa<BlockArgument>(base) && !base.getDefiningOp<memref::GetGlobalOp>())
+  if (!hasAlignedPointer(buffer, hasAlignedParameters))
     return;
   if (row.getRank() != 1 || op.getIndices().empty() ||
       row.getElementType() != op.getMemRefType().getElementType())
@@ -252,11 +263,11 @@ static UnrolledCode markLoops(Operation *op, Attribute mark) {
   return code;
 }
 
-void tuneKernel(func::FuncOp kernel) {
-  llvm::for_each(steps::collect<vector::LoadOp>(kernel),
-                 alignAccess<vector::LoadOp>);
-  llvm::for_each(steps::collect<vector::StoreOp>(kernel),
-                 alignAccess<vector::StoreOp>);
+void tuneKernel(func::FuncOp kernel, bool hasAlignedParameters) {
+  for (vector::LoadOp load : steps::collect<vector::LoadOp>(kernel))
+    alignAccess(load, hasAlignedParameters);
+  for (vector::StoreOp store : steps::collect<vector::StoreOp>(kernel))
+    alignAccess(store, hasAlignedParameters);
   kernel.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
       [](Operation *op) {
         if (isOpTriviallyDead(op))

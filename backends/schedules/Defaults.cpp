@@ -62,10 +62,12 @@ OwningOpRef<ModuleOp> defaultSchedule(MLIRContext &context,
 }
 
 Finding explainFallback(const ApplyResult &failure) {
-  Finding note = Finding::note({}, "the default schedule does not apply, so "
-                                   "the code is compiled as it is written");
-  addReasons(note, failure.findings);
-  return note;
+  Finding warning = Finding::warning(
+      {}, "the default schedule does not apply, so the code is compiled as it "
+          "is written, and may be slow");
+  warning.code = "unscheduled";
+  addReasons(warning, failure.findings);
+  return warning;
 }
 
 } // namespace nform::backend

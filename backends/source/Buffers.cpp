@@ -5,58 +5,48 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/InterleavedRange.h"
 
 namespace nform::backend {
-
-static std::string times(const std::string &a, const std::string &b) {
-  if (a == "1" || b == "1")
-    return a == "1" ? b : a;
-  int64_t first = 0, second = 0, product = 0;
-  if (llvm::to_integer(a, first) && llvm::to_integer(b, second) &&
-      !llvm::MulOverflow(first, second, product))
-    return std::to_string(product);
-  // C would multiply two small literals as `int`.
-  return (llvm::any_of(a + b, llvm::isAlpha) ? "" : "(int64_t)") + a + " * " +
-         b;
-}
 
 Fields fieldsOf(Writer &writer, Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
   Fields fields = writer.views.lookup(buffer);
   if (!writer.inKernel) {
     std::string name = writer.name(buffer);
-    fields = {name + ".allocated", name + ".aligned", name + ".offset"};
+    fields = {name + ".allocated", name + ".aligned",
+              Index::of(name + ".offset")};
     for (int64_t i : llvm::seq(type.getRank())) {
-      fields.sizes.push_back(formatv("{0}.sizes[{1}]", name, i));
-      fields.strides.push_back(formatv("{0}.strides[{1}]", name, i));
+      fields.sizes.push_back(Index::of(formatv("{0}.sizes[{1}]", name, i)));
+      fields.strides.push_back(Index::of(formatv("{0}.strides[{1}]", name, i)));
     }
   }
-  auto prefer = [](int64_t known, std::string &field) {
+  auto prefer = [](int64_t known, Index &field) {
     if (ShapedType::isStatic(known))
-      field = std::to_string(known);
+      field = known;
   };
   auto [strides, offset] = type.getStridesAndOffset();
   prefer(offset, fields.offset);
-  fields.count = "1";
+  fields.count = 1;
   for (auto [i, size, stride] : llvm::enumerate(type.getShape(), strides)) {
     prefer(size, fields.sizes[i]);
     prefer(stride, fields.strides[i]);
-    fields.count = times(fields.count, fields.sizes[i]);
+    fields.count = fields.count * fields.sizes[i];
   }
   return fields;
 }
 
 /// Those of a dense buffer, but for its pointers.
-static Fields denseFields(Writer &writer, MemRefType type, Texts dynamicSizes) {
+static Fields denseFields(Writer &writer, MemRefType type,
+                          SmallVector<Index> dynamicSizes) {
   if (!type.getLayout().isIdentity())
     writer.refuse("a new buffer with a layout");
   Fields fields;
   for (int64_t size : llvm::reverse(type.getShape())) {
-    fields.sizes.push_back(ShapedType::isDynamic(size)
-                               ? dynamicSizes.pop_back_val()
-                               : std::to_string(size));
+    fields.sizes.push_back(
+        ShapedType::isDynamic(size) ? dynamicSizes.pop_back_val() : size);
     fields.strides.push_back(fields.count);
-    fields.count = times(fields.count, fields.sizes.back());
+    fields.count = fields.count * fields.sizes.back();
   }
   std::ranges::reverse(fields.sizes);
   std::ranges::reverse(fields.strides);
@@ -68,27 +58,22 @@ static void defineBuffer(Writer &writer, Value buffer, const Fields &fields) {
     writer.views[buffer] = fields;
     return;
   }
-  std::string text =
-      "{" + fields.allocated + ", " + fields.aligned + ", " + fields.offset;
+  std::string text = formatv("{{{0}, {1}, {2}", fields.allocated,
+                             fields.aligned, fields.offset);
   if (!fields.sizes.empty())
-    text += ", {" + llvm::join(fields.sizes, ", ") + "}, {" +
-            llvm::join(fields.strides, ", ") + "}";
+    text += formatv(", {{{0}}, {{{1}}", llvm::interleaved(fields.sizes),
+                    llvm::interleaved(fields.strides));
   writer.define(buffer, text + "}");
 }
 
 std::string elementOf(Writer &writer, Value buffer, ValueRange subscripts,
-                      StringRef lane) {
+                      const Index &lane) {
   Fields fields = fieldsOf(writer, buffer);
-  Texts terms = {fields.offset};
+  Index place = fields.offset;
   for (auto [subscript, stride] : llvm::zip(subscripts, fields.strides))
-    terms.push_back(stride == "1" ? writer.term(subscript)
-                                  : times(writer.name(subscript), stride));
-  if (!lane.empty())
-    terms.push_back(lane.str());
-  llvm::erase(terms, "0");
+    place = place + writer.index(subscript) * stride;
   return formatv(writer.isRemote() ? "nform_remote({0} + ({1}))" : "{0}[{1}]",
-                 fields.aligned,
-                 terms.empty() ? "0" : llvm::join(terms, " + "));
+                 fields.aligned, place + lane);
 }
 
 /// What C's own allocations are aligned to is too little for wide vectors.
@@ -98,7 +83,7 @@ static uint64_t alignmentOr64(std::optional<uint64_t> requested) {
 
 static void writeAlloc(Writer &writer, memref::AllocOp alloc) {
   Fields fields = denseFields(writer, alloc.getType(),
-                              writer.name(alloc.getDynamicSizes()));
+                              writer.indices(alloc.getDynamicSizes()));
   std::string element = writer.type(alloc.getType().getElementType());
   fields.allocated = fields.aligned = writer.freshName("heap");
   if (writer.isRemote()) {
@@ -148,14 +133,14 @@ static void writeDim(Writer &writer, memref::DimOp dim) {
                                writer.name(dim.getIndex())));
     return;
   }
-  Texts sizes = fieldsOf(writer, dim.getSource()).sizes;
+  SmallVector<Index> sizes = fieldsOf(writer, dim.getSource()).sizes;
   std::string choice;
   for (auto [i, size] : llvm::enumerate(ArrayRef(sizes).drop_back()))
     choice +=
         formatv("{0} == {1} ? {2} : ", writer.name(dim.getIndex()), i, size);
   uint64_t known = dim.getConstantIndex().value_or(-1);
-  writer.define(dim,
-                known < sizes.size() ? sizes[known] : choice + sizes.back());
+  writer.define(dim, known < sizes.size() ? sizes[known].str()
+                                          : choice + sizes.back().str());
 }
 
 static void writeAlloca(Writer &writer, memref::AllocaOp slot) {
@@ -163,24 +148,29 @@ static void writeAlloca(Writer &writer, memref::AllocaOp slot) {
     writeKernelArray(writer, slot, /*isShared=*/false);
     return;
   }
-  Fields fields =
-      denseFields(writer, slot.getType(), writer.name(slot.getDynamicSizes()));
+  Fields fields = denseFields(writer, slot.getType(),
+                              writer.indices(slot.getDynamicSizes()));
   fields.allocated = fields.aligned = writer.freshName("stack");
-  // One more element, since C has no empty arrays.
-  writer.line(formatv("_Alignas({3}) {0} {1}[{2} + 1];",
-                      writer.type(slot.getType().getElementType()),
-                      fields.aligned, fields.count,
-                      alignmentOr64(slot.getAlignment())));
+  std::string element = writer.type(slot.getType().getElementType());
+  uint64_t alignment = alignmentOr64(slot.getAlignment());
+  Block *block = slot->getBlock();
+  // No jump may pass an array of variable length, and a block that runs again
+  // would get the same array, to which it may have passed on a pointer.
+  if (!block->isEntryBlock() &&
+      (slot->getNumOperands() || llvm::any_of(block->back().getOperandTypes(),
+                                              llvm::IsaPred<MemRefType>)))
+    writer.line(formatv("{0} *{1} = (void *)(((uintptr_t)__builtin_alloca("
+                        "sizeof({0}) * {2} + {3}) + {3} - 1) / {3} * {3});",
+                        element, fields.aligned, fields.count, alignment));
+  else // One more element, since C has no empty arrays.
+    writer.line(formatv("_Alignas({3}) {0} {1}[{2}];", element, fields.aligned,
+                        fields.count + 1, alignment));
   defineBuffer(writer, slot, fields);
 }
 
 static void writeReinterpretCast(Writer &writer,
                                  memref::ReinterpretCastOp cast) {
-  auto spell = [&](OpFoldResult part) {
-    if (auto value = dyn_cast<Value>(part))
-      return writer.name(value);
-    return std::to_string(*getConstantIntValue(part));
-  };
+  auto spell = [&](OpFoldResult part) { return writer.index(part); };
   Fields fields = fieldsOf(writer, cast.getSource());
   fields.offset = spell(cast.getMixedOffsets().front());
   fields.sizes = llvm::map_to_vector(cast.getMixedSizes(), spell);
@@ -192,11 +182,11 @@ static void writeReshape(Writer &writer, memref::ReshapeOp reshape) {
   auto type = dyn_cast<MemRefType>(reshape.getType());
   if (!type)
     writer.refuse("a reshape to an unknown rank");
-  Texts sizes;
+  SmallVector<Index> sizes;
   for (int64_t i : llvm::seq(type.getRank()))
     if (type.isDynamicDim(i))
-      sizes.push_back(
-          elementOf(writer, reshape.getShape(), {}, std::to_string(i)));
+      sizes.push_back(Index::of("(int64_t)" +
+                                elementOf(writer, reshape.getShape(), {}, i)));
   Fields fields = denseFields(writer, type, sizes),
          source = fieldsOf(writer, reshape.getSource());
   fields.allocated = source.allocated;
@@ -211,12 +201,12 @@ static void writeMetadata(Writer &writer, memref::ExtractStridedMetadataOp op) {
                {.allocated = fields.allocated,
                 .aligned = fields.aligned,
                 .space = fields.space});
-  Texts parts = {fields.offset};
+  SmallVector<Index> parts = {fields.offset};
   parts.append(fields.sizes);
   parts.append(fields.strides);
   for (auto [result, part] : llvm::zip(op->getResults().drop_front(), parts))
     if (!result.use_empty())
-      writer.define(result, part);
+      writer.define(result, part.str());
 }
 
 bool writeMemoryOp(Writer &writer, Operation *op) {
@@ -236,8 +226,8 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
           return;
         }
         Fields fields = denseFields(writer, global.getType(), {});
-        fields.allocated = fields.aligned =
-            writer.symbol(global.getName()) + (writer.isRemote() ? "()" : "");
+        fields.allocated = fields.aligned = writer.symbol(global.getName()) +
+                                            (writer.isRemote() ? "()" : ".at");
         defineBuffer(writer, global, fields);
       })
       .Case([&](memref::LoadOp load) {
@@ -267,9 +257,8 @@ bool writeMemoryOp(Writer &writer, Operation *op) {
       .Case([&](memref::TransposeOp transpose) {
         Fields fields = source();
         AffineMap order = transpose.getPermutation();
-        fields.sizes = applyPermutationMap<std::string>(order, fields.sizes);
-        fields.strides =
-            applyPermutationMap<std::string>(order, fields.strides);
+        fields.sizes = applyPermutationMap<Index>(order, fields.sizes);
+        fields.strides = applyPermutationMap<Index>(order, fields.strides);
         defineBuffer(writer, transpose, fields);
       })
       .Case([&](memref::ReinterpretCastOp cast) {

@@ -30,6 +30,8 @@ void ModuleWriter::writeRegion(Region &region, ValueRange targets) {
   for (Block *next : blocks) {
     if (!next->isEntryBlock())
       line(labels[next] + ":;");
+    if (!next->isEntryBlock() && language == Language::C)
+      line(keepScalar);
     for (Operation &op : *next)
       writeOp(&op, targets);
   }
@@ -51,9 +53,14 @@ void ModuleWriter::writeFor(scf::ForOp loop) {
       {name(counter), name(loop.getUpperBound())});
   if (inKernel && loop->hasAttr(unrollMark))
     line("#pragma unroll");
-  block(formatv("for ({0} = {1}; {2}; {3} += {4})", start,
-                name(loop.getLowerBound()), test, name(counter),
-                name(loop.getStep())),
+  // The counter's own type is signed, and so an unsigned one must wrap in it.
+  std::string next = " += " + name(loop.getStep());
+  if (loop.getUnsignedCmp())
+    next = " = " + scalarExpression(*this, "addi", counter.getType(),
+                                    counter.getType(),
+                                    {name(counter), name(loop.getStep())});
+  block(formatv("for ({0} = {1}; {2}; {3}{4})", start,
+                name(loop.getLowerBound()), test, name(counter), next),
         [&] { writeRegion(loop.getRegion(), loop.getResults()); });
 }
 
@@ -139,7 +146,7 @@ bool ModuleWriter::writeControlOp(Operation *op, ValueRange targets) {
         for (auto [value, region] :
              llvm::zip(choice.getCases(), choice.getCaseRegions()))
           branch(formatv("{0} ({1} == {2})", std::exchange(keyword, "else if"),
-                         name(choice.getArg()), value),
+                         name(choice.getArg()), Index(value)),
                  region);
         branch(choice.getCases().empty() ? "" : "else",
                choice.getDefaultRegion());
@@ -172,9 +179,13 @@ bool ModuleWriter::writeControlOp(Operation *op, ValueRange targets) {
         writeJump(jump.getDefaultDestination(), jump.getDefaultOperands());
       })
       .Case([&](cf::AssertOp check) {
+        std::string message = quoted(check.getMsg().str() + "\n");
         block("if (!" + name(check.getArg()) + ")", [&] {
-          line("fputs(" + quoted(check.getMsg().str() + "\n") + ", stderr);");
-          line("abort();");
+          line(inKernel ? "printf(\"%s\", " + message + ");"
+                        : "fputs(" + message + ", stderr);");
+          line(!inKernel                    ? "abort();"
+               : language == Language::Cuda ? "__trap();"
+                                            : "__builtin_trap();");
         });
       })
       .Case([&](func::CallOp call) { writeCall(call); })
@@ -190,8 +201,31 @@ bool ModuleWriter::writeControlOp(Operation *op, ValueRange targets) {
   return known;
 }
 
+bool mayMisplaceLoad(Operation *conditional) {
+  // That takes a loaded value which is still needed after a store.
+  Block *around = conditional->getBlock();
+  unsigned reads = 0, writes = around->back().getNumOperands() ? 1 : 0;
+  for (Operation &outer : *around)
+    outer.walk([&](Operation *op) {
+      if (isa<func::CallOp>(op))
+        reads = writes = 2;
+      if (op->getNumRegions())
+        return;
+      reads += hasEffect<MemoryEffects::Read>(op);
+      writes += hasEffect<MemoryEffects::Write>(op);
+    });
+  // The lanes of a masked load are a loop of their own.
+  if (!conditional->getNumRegions() &&
+      llvm::none_of(conditional->getUsers(), llvm::IsaPred<arith::SelectOp>))
+    return false;
+  return reads && writes > 1;
+}
+
 void ModuleWriter::writeOp(Operation *op, ValueRange targets) {
   current = op;
+  if (language == Language::C && isa<scf::IfOp, scf::IndexSwitchOp>(op) &&
+      blocksThatBranch.insert(op->getBlock()).second && mayMisplaceLoad(op))
+    line(keepScalar);
   // An array ends with its block, which in MLIR need not be its scope.
   if (isa<memref::AllocaOp>(op) &&
       !op->getParentOp()->hasTrait<OpTrait::AutomaticAllocationScope>() &&

@@ -2,24 +2,20 @@
 
 #include "backends/source/ModuleWriter.h"
 #include "backends/source/Source.h"
+#include "lowering/steps/Steps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::backend {
 
-/// The field that a parameter stands for.
-static std::string &fieldFor(Fields &fields, const KernelParameter &parameter) {
-  switch (parameter.part) {
-  case KernelParameter::Offset:
+/// The field that a parameter stands for, if that is not the pointer.
+static Index &fieldFor(Fields &fields, const KernelParameter &parameter) {
+  if (parameter.part == KernelParameter::Offset)
     return fields.offset;
-  case KernelParameter::Size:
-    return fields.sizes[parameter.dimension];
-  case KernelParameter::Stride:
-    return fields.strides[parameter.dimension];
-  default:
-    return fields.aligned;
-  }
+  return (parameter.part == KernelParameter::Size
+              ? fields.sizes
+              : fields.strides)[parameter.dimension];
 }
 
 void ModuleWriter::writeKernel(const Kernel &kernel) {
@@ -42,10 +38,10 @@ void ModuleWriter::writeKernel(const Kernel &kernel) {
     fields.space = "__global ";
     if (parameter.part != KernelParameter::Pointer) {
       constexpr StringLiteral words[] = {"offset", "size", "stride"};
-      std::string &field = fieldFor(fields, parameter);
-      field = formatv("{0}_{1}{2}", fields.aligned,
-                      words[parameter.part - KernelParameter::Offset],
-                      parameter.dimension);
+      std::string field = formatv(
+          "{0}_{1}{2}", fields.aligned,
+          words[parameter.part - KernelParameter::Offset], parameter.dimension);
+      fieldFor(fields, parameter) = Index::of(field);
       parameters.push_back("int64_t " + field);
       continue;
     }
@@ -112,16 +108,13 @@ void ModuleWriter::writeLaunch(const Kernel &kernel, ValueRange operands) {
       continue;
     }
     Fields fields = fieldsOf(*this, operand);
-    arguments.push_back(fieldFor(fields, parameter));
+    arguments.push_back(parameter.part == KernelParameter::Pointer
+                            ? fields.aligned
+                            : fieldFor(fields, parameter).str());
   }
-  block(formatv("if (nform_sizes sizes{{{0}}; sizes.has_threads())",
-                llvm::join(sizes, ", ")),
-        [&] {
-          line(formatv(
-              "{0}<<<sizes.grid(), sizes.block(), 0, NFORM_STREAM>>>({1});",
-              kernel.name, llvm::join(arguments, ", ")));
-          line("NFORM_CHECK(cudaGetLastError());");
-        });
+  arguments.insert(arguments.begin(),
+                   {kernel.name, "{" + llvm::join(sizes, ", ") + "}"});
+  line("nform_launch(" + llvm::join(arguments, ", ") + ");");
 }
 
 /// Guarded, so that the files of several modules can be compiled as one.
@@ -149,17 +142,20 @@ constexpr StringLiteral cudaSupport = R"(#include <cuda_runtime.h>
 
 #ifndef NFORM_SUPPORT
 #define NFORM_SUPPORT
-struct nform_sizes {
-  int64_t gx, gy, gz, bx, by, bz;
-  bool has_threads() const {
-    bool any = gx > 0 && gy > 0 && gz > 0 && bx > 0 && by > 0 && bz > 0;
-    if (any && (gx | gy | gz | bx | by | bz) > INT32_MAX)
-      NFORM_CHECK(cudaErrorInvalidConfiguration);
-    return any;
-  }
-  dim3 grid() const { return dim3(gx, gy, gz); }
-  dim3 block() const { return dim3(bx, by, bz); }
-};
+struct nform_sizes { int64_t gx, gy, gz, bx, by, bz; };
+template <typename T> struct nform_same { using type = T; };
+
+// Unlike <<<>>>, this reports its own error, and none that the caller has left.
+template <typename... T>
+void nform_launch(void (*kernel)(T...), nform_sizes n, typename nform_same<T>::type... arguments) {
+  if (n.gx < 1 || n.gy < 1 || n.gz < 1 || n.bx < 1 || n.by < 1 || n.bz < 1)
+    return;
+  void *pointers[] = {(void *)&arguments..., nullptr};
+  NFORM_CHECK((n.gx | n.gy | n.gz | n.bx | n.by | n.bz) > INT32_MAX
+                  ? cudaErrorInvalidConfiguration
+                  : cudaLaunchKernel(kernel, dim3(n.gx, n.gy, n.gz), dim3(n.bx, n.by, n.bz),
+                                     pointers, 0, NFORM_STREAM));
+}
 
 // An element in device memory, as the host reads and writes it.
 template <typename T> struct nform_element {
@@ -196,15 +192,24 @@ template <typename T> void nform_check_alignment(T *pointer) {
   NFORM_CHECK((uintptr_t)pointer % 16 ? cudaErrorMisalignedAddress : cudaSuccess);
 }
 
-// A product that no compiler fuses with an add.
-template <typename T> __host__ __device__ T nform_mul(T a, T b) {
+// Arithmetic that no compiler fuses.
 #ifdef __CUDA_ARCH__
-  return sizeof(T) == 4 ? (T)__fmul_rn(a, b) : (T)__dmul_rn(a, b);
+#define NFORM_ROUNDED(T, intrinsic, op) return intrinsic(a, b)
 #else
-  volatile T product = a * b;
-  return product;
+#define NFORM_ROUNDED(T, intrinsic, op) volatile T result = a op b; return result
 #endif
-}
+#define NFORM_UNFUSED(name, op)                                                                    \
+  __host__ __device__ inline float nform_##name(float a, float b) {                                \
+    NFORM_ROUNDED(float, __f##name##_rn, op);                                                      \
+  }                                                                                                \
+  __host__ __device__ inline double nform_##name(double a, double b) {                             \
+    NFORM_ROUNDED(double, __d##name##_rn, op);                                                     \
+  }
+NFORM_UNFUSED(add, +)
+NFORM_UNFUSED(sub, -)
+NFORM_UNFUSED(mul, *)
+NFORM_UNFUSED(div, /)
+
 template <typename To, typename From> __host__ __device__ To nform_bitcast(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
@@ -214,9 +219,16 @@ template <typename To, typename From> __host__ __device__ To nform_bitcast(From 
 )";
 
 constexpr StringLiteral openClSupport = R"(// Generated by nform.
-// Build with -cl-fp32-correctly-rounded-divide-sqrt for exact results.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+// Float division and square root go through doubles, to be correctly rounded.
+// A device without doubles needs, and any is faster with, the options
+// -cl-fp32-correctly-rounded-divide-sqrt -DNFORM_CORRECTLY_ROUNDED
+#if defined(cl_khr_fp64) && !defined(NFORM_CORRECTLY_ROUNDED)
+#define NFORM_EXACT(x) (double)(x)
+#else
+#define NFORM_EXACT(x) (x)
 #endif
 #define int8_t char
 #define int16_t short
@@ -244,13 +256,6 @@ ushort nform_to_bf16(float x) {
   uint bits = as_uint(x);
   return x != x ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
-// The float that rounds to the same half as `x`: odd, unless it is exact.
-#ifdef cl_khr_fp64
-float nform_odd(double x) {
-  float cut = convert_float_rtz(x);
-  return as_float(as_uint(cut) | (cut != x));
-}
-#endif
 )";
 
 static ModuleWriter writeKernels(const GpuProgram &program, Language language,
@@ -267,17 +272,17 @@ std::string emitCuda(const GpuProgram &program, const Options &options) {
   ModuleWriter writer = writeKernels(program, Language::Cuda, options);
   writer.line({});
   writer.writeModule(*program.host);
-  std::string code = writer.typeDefinitions() + writer.text,
-              start = commonStart.str();
+  std::string code = writer.definitionsAndText(), start = commonStart.str();
   // These two headers are slow to compile.
   for (auto [type, header] :
        {std::pair("__half", "fp16"), {"__nv_bfloat16", "bf16"}})
     if (StringRef(code).contains(type))
       start += formatv("#include <cuda_{0}.h>\n", header);
-  return start + cudaSupport.str() + "\n" + code;
+  return start + cudaSupport.str() + code;
 }
 
-std::string emitOpenCl(const GpuProgram &program, const Options &options) {
+std::string emitOpenCl(GpuProgram &program, const Options &options) {
+  steps::expandHalfFma(*program.device);
   ModuleWriter writer = writeKernels(program, Language::OpenCl, options);
   bool hasHalves = StringRef(writer.text).contains("f16(");
   return formatv("{0}#pragma OPENCL FP_CONTRACT {1}\n{2}\n{3}{4}",

@@ -22,6 +22,8 @@ public:
   /// Writes the globals and functions of a module for the host.
   void writeModule(ModuleOp module);
   void writeKernel(const Kernel &kernel);
+  /// What is written, after the types and macros that it names.
+  std::string definitionsAndText() const;
 
   /// The program whose kernels the host launches, if any.
   const GpuProgram *program = nullptr;
@@ -52,6 +54,8 @@ private:
   }
 
   DenseMap<Block *, std::string> labels;
+  /// Those in which a conditional is written already.
+  DenseSet<Block *> blocksThatBranch;
   /// Where the yields of a region with several blocks go.
   DenseMap<Region *, std::string> exits;
 };

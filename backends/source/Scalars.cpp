@@ -1,6 +1,7 @@
 // Ops on single elements, or on each lane of a vector.
 
 #include "backends/source/Writer.h"
+#include "support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -8,12 +9,14 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace nform::backend {
 
-/// In a template `$0` is an operand, and `$s0` and `$u0` are its signed and its
+/// In a template `$0` is an operand, and `$s0` its signed value. `$u0` is its
 /// unsigned value in 64 bits, in which C wraps. `$f` ends the name of a float
-/// function, and `$w` is the operands' width. The result is cut to its type.
+/// function, `$t` is the float type that it takes, and `$w` is the operands'
+/// width. The result is cut to its type.
 static const llvm::StringMap<StringRef> &scalarTemplates() {
   static const llvm::StringMap<StringRef> templates = {
       {"addi", "(uint64_t)$0 + $1"},
@@ -26,9 +29,9 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
       {"andi", "$0 & $1"},
       {"ori", "$0 | $1"},
       {"xori", "$0 ^ $1"},
-      {"shli", "$u0 << ($1 & 63)"},
-      {"shrui", "$u0 >> ($1 & 63)"},
-      {"shrsi", "$s0 >> ($1 & 63)"},
+      {"shli", "$u0 << ($1 & ($w - 1))"},
+      {"shrui", "$u0 >> ($1 & ($w - 1))"},
+      {"shrsi", "$s0 >> ($1 & ($w - 1))"},
       {"maxsi", "$s0 > $s1 ? $0 : $1"},
       {"minsi", "$s0 < $s1 ? $0 : $1"},
       {"maxui", "$u0 > $u1 ? $0 : $1"},
@@ -87,8 +90,9 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
       {"divf", "$0 / $1"},
       {"remf", "fmod$f($0, $1)"},
       {"negf", "-$0"},
-      {"maxnumf", "fmax$f($0, $1)"},
-      {"minnumf", "fmin$f($0, $1)"},
+      // Clang 22 drops iterations when it vectorizes a loop over `fmax`.
+      {"maxnumf", "$0 > $1 || $1 != $1 ? $0 : $1"},
+      {"minnumf", "$0 < $1 || $1 != $1 ? $0 : $1"},
       {"maximumf",
        "$0 > $1 || $0 != $0 || ($0 == $1 && signbit($1)) ? $0 : $1"},
       {"minimumf",
@@ -110,18 +114,30 @@ static StringRef deviceTemplate(const Writer &writer, StringRef name) {
   static const llvm::StringMap<StringRef> cuda = {
       {"ctlz", "__clzll($u0) - (64 - $w)"},
       {"cttz", "$0 ? __ffsll($u0) - 1 : $w"},
-      {"ctpop", "__popcll($u0)"}};
+      {"ctpop", "__popcll($u0)"},
+      {"maxnumf", "fmax$f($0, $1)"},
+      {"minnumf", "fmin$f($0, $1)"}};
+  // nvcc fuses by default, also what it makes of `x / 2` and `x + x`.
+  static const llvm::StringMap<StringRef> unfused = {
+      {"addf", "nform_add($0, $1)"},
+      {"subf", "nform_sub($0, $1)"},
+      {"mulf", "nform_mul($0, $1)"},
+      {"divf", "nform_div($0, $1)"}};
   static const llvm::StringMap<StringRef> openCl = {
       {"ctlz", "clz($u0) - (64 - $w)"},
       {"cttz", "$0 ? 63 - clz($u0 & -$u0) : $w"},
       {"ctpop", "popcount($u0)"},
       {"mului_extended#1", "mul_hi($u0 << (64 - $w), $u1)"},
       {"mulsi_extended#1", "mul_hi((int64_t)($u0 << (64 - $w)), (int64_t)$s1)"},
-      {"roundeven", "rint($0)"}};
+      {"roundeven", "rint($0)"},
+      {"divf", "NFORM_EXACT($0) / $1"},
+      {"sqrt", "sqrt(NFORM_EXACT($0))"},
+      {"rsqrt", "NFORM_EXACT(1.0f) / ($t)sqrt(NFORM_EXACT($0))"}};
   if (writer.language == Language::OpenCl)
     return openCl.lookup(name);
-  if (writer.language == Language::Cuda && name == "mulf" && !writer.mayFuse)
-    return "nform_mul($0, $1)";
+  if (writer.language == Language::Cuda && !writer.mayFuse &&
+      unfused.contains(name))
+    return unfused.at(name);
   return writer.inKernel ? cuda.lookup(name) : "";
 }
 
@@ -148,17 +164,44 @@ static std::string operandAs(char view, Type type, const std::string &operand) {
   return isa<FloatType>(type) && width < 32 ? "(float)" + operand : operand;
 }
 
+std::string signExtended(Type type, const std::string &operand) {
+  return bitsIn(type) == 64 ? operand
+                            : "(int64_t)" + operandAs('s', type, operand);
+}
+
+static std::string bitcast(Writer &writer, Type from, Type to,
+                           const std::string &operand) {
+  if (writer.language == Language::Cuda)
+    return formatv("nform_bitcast<{1}, {0}>({2})", writer.type(from),
+                   writer.type(to), operand);
+  return formatv("((union {{ {0} from; {1} to; }){{.from = {2}}).to",
+                 writer.type(from), writer.type(to), operand);
+}
+
+/// A half keeps its other bits if it does not pass through a float.
+static std::string changeSignOfHalf(Writer &writer, StringRef name, Type type,
+                                    ArrayRef<std::string> operands) {
+  Type word = IntegerType::get(type.getContext(), 16);
+  std::string first = bitcast(writer, type, word, operands.front());
+  std::string bits = first + (name == "negf" ? " ^ 0x8000" : " & 0x7FFF");
+  if (name == "copysign")
+    bits = formatv("({0}) | ({1} & 0x8000)", bits,
+                   bitcast(writer, type, word, operands[1]));
+  return bitcast(writer, word, type, "(int16_t)(" + bits + ")");
+}
+
 std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
                              Type resultType, ArrayRef<std::string> operands) {
   if (name == "select")
     return formatv("{0} ? {1} : {2}", operands[0], operands[1], operands[2]);
-  if (name == "bitcast" && writer.language == Language::Cuda)
-    return formatv("nform_bitcast<{1}, {0}>({2})", writer.type(operandType),
-                   writer.type(resultType), operands[0]);
   if (name == "bitcast")
-    return formatv("((union {{ {0} from; {1} to; }){{{2}}).to",
-                   writer.type(operandType), writer.type(resultType),
-                   operands[0]);
+    return bitcast(writer, operandType, resultType, operands[0]);
+  bool onHalves = operandType.isF16() || operandType.isBF16();
+  if (onHalves && llvm::is_contained({"negf", "absf", "copysign"}, name))
+    return changeSignOfHalf(writer, name, operandType, operands);
+  // Lowering leaves these only where the device has an instruction.
+  if (onHalves && name == "fma")
+    return "__hfma(" + llvm::join(operands, ", ") + ")";
   std::string pattern = isNamedAsInC(name)
                             ? name.str() + "$f($0)"
                             : scalarTemplates().lookup(name).str();
@@ -166,20 +209,17 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
     pattern = own;
   if (pattern.empty())
     return "";
-  // A half's product and sum need more digits than a float has.
-  bool inDouble =
-      operandType.isF64() || (name == "fma" && !operandType.isF32());
+  bool inDouble = operandType.isF64();
   std::string text;
   for (StringRef rest = pattern; !rest.empty();) {
     if (rest.consume_front("$f")) {
       text += inDouble || writer.language == Language::OpenCl ? "" : "f";
+    } else if (rest.consume_front("$t")) {
+      text += inDouble ? "double" : "float";
     } else if (rest.consume_front("$w")) {
       text += std::to_string(bitsIn(operandType));
     } else if (rest.consume_front("$")) {
       size_t length = llvm::isDigit(rest.front()) ? 1 : 2;
-      // OpenCL and C++ choose a function by the types of its arguments.
-      if (inDouble && !operandType.isF64())
-        text += "(double)";
       const std::string &operand = operands[rest[length - 1] - '0'];
       text += writer.isHeldAsBits(operandType)
                   ? formatv("nform_from_{0}({1})", operandType, operand).str()
@@ -193,10 +233,7 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   if (resultType.isInteger(1))
     return name.starts_with("cmp") ? text : "(" + text + ") & 1";
   if (writer.isHeldAsBits(resultType))
-    return formatv(inDouble || !isa<FloatType>(operandType)
-                       ? "nform_to_{0}(nform_odd({1}))"
-                       : "nform_to_{0}({1})",
-                   resultType, text);
+    return formatv("nform_to_{0}({1})", resultType, text);
   if (resultType == operandType && (resultType.isF32() || resultType.isF64()))
     return text;
   return formatv("({0})({1})", writer.type(resultType), text);
@@ -227,24 +264,34 @@ static std::string templateName(Operation *op) {
 }
 
 static void writeConstant(Writer &writer, Value value, Attribute constant) {
-  auto elements = dyn_cast<DenseElementsAttr>(constant);
-  if (isa<IntegerAttr, FloatAttr>(constant))
+  Type type = value.getType();
+  // Any value will do for poison.
+  if (isa<ub::PoisonAttr>(constant) && !isa<BaseMemRefType>(type))
+    constant = Builder(type.getContext()).getZeroAttr(type);
+  DenseElementsAttr elements = denseElements(constant);
+  if (isa_and_present<IntegerAttr, FloatAttr>(constant)) {
     writer.setName(value, writer.literal(cast<TypedAttr>(constant)));
-  else if (!elements)
-    writer.define(value, isa<ShapedType>(value.getType()) ? "{0}" : "0");
-  else if (!elements.isSplat())
-    writer.define(value, "{" + writer.initializer(elements) + "}");
-  else
+  } else if (isa_and_present<ub::PoisonAttr>(constant)) {
+    writer.define(value, "{0}");
+  } else if (!elements || !elements.getElementType().isIntOrIndexOrFloat()) {
+    writer.refuse("this constant");
+  } else if (elements.isSplat()) {
     writer.forLanes(elements.size(),
                     writer.declare(value) + ".at[lane] = " +
                         writer.literal(elements.getSplatValue<TypedAttr>()) +
                         ";");
+  } else {
+    Texts lanes = llvm::map_to_vector(
+        elements.getValues<TypedAttr>(),
+        [&](TypedAttr lane) { return writer.literal(lane); });
+    writer.define(value, "{{" + llvm::join(lanes, ", ") + "}}");
+  }
 }
 
-/// For a device, writes index arithmetic that cannot overflow as people do. A
+/// In a kernel, writes index arithmetic that cannot overflow as people do. A
 /// result that one later op of its block uses gets no variable.
 static bool writePlainIndexOp(Writer &writer, Operation *op) {
-  if (writer.language == Language::C || op->getNumOperands() != 2 ||
+  if (!writer.inKernel || op->getNumOperands() != 2 ||
       op->getNumResults() != 1 || !op->getResult(0).getType().isIndex() ||
       matchPattern(op->getOperand(0), m_Constant()))
     return false;
@@ -284,9 +331,6 @@ static bool writePlainIndexOp(Writer &writer, Operation *op) {
 
 bool writeElementwiseOp(Writer &writer, Operation *op) {
   if (Attribute constant; matchPattern(op, m_Constant(&constant))) {
-    if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr, ub::PoisonAttr>(
-            constant))
-      return false;
     writeConstant(writer, op->getResult(0), constant);
     return true;
   }

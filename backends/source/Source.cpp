@@ -2,8 +2,10 @@
 
 #include "backends/source/Source.h"
 
+#include "backends/data/Datum.h"
 #include "backends/source/ModuleWriter.h"
 #include "lowering/Lower.h"
+#include "support/Constants.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -53,24 +55,34 @@ void ModuleWriter::writeGlobal(memref::GlobalOp global) {
   current = global;
   if (global.isExternal())
     refuse("an external global");
-  std::string contents;
-  if (auto elements = dyn_cast<ElementsAttr>(*global.getInitialValue()))
-    contents = " = " + initializer(elements);
-  std::string element = type(global.getType().getElementType());
+  Type elementType = global.getType().getElementType();
+  std::string element = type(elementType), contents;
   int64_t count = std::max<int64_t>(global.getType().getNumElements(), 1);
+  // As integers, the elements keep every bit.
+  std::string bits = formatv("{0} bits[{1}]", element, count);
+  if (!global.isUninitialized()) {
+    DenseElementsAttr elements = denseElements(*global.getInitialValue());
+    if (!elements || !elementType.isIntOrIndexOrFloat())
+      refuse("a constant whose elements are not given");
+    bits =
+        formatv("uint{0}_t bits[{1}]", 8 * Datum::sizeOf(elementType), count);
+    contents = bitsInitializer(elements);
+  }
   if (!isRemote()) {
-    line(formatv("static _Alignas({0}) {1} {2}[{3}]{4};",
+    line(formatv("static _Alignas({0}) union {{ {1}; {2} at[{3}]; } {4}{5};",
                  std::max<uint64_t>(global.getAlignment().value_or(0), 64),
-                 element, symbol(global.getSymName()), count, contents));
+                 bits, element, count, symbol(global.getSymName()),
+                 contents.empty() ? "" : " = {" + contents + "}"));
     return;
   }
-  block(
-      formatv("static {0} *{1}()", element, symbol(global.getSymName())), [&] {
-        line(formatv("static {0} initial[{1}]{2};", element, count, contents));
-        line(formatv("static {0} *copy = nform_upload(initial, {1});", element,
-                     count));
-        line("return copy;");
-      });
+  block(formatv("static {0} *{1}()", element, symbol(global.getSymName())),
+        [&] {
+          line("static " + bits + (contents.empty() ? "" : " = ") + contents +
+               ";");
+          line(formatv("static {0} *copy = ({0} *)nform_upload(bits, {1});",
+                       element, count));
+          line("return copy;");
+        });
 }
 
 std::string ModuleWriter::signature(func::FuncOp function,
@@ -146,11 +158,14 @@ void ModuleWriter::writeExternal(func::FuncOp function) {
             formatv("{0}.{1}[{2}]", argument, field, dimension));
   }
   std::string result = resultType(function.getResultTypes());
-  std::string callee =
-      byPointer ? interfaceName(*this, function) : "(" + plainName.str() + ")";
-  line(byPointer ? interfacePrototype(*this, function) + ";"
-                 : linkage(*this).str() + result + " " + callee + "(" +
-                       listOrVoid(spreadTypes) + ");");
+  // Under its own name it could clash with a keyword, a macro or a header.
+  std::string callee = byPointer ? interfaceName(*this, function)
+                                 : symbol(function.getName()) + "_external";
+  line(byPointer
+           ? interfacePrototype(*this, function) + ";"
+           : formatv("{0}{1} {2}({3}) NFORM_SYMBOL({4});", linkage(*this),
+                     result, callee, listOrVoid(spreadTypes), quoted(plainName))
+                 .str());
   std::string call = callee + "(" + llvm::join(arguments, ", ") + ");";
   block(signature(function, parameters), [&] {
     if (!inMemory) {
@@ -197,20 +212,72 @@ void ModuleWriter::writeModule(ModuleOp module) {
   }
 }
 
+constexpr StringLiteral cHeaders = R"(#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+)";
+
+constexpr StringLiteral noContraction = R"(
+// No multiply and add may be fused.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+)";
+
+constexpr StringLiteral keepScalarDefinition = R"(
+// In a loop that it vectorizes, Clang 22 can move a load past a store.
+#if defined(__clang__) && __clang_major__ >= 22
+#define NFORM_KEEP_SCALAR __asm__ volatile("")
+#else
+#define NFORM_KEEP_SCALAR
+#endif
+)";
+
+constexpr StringLiteral bfloatFunctions = R"(
+// By integers, as x86's instructions would flush subnormal numbers.
+#ifndef NFORM_BF16_FUNCTIONS
+#define NFORM_BF16_FUNCTIONS
+static inline float nform_from_bf16(nform_bf16 x) {
+  uint32_t bits = ((union { nform_bf16 from; uint16_t to; }){.from = x}).to;
+  return ((union { uint32_t from; float to; }){bits << 16}).to;
+}
+static inline nform_bf16 nform_to_bf16(float x) {
+  uint32_t bits = ((union { float from; uint32_t to; }){x}).to;
+  bits = x != x ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1);
+  return ((union { uint16_t from; nform_bf16 to; }){bits >> 16}).to;
+}
+#endif
+)";
+
+constexpr StringLiteral symbolDefinition = R"(
+#define NFORM_TEXT(x) #x
+#define NFORM_EXPANDED(x) NFORM_TEXT(x)
+#define NFORM_SYMBOL(name) __asm__(NFORM_EXPANDED(__USER_LABEL_PREFIX__) name)
+)";
+
+std::string ModuleWriter::definitionsAndText() const {
+  auto ifNamed = [&](StringRef name, StringRef definition) {
+    return StringRef(text).contains(name) ? definition : "";
+  };
+  std::string types = typeDefinitions();
+  return formatv(
+      "{0}{1}\n{2}{3}\n{4}", ifNamed("NFORM_SYMBOL", symbolDefinition),
+      ifNamed(keepScalar, keepScalarDefinition), types,
+      StringRef(types).contains("NFORM_BF16\n") ? StringRef(bfloatFunctions)
+                                                : "",
+      text);
+}
+
 std::string emitC(ModuleOp module, const Options &options) {
   ModuleWriter writer(module);
   writer.writeModule(module);
-  std::string start = commonStart.str();
-  for (StringRef header : {"math", "stdio", "stdlib", "string"})
-    start += "#include <" + header.str() + ".h>\n";
-  if (!options.fma)
-    start += "\n// No multiply and add may be fused.\n"
-             "#if defined(__GNUC__) && !defined(__clang__)\n"
-             "#pragma GCC optimize(\"fp-contract=off\")\n"
-             "#else\n"
-             "#pragma STDC FP_CONTRACT OFF\n"
-             "#endif\n";
-  return start + "\n" + writer.typeDefinitions() + "\n" + writer.text;
+  return (commonStart + cHeaders +
+          (options.fma ? "" : StringRef(noContraction)) +
+          writer.definitionsAndText())
+      .str();
 }
 
 std::string emitHeader(ModuleOp module) {

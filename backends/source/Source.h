@@ -17,7 +17,7 @@ std::string emitC(ModuleOp module, const Options &options);
 std::string emitCuda(const GpuProgram &program, const Options &options);
 
 /// OpenCL C 1.2 with the kernels alone.
-std::string emitOpenCl(const GpuProgram &program, const Options &options);
+std::string emitOpenCl(GpuProgram &program, const Options &options);
 
 /// A header for C and C++ that declares the interface of the module's public
 /// functions. The module may still have tensors.

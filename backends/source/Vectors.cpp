@@ -105,18 +105,20 @@ static void writeReduction(Writer &writer, vector::ReductionOp op) {
 template <typename Op>
 static std::string placeOfLane(Writer &writer, Op op) {
   if constexpr (requires { op.getOffsets(); }) {
-    return elementOf(writer, op.getBase(), op.getOffsets(),
-                     laneOf(writer, op.getIndices()));
+    return elementOf(
+        writer, op.getBase(), op.getOffsets(),
+        Index::of(signExtended(getElementTypeOrSelf(op.getIndices()),
+                               laneOf(writer, op.getIndices()))));
   } else {
     std::string lane = "lane";
     if (isa<vector::ExpandLoadOp, vector::CompressStoreOp>(op)) {
       lane = writer.freshName("next");
-      writer.line("int " + lane + "; " + lane + " = 0;");
+      writer.line("int64_t " + lane + "; " + lane + " = 0;");
       lane += "++";
     }
     if (isa<VectorType>(op.getMemRefType().getElementType()))
       return elementOf(writer, op.getBase(), op.getIndices()) + ".at[lane]";
-    return elementOf(writer, op.getBase(), op.getIndices(), lane);
+    return elementOf(writer, op.getBase(), op.getIndices(), Index::of(lane));
   }
 }
 
@@ -156,11 +158,18 @@ static bool writeVectorAccess(Writer &writer, Operation *op) {
           [&](auto load) {
             std::string element =
                 writer.type(getElementTypeOrSelf(load.getType()));
-            defineLanes(writer, load,
-                        lane(load.getMask()) + " ? " +
-                            (writer.isRemote() ? "(" + element + ")" : "") +
-                            placeOfLane(writer, load) + " : " +
-                            lane(load.getPassThru()));
+            std::string choice =
+                lane(load.getMask()) + " ? " +
+                (writer.isRemote() ? "(" + element + ")" : "") +
+                placeOfLane(writer, load) + " : " + lane(load.getPassThru());
+            if (writer.language != Language::C || !mayMisplaceLoad(load)) {
+              defineLanes(writer, load, choice);
+              return;
+            }
+            writer.declare(load);
+            writer.forLanes(lanesIn(load), "{ " + keepScalar + " " +
+                                               lane(load) + " = " + choice +
+                                               "; }");
           })
       .template Case<vector::MaskedStoreOp, vector::CompressStoreOp,
                      vector::ScatterOp>([&](auto store) {

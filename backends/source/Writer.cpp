@@ -2,6 +2,7 @@
 
 #include "backends/data/Datum.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <numeric>
@@ -58,7 +59,7 @@ void Writer::block(const Twine &header, function_ref<void()> body) {
 void Writer::forLanes(int64_t count, const Twine &statement) {
   if (inKernel)
     line("#pragma unroll");
-  line("for (int lane = 0; lane < " + Twine(count) + "; ++lane)");
+  line("for (int64_t lane = 0; lane < " + Twine(count) + "; ++lane)");
   line("  " + statement);
 }
 
@@ -78,6 +79,17 @@ static std::string mangled(Writer &writer, Type type) {
     return StringRef(writer.type(type)).drop_front(strlen("nform_")).str();
   return formatv("{0}", type);
 }
+
+/// GCC has `__bf16` from version 13. The struct is passed in the same way.
+constexpr StringLiteral bfloatDefinition = R"(#ifndef NFORM_BF16
+#define NFORM_BF16
+#if defined(__clang__) || defined(__BFLT16_MAX__)
+typedef __bf16 nform_bf16;
+#else
+typedef struct { _Float16 bits; } nform_bf16;
+#endif
+#endif
+)";
 
 std::string Writer::type(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
@@ -112,8 +124,12 @@ std::string Writer::type(Type type) {
       return formatv("int{0}_t", width);
   if (type.isF32() || type.isF64())
     return type.isF32() ? "float" : "double";
-  if (language == Language::C && (type.isF16() || type.isBF16()))
-    return type.isF16() ? "_Float16" : "__bf16";
+  if (language == Language::C && type.isF16())
+    return "_Float16";
+  if (language == Language::C && type.isBF16()) {
+    definitions.insert(bfloatDefinition.str());
+    return "nform_bf16";
+  }
   if (language == Language::Cuda && (type.isF16() || type.isBF16()))
     return type.isF16() ? "__half" : "__nv_bfloat16";
   if (isHeldAsBits(type))
@@ -137,42 +153,54 @@ std::string Writer::literal(TypedAttr scalar) {
   std::string cType = type(scalar.getType()), digits;
   if (auto integer = dyn_cast<IntegerAttr>(scalar)) {
     const APInt &value = integer.getValue();
-    if (value.getBitWidth() == 1)
+    unsigned width = value.getBitWidth();
+    if (width == 1)
       return value.isZero() ? "false" : "true";
-    digits = value.getSExtValue() == INT64_MIN
-                 ? "INT64_MIN"
-                 : std::to_string(value.getSExtValue());
-  } else if (isHeldAsBits(scalar.getType())) {
-    return formatv(
-        "(ushort){0:x}",
-        cast<FloatAttr>(scalar).getValue().bitcastToAPInt().getZExtValue());
-  } else {
-    double value = cast<FloatAttr>(scalar).getValueAsDouble();
-    digits = std::signbit(value) ? "-" : "";
-    // Hexadecimal is exact with any compiler.
-    if (std::isfinite(value))
-      llvm::raw_string_ostream(digits) << llvm::format("%a", std::abs(value));
-    else
-      digits += std::isnan(value) ? "NAN" : "INFINITY";
-    // A device may have no doubles, and a float holds each half.
-    if (cType != "double" && std::isfinite(value))
-      digits += 'f';
-    if ((cType != "double" && cType != "float") || !std::isfinite(value))
-      return "(" + cType + ")" + digits;
+    digits = std::to_string(value.getSExtValue());
+    if (width < 32)
+      return formatv("(({0}){1})", cType, digits);
+    StringRef suffix = width == 32                    ? ""
+                       : language == Language::OpenCl ? "L"
+                                                      : "LL";
+    // The digits of the least number would not fit in its type.
+    if (value.isMinSignedValue())
+      return formatv("({0}{1} - 1)", value.getSExtValue() + 1, suffix);
+    digits += suffix;
+    return value.isNegative() ? "(" + digits + ")" : digits;
   }
-  return digits.front() == '-' ? "(" + digits + ")" : digits;
+  APFloat value = cast<FloatAttr>(scalar).getValue();
+  // No literal says which NaN it is.
+  if (isHeldAsBits(scalar.getType()) || value.isNaN()) {
+    APInt bits = value.bitcastToAPInt();
+    Type word = IntegerType::get(scalar.getContext(), bits.getBitWidth());
+    return scalarExpression(*this, "bitcast", word, scalar.getType(),
+                            literal(IntegerAttr::get(word, bits)));
+  }
+  digits = value.isNegative() ? "-" : "";
+  // Hexadecimal is exact with any compiler. A device may have no doubles, and
+  // a float holds each half.
+  if (value.isFinite())
+    llvm::raw_string_ostream(digits)
+        << llvm::format("%a", abs(value).convertToDouble())
+        << (cType == "double" ? "" : "f");
+  else
+    digits += "INFINITY";
+  if ((cType != "double" && cType != "float") || !value.isFinite())
+    return formatv("(({0}){1})", cType, digits);
+  return value.isNegative() ? "(" + digits + ")" : digits;
 }
 
-std::string Writer::initializer(ElementsAttr elements) {
-  auto values = elements.tryGetValues<Attribute>();
-  if (!values || !elements.getElementType().isIntOrIndexOrFloat())
-    refuse("a constant that is not dense");
+std::string Writer::bitsInitializer(DenseElementsAttr elements) {
   constexpr size_t perLine = 8;
   std::string list;
-  for (auto [i, value] : llvm::enumerate(*values)) {
+  Type element = elements.getElementType();
+  if (isa<FloatType>(element))
+    elements = elements.bitcast(IntegerType::get(
+        element.getContext(), element.getIntOrFloatBitWidth()));
+  for (auto [i, bits] : llvm::enumerate(elements.getValues<APInt>())) {
     if (i)
       list += i % perLine ? ", " : ",\n    ";
-    list += literal(cast<TypedAttr>(value));
+    list += "0x" + llvm::toString(bits, 16, /*Signed=*/false);
   }
   return "{" + (list.empty() ? "0" : list) + "}";
 }
@@ -182,6 +210,10 @@ std::string Writer::symbol(StringRef name) {
   if (isNew) {
     std::erase_if(entry->second, std::not_fn(isWordCharacter));
     entry->second = formatv("s{0}_{1}", symbols.size(), entry->second);
+    // The assembler would take it for an external function of that name.
+    while (SymbolTable::lookupNearestSymbolFrom(
+        current, StringAttr::get(current->getContext(), entry->second)))
+      entry->second += "x";
   }
   return entry->second;
 }
@@ -190,6 +222,19 @@ std::string Writer::name(Value value) const {
   if (views.contains(value))
     refuse("a buffer that a kernel chooses as it runs");
   return names.at(value);
+}
+
+Index Writer::index(OpFoldResult value) const {
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return *constant;
+  auto variable = cast<Value>(value);
+  if (!variable.getType().isIndex())
+    return Index::of(signExtended(variable.getType(), name(variable)));
+  return Index::of(name(variable), term(variable));
+}
+
+SmallVector<Index> Writer::indices(ValueRange values) const {
+  return llvm::map_to_vector(values, [&](Value value) { return index(value); });
 }
 
 std::string Writer::term(Value value) const {

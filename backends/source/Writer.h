@@ -1,6 +1,7 @@
 #ifndef NFORM_BACKENDS_SOURCE_WRITER_H
 #define NFORM_BACKENDS_SOURCE_WRITER_H
 
+#include "backends/source/Index.h"
 #include "support/Finding.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -14,10 +15,11 @@ enum class Language { C, Cuda, OpenCl };
 
 /// The parts of a memref's descriptor, as expressions.
 struct Fields {
-  std::string allocated, aligned, offset = "0";
-  Texts sizes, strides;
+  std::string allocated, aligned;
+  Index offset;
+  SmallVector<Index> sizes, strides;
   /// For a dense buffer, the number of elements.
-  std::string count = "1";
+  Index count = 1;
   /// In a kernel, OpenCL's name for the address space, and a space after it.
   StringRef space;
 };
@@ -27,6 +29,8 @@ struct Fields {
 /// An integer is held in the signed type of its width. A memref is its
 /// descriptor, and a vector a struct with the array `at` of all its lanes. A
 /// kernel has no descriptors: it spells out each access from the fields.
+///
+/// The text of each value, a literal too, has the C type of that value.
 class Writer {
 public:
   explicit Writer(Operation *root, Language language = Language::C)
@@ -45,16 +49,19 @@ public:
   /// `void`, the one type, or a struct with the fields `r0`, `r1` and so on.
   std::string resultType(TypeRange results);
   std::string literal(TypedAttr scalar);
-  /// The elements of a constant between braces.
-  std::string initializer(ElementsAttr elements);
+  /// The bits of a constant's elements, as integers between braces.
+  std::string bitsInitializer(DenseElementsAttr elements);
   /// The C name of a function or global of the module. It is no C keyword.
   std::string symbol(StringRef name);
 
   /// A variable, or a literal for a constant.
   std::string name(Value value) const;
+  /// The same for a signed integer of any width, as a subscript.
+  Index index(OpFoldResult value) const;
   /// The same as a term of a sum, where it needs no parentheses.
   std::string term(Value value) const;
   Texts name(ValueRange values) const;
+  SmallVector<Index> indices(ValueRange values) const;
   void setName(Value value, std::string text) {
     names[value] = std::move(text);
   }
@@ -74,9 +81,11 @@ public:
   /// Whether the code runs on the host, and its buffers lie on a device.
   bool isRemote() const { return language == Language::Cuda && !inKernel; }
 
-  /// Whether this is a half float in OpenCL, where few devices compute on one.
+  /// Whether this is a half float that nform's own functions convert. Few
+  /// OpenCL devices compute on one, and x86 flushes when it rounds to `bf16`.
   bool isHeldAsBits(Type type) const {
-    return language == Language::OpenCl && (type.isF16() || type.isBF16());
+    return (language == Language::OpenCl && type.isF16()) ||
+           (language != Language::Cuda && type.isBF16());
   }
 
   Operation *current;
@@ -113,6 +122,14 @@ std::string quoted(StringRef text);
 std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
                              Type resultType, ArrayRef<std::string> operands);
 
+/// `operand` of the integer type `type`, extended by its sign to `int64_t`.
+std::string signExtended(Type type, const std::string &operand);
+
+/// Whether Clang 22 could, in a loop, move a load that `conditional` guards
+/// past a later store (LLVM issue 215453). `keepScalar` then goes before it.
+bool mayMisplaceLoad(Operation *conditional);
+constexpr StringLiteral keepScalar = "NFORM_KEEP_SCALAR;";
+
 /// Each writes an op, or returns false if it is not one of its own.
 bool writeElementwiseOp(Writer &writer, Operation *op);
 bool writeMemoryOp(Writer &writer, Operation *op);
@@ -123,7 +140,7 @@ Fields fieldsOf(Writer &writer, Value buffer);
 
 /// The element at these subscripts and `lane` places further, as an lvalue.
 std::string elementOf(Writer &writer, Value buffer, ValueRange subscripts,
-                      StringRef lane = "");
+                      const Index &lane = 0);
 
 } // namespace nform::backend
 

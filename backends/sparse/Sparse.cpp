@@ -4,9 +4,10 @@
 #include "backends/sparse/Sparse.h"
 
 #include "backends/cpu/Codegen.h"
+#include "backends/sparse/Folds.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -232,7 +233,18 @@ static void spreadSpecifiers(func::CallOp call, func::ReturnOp end) {
   end->setOperands(results);
 }
 
-void sparsify(ModuleOp module, const Budget &budget) {
+/// Whether the sparsifier must see an op that upstream could fold.
+static bool isForSparsifier(Operation *op) {
+  auto hasTensor = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<TensorType>);
+  };
+  if (hasTensor(op->getOperandTypes()) || hasTensor(op->getResultTypes()))
+    return true;
+  auto kernel = op->getParentOfType<linalg::LinalgOp>();
+  return kernel && llvm::any_of(kernel->getOperandTypes(), isSparse);
+}
+
+void sparsify(ModuleOp module, const Options &options) {
   Finding problem = Finding::error(findSparseTensor(module)->getLoc(),
                                    "upstream's sparsifier cannot compile this");
   ScopedDiagnosticHandler handler(
@@ -248,14 +260,22 @@ void sparsify(ModuleOp module, const Budget &budget) {
           !function.getArgAttr(position, writable))
         function.setArgAttr(position, writable,
                             BoolAttr::get(module.getContext(), false));
+  if (failed(steps::runUpstreamPasses(module, "linalg-generalize-named-ops")))
+    throw InputError(problem);
+  for (linalg::LinalgOp kernel : steps::collect<linalg::LinalgOp>(module))
+    if (llvm::any_of(kernel->getOperandTypes(), isSparse))
+      checkFolds(kernel, options);
   auto runPasses = [&] {
-    return steps::runUpstreamPasses(
-        module, "linalg-generalize-named-ops,sparsification-and-bufferization,"
-                "sparse-storage-specifier-to-llvm");
+    return steps::runPassesHiding(
+        module,
+        "sparsification-and-bufferization,sparse-storage-specifier-to-llvm",
+        [](Operation *op) {
+          return steps::isFoldableArithmetic(op) && !isForSparsifier(op);
+        });
   };
   // It crashes on some of what it does not support.
   ChildResult trial =
-      runIsolated(budget, [&](const Channel &) { (void)runPasses(); });
+      runIsolated(options.budget, [&](const Channel &) { (void)runPasses(); });
   if (trial.ending != ChildResult::Returned)
     throw ToolFailure("upstream's sparsifier " + trial.describe());
   if (failed(runPasses()) || findSparseTensor(module))

@@ -1,8 +1,8 @@
 #ifndef NFORM_BACKENDS_SPARSE_SPARSE_H
 #define NFORM_BACKENDS_SPARSE_SPARSE_H
 
-#include "support/Budget.h"
 #include "support/Finding.h"
+#include "support/Options.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
@@ -26,7 +26,7 @@ void convertAtInterface(ModuleOp module);
 /// Leaves loops on buffers. At a public function a sparse tensor becomes its
 /// arrays of positions, coordinates and values, then the size of each level.
 /// Throws an InputError if the sparsifier cannot do it, or a ToolFailure.
-void sparsify(ModuleOp module, const Budget &budget);
+void sparsify(ModuleOp module, const Options &options);
 
 } // namespace nform::backend
 

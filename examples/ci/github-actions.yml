@@ -4,6 +4,7 @@ name: nform
 on: [push, pull_request]
 
 permissions:
+  actions: read
   contents: read
   security-events: write
 
@@ -12,14 +13,14 @@ jobs:
     runs-on: ubuntu-latest
     container: debian:12
     steps:
-      - run: apt-get update && apt-get install -y git
-      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install -y ca-certificates git
+      - uses: actions/checkout@v5
         with:
           submodules: true
       - name: Build nform
         working-directory: third_party/nform
         run: scripts/setup && scripts/build nform
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .nform-cache
           key: nform-${{ github.sha }}
@@ -29,7 +30,7 @@ jobs:
           third_party/nform/build/bin/nform lint schedules/*.mlir --own-payload
           --prove-until loops --cache .nform-cache --timeout 600
           --format sarif > nform.sarif
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && hashFiles('nform.sarif') != '' }}
         with:
           sarif_file: nform.sarif

@@ -45,8 +45,8 @@ static constexpr StringLiteral campaignFormat = "nform campaign",
                                baselineFormat = "nform fuzz baseline";
 
 Folder::Folder(StringRef path) : path(path) {
-  if (std::error_code error = fs::create_directories(path + "/findings"))
-    throw InputError(path.str(), "cannot make this folder: " + error.message());
+  makeFolder(path);
+  makeFolder((path + "/findings").str());
   // A lock of this kind is not inherited, so no worker keeps it after a kill.
   lock =
       open((path + "/.lock").str().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);

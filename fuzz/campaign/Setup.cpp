@@ -46,8 +46,8 @@ void Runs::addContracts(StringRef name) {
 void Runs::addSubjects(const SubjectName &subject) {
   const auto &[kind, name] = subject;
   if (!setting.campaign.tool.empty() && kind != SubjectName::Pipeline &&
-      kind != SubjectName::Schedule)
-    throw InputError({}, "--tool runs only pipelines and schedules");
+      kind != SubjectName::Schedule && kind != SubjectName::Target)
+    throw InputError({}, "--tool is only for pipelines, schedules and targets");
   size_t known = subjects.size();
   switch (kind) {
   case SubjectName::Form:
@@ -75,6 +75,9 @@ void Runs::addSubjects(const SubjectName &subject) {
         }))
       return;
     subjects.push_back(scheduleSubject(name, setting));
+    break;
+  case SubjectName::Target:
+    subjects.push_back(targetSubject(name, setting));
     break;
   case SubjectName::Self:
     subjects.push_back(selfSubject(setting));

@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_CHECK_CHILD_H
 
 #include "fuzz/check/Trial.h"
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
 #include <atomic>
 #include <sys/mman.h>

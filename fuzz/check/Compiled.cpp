@@ -104,19 +104,32 @@ bool Trial::checkCompiled(ModuleOp before, ModuleOp after) {
 
 bool Trial::checkCompiledFunction(ModuleOp before, ModuleOp after,
                                   StringRef name) {
-  announce({"the interpreter"});
   auto function = after.lookupSymbol<FunctionOpInterface>(name);
   auto model = dyn_cast_or_null<func::FuncOp>(function.getOperation());
   if (!model)
     model = before.lookupSymbol<func::FuncOp>(name);
   if (!function || !model)
     return true;
+  return checkCode(model, before == after ? nullptr : after.getOperation(),
+                   [&](const Options &exact) -> Runner {
+                     backend::Executable code(function, exact,
+                                              backend::Executable::Mode::Fast,
+                                              model.getFunctionType());
+                     return [code, exact](ArrayRef<backend::Datum> arguments) {
+                       return code.run(arguments, {.budget = exact.budget});
+                     };
+                   });
+}
+
+bool Trial::checkCode(FunctionOpInterface model, Operation *after,
+                      function_ref<Runner(const Options &)> build) {
+  announce({"the interpreter"});
   auto runs = referenceRuns(model, *this);
   if (runs.empty())
     return true;
   auto disagree = [&](StringRef property, const Twine &message) {
     fail(property, "the compiler", Finding::error(model.getLoc(), message),
-         before == after ? nullptr : after.getOperation());
+         after);
     fault->isSubtle = true;
     return fault->isPinned = false;
   };
@@ -125,21 +138,22 @@ bool Trial::checkCompiledFunction(ModuleOp before, ModuleOp after,
   exact.fma = exact.reassociate = false;
   try {
     announce({"the compiler"});
-    backend::Executable code(function, exact, backend::Executable::Mode::Fast,
-                             model.getFunctionType());
+    Runner code = build(exact);
     for (const auto &[input, reference] : runs) {
       std::vector<backend::Datum> arguments;
       for (auto [type, given] :
            llvm::zip(model.getArgumentTypes(), input.arguments))
         arguments.push_back(toArgument(type, input, given));
       announce({"compiled code"});
-      backend::Execution run = code.run(arguments, {.budget = options.budget});
+      backend::Execution run = code(arguments);
       compiled = true;
       if (auto difference = compareRuns(model, input, reference, run))
         return disagree("wrong-code", *difference);
     }
-  } catch (const InputError &error) { // It is no fault to say that an op or a
-                                      // type is not supported.
+  } catch (const InputError &error) {
+    if (error.finding.code == backend::rejectedCode)
+      return disagree("crash", error.what());
+    // It is no fault to say that an op or a type is not supported.
     return checkLowering(error.finding);
   } catch (const backend::ToolFailure &failure) {
     return disagree("crash", failure.what());

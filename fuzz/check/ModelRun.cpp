@@ -1,5 +1,7 @@
 #include "fuzz/check/ModelRun.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace nform::fuzz {
 using namespace model;
 using interp::Shape;
@@ -122,7 +124,10 @@ std::optional<Shape> ModelRun::apply(Term *term, size_t position,
 
 std::optional<Scalar> ModelRun::valueOf(Term *term, Shape instance) {
   instance.truncate(term->depth);
-  if (values.size() > maxInstances)
+  // A value that a long loop carries would overflow the stack.
+  constexpr unsigned maxDepth = 2000;
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (values.size() > maxInstances || depth > maxDepth)
     throw std::overflow_error("too many instances");
   auto [entry, isNew] = values.try_emplace({term, instance});
   if (isNew)

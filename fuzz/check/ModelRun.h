@@ -44,6 +44,7 @@ private:
   model::Model &model;
   const interp::Input &input;
   int64_t filler;
+  unsigned depth = 0;
   /// The value of each parameter that the input decides.
   isl::set sizes;
   std::map<std::pair<model::Term *, size_t>, search::Piecewise> functions;

@@ -55,6 +55,8 @@ std::unique_ptr<Subject> pipelineSubject(StringRef pipeline,
                                          const Setting &setting);
 std::unique_ptr<Subject> scheduleSubject(StringRef path,
                                          const Setting &setting);
+std::unique_ptr<Subject> targetSubject(StringRef target,
+                                       const Setting &setting);
 std::unique_ptr<Subject> selfSubject(const Setting &setting);
 
 /// Pipes the trial's program through the campaign's tool with `flag`, if that

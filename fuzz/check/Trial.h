@@ -1,6 +1,7 @@
 #ifndef NFORM_FUZZ_CHECK_TRIAL_H
 #define NFORM_FUZZ_CHECK_TRIAL_H
 
+#include "backends/cpu/Executable.h"
 #include "fuzz/Campaign.h"
 #include "fuzz/check/Program.h"
 #include "verify/pipeline/LoweringProgress.h"
@@ -72,6 +73,11 @@ public:
   /// fault.
   bool checkCompiled(ModuleOp before, ModuleOp after);
   bool checkCompiledFunction(ModuleOp before, ModuleOp after, StringRef name);
+  /// Compares the interpreter on `model` with the code that `build` gives under
+  /// some options. `after` is what to show of it, if anything.
+  using Runner = std::function<backend::Execution(ArrayRef<backend::Datum>)>;
+  bool checkCode(FunctionOpInterface model, Operation *after,
+                 function_ref<Runner(const Options &)> build);
 
   /// Whether `function` is one to run: the program's entry, or any public one
   /// if it names none.

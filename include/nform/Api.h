@@ -37,8 +37,9 @@ struct [[nodiscard]] Result {
 };
 
 /// Runs any command, in a context of its own that also has `dialects`:
-/// `run({"certify", "toy.nf"}, dialects)`. Commands start child processes, so
-/// no other thread may be in MLIR or LLVM meanwhile.
+/// `run({"certify", "toy.nf"}, dialects)`. It runs in a child process, which
+/// a step that crashes or passes a limit may end. So no other thread may be in
+/// MLIR or LLVM meanwhile.
 Result run(const Words &words,
            const mlir::DialectRegistry &dialects = mlir::DialectRegistry());
 

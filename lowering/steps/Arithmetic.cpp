@@ -67,24 +67,40 @@ static Value inWiderFloat(BuilderAt &b, Value x, FloatType working,
                                  compute(arith::ExtFOp::create(b, working, x)));
 }
 
-/// The exponent's parity decides the sign, and may not survive conversion.
-static Value floatPower(BuilderAt &b, Value base, Value exponent) {
-  Value one = b.integer(exponent.getType(), 1);
+/// The exponent's parity decides the sign, and may not survive conversion. A
+/// GPU may have no doubles, so there the exponent goes in two exact parts.
+static Value floatPower(BuilderAt &b, Value base, Value exponent, bool forGpu) {
+  constexpr unsigned digits = 24;
+  Type integer = exponent.getType();
+  Value one = b.integer(integer, 1);
   Value isOdd = b.compare(Comparison::eq, b.both(exponent, one), one);
-  return inWiderFloat(b, base, b.getF64Type(), [&](Value x) -> Value {
+  FloatType working = forGpu ? b.getF32Type() : b.getF64Type();
+  return inWiderFloat(b, base, working, [&](Value x) -> Value {
     Value size = math::AbsFOp::create(b, x);
-    Value power = math::PowFOp::create(
-        b, size, arith::SIToFPOp::create(b, x.getType(), exponent));
+    auto raise = [&](Value n) -> Value {
+      return math::PowFOp::create(b, size,
+                                  arith::SIToFPOp::create(b, x.getType(), n));
+    };
+    Value power;
+    if (x.getType().isF32() && integer.getIntOrFloatBitWidth() > digits + 1) {
+      Value low =
+          arith::RemSIOp::create(b, exponent, b.integer(integer, 1 << digits));
+      power = arith::MulFOp::create(
+          b, raise(low), raise(arith::SubIOp::create(b, exponent, low)));
+    } else {
+      power = raise(exponent);
+    }
     return arith::SelectOp::create(
         b, isOdd, math::CopySignOp::create(b, power, x), power);
   });
 }
 
-static Value expandScalar(BuilderAt &b, Operation *op, ValueRange operands) {
+static Value expandScalar(BuilderAt &b, Operation *op, ValueRange operands,
+                          bool forGpu) {
   if (isa<math::IPowIOp>(op))
     return integerPower(b, operands[0], operands[1]);
   if (isa<math::FPowIOp>(op))
-    return floatPower(b, operands[0], operands[1]);
+    return floatPower(b, operands[0], operands[1], forGpu);
   return inWiderFloat(b, operands[0], b.getF32Type(), [&](Value x) {
     StringRef suffix = x.getType().isF32()   ? "f"
                        : x.getType().isF64() ? ""
@@ -96,17 +112,17 @@ static Value expandScalar(BuilderAt &b, Operation *op, ValueRange operands) {
   });
 }
 
-static Value expandLanes(BuilderAt &b, Operation *op) {
+static Value expandLanes(BuilderAt &b, Operation *op, bool forGpu) {
   auto type = dyn_cast<VectorType>(op->getResult(0).getType());
   if (!type)
-    return expandScalar(b, op, op->getOperands());
+    return expandScalar(b, op, op->getOperands(), forGpu);
   Value result = op->getOperand(0);
   forEachPosition(type.getShape(), [&](ArrayRef<int64_t> position) {
     SmallVector<Value> lanes;
     for (Value operand : op->getOperands())
       lanes.push_back(vector::ExtractOp::create(b, operand, position));
-    result = vector::InsertOp::create(b, expandScalar(b, op, lanes), result,
-                                      position);
+    result = vector::InsertOp::create(b, expandScalar(b, op, lanes, forGpu),
+                                      result, position);
   });
   return result;
 }
@@ -201,7 +217,8 @@ static void splitIntoRows(Operation *op) {
   replaceOp(op, results);
 }
 
-LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
+LogicalResult expandArithmetic(ModuleOp module,
+                               const LoweringOptions &options) {
   // LLVM's code generator can crash on the intrinsic for both, on vectors.
   for (math::SincosOp both : collect<math::SincosOp>(module)) {
     BuilderAt b(both);
@@ -209,10 +226,6 @@ LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
               {math::SinOp::create(b, both.getOperand(), both.getFastmath()),
                math::CosOp::create(b, both.getOperand(), both.getFastmath())});
   }
-  llvm::for_each(collect<math::AbsIOp, math::CountLeadingZerosOp,
-                         math::CountTrailingZerosOp, arith::MulSIExtendedOp,
-                         arith::MulUIExtendedOp>(module),
-                 splitIntoRows);
   // Upstream converts it neither on indices nor on vectors of a rank but 1.
   for (arith::AddUIExtendedOp add : collect<arith::AddUIExtendedOp>(module)) {
     BuilderAt b(add);
@@ -253,8 +266,15 @@ LogicalResult expandArithmetic(ModuleOp module, const LoweringOptions &) {
                math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp,
                math::FPowIOp, math::IPowIOp>(module)) {
     BuilderAt b(op);
-    replaceOp(op, expandLanes(b, op));
+    replaceOp(op, expandLanes(b, op, options.forGpu));
   }
+  expandHalfConversions(module);
+  if (!options.forGpu)
+    expandHalfFma(module);
+  llvm::for_each(collect<math::AbsIOp, math::CountLeadingZerosOp,
+                         math::CountTrailingZerosOp, arith::MulSIExtendedOp,
+                         arith::MulUIExtendedOp>(module),
+                 splitIntoRows);
   return success();
 }
 

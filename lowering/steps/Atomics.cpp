@@ -91,10 +91,11 @@ static void expandAtomic(memref::GenericAtomicRMWOp op) {
       });
 }
 
-static void expandAtomic(memref::AtomicRMWOp op) {
+static void expandAtomic(memref::AtomicRMWOp op, bool forGpu) {
   using Kind = arith::AtomicRMWKind;
   Kind kind = op.getKind();
-  if (kind != Kind::mulf && kind != Kind::muli &&
+  bool flushes = forGpu && kind == Kind::addf && op.getType().isF32();
+  if (!flushes && kind != Kind::mulf && kind != Kind::muli &&
       op.getType().getIntOrFloatBitWidth() == wordFor(op.getType()).getWidth())
     return;
   retryUntilSwapped(
@@ -105,11 +106,11 @@ static void expandAtomic(memref::AtomicRMWOp op) {
       });
 }
 
-LogicalResult expandAtomics(ModuleOp module, const LoweringOptions &) {
+LogicalResult expandAtomics(ModuleOp module, const LoweringOptions &options) {
   for (auto op : collect<memref::GenericAtomicRMWOp>(module))
     expandAtomic(op);
   for (auto op : collect<memref::AtomicRMWOp>(module))
-    expandAtomic(op);
+    expandAtomic(op, options.forGpu);
   return success();
 }
 

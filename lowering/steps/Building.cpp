@@ -20,6 +20,13 @@ Value BuilderAt::integer(Type type, int64_t value) {
   return arith::ConstantOp::create(*this, constant);
 }
 
+Value BuilderAt::real(Type type, double value) {
+  TypedAttr constant = getFloatAttr(getElementTypeOrSelf(type), value);
+  if (auto vector = dyn_cast<VectorType>(type))
+    constant = DenseElementsAttr::get(vector, constant);
+  return arith::ConstantOp::create(*this, constant);
+}
+
 Value BuilderAt::compare(arith::CmpIPredicate predicate, Value a, Value b) {
   return arith::CmpIOp::create(*this, predicate, a, b);
 }

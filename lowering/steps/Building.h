@@ -16,6 +16,8 @@ public:
   Value index(int64_t value);
   /// An integer constant of a scalar or vector type.
   Value integer(Type type, int64_t value);
+  /// The same for a float.
+  Value real(Type type, double value);
   Value compare(arith::CmpIPredicate predicate, Value a, Value b);
   /// The size of a dimension of a memref or tensor.
   Value sizeOf(Value shaped, int64_t dimension);

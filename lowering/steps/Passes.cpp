@@ -20,14 +20,12 @@ LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline) {
 /// No op has this name, so it has no folder.
 static constexpr StringLiteral disguise = "builtin.disguised";
 
-/// A conversion must see constants, and how a parallel loop reduces.
-static bool isBystander(Operation *op) {
-  static constexpr StringRef dialects[] = {"affine", "arith", "index", "math",
-                                           "vector"};
+bool isFoldableArithmetic(Operation *op) {
+  static constexpr StringRef dialects[] = {"affine", "arith", "complex",
+                                           "index",  "math",  "vector"};
   return llvm::is_contained(dialects, op->getName().getDialectNamespace()) &&
          !op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() &&
-         !op->hasTrait<OpTrait::ConstantLike>() &&
-         !isa<scf::ReduceOp>(op->getParentOp());
+         !op->hasTrait<OpTrait::ConstantLike>();
 }
 
 static void replaceBy(Operation *op, OperationState &state) {
@@ -53,12 +51,13 @@ static void takeOffDisguise(Operation *op) {
   replaceBy(op, state);
 }
 
-static LogicalResult runConversionPass(ModuleOp module, StringRef pass) {
-  module.walk([](Operation *op) {
-    if (isBystander(op))
+LogicalResult runPassesHiding(ModuleOp module, StringRef pipeline,
+                              function_ref<bool(Operation *)> isHidden) {
+  module.walk([&](Operation *op) {
+    if (isHidden(op))
       putOnDisguise(op);
   });
-  LogicalResult result = runUpstreamPasses(module, pass);
+  LogicalResult result = runUpstreamPasses(module, pipeline);
   module.walk([](Operation *op) {
     if (op->getName().getStringRef() == disguise)
       takeOffDisguise(op);
@@ -67,8 +66,12 @@ static LogicalResult runConversionPass(ModuleOp module, StringRef pass) {
 }
 
 LogicalResult runConversionPasses(ModuleOp module, ArrayRef<StringRef> passes) {
+  // A conversion must see how a parallel loop reduces.
+  auto isBystander = [](Operation *op) {
+    return isFoldableArithmetic(op) && !isa<scf::ReduceOp>(op->getParentOp());
+  };
   return success(llvm::all_of(passes, [&](StringRef pass) {
-    return succeeded(runConversionPass(module, pass));
+    return succeeded(runPassesHiding(module, pass, isBystander));
   }));
 }
 

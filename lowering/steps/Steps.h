@@ -23,6 +23,11 @@ void prepareToBufferize(ModuleOp module);
 /// the verifier may disagree on which. Rewrites the subviews that it rejects.
 void repairSubviews(ModuleOp module);
 
+/// Spell out conversions to `f16` and `bf16`, and `fma` on those, so that only
+/// conversions from `f32` are left and each result is rounded once.
+void expandHalfConversions(ModuleOp module);
+void expandHalfFma(ModuleOp module);
+
 /// Makes the `vector.mask` around a transfer an operand of it.
 void absorbTransferMasks(ModuleOp module);
 
@@ -33,8 +38,16 @@ void replaceGpuIds(Operation *launch);
 /// Runs a pass pipeline, given as text.
 LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);
 
-/// Runs passes that convert other ops than arithmetic and those on vectors.
-/// Such a pass would fold these on its way, and some folders change results.
+/// The same, with some ops out of the reach of folders and patterns.
+LogicalResult runPassesHiding(ModuleOp module, StringRef pipeline,
+                              function_ref<bool(Operation *)> isHidden);
+
+/// Whether `op` is arithmetic or on vectors, and no constant. Some of the
+/// folders of such ops change results.
+bool isFoldableArithmetic(Operation *op);
+
+/// Runs passes that convert other ops than those, and would fold them on their
+/// way.
 LogicalResult runConversionPasses(ModuleOp module, ArrayRef<StringRef> passes);
 
 /// Whether `bufferize` can take this op on tensors.

@@ -3,15 +3,19 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "support/Constants.h"
 #include "support/Slices.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
@@ -72,8 +76,20 @@ LogicalResult expandBufferOps(ModuleOp module, const LoweringOptions &) {
 }
 
 LogicalResult lowerComplex(ModuleOp module, const LoweringOptions &) {
-  return runConversionPasses(
-      module, {"convert-complex-to-standard", "convert-complex-to-llvm"});
+  MLIRContext *context = module.getContext();
+  RewritePatternSet expansions(context), conversions(context);
+  populateComplexToStandardConversionPatterns(expansions);
+  ConversionTarget parts(*context);
+  parts.markUnknownOpDynamicallyLegal([](Operation *op) {
+    return !isa_and_present<complex::ComplexDialect>(op->getDialect()) ||
+           isa<complex::CreateOp, complex::ReOp, complex::ImOp,
+               complex::ConstantOp>(op);
+  });
+  LLVMTypeConverter types(context);
+  populateComplexToLLVMConversionPatterns(types, conversions);
+  if (failed(convert(module, parts, std::move(expansions))))
+    return failure();
+  return convertAway(module, "complex", std::move(conversions));
 }
 
 LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
@@ -277,7 +293,20 @@ LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
   return rewriteGreedily(module, std::move(patterns));
 }
 
+/// Upstream cuts the key to 32 bits, so it gets the number of the case instead.
+static void numberCases(scf::IndexSwitchOp choice) {
+  BuilderAt b(choice);
+  Value number = b.index(choice.getNumCases());
+  for (auto [position, key] : llvm::enumerate(choice.getCases()))
+    number = arith::SelectOp::create(
+        b, b.compare(arith::CmpIPredicate::eq, choice.getArg(), b.index(key)),
+        b.index(static_cast<int64_t>(position)), number);
+  choice.getArgMutable().assign(number);
+  choice.setCases(llvm::to_vector(llvm::seq<int64_t>(choice.getNumCases())));
+}
+
 LogicalResult loopsToBranches(ModuleOp module, const LoweringOptions &) {
+  llvm::for_each(collect<scf::IndexSwitchOp>(module), numberCases);
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
   return convertAway(module, "scf", std::move(patterns));
@@ -322,8 +351,23 @@ static void definePositions(Operation *op) {
       });
 }
 
+/// Upstream's translation takes only some resources, and some of those amiss.
+static WalkResult readResources(Operation *op) {
+  for (StringRef name : {"value", "initial_value"})
+    if (auto resource = op->getAttrOfType<DenseResourceElementsAttr>(name)) {
+      DenseElementsAttr elements = denseElements(resource);
+      if (!elements)
+        return op->emitError("the data of this constant is elided, or does not "
+                             "fit its type");
+      op->setAttr(name, elements);
+    }
+  return WalkResult::advance();
+}
+
 LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
   MLIRContext *context = module.getContext();
+  if (module.walk(readResources).wasInterrupted())
+    return failure();
   prepareExports(module, options.options);
   module.walk(definePositions);
 

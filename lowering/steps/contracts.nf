@@ -148,7 +148,8 @@ contract pass expand-arithmetic {
       math.acosh, math.asinh, math.atanh, math.cbrt, math.erf, math.erfc, math.expm1, math.log1p, math.fpowi,
       math.ipowi, math.clampf, math.isnormal, math.isnan, math.isinf, math.isfinite, arith.addui_extended,
       math.sincos
-  works on math.absi, math.ctlz, math.cttz, arith.mulsi_extended, arith.mului_extended, arith.truncf
+  works on math.absi, math.ctlz, math.cttz, arith.mulsi_extended, arith.mului_extended, arith.truncf,
+      arith.sitofp, arith.uitofp, math.fma, vector.fma
   may introduce vector.*, arith.*, ub.*, math.*, func.*, scf.*
 }
 

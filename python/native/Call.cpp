@@ -15,24 +15,38 @@ static size_t flatBytes(Element element, std::optional<size_t> rank) {
   return rank ? (3 + 2 * *rank) * sizeof(int64_t) : element.size;
 }
 
+/// The library whose OpenMP runtime the code calls. That is one which the
+/// process has loaded for all to see, as PyTorch does, or else the code's own.
+static void *openMpOf(void *code) {
+  Dl_info shared{};
+  void *start = dlvsym(RTLD_DEFAULT, "__kmpc_fork_call", "VERSION");
+  if (!start || !dlsym(code, "__kmpc_fork_call") || !dladdr(start, &shared))
+    return code;
+  return dlopen(shared.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+}
+
 Call::Call(const std::string &library, std::vector<Parameter> parameters,
            std::vector<Result> results, int threads, nb::object finish,
            nb::object onFault)
     : parameters(std::move(parameters)), results(std::move(results)),
       threads(threads), finish(std::move(finish)), onFault(std::move(onFault)) {
   prepareGuard();
+  // LLVM's and Intel's runtimes abort if each finds the other in the process.
+  // They cannot disturb each other, as no parallel region spans both.
+  setenv("KMP_DUPLICATE_LIB_OK", "TRUE", /*replace=*/0);
   // It is never closed, as OpenMP's threads outlive a call.
   void *handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle)
     throw nb::import_error(dlerror());
-  auto find = [&]<typename T>(T *&address, const char *name) {
-    address = reinterpret_cast<T *>(dlsym(handle, name));
+  auto find = [&]<typename T>(T *&address, void *where, const char *name) {
+    address = reinterpret_cast<T *>(dlsym(where, name));
   };
   const uint64_t *sizes = nullptr;
-  find(sizes, "nform.entry.sizes");
-  find(entry.function, "nform.entry");
-  find(entry.parallelLevel, "omp_get_level");
-  find(setThreads, "omp_set_num_threads");
+  find(sizes, handle, "nform.entry.sizes");
+  find(entry.function, handle, "nform.entry");
+  void *openMp = openMpOf(handle);
+  find(entry.parallelLevel, openMp, "omp_get_level");
+  find(setThreads, openMp, "omp_set_num_threads");
   for (const Parameter &parameter : this->parameters)
     argumentBytes +=
         flatBytes(parameter.element,

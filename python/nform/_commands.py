@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias, Unpack
 
 from ._declare import Form, declarations, listed, name_of
-from ._engine import Job, execute
+from ._engine import Job, execute, time_limit
 from ._options import Options, Params, add_options, add_params
 from ._schedule import ScheduleLike, add_schedule, resolve
 from ._text import Source
@@ -86,8 +86,9 @@ def lint(
     payloads: tuple[Source, ...] = listed(payload)
     job = Job("lint").flag("--strict", strict)
     job.flags("--payload", [job.file(f"<payload {i}>", ir) for i, ir in enumerate(payloads)])
-    script = resolve(schedule, next(iter(payloads), None), options, params)
-    return add_schedule(add_params(job, params), script, options, flag=None).run()
+    with time_limit(options.get("timeout")):
+        script = resolve(schedule, next(iter(payloads), None), options, params)
+        return add_schedule(add_params(job, params), script, options, flag=None).run()
 
 
 def apply(
@@ -102,8 +103,9 @@ def apply(
 ) -> Verdict:
     """Inserts the enablers, unless `strict`, and applies a schedule. The IR is the `output`."""
     job = Job("apply").flag("--verify", prove).flag("--explain", explain).flag("--strict", strict)
-    add_schedule(job, resolve(schedule, payload, options, params), options, flag=None)
-    return add_params(job.operand("<payload>", payload), params).run()
+    with time_limit(options.get("timeout")):
+        add_schedule(job, resolve(schedule, payload, options, params), options, flag=None)
+        return add_params(job.operand("<payload>", payload), params).run()
 
 
 def compile(
@@ -115,6 +117,7 @@ def compile(
     prove: bool = False,
     cpu: str | None = None,
     to: str | os.PathLike[str] | None = None,
+    assume_no_races: bool = False,
     **options: Unpack[Options],
 ) -> Verdict:
     """Emits code, as the `output` or `to` a file, which `object` and `shared` need."""
@@ -122,5 +125,7 @@ def compile(
         raise TypeError(f"the target '{target}' is binary, and needs a file: pass `to`")
     job = Job("compile").operand("<ir>", ir).flag("--target", target).flag("--verify", prove)
     job.flag("--cpu", cpu).flag("-o", to and pathlib.Path(to).absolute())
-    script = None if schedule is None else resolve(schedule, ir, options, params)
-    return add_schedule(add_params(job, params), script, options).run()
+    job.flag("--assume-no-races", assume_no_races)
+    with time_limit(options.get("timeout")):
+        script = None if schedule is None else resolve(schedule, ir, options, params)
+        return add_schedule(add_params(job, params), script, options).run()

@@ -22,6 +22,7 @@ class DeviceKernel(Kernel):
         payload, recipe = self._payload, self._recipe
         target = "ptx" if recipe.device == "cuda" else recipe.device
         job = payload.job("compile", names_function=False).flag("--target", target)
+        job.flag("--assume-no-races", recipe.assume_no_races)
         verdict = recipe.add_to(job).verdict(run_cached(job)[0])
         recipe.accept(payload, verdict, "output" in verdict.details)
         self._scheduled = payload.text
@@ -38,6 +39,7 @@ class DeviceKernel(Kernel):
         job = Job("run").operand("<payload>", self._scheduled).flag("--function", payload.function)
         job.flag("--device", recipe.device).flag("--repeat", 0).product("--save", "saved")
         job.flag("--unchecked", self._is_safe or recipe.unchecked)
+        job.flag("--assume-no-races", recipe.assume_no_races)
         job.flag("--schedule", recipe.schedule and "none")
         add_params(job, None if recipe.schedule else recipe.params)
         arrays = []

@@ -6,10 +6,12 @@ the verifier forks a process with no foreign threads. `subprocess` starts it wit
 """
 
 import contextlib
+import contextvars
 import dataclasses
 import functools
 import hashlib
 import json
+import math
 import os
 import pathlib
 import re
@@ -17,7 +19,8 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._errors import InputError, UnsupportedError
@@ -136,6 +139,27 @@ class Job:
         return self.verdict(execute(self))
 
 
+_deadline: contextvars.ContextVar[float] = contextvars.ContextVar("deadline", default=math.inf)
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Makes the jobs that this thread runs in the block share one `timeout`."""
+    end = math.inf if seconds is None else time.monotonic() + seconds
+    token = _deadline.set(min(end, _deadline.get()))
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def _words_for_now(job: Job) -> list[str]:
+    """With only the time that is left. Of several `--timeout` flags, the last counts."""
+    left = max(_deadline.get() - time.monotonic(), 1e-3)
+    own = [word.partition("=")[2] for word in job.words if word.startswith("--timeout=")]
+    return [*job.words, f"--timeout={left}"] if own and left < float(own[-1]) else job.words
+
+
 def _wait(process: "subprocess.Popen[bytes]", stop: threading.Event | None) -> tuple[bytes, bytes]:
     """Ends the process and all its children if the wait ends early, as on Ctrl-C."""
     try:
@@ -174,7 +198,7 @@ def execute(job: Job, stop: threading.Event | None = None) -> Reply:
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(text.content)
         with subprocess.Popen(
-            [ENGINE, *job.words],
+            [ENGINE, *_words_for_now(job)],
             cwd=folder,
             env=os.environ | {"NFORM_PARENT": str(os.getpid()), "TMPDIR": name},
             stdin=subprocess.DEVNULL,

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from ._arrays import Spec
 from ._errors import ArgumentError, UnsupportedError
 from ._verdict import Diagnostic
 
-_PIPELINE = "builtin.module(func.func(chlo-legalize-to-stablehlo),stablehlo-legalize-to-linalg)"
 _FOREIGN = ("stablehlo.", "chlo.", "mhlo.", "sdy.")
 
 
@@ -57,23 +56,29 @@ def _legalize(text: str) -> str:
     from jax.interpreters import mlir
     from jaxlib.mlir import ir, passmanager
 
-    def first_foreign(op: Any) -> Any:
-        if op.name.startswith(_FOREIGN):
-            return op
-        inner = (o.operation for region in op.regions for block in region for o in block.operations)
-        return next((found for o in inner if (found := first_foreign(o)) is not None), None)
+    from . import _stablehlo
 
-    with mlir.make_ir_context():
-        module = ir.Module.parse(text)
+    def run(passes: str) -> None:
         try:
-            passmanager.PassManager.parse(_PIPELINE).run(module.operation)
+            passmanager.PassManager.parse(f"builtin.module({passes})").run(module.operation)
         except ir.MLIRError as error:
             first: Any = next(iter(getattr(error, "error_diagnostics", ())), None)
             what = f"this: {first.message if first else error}"
             raise _refuse(what, str(first.location if first else "")) from None
-        if (op := first_foreign(module.operation)) is not None:
-            target = op.attributes["call_target_name"] if "custom_call" in op.name else ""
-            raise _refuse(f"{op.name} {target}".strip(), str(op.location))
+
+    def refuse_all_but(accepted: Container[str]) -> None:
+        for op in _stablehlo.walk(module.operation):
+            if op.name.startswith(_FOREIGN) and op.name not in accepted:
+                target = op.attributes["call_target_name"] if "custom_call" in op.name else ""
+                raise _refuse(f"{op.name} {target}".strip(), str(op.location))
+
+    with mlir.make_ir_context():
+        module = ir.Module.parse(text)
+        run("func.func(chlo-legalize-to-stablehlo)")
+        refuse_all_but(_stablehlo.ACCEPTED)
+        _stablehlo.repair(module)
+        run("stablehlo-legalize-to-linalg")
+        refuse_all_but(())
         return str(module.operation.get_asm(enable_debug_info=True))
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, Unpack, cast, overload
 from . import _jax
 from ._declare import listed
 from ._device import DeviceKernel
+from ._engine import time_limit
 from ._errors import ArgumentError
 from ._kernel import Arguments, Device, Dispatcher, Kernel, Recipe, _miss
 from ._options import Options, Params, check_options
@@ -24,6 +25,7 @@ class _Own(TypedDict, total=False):
     function: str
     unchecked: bool
     device: Device
+    assume_no_races: bool
 
 
 class JitOptions(_Own, Options, total=False):
@@ -56,7 +58,8 @@ class Function(Dispatcher):
 
     def compile(self, *args: Any) -> Kernel:
         """The code for arguments like these. A function in MLIR needs none."""
-        return self._find(args)[0]
+        with time_limit(self._options.get("timeout")):
+            return self._find(args)[0]
 
     def _donated(self, given: tuple[Any, ...], arguments: Arguments) -> tuple[int, ...]:
         """The arrays that may be overwritten. JAX's are immutable, and so never are."""
@@ -99,6 +102,7 @@ class Function(Dispatcher):
             self._options,
             self._own.get("unchecked", False),
             self._own.get("device", "cpu"),
+            self._own.get("assume_no_races", False),
         )
 
     def _make_kernel(self, payload: Payload, recipe: Recipe, arguments: Arguments) -> Kernel:
@@ -140,6 +144,7 @@ def jit(
         function: Which function of the MLIR to call, if it has several.
         unchecked: Leave out run-time checks, even where MLIR may go out of bounds.
         device: Where to run.
+        assume_no_races: Take code for a device though a race in it cannot be ruled out.
     """
     if source is None:
         return functools.partial(Function, settings=settings)

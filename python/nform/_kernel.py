@@ -11,7 +11,7 @@ from typing import Any, Literal, NoReturn
 from . import _jax, _native
 from ._arrays import Framework, Spec, adapter_for, spec_of, storage_of, wrapper_for
 from ._cache import run_cached
-from ._engine import Job
+from ._engine import Job, time_limit
 from ._errors import (
     ArgumentError,
     InputError,
@@ -40,6 +40,7 @@ class Recipe:
     options: Options
     unchecked: bool = False
     device: Device = "cpu"
+    assume_no_races: bool = False
 
     @property
     def threads(self) -> int:
@@ -60,6 +61,9 @@ class Recipe:
             for part in (verdict, payload.prove_import()):
                 if part is not None and not isinstance(part, Proved):
                     raise VerdictError("the compiled function is not proved", part)
+        for found in verdict.diagnostics:
+            if found.code == "unscheduled":
+                warnings.warn(found.message, RuntimeWarning, stacklevel=2)
         return verdict
 
 
@@ -99,14 +103,16 @@ class Dispatcher:
     """Tries the code that served the last call, which checks its own arguments, and else looks."""
 
     _recent: Callable[..., Any] = staticmethod(_miss)
+    _options: Options
 
     def __call__(self, *args: Any) -> Any:
         result = self._recent(*args)
         return self._dispatch(args) if result is NotImplemented else result
 
     def _dispatch(self, given: tuple[Any, ...]) -> Any:
-        kernel, arguments = self._find(given)
-        result, attempt = kernel._run(arguments)
+        with time_limit(self._options.get("timeout")):
+            kernel, arguments = self._find(given)
+            result, attempt = kernel._run(arguments)
         if attempt and arguments.is_flat:
             self._recent = attempt
         return result
@@ -151,7 +157,7 @@ class Kernel(Dispatcher):
     """A function that was compiled for arguments of certain types and shapes."""
 
     def __init__(self, payload: Payload, recipe: Recipe, example: Arguments | None) -> None:
-        self._payload, self._recipe = payload, recipe
+        self._payload, self._recipe, self._options = payload, recipe, recipe.options
         self._example = example and dataclasses.replace(example, values=())
         self._calls: dict[Hashable, _native.Call] = {}
         self._libraries: dict[bool, _Library] = {}

@@ -123,7 +123,7 @@ class Payload:
     def safety(self, facts: Sequence[str] = ()) -> Verdict:
         """Proved if no call with these facts can fault; refuted if each does."""
         job = add_options(self.job("py-safety").flags("--given", facts), self._options)
-        job.flag("--timeout", self._options.get("timeout", 10))
+        job.flag("--timeout", self._options.get("timeout", 20) / 2)
         return job.verdict(run_cached(job)[0])
 
     @property

@@ -2,6 +2,8 @@
 
 import concurrent.futures
 import contextlib
+import os
+import re
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -59,6 +61,9 @@ class _Ray:
         self._ray: Any = ray
         self._connects = not self._ray.is_initialized()
         if self._connects:
+            # Given anything else, Ray may start a server, which queries cloud metadata addresses.
+            if not re.fullmatch(r"auto|(ray://)?[^\s/]+:\d+", address):
+                raise ValueError(f"a cluster is 'HOST:PORT', 'auto' or 'local', not {address!r}")
             self._ray.init(address=address, log_to_driver=False)
         nodes = [int(n["Resources"].get("CPU", 0)) for n in self._ray.nodes() if n["Alive"]]
         # A job that asks for more than any node has would wait for ever.
@@ -92,6 +97,11 @@ def open_workers(
     """Workers for jobs that take `cores` each. Without `count`, a cluster is filled."""
     if count is not None and count < 1:
         raise ValueError("there must be at least one worker")
-    workers = _Local(count or local_count) if cluster is None else _Ray(cluster, count, cores)
+    address = (os.environ.get("RAY_ADDRESS") or cluster) if cluster == "auto" else cluster
+    workers = (
+        _Local(count or local_count)
+        if address is None or address == "local"
+        else _Ray(address, count, cores)
+    )
     with contextlib.closing(workers):
         yield workers

@@ -4,12 +4,13 @@
 #include "rewrite/language/TermParser.h"
 #include "rewrite/term/Match.h"
 #include "support/Files.h"
+#include "support/Isolate.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/PDL/IR/PDLOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
@@ -29,26 +30,21 @@ static OwningOpRef<ModuleOp> translatePdll(StringRef path,
       "mlir-pdll-" + std::to_string(LLVM_VERSION_MAJOR));
   if (!tool)
     tool = llvm::sys::findProgramByName("mlir-pdll");
-  SmallString<128> installed, output, errors;
+  SmallString<128> installed;
   if (!tool || fs::real_path(*tool, installed))
     throw InputError(path.str(), "PDLL needs mlir-pdll, which is not on PATH");
-  if (fs::createTemporaryFile("nform", "mlir", output) ||
-      fs::createTemporaryFile("nform", "txt", errors))
-    throw InputError(path.str(), "cannot create a temporary file");
-  llvm::FileRemover removeOutput(output), removeErrors(errors);
-
   std::string upstream =
       (parent_path(parent_path(installed)) + "/include").str();
   StringRef folder = parent_path(path).empty() ? "." : parent_path(path);
-  constexpr unsigned secondsToWait = 60;
-  if (llvm::sys::ExecuteAndWait(
-          *tool,
-          {*tool, "-x", "mlir", "-I", folder, "-I", upstream, "--", path},
-          std::nullopt, {StringRef(), output.str(), errors.str()},
-          secondsToWait) != 0)
+  ToolResult compiler =
+      runTool({*tool, "-x", "mlir", "-I", folder.str(), "-I", upstream, "--",
+               path.str()},
+              {.deadline = Budget::Clock::now() + std::chrono::minutes(1)});
+  if (compiler.ending != ChildResult::Returned)
     throw InputError(path.str(), "mlir-pdll fails:\n" +
-                                     readFile(errors)->getBuffer().rtrim());
-  return readModule(output, context);
+                                     StringRef(compiler.printed).rtrim());
+  return parseModule(
+      llvm::MemoryBuffer::getMemBufferCopy(compiler.output, path), context);
 }
 
 namespace {

@@ -3,6 +3,7 @@
 #include "rewrite/Scope.h"
 #include "schedule/apply/Checkpoint.h"
 #include "schedule/apply/Foreach.h"
+#include "schedule/apply/Safeguards.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/ops/Ops.h"
 #include "support/Crash.h"
@@ -244,22 +245,6 @@ DiagnosedSilenceableFailure Runner::runLeaf(Call &call) {
   return status;
 }
 
-/// Why a step of upstream's must not start, where it would damage memory and go
-/// on: that would show later, and somewhere else.
-static std::optional<Finding> whyUnsafe(Operation *step,
-                                        ArrayRef<Operation *> targets) {
-  if (step->getName().getStringRef() ==
-      "transform.structured.decompose_winograd_op")
-    for (Operation *target : targets)
-      for (Type type : target->getResultTypes())
-        if (!isa<FloatType>(getElementTypeOrSelf(type)))
-          return Finding::error(
-                     step->getLoc(),
-                     "cannot decompose: Winograd's matrices need floats")
-              .addNote(target->getLoc(), formatv("this gives a {0}", type));
-  return std::nullopt;
-}
-
 DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
   Session &session = call.session;
   if (call.op->getNumOperands())
@@ -269,8 +254,13 @@ DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
   bool tracked =
       !how.strict && editsPayload(call.op) && !isa<ops::NormalizeOp>(call.op);
   Knowledge kept = tracked ? weaken(call) : Knowledge();
-  DiagnosedSilenceableFailure status = observe(
-      call, "", [&] { return applyOp(session, call.op, call.results); });
+  auto apply = [&] { return applyOp(session, call.op, call.results); };
+  // An observer judges each step itself.
+  DiagnosedSilenceableFailure status = observe(call, "", [&] {
+    return how.observer
+               ? apply()
+               : applySafeguarded(session, call.op, call.targets(0), apply);
+  });
   if (how.strict || !status.succeeded() || !call.contract)
     return status;
   PayloadLists operands = survivingOperands(session, call.op);

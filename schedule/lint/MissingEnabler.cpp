@@ -1,7 +1,7 @@
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/PayloadRun.h"
 #include "schedule/lint/Trace.h"
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {

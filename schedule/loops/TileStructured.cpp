@@ -3,6 +3,7 @@
 #include "normalforms/loops/Overlap.h"
 #include "schedule/Session.h"
 #include "schedule/loops/Legality.h"
+#include "schedule/loops/Structured.h"
 #include "support/Slices.h"
 #include "verify/Verify.h"
 #include "verify/model/Algebra.h"
@@ -15,20 +16,6 @@
 namespace nform {
 
 static constexpr StringLiteral structuredAction = "tile the op";
-
-/// Whether a subscript is a sum of positive multiples of dimensions, as
-/// upstream's tiling takes for granted.
-static bool isSumOfDimensions(AffineExpr subscript) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(subscript);
-  if (!binary)
-    return isa<AffineDimExpr>(subscript) || subscript == 0;
-  auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
-  return isSumOfDimensions(binary.getLHS()) &&
-         (binary.getKind() == AffineExprKind::Add
-              ? isSumOfDimensions(binary.getRHS())
-              : binary.getKind() == AffineExprKind::Mul && factor &&
-                    factor.getValue() > 0);
-}
 
 /// Whether an output is an integer sum or the like, of which nothing sees the
 /// parts. Its updates then give the same in any order.
@@ -73,11 +60,7 @@ static bool keepsOrderOfUpdates(LoopEdit &edit, linalg::LinalgOp op,
           factsOf(edit, op).mayOverlap(output.get(), other.get()))
         return false;
   }
-  return llvm::all_of(op.getIndexingMapsArray(),
-                      [](AffineMap map) {
-                        return llvm::all_of(map.getResults(),
-                                            isSumOfDimensions);
-                      }) &&
+  return hasTileableSubscripts(op) &&
          llvm::all_of(*op.getBlock(), [](Operation &inner) {
            return isMemoryEffectFree(&inner);
          });
@@ -186,29 +169,6 @@ static Refusal padTile(RewriterBase &rewriter, linalg::LinalgOp tile,
     return cannot(tile, structuredAction, "its tile cannot be padded");
   rewriter.replaceOp(tile, results);
   return std::nullopt;
-}
-
-/// An update in a reduction that no element of an input feeds. Upstream gives
-/// its term no lane for each trip, and so makes it only once, or crashes.
-static Operation *findUpdateWithoutInput(linalg::LinalgOp op) {
-  if (!op.getNumReductionLoops())
-    return nullptr;
-  DenseSet<Value> fed;
-  auto isFed = [&](Operation *inner) {
-    return llvm::any_of(inner->getOperands(),
-                        [&](Value value) { return fed.contains(value); });
-  };
-  for (OpOperand *input : op.getDpsInputOperands())
-    if (!op.isScalar(input))
-      fed.insert(op.getMatchingBlockArgument(input));
-  for (Operation &inner : *op.getBlock())
-    if (isFed(&inner))
-      fed.insert_range(inner.getResults());
-  for (BlockArgument total : op.getRegionOutputArgs())
-    for (Operation *update : total.getUsers())
-      if (!isFed(update))
-        return update;
-  return nullptr;
 }
 
 static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,

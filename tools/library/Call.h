@@ -14,7 +14,9 @@ public:
 
   /// Reads the shared flags, and then does `work`.
   Outcome perform(const Words &flags, function_ref<Outcome()> work);
-  Result finish(Outcome outcome);
+  Result finish(Outcome outcome) { return finish(outcome, invocation); }
+  /// The same with the report of `ended`, which prints where this call does.
+  Result finish(Outcome outcome, cli::Invocation &ended);
 
 private:
   Result result;

@@ -51,6 +51,15 @@ std::optional<Outcome> settleExpectedErrors(ArrayRef<FilePart> parts,
   return isOpen ? std::optional(Outcome::Unknown) : std::nullopt;
 }
 
+Invocation Invocation::withSameOutput() const {
+  Invocation other(out);
+  other.operands = operands;
+  other.format = format;
+  other.color = color;
+  other.unknownFails = unknownFails;
+  return other;
+}
+
 Outcome Invocation::executePart(const Command &command) {
   currentParts.clear();
   try {
@@ -190,7 +199,7 @@ int Invocation::finish(Outcome outcome, raw_ostream &messages) {
   if (format == "json")
     report.printJson(out, outcome);
   else if (format == "sarif")
-    report.printSarif(out, outcome);
+    report.printSarif(out, outcome, operands);
   out.flush();
   // See no-color.org.
   const char *noColor = std::getenv("NO_COLOR");

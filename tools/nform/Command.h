@@ -36,6 +36,8 @@ struct Command {
   Outcome (*run)(Invocation &);
   /// Whether it can work on each part of a file with `// -----` lines.
   bool takesParts = false;
+  /// Whether `--timeout` and `--memory` are for each step, and not the whole.
+  bool limitsAreForSteps = false;
 
   /// Such a command serves the Python package, and is not offered to users.
   bool isPrivate() const { return name.starts_with("py-"); }
@@ -59,6 +61,10 @@ public:
   explicit Invocation(raw_ostream &out = llvm::outs(),
                       const DialectRegistry *ownDialects = nullptr)
       : out(out), ownDialects(ownDialects) {}
+
+  /// An invocation that has nothing to say yet, and would say it in the same
+  /// way.
+  Invocation withSameOutput() const;
 
   /// Reads the words after the command's name.
   void parse(const Command &command, ArrayRef<StringRef> words);

@@ -4,6 +4,7 @@
 #include "support/DeepStack.h"
 #include "support/Solvers.h"
 #include "support/Version.h"
+#include "support/Watchdog.h"
 #include "tools/nform/Help.h"
 
 namespace nform::cli {
@@ -35,12 +36,28 @@ Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work) {
   return outcome;
 }
 
-Outcome runWords(Invocation &invocation, ArrayRef<StringRef> words) {
-  return runGuarded(invocation, [&] {
-    const Command &command = findCommand(words.empty() ? "" : words.front());
-    invocation.parse(command, words.drop_front());
-    return invocation.execute(command);
+int runWords(Invocation &invocation, ArrayRef<StringRef> words,
+             function_ref<int(Invocation &, Outcome)> finish) {
+  CrashReporter reporter([&](Finding crash) {
+    invocation.report.add(std::move(crash));
+    return finish(invocation, Outcome::Refuted);
   });
+  return finish(invocation, runGuarded(invocation, [&] {
+                  const Command &command =
+                      findCommand(words.empty() ? "" : words.front());
+                  invocation.parse(command, words.drop_front());
+                  if (command.limitsAreForSteps)
+                    return invocation.execute(command);
+                  // The work goes on meanwhile, so its report is not to be
+                  // touched.
+                  Invocation spare = invocation.withSameOutput();
+                  Watchdog watchdog(invocation.options.budget,
+                                    [&](Finding overrun) {
+                                      spare.report.add(std::move(overrun));
+                                      return finish(spare, Outcome::Unknown);
+                                    });
+                  return invocation.execute(command);
+                }));
 }
 
 int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
@@ -63,11 +80,9 @@ int runProgram(ArrayRef<StringRef> words, const DialectRegistry *ownDialects) {
   }
   Invocation invocation(llvm::outs(), ownDialects);
   invocation.endsProcess = true;
-  CrashReporter reporter([&](Finding crash) {
-    invocation.report.add(std::move(crash));
-    return invocation.finish(Outcome::Refuted);
+  return runWords(invocation, words, [](Invocation &ended, Outcome outcome) {
+    return ended.finish(outcome);
   });
-  return invocation.finish(runWords(invocation, words));
 }
 
 } // namespace nform::cli

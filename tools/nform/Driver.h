@@ -9,8 +9,11 @@ namespace nform::cli {
 /// reports what it throws.
 Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work);
 
-/// Runs the command that the first word names.
-Outcome runWords(Invocation &invocation, ArrayRef<StringRef> words);
+/// Runs the command that the first word names, in a process that is nform's
+/// own, and returns what `finish` makes of it. If a step crashes, or runs on
+/// past a limit, the process ends with that as its exit code.
+int runWords(Invocation &invocation, ArrayRef<StringRef> words,
+             function_ref<int(Invocation &, Outcome)> finish);
 
 /// The whole program, with help and exit code. `words` follow its name.
 int runProgram(ArrayRef<StringRef> words,

@@ -1,11 +1,14 @@
 // Reading the words of a command line.
 
+#include "support/Processes.h"
 #include "support/lit/OptCommand.h"
 #include "tools/nform/Command.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Threading.h"
+
+#include <unistd.h>
 
 namespace nform::cli {
 
@@ -156,6 +159,9 @@ void Invocation::readSharedFlags() {
   options.budget.steps = number("--budget", 0);
   options.budget.memory = std::min<uint64_t>(number("--memory", 4096), 1 << 30)
                           << 20;
+  // What a host program holds is not the call's.
+  if (options.budget.memory && !endsProcess)
+    options.budget.memory += residentBytes(getpid());
   if (has("--timeout")) {
     constexpr double year = 365 * 24 * 3600;
     options.budget.deadline =

@@ -33,6 +33,7 @@ static fuzz::Campaign readCampaign(const Invocation &invocation) {
                             {"--contract", SubjectName::Contract},
                             {"--pipeline", SubjectName::Pipeline},
                             {"--schedule", SubjectName::Schedule},
+                            {"--target", SubjectName::Target},
                             {"--self", SubjectName::Self}})
     for (const std::string &name : invocation.values(flag))
       campaign.subjects.push_back({kind, name});
@@ -134,7 +135,7 @@ static Outcome runFuzz(Invocation &invocation) {
   } else {
     if (campaign.subjects.empty() && campaign.tool.empty())
       throw InputError({}, "give one of --form, --contract, --pipeline, "
-                           "--schedule, --tool and --self");
+                           "--schedule, --target, --tool and --self");
     if (campaign.subjects.empty())
       campaign.subjects.push_back({SubjectName::Pipeline, ""});
     results =
@@ -182,7 +183,9 @@ static const CommandRegistration fuzzCommand({
      {"--pipeline", "P", "Test a pass pipeline"},
      {"--schedule", "S|random", "Test a schedule"},
      {"--self", "", "Test the prover, the interpreter and compiled code"},
-     {"--tool", "CMD", "Let this opt program run the pipeline or schedule"},
+     {"--target", "c|llvm|opencl", "Test emitted code against the interpreter"},
+     {"--tool", "CMD",
+      "The opt program to run the steps, or a target's compiler"},
      {"--param", "K=V", "Set a parameter of the schedule"},
      {"--oracle", "interpreter|prover|compiled", "How far to check (prover)"},
      {"--seed", "N", "Picks the programs (default 1)"},
@@ -196,6 +199,8 @@ static const CommandRegistration fuzzCommand({
      {"--merge", "", "Merge the campaigns in the folders that are given"},
      {"--replay", "FILE", "Test just this program"}},
     runFuzz,
+    /*takesParts=*/false,
+    /*limitsAreForSteps=*/true,
 });
 
 } // namespace nform::cli

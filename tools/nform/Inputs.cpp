@@ -84,8 +84,15 @@ const Invocation::Input &Invocation::input(StringRef path) {
 
 OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
   const Input &file = input(path);
-  if (file.parts.size() == 1)
-    return parseText(file.contents->getBuffer(), file, context());
+  if (file.parts.size() == 1) {
+    OwningOpRef<ModuleOp> module =
+        parseText(file.contents->getBuffer(), file, context());
+    // As when the program before it in a pipe has failed.
+    if (module->getBody()->empty() && !isInParts())
+      report.add(Finding::warning(file.contents->getBufferIdentifier().str(),
+                                  "the file holds no ops"));
+    return module;
+  }
   if (isInParts() && file.parts.size() != partCount) {
     currentParts.clear();
     throw InputError(path.str(),

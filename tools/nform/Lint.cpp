@@ -183,6 +183,9 @@ void LintCommand::parse(LintInput &input) {
       parseModule(llvm::MemoryBuffer::getMemBufferCopy(input.text, name),
                   invocation.context());
   input.schedule = takeSchedule(*input.rest);
+  if (!input.schedule && invocation.has("--skip-payloads"))
+    return invocation.report.add(
+        Finding::note(name, "this holds no schedule, and is left out"));
   if (!input.schedule)
     throw InputError(name, "no schedule here: expected a "
                            "transform.named_sequence or a transform.sequence");
@@ -364,6 +367,7 @@ static const CommandRegistration lintCommand(
      UINT_MAX,
      {{"--payload", "FILE", "Run on this payload and prove each step"},
       {"--own-payload", "", "Run each schedule on the payload in its file"},
+      {"--skip-payloads", "", "Leave out the files that hold no schedule"},
       {"--pipeline", "P", "Check a pass pipeline"},
       {"--strict", "", "Report the enablers that stock mlir-opt would lack"},
       {"--fix", "", "Insert and remove enablers in the file"},

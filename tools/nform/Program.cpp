@@ -20,6 +20,8 @@ std::vector<Flag> programFlags(ArrayRef<Flag> own) {
       {"--stop-at", "FORM", "Print the IR in bufferized, loops or llvm"},
       {"--explain", "", "Show the inserted enablers and the lowering's plan"},
       {"--verify", "", "Prove the schedule, and the lowering down to loops"},
+      {"--assume-no-races", "",
+       "Take GPU code whose races cannot be ruled out"},
       {"-o", "FILE", "Write the code to this file"}};
   llvm::append_range(flags, own);
   return flags;
@@ -82,7 +84,7 @@ void Program::sparsify(bool denseInterface) {
     original = twin ? twin.release() : scheduled->clone();
   }
   if (backend::findSparseTensor(*scheduled))
-    backend::sparsify(*scheduled, invocation.options.budget);
+    backend::sparsify(*scheduled, invocation.options);
   Finding caveat = Finding::note(
       position, "the sparse code is not proved: upstream's sparsifier made it");
   caveat.code = "not-proved";
@@ -117,8 +119,7 @@ void Program::applyScheduleFile(ModuleOp schedule) {
   // Values that the user chose are not dropped in silence, nor is a refutation.
   if (usesDefault && result.outcome != Outcome::Passed &&
       how.parameters.empty() && (!chain || chain->witness().empty())) {
-    if (invocation.has("--explain"))
-      report.add(backend::explainFallback(result));
+    report.add(backend::explainFallback(result));
     scheduled = nullptr;
     chain.reset();
     return;
@@ -231,9 +232,22 @@ void Program::checkRaces(ModuleOp module, ArrayRef<std::string> functions) {
         module.lookupSymbol<FunctionOpInterface>(name), invocation.options);
     if (!race)
       continue;
+    if (race->code == "race") {
+      outcome = Outcome::Refuted;
+    } else if (invocation.has("--assume-no-races")) {
+      invocation.report.assume("@" + name +
+                               " has no race, and all threads of "
+                               "a block reach each barrier");
+      continue;
+    } else {
+      // What no GPU can run is bad input, with or without a race.
+      backend::checkKernels(module, invocation.options);
+      race->addNote({}, "--assume-no-races writes the code all the same");
+      invocation.failOnUnknown();
+      outcome = Outcome::Unknown;
+    }
     invocation.report.add(*race);
-    failed = race->severity == Severity::Error;
-    outcome = failed ? Outcome::Refuted : outcome;
+    failed = true;
   }
 }
 

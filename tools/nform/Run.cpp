@@ -208,7 +208,7 @@ static Outcome runVersions(Invocation &invocation, const Program &program,
       !reportAgreement(
           invocation, function.getLoc(), listOutputs(type, arguments, original),
           outputs, [&](Type element) {
-            if (mayRound || (device && !device->roundsCorrectly))
+            if (mayRound)
               return tolerance.value_or(backend::roundingTolerance(element));
             return tolerance.value_or(
                 device ? backend::transcendentalTolerance(launches, element)
@@ -232,10 +232,9 @@ static backend::DeviceInfo chooseDevice(Invocation &invocation,
       invocation.options.budget);
   invocation.say("device: " + device.name);
   invocation.report.fields["device"] = jsonText(device.name);
-  if (!device.roundsCorrectly)
-    invocation.report.add(Finding::warning(
-        {},
-        "this device does not round f32 division and square root correctly"));
+  if (!device.inexactness.empty() && !invocation.has("--tolerance"))
+    throw InputError({}, "this device " + device.inexactness +
+                             "; give a --tolerance to use it all the same");
   return device;
 }
 

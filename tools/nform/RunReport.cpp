@@ -102,8 +102,7 @@ void reportOutputs(Invocation &invocation, ArrayRef<RunOutput> outputs) {
   if (!invocation.has("--save"))
     return;
   std::string folder = invocation.value("--save");
-  if (std::error_code error = llvm::sys::fs::create_directories(folder))
-    throw InputError(folder, "cannot make the folder: " + error.message());
+  makeFolder(folder);
   for (const RunOutput &output : outputs)
     writeFile(folder + "/" + output.name + ".npy", toNpy(*output.datum));
 }

@@ -1,5 +1,6 @@
 #include "verify/driver/Pairing.h"
 
+#include "support/Constants.h"
 #include "verify/driver/Coverage.h"
 
 namespace nform {
@@ -185,6 +186,10 @@ Pairing::Pairing(ModuleOp before, ModuleOp after) {
   if (!llvm::equal(old.loose, now.loose, isSameOp))
     addGap(*this, (old.loose.empty() ? now.loose : old.loose).front(),
            "code outside functions cannot be compared");
+  if (hasElidedConstant(before))
+    assumptions.emplace_back(
+        "constants whose data is elided are equal if their "
+        "names and types are");
   if (pairs.empty() && orphans.empty() && gaps.empty())
     addGap(*this, before,
            "nothing to compare: the two sides have no function in common");

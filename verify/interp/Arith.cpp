@@ -1,5 +1,6 @@
 // arith, math, index and ub: constants, and scalar ops on each element.
 
+#include "support/Constants.h"
 #include "verify/interp/Machine.h"
 
 namespace nform::interp {
@@ -18,20 +19,23 @@ Datum Machine::constant(Attribute attribute) {
   if (auto known = program.constants.find(attribute);
       known != program.constants.end())
     return known->second;
-  auto elements = dyn_cast<ElementsAttr>(attribute);
-  if (!elements)
+  auto given = dyn_cast<ElementsAttr>(attribute);
+  if (!given)
     unsupported("this kind of constant");
-  View result =
-      array(elements.getElementType(), elements.getShapedType().getShape());
+  View result = array(given.getElementType(), given.getShapedType().getShape());
+  DenseElementsAttr elements = denseElements(given);
+  if (!elements)
+    unsupported("a constant whose elements are not given");
   Cell *next = result.cells().data();
-  if (elements.isSplat() && isa<DenseElementsAttr>(elements)) {
+  if (elements.isSplat()) {
     llvm::fill(result.cells(),
                constant(elements.getSplatValue<Attribute>()).cell);
   } else if (auto integers = elements.tryGetValues<APInt>();
-             integers && elements.getElementType().isIntOrIndex()) {
+             succeeded(integers) && elements.getElementType().isIntOrIndex()) {
     for (const APInt &value : *integers)
       *next++ = cellOfBits(*this, value);
-  } else if (auto floats = elements.tryGetValues<APFloat>()) {
+  } else if (auto floats = elements.tryGetValues<APFloat>();
+             succeeded(floats)) {
     for (const APFloat &value : *floats)
       *next++ = cellOfBits(*this, value.bitcastToAPInt());
   } else {

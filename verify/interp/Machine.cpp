@@ -229,7 +229,9 @@ View Machine::allocate(Buffer::Kind kind, Type element, Layout layout) {
            Stop::Mismatch{size, 0});
   int64_t size = layout.extent();
   constexpr int64_t large = 1 << 20;
-  if (size > limits.cells - Buffer::liveCells() ||
+  // An empty array may be long in its other dimensions, which no proof covers.
+  if (llvm::any_of(layout.sizes, [](int64_t side) { return side >> 48; }) ||
+      size > limits.cells - Buffer::liveCells() ||
       (size > large && limits.budget.pastMemory()))
     stop(Stop::OverLimit, "the run needs too much memory");
   charge(size / 2 + 24);

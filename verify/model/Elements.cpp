@@ -1,5 +1,6 @@
 // The Builder's tensors and vectors.
 
+#include "support/Constants.h"
 #include "verify/model/Builder.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -78,32 +79,34 @@ Shaped Builder::constant(ElementsAttr elements) {
   Terms sizes = sizesOf(type);
   if (elements.empty())
     return splat(poison(elementType), sizes);
-  auto values = elements.tryGetValues<Attribute>();
-  if (!values || !elementType.isIntOrIndexOrFloat())
+  if (!elementType.isIntOrIndexOrFloat())
     unsupported("the elements of a constant cannot be read");
-  auto dense = dyn_cast<DenseElementsAttr>(elements);
-  if (dense && dense.isSplat())
+  auto plainType = RankedTensorType::get(type.getShape(), elementType);
+  if (std::optional<StringRef> name = elidedName(elements))
+    return {input(formatv("the elided constant {0} {1}", plainType, *name),
+                  elementType, sizes.size()),
+            0, sizes};
+  constexpr int64_t smallTable = 64, largestSparse = 1 << 20;
+  if (isa<SparseElementsAttr>(elements) && elements.size() > largestSparse)
+    unsupported("a constant that is not dense is too large");
+  DenseElementsAttr dense = denseElements(elements);
+  if (!dense)
+    unsupported("the elements of a constant cannot be read");
+  if (dense.isSplat())
     return splat(constant(dense.getSplatValue<TypedAttr>()), sizes);
 
   // A small table is its elements, so that masks and indices in it are affine.
-  constexpr int64_t smallTable = 64, largestSparse = 1 << 20;
   if (elements.size() <= smallTable) {
     Terms terms;
-    for (Attribute value : *values)
-      terms.push_back(constant(cast<TypedAttr>(value)));
+    for (TypedAttr value : dense.getValues<TypedAttr>())
+      terms.push_back(constant(value));
     return fromElements(terms, type.getShape());
   }
-  if (!dense && elements.size() > largestSparse)
-    unsupported("a constant that is not dense is too large");
-  if (!dense)
-    dense = DenseElementsAttr::get(type, llvm::to_vector(*values));
   ArrayRef<char> bytes = dense.getRawData();
   std::string digest = llvm::toHex(llvm::SHA256::hash(
       llvm::arrayRefFromStringRef({bytes.data(), bytes.size()})));
-  Term *table = input(
-      formatv("the constant {0} {1}",
-              RankedTensorType::get(type.getShape(), elementType), digest),
-      elementType, sizes.size());
+  Term *table = input(formatv("the constant {0} {1}", plainType, digest),
+                      elementType, sizes.size());
   table->table = dense;
   return {table, 0, sizes};
 }

@@ -1,14 +1,10 @@
 #include "verify/pipeline/PassRunner.h"
 
-#include "support/Files.h"
+#include "support/Isolate.h"
 #include "support/Validity.h"
-#include "verify/driver/Isolate.h"
 #include "verify/driver/Wire.h"
 
 #include "mlir/Pass/PassRegistry.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 namespace nform {
 
@@ -58,33 +54,17 @@ static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
   return failed(verifyMadeIr(module)) ? passMadeInvalidIr : PassEnding();
 }
 
-/// Pipes `module` through the tool of the last of `steps`. The files live in
-/// memory, so that a process that is killed leaves none behind.
+/// Pipes `module` through the tool of the last of `steps`.
 static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
                                  ArrayRef<PipelineStep> steps,
                                  const Budget &budget, Report &said) {
   const PipelineStep &step = steps.back();
-  auto pathOf = [](int file) {
-    return "/proc/self/fd/" + std::to_string(file);
-  };
-  int input = memfd_create("input", 0), output = memfd_create("output", 0);
-  llvm::raw_fd_ostream inputStream(input, /*shouldClose=*/true),
-      outputStream(output, /*shouldClose=*/true);
-  inputStream << encodeModule(*module);
-  inputStream.seek(0);
-  ChildResult tool = runIsolated(budget, [&](const Channel &) {
-    dup2(input, STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
-    std::string pipeline = "--pass-pipeline=" + pipelineOfLast(steps);
-    execl(step.tool.c_str(), step.tool.c_str(), pipeline.c_str(),
-          "--emit-bytecode", "--verify-each=false",
-          module->getContext()->allowsUnregisteredDialects()
-              ? "--allow-unregistered-dialect"
-              : nullptr,
-          nullptr);
-    llvm::errs() << "cannot run it";
-    _exit(1);
-  });
+  std::vector<std::string> words = {step.tool,
+                                    "--pass-pipeline=" + pipelineOfLast(steps),
+                                    "--emit-bytecode", "--verify-each=false"};
+  if (module->getContext()->allowsUnregisteredDialects())
+    words.emplace_back("--allow-unregistered-dialect");
+  ToolResult tool = runTool(words, budget, encodeModule(*module));
   // As on the tool's own command line, a pass on functions is nested unasked.
   StringRef complaint = tool.printed;
   if (tool.exitCode == 1 && step.anchors.empty() &&
@@ -103,8 +83,7 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   if (tool.ending != ChildResult::Returned)
     return endingOf(tool);
   try {
-    module = decodeModule(readFile(pathOf(output))->getBuffer(),
-                          *module->getContext());
+    module = decodeModule(tool.output, *module->getContext());
   } catch (const InputError &error) {
     // The tool may as well have made ops of a dialect that nform lacks.
     said.add(error.finding);

@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SHA256.h"
 
 namespace nform {
@@ -32,11 +31,7 @@ static std::string printGeneric(ModuleOp module) {
 
 ProofCache::ProofCache(std::string directory, std::string salt)
     : directory(std::move(directory)), salt(std::move(salt)) {
-  std::error_code error = llvm::sys::fs::create_directories(this->directory);
-  if (error || !llvm::sys::fs::is_directory(this->directory))
-    throw InputError(this->directory,
-                     "cannot keep proofs here: " +
-                         (error ? error.message() : "not a directory"));
+  makeFolder(this->directory);
 }
 
 std::string ProofCache::keyOf(ModulePair pair, const Options &options) const {

@@ -57,11 +57,13 @@ class Portfolio {
 public:
   Portfolio(const z3::expr &claim, const Budget &given)
       : claim(claim), context(claim.ctx()), budget(given) {
-    stepsLeft = budget.steps      ? budget.steps
-                : budget.deadline ? UINT64_MAX
-                                  : defaultSolverSteps;
-    if (!budget.steps && !budget.deadline)
-      budget.deadline = Budget::Clock::now() + defaultSolverTime;
+    bool isTimed = budget.deadline && !budget.isDefault;
+    stepsLeft = budget.steps ? budget.steps
+                : isTimed    ? UINT64_MAX
+                             : defaultSolverSteps;
+    if (!budget.steps && !isTimed)
+      budget.deadline =
+          Budget::Clock::now() + budget.timeLeft(defaultSolverTime);
   }
 
   Decision run() {

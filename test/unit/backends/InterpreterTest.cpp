@@ -1,21 +1,19 @@
 // Compiled code against the interpreter, which shares nothing with it.
 
 #include "verify/interp/Interpreter.h"
-#include "backends/Toolchain.h"
 #include "backends/cpu/Executable.h"
 #include "backends/data/Arguments.h"
 #include "backends/data/Compare.h"
 #include "backends/gpu/Gpu.h"
 #include "backends/schedules/Defaults.h"
-#include "backends/source/Source.h"
+#include "fuzz/check/Emitted.h"
 #include "lowering/Register.h"
 #include "normalforms/Builtin.h"
 #include "schedule/contracts/Load.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
 
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/Program.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <gtest/gtest.h>
 
@@ -48,82 +46,12 @@ void expectRefines(const Datum &found, const interp::Datum &reference,
       << expected.format(comparison.firstMismatch);
 }
 
-/// Makes `function` private, behind one that has buffers for its vectors, which
-/// C cannot pass.
-func::FuncOp wrapForC(func::FuncOp function) {
-  auto inMemory = [](Type type) -> Type {
-    auto vector = dyn_cast<VectorType>(type);
-    return vector ? MemRefType::get(vector.getShape(), vector.getElementType())
-                  : type;
-  };
-  ImplicitLocOpBuilder b(function.getLoc(), function);
-  auto wrapper = func::FuncOp::create(
-      b, "wrapper",
-      b.getFunctionType(
-          llvm::map_to_vector(function.getArgumentTypes(), inMemory),
-          llvm::map_to_vector(function.getResultTypes(), inMemory)));
-  b.setInsertionPointToStart(wrapper.addEntryBlock());
-  auto origin = [&](VectorType type) {
-    return SmallVector<Value>(type.getRank(),
-                              arith::ConstantIndexOp::create(b, 0));
-  };
-  SmallVector<Value> values(wrapper.getArguments());
-  for (auto [value, type] : llvm::zip(values, function.getArgumentTypes()))
-    if (auto vector = dyn_cast<VectorType>(type))
-      value = vector::TransferReadOp::create(b, vector, value, origin(vector),
-                                             std::nullopt);
-  values = func::CallOp::create(b, function, values).getResults();
-  for (Value &value : values)
-    if (auto vector = dyn_cast<VectorType>(value.getType())) {
-      Value buffer =
-          memref::AllocOp::create(b, cast<MemRefType>(inMemory(vector)));
-      vector::TransferWriteOp::create(b, std::exchange(value, buffer), buffer,
-                                      origin(vector));
-    }
-  func::ReturnOp::create(b, values);
-  return wrapper;
-}
-
-/// Writes the function as C, builds that, and calls it through its interface.
 Execution runAsC(func::FuncOp function, ArrayRef<Datum> arguments) {
-  OwningOpRef<ModuleOp> module = function->getParentOfType<ModuleOp>().clone();
-  loadLoweringDialects(module->getContext());
-  for (auto other :
-       llvm::make_early_inc_range(module->getOps<func::FuncOp>())) {
-    if (other.isPublic() && other.getName() != function.getName())
-      other.erase();
-    else
-      other.setPrivate();
-  }
-  func::FuncOp wrapper =
-      wrapForC(module->lookupSymbol<func::FuncOp>(function.getName()));
-  if (std::optional<Finding> problem = lower(*module, {.keepsStructure = true}))
-    throw InputError(*problem);
-
-  SmallString<128> source, library;
-  EXPECT_FALSE(llvm::sys::fs::createTemporaryFile("nform", "c", source));
-  EXPECT_FALSE(llvm::sys::fs::createTemporaryFile("nform", "so", library));
-  llvm::FileRemover sourceRemover(source), libraryRemover(library);
-  writeFile(source, emitC(*module, {}));
-  StringRef compiler = NFORM_LLVM_TOOLS "/clang";
-  EXPECT_EQ(llvm::sys::ExecuteAndWait(
-                compiler,
-                {compiler, "-std=c11", "-Werror", "-shared", "-fPIC",
-                 "-fuse-ld=lld", "--rtlib=compiler-rt", "-fsanitize=undefined",
-                 "-fsanitize-trap=all", source, "-o", library, "-lm"}),
-            0);
-
-  OwningOpRef<ModuleOp> host = ModuleOp::create(function.getLoc());
-  auto b = ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), host->getBody());
-  auto external = func::FuncOp::create(b, "wrapper", wrapper.getFunctionType());
-  external.setPrivate();
-  external->setAttr("llvm.emit_c_interface", b.getUnitAttr());
-  auto caller = func::FuncOp::create(b, "caller", wrapper.getFunctionType());
-  b.setInsertionPointToStart(caller.addEntryBlock());
-  func::ReturnOp::create(
-      b, func::CallOp::create(b, external, caller.getArguments()).getResults());
-  return Executable(caller, {})
-      .run(arguments, {.libraries = {library.str().str()}});
+  return fuzz::EmittedCode(function, fuzz::EmittedCode::C,
+                           fuzz::ownClang() + " -Werror -fsanitize=undefined "
+                                              "-fsanitize-trap=all",
+                           {})
+      .run(arguments, {});
 }
 
 enum class Route { Fast, Checked, ThroughC, Scheduled, OpenCl };

@@ -37,6 +37,36 @@ TEST(Isl, CoalescingKeepsThePoints) {
   }
 }
 
+/// What dataflow asks of isl, for a read of each of 12 elements after a strided
+/// loop has written some. isl 0.27 loses elements that have no write.
+TEST(Isl, EachElementHasItsLastWriteOrNone) {
+  poly::Context context({});
+  for (int period : {4, 6, 9})
+    for (int stride = 1; stride <= 4; ++stride)
+      for (int start = 0; start < period; ++start) {
+        isl::map writers(
+            context, formatv("{{ [e] -> [i, j] : 0 <= i <= 2 and 0 <= j <= 1 "
+                             "and e = ({0}i + {1}) mod {2} }",
+                             stride, start, period));
+        isl_set *rest = nullptr;
+        isl::map last = isl::manage(isl_map_partial_lexmax(
+            writers.copy(),
+            isl::set(context, "{ [e] : 0 <= e < 12 }").release(), &rest));
+        isl::set unwritten = isl::manage(rest);
+        for (int element = 0; element < 12; ++element) {
+          int trip = 2;
+          while (trip >= 0 && (stride * trip + start) % period != element)
+            --trip;
+          isl::set read(context, formatv("{{ [{0}] }", element));
+          isl::set write(context, trip < 0
+                                      ? "{ [i, j] : false }"
+                                      : formatv("{{ [{0}, 1] }", trip).str());
+          EXPECT_EQ(read.is_subset(unwritten), trip < 0) << writers;
+          EXPECT_TRUE(read.apply(last).is_equal(write)) << writers;
+        }
+      }
+}
+
 TEST(Isl, ANullIsBlamedOnALimitOnlyIfOneWasReached) {
   auto limitBehindNull = [](uint64_t steps) -> std::optional<StringRef> {
     try {

@@ -1,12 +1,12 @@
-// Stands in for CUDA's runtime, so that emitted CUDA C++ runs on the CPU once
-// `KERNEL<<<SIZES>>>` is respelled as `mock_launch(KERNEL, SIZES)`. The threads
-// of a block are fibers, which take turns at each barrier.
+// Stands in for CUDA's runtime, so that emitted CUDA C++ runs on the CPU. The
+// threads of a block are fibers, which take turns at each barrier.
 #ifndef NFORM_TEST_MOCK_CUDA_RUNTIME_H
 #define NFORM_TEST_MOCK_CUDA_RUNTIME_H
 
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <tuple>
 #include <ucontext.h>
 #include <vector>
 
@@ -67,17 +67,7 @@ inline void __syncthreads() {
   swapcontext(&mock::current->context, &mock::scheduler);
 }
 
-template <typename... Parameters>
-auto mock_launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, int,
-                 int) {
-  return [=](Parameters... arguments) {
-    mock::kernel = [=] { kernel(arguments...); };
-    for (unsigned n = 0; n < grid.count(); ++n) {
-      blockIdx = grid.at(n);
-      mock::runBlock(block);
-    }
-  };
-}
+inline void __trap() { abort(); }
 
 enum cudaError_t {
   cudaSuccess,
@@ -89,6 +79,21 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToHost,
   cudaMemcpyDefault
 };
+
+template <typename... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid,
+                             dim3 block, void **arguments, int, int) {
+  mock::kernel = [=] {
+    void **next = arguments;
+    std::apply(kernel, std::tuple<Parameters...>{
+                           *static_cast<Parameters *>(*next++)...});
+  };
+  for (unsigned n = 0; n < grid.count(); ++n) {
+    blockIdx = grid.at(n);
+    mock::runBlock(block);
+  }
+  return cudaSuccess;
+}
 
 inline const char *cudaGetErrorString(cudaError_t) {
   return "the mock's error";

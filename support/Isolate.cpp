@@ -1,13 +1,14 @@
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
-#include "support/Finding.h"
+#include "support/Files.h"
+#include "support/Processes.h"
 
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
-#include <fstream>
 #include <list>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -82,11 +83,14 @@ class ChildProcess {
 public:
   ChildProcess(ChildResult &result, function_ref<void(const Channel &)> work);
 
-  /// Reads what is ready, and ends the child if it is past its limits.
+  /// Reads what is ready, and ends the child if it is past its deadline.
   void watch(ArrayRef<pollfd> ready, const Budget &budget);
   bool hasClosedPipes() const {
     return messages.descriptor < 0 && printed.descriptor < 0;
   }
+  void end(ChildResult::Ending why);
+  bool isEnding() const { return killedAs.has_value(); }
+  uint64_t size() const { return id < 0 ? 0 : residentBytesOfTree(id); }
   /// Waits for the child, and fills in the result.
   void reap();
 
@@ -95,12 +99,12 @@ public:
 private:
   [[noreturn]] static void runWork(function_ref<void(const Channel &)> work,
                                    int messagePipe, int printPipe);
-  uint64_t residentBytes() const;
 
   static constexpr int exitOutOfMemory = 101, exitException = 102;
   ChildResult &result;
   pid_t id = -1;
   std::optional<ChildResult::Ending> killedAs;
+  Budget::Clock::time_point killedAt;
 };
 } // namespace
 
@@ -109,7 +113,7 @@ void ChildProcess::runWork(function_ref<void(const Channel &)> work,
   ++forkDepth;
   // The host's handlers would print a stack trace, or remove its output files.
   for (int number :
-       {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGALRM})
+       {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGALRM, SIGTERM})
     signal(number, SIG_DFL);
   rlimit noCore{};
   setrlimit(RLIMIT_CORE, &noCore);
@@ -153,11 +157,11 @@ ChildProcess::ChildProcess(ChildResult &result,
   Inflow{printPipe[1]}.close();
 }
 
-uint64_t ChildProcess::residentBytes() const {
-  uint64_t totalPages = 0, residentPages = 0;
-  std::ifstream("/proc/" + std::to_string(id) + "/statm") >> totalPages >>
-      residentPages;
-  return residentPages * sysconf(_SC_PAGESIZE);
+void ChildProcess::end(ChildResult::Ending why) {
+  killedAs = why;
+  killedAt = Budget::Clock::now();
+  // One that runs a program must first end what that has started.
+  kill(id, SIGTERM);
 }
 
 void ChildProcess::watch(ArrayRef<pollfd> ready, const Budget &budget) {
@@ -168,15 +172,14 @@ void ChildProcess::watch(ArrayRef<pollfd> ready, const Budget &budget) {
   constexpr size_t printLimit = 16 << 20;
   if (printed.bytes.size() > printLimit)
     printed.bytes.erase(0, printLimit / 2);
-  if (id < 0 || killedAs || hasClosedPipes())
+  if (id < 0 || hasClosedPipes())
     return;
-  if (budget.deadline &&
-      Budget::Clock::now() > *budget.deadline + graceAtDepth(forkDepth + 1))
-    killedAs = ChildResult::TimedOut;
-  else if (budget.memory && residentBytes() > budget.memory)
-    killedAs = ChildResult::OutOfMemory;
-  if (killedAs)
+  Budget::Clock::time_point now = Budget::Clock::now();
+  if (killedAs && now > killedAt + 500ms)
     kill(id, SIGKILL);
+  else if (!killedAs && budget.deadline &&
+           now > *budget.deadline + graceAtDepth(forkDepth + 1))
+    end(ChildResult::TimedOut);
 }
 
 void ChildProcess::reap() {
@@ -216,6 +219,17 @@ void ChildProcess::reap() {
   }
 }
 
+/// Ends the largest child if all processes together are past the limit.
+static void keepToMemory(std::list<ChildProcess> &running, uint64_t limit) {
+  if (limit && !running.empty() &&
+      llvm::none_of(running, std::mem_fn(&ChildProcess::isEnding)) &&
+      treeExceeds(getpid(), limit))
+    if (auto largest =
+            std::ranges::max_element(running, {}, &ChildProcess::size);
+        largest->size())
+      largest->end(ChildResult::OutOfMemory);
+}
+
 std::vector<ChildResult>
 runIsolated(size_t count, unsigned jobs, const Budget &budget,
             function_ref<void(size_t, const Channel &)> work) {
@@ -223,6 +237,8 @@ runIsolated(size_t count, unsigned jobs, const Budget &budget,
   jobs = std::clamp(jobs, 1U, 256U);
   std::vector<ChildResult> results(count);
   std::list<ChildProcess> running;
+  constexpr auto watchInterval = 20ms;
+  Budget::Clock::time_point nextLook = Budget::Clock::now() + watchInterval;
   for (size_t next = 0; next < count || !running.empty();) {
     for (; next < count && running.size() < jobs; ++next) {
       if (budget.pastDeadline())
@@ -236,9 +252,8 @@ runIsolated(size_t count, unsigned jobs, const Budget &budget,
       for (Inflow *inflow : {&child.messages, &child.printed})
         if (inflow->descriptor >= 0)
           pipes.push_back({inflow->descriptor, POLLIN, 0});
-    constexpr int watchIntervalMs = 20;
     if (!pipes.empty())
-      poll(pipes.data(), pipes.size(), watchIntervalMs);
+      poll(pipes.data(), pipes.size(), watchInterval.count());
     running.remove_if([&](ChildProcess &child) {
       child.watch(pipes, budget);
       if (!child.hasClosedPipes())
@@ -246,6 +261,10 @@ runIsolated(size_t count, unsigned jobs, const Budget &budget,
       child.reap();
       return true;
     });
+    if (Budget::Clock::now() >= nextLook) {
+      keepToMemory(running, budget.memory);
+      nextLook = Budget::Clock::now() + watchInterval;
+    }
   }
   return results;
 }
@@ -256,6 +275,60 @@ ChildResult runIsolated(const Budget &budget,
       runIsolated(1, 1, budget, [&](size_t, const Channel &parent) {
         work(parent);
       }).front());
+}
+
+/// Stays as the program's parent, to end all that it has started once it or the
+/// caller is gone.
+[[noreturn]] static void keepProgram(ArrayRef<std::string> words) {
+  sigset_t wakeUps, usual;
+  sigemptyset(&wakeUps);
+  sigaddset(&wakeUps, SIGTERM);
+  sigaddset(&wakeUps, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &wakeUps, &usual);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // A signal to the caller's whole group must leave this process to clean up.
+  setpgid(0, 0);
+  pid_t program = fork();
+  if (program == 0) {
+    sigprocmask(SIG_SETMASK, &usual, nullptr);
+    auto argv = llvm::map_to_vector(words, [](const std::string &word) {
+      return const_cast<char *>(word.c_str());
+    });
+    argv.push_back(nullptr);
+    execv(argv.front(), argv.data());
+  }
+  if (program <= 0) {
+    llvm::errs() << "cannot run it: " << strerror(errno);
+    _exit(1);
+  }
+  int status = SIGTERM, number = 0;
+  while (sigwait(&wakeUps, &number) == 0 && number == SIGCHLD &&
+         waitpid(program, &status, WNOHANG) == 0) {
+  }
+  endDescendants();
+  sigprocmask(SIG_UNBLOCK, &wakeUps, nullptr);
+  if (WIFSIGNALED(status))
+    (void)raise(WTERMSIG(status));
+  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+}
+
+ToolResult runTool(ArrayRef<std::string> words, const Budget &budget,
+                   StringRef input) {
+  // The files live in memory, so a process that is killed leaves none behind.
+  int in = memfd_create("input", MFD_CLOEXEC),
+      out = memfd_create("output", MFD_CLOEXEC);
+  llvm::raw_fd_ostream given(in, /*shouldClose=*/true),
+      taken(out, /*shouldClose=*/true);
+  given << input;
+  given.seek(0);
+  ChildResult child = runIsolated(budget, [&](const Channel &) {
+    dup2(in, STDIN_FILENO);
+    dup2(out, STDOUT_FILENO);
+    keepProgram(words);
+  });
+  return {std::move(child),
+          readFile("/proc/self/fd/" + std::to_string(out))->getBuffer().str()};
 }
 
 } // namespace nform

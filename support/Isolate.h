@@ -1,5 +1,5 @@
-#ifndef NFORM_VERIFY_DRIVER_ISOLATE_H
-#define NFORM_VERIFY_DRIVER_ISOLATE_H
+#ifndef NFORM_SUPPORT_ISOLATE_H
+#define NFORM_SUPPORT_ISOLATE_H
 
 #include "support/Budget.h"
 #include "support/LLVM.h"
@@ -41,8 +41,8 @@ struct ChildResult {
 };
 
 /// Runs `work(i, channel)` for each `i` below `count`, starting them in order,
-/// `jobs` at a time. A child is ended when it passes the memory limit, or is
-/// still running a little after the deadline.
+/// `jobs` at a time. A child is ended if it is still running a little after the
+/// deadline, or is the largest when all processes pass the memory limit.
 std::vector<ChildResult>
 runIsolated(size_t count, unsigned jobs, const Budget &budget,
             function_ref<void(size_t, const Channel &)> work);
@@ -50,6 +50,16 @@ runIsolated(size_t count, unsigned jobs, const Budget &budget,
 ChildResult runIsolated(const Budget &budget,
                         function_ref<void(const Channel &)> work);
 
+struct ToolResult : ChildResult {
+  /// Its standard output, which `printed` then lacks.
+  std::string output;
+};
+
+/// Runs the program at the path `words[0]` under the same limits. Nothing that
+/// it starts outlives it, or this process.
+ToolResult runTool(ArrayRef<std::string> words, const Budget &budget,
+                   StringRef input = "");
+
 } // namespace nform
 
-#endif // NFORM_VERIFY_DRIVER_ISOLATE_H
+#endif // NFORM_SUPPORT_ISOLATE_H

@@ -1,4 +1,4 @@
-#include "verify/driver/Isolate.h"
+#include "support/Isolate.h"
 
 #include "support/DeepStack.h"
 

@@ -1,0 +1,259 @@
+"""Gives StableHLO the meaning that it has under XLA, in ops whose conversion to linalg keeps it.
+
+jaxlib's converter reads the factors of a product as signed, lets conversions wrap, and sums in the
+type of the result, in one chain. So those are spelled out here first. It is trusted only with the
+ops in `ACCEPTED`, each of which the tests compare with `jax.jit`.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import stablehlo
+
+hlo: Any = stablehlo
+
+ACCEPTED = frozenset(
+    f"stablehlo.{name}"
+    for line in (
+        "abs add and atan2 bitcast_convert broadcast_in_dim cbrt ceil clamp compare complex",
+        "concatenate constant convert convolution cosine count_leading_zeros divide dot_general",
+        "dynamic_slice dynamic_update_slice exponential exponential_minus_one floor gather imag",
+        "iota is_finite log log_plus_one logistic maximum minimum multiply negate not or pad",
+        "popcnt power real reduce reduce_precision reduce_window remainder reshape return reverse",
+        "round_nearest_afz round_nearest_even rsqrt select select_and_scatter shift_left",
+        "shift_right_arithmetic shift_right_logical sign sine slice sqrt subtract tan tanh",
+        "transpose xor",
+    )
+    for name in line.split()
+)
+
+# The most terms that are added in one chain. XLA's own chains are about as long.
+_SUM_CHAIN = 128
+_PRODUCT_CHAIN = 1024
+_CONVOLUTION_CHAIN = 8192
+
+
+def walk(op: Any) -> Iterator[Any]:
+    """`op` and all ops in it, outer ones first."""
+    yield op
+    for region in op.regions:
+        for block in region:
+            for inner in block.operations:
+                yield from walk(inner.operation)
+
+
+def element_of(value: Any) -> Any:
+    """The type of its elements, or of their parts if they are complex."""
+    element = value.type.element_type
+    return element.element_type if isinstance(element, ir.ComplexType) else element
+
+
+def _typed(shape: Sequence[int], element: Any) -> Any:
+    return ir.RankedTensorType.get(list(shape), element)
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(element_of(value), ir.FloatType)
+
+
+def _convert(value: Any, element: Any) -> Any:
+    same = value.type.element_type == element
+    return value if same else hlo.convert(_typed(value.type.shape, element), value)
+
+
+def _constant(number: float, element: Any, shape: Sequence[int] = ()) -> Any:
+    if isinstance(element, ir.ComplexType):
+        part = _constant(number, element.element_type, shape)
+        return hlo.complex(part, _constant(0, element.element_type, shape))
+    scalar = ir.Attribute.parse(
+        f"{float(number):.17e} : {element}"
+        if isinstance(element, ir.FloatType)
+        else f"{number} : {element}"
+    )
+    return hlo.constant(ir.DenseElementsAttr.get_splat(_typed(shape, element), scalar))
+
+
+def _compare(direction: str, left: Any, right: Any) -> Any:
+    return hlo.compare(left, right, hlo.ComparisonDirectionAttr.get(direction))
+
+
+def _accumulator(value: Any, is_long: bool = False) -> Any:
+    """The type in which to add up floats like these: at least f32, and f64 if there are many."""
+    wide = is_long or element_of(value).width == 64
+    part = ir.F64Type.get() if wide else ir.F32Type.get()
+    return ir.ComplexType.get(part) if isinstance(value.type.element_type, ir.ComplexType) else part
+
+
+def _saturate(op: Any) -> Any:
+    """A float that is out of range becomes the nearest integer, and a NaN 0."""
+    (x,), to = op.operands, op.result.type.element_type
+    if not _is_float(x) or not isinstance(to, ir.IntegerType) or to.width == 1:
+        return None
+    x = hlo.real(x) if isinstance(x.type.element_type, ir.ComplexType) else x
+    x = _convert(x, _accumulator(x))
+    least = 0 if to.is_unsigned else -(1 << (to.width - 1))
+    end = least + (1 << to.width)
+    shape, result = x.type.shape, _convert(x, to)
+    for direction, bound, integer in (("LE", least, least), ("GE", end, end - 1)):
+        is_out = _compare(direction, x, _constant(bound, element_of(x), shape))
+        result = hlo.select(is_out, _constant(integer, to, shape), result)
+    return hlo.select(_compare("NE", x, x), _constant(0, to, shape), result)
+
+
+def _total_order(op: Any) -> Any:
+    """Floats in their total order are integers in sign and magnitude."""
+    if "TOTALORDER" not in str(op.compare_type) or not _is_float(op.lhs):
+        return None
+    word = ir.IntegerType.get_signless(element_of(op.lhs).width)
+    shape = op.lhs.type.shape
+
+    def key(x: Any) -> Any:
+        bits = hlo.bitcast_convert(_typed(shape, word), x)
+        flipped = hlo.xor(bits, _constant((1 << (word.width - 1)) - 1, word, shape))
+        return hlo.select(_compare("LT", bits, _constant(0, word, shape)), flipped, bits)
+
+    return hlo.compare(key(op.lhs), key(op.rhs), op.comparison_direction)
+
+
+def _rebuild(op: Any, operands: Sequence[Any], result: Any, combine: Any = None) -> Any:
+    """The same op on other operands. `combine` fills its region, if it has one."""
+    attributes = {name: op.attributes[name] for name in op.attributes}
+    made = ir.Operation.create(
+        op.operation.name, [result], operands, attributes, regions=len(op.regions)
+    )
+    if combine:
+        _fill(made, combine, result.element_type)
+    return made.result
+
+
+def _fill(reduction: Any, combine: Callable[[Any, Any], Any], element: Any) -> None:
+    body = reduction.regions[0].blocks.append(_typed((), element), _typed((), element))
+    with ir.InsertionPoint(body):
+        hlo.return_([combine(*body.arguments)])
+
+
+def _chunk_length(size: int, most: int) -> int:
+    """The length of the chunks to cut `size` into; a divisor of it, if one is long enough."""
+    return next((n for n in range(most, most // 4, -1) if size % n == 0), most)
+
+
+def _cut(value: Any, dim: int, length: int) -> Any:
+    """Makes two dimensions of one: the chunks, and their elements. Zeros fill up the last chunk."""
+    shape, element = list(value.type.shape), value.type.element_type
+    if missing := -shape[dim] % length:
+        none = [0] * len(shape)
+        high = [missing * (d == dim) for d in range(len(shape))]
+        value = hlo.pad(value, _constant(0, element), none, high, none)
+    shape[dim : dim + 1] = [(shape[dim] + missing) // length, length]
+    return hlo.reshape(_typed(shape, element), value)
+
+
+def _sum(value: Any, dims: Sequence[int], start: Any) -> Any:
+    """Adds floats. Many that are narrow are added as f64, and many that are not in chunks."""
+    shape = list(value.type.shape)
+    is_long = math.prod(shape[dim] for dim in dims) > _SUM_CHAIN
+    if is_long and element_of(value).width == 64 and (len(dims) > 1 or shape[dims[0]] > _SUM_CHAIN):
+        *outer, last = sorted(dims)
+        zero = _constant(0, value.type.element_type)
+        if outer:
+            return _sum(_sum(value, [last], zero), outer, start)
+        chunks = _cut(value, last, _chunk_length(shape[last], _SUM_CHAIN))
+        return _sum(_sum(chunks, [last + 1], zero), dims, start)
+    wide = _accumulator(value, is_long)
+    result = _typed([size for dim, size in enumerate(shape) if dim not in dims], wide)
+    total = hlo.ReduceOp([result], [_convert(value, wide)], [_convert(start, wide)], list(dims))
+    _fill(total, hlo.add, wide)
+    return total.results[0]
+
+
+def _combiner(op: Any) -> str | None:
+    """The name of the op that is all the body of a reduction does, if there is one."""
+    body = op.regions[0].blocks[0]
+    first, *rest = body.operations
+    is_plain = (
+        len(op.results) == len(rest) == 1
+        and list(first.operands) in (list(body.arguments), list(body.arguments)[::-1])
+        and list(rest[0].operands) == list(first.results)
+    )
+    return first.operation.name.removeprefix("stablehlo.") if is_plain else None
+
+
+def _reduce(op: Any) -> Any:
+    value, start, kind = op.operands[0], op.operands[-1], _combiner(op)
+    if not _is_float(value) or kind not in ("add", "multiply"):
+        return None
+    is_window = "window_dimensions" in op.attributes
+    if kind == "add" and not is_window:
+        return _sum(value, list(op.dimensions), start)
+    wide = _accumulator(value, is_window and math.prod(op.window_dimensions) > _SUM_CHAIN)
+    operands = [_convert(value, wide), _convert(start, wide)]
+    return _rebuild(op, operands, _typed(op.results[0].type.shape, wide), getattr(hlo, kind))
+
+
+def _factors(op: Any, is_long: bool = False) -> list[Any]:
+    """The operands of a product, in the type in which it is summed."""
+    result = op.results[0]
+    wide = result.type.element_type
+    if _is_float(result):
+        widest = max([result, *op.operands], key=lambda v: _is_float(v) * element_of(v).width)
+        wide = _accumulator(result, is_long or element_of(widest).width == 64)
+    elif wide.width == 1:
+        wide = ir.IntegerType.get_signless(32)
+    return [_convert(operand, wide) for operand in op.operands]
+
+
+def _convolve(op: Any) -> Any:
+    kernel = list(op.rhs.type.shape)
+    del kernel[hlo.ConvDimensionNumbers(op.dimension_numbers).kernel_output_feature_dimension]
+    factors = _factors(op, math.prod(kernel) > _CONVOLUTION_CHAIN)
+    return _rebuild(op, factors, _typed(op.result.type.shape, factors[0].type.element_type))
+
+
+def _dot(op: Any) -> Any:
+    """A long sum is cut into chunks, which become a batch, and are then added."""
+    left, right = _factors(op)
+    shape, element = list(op.result.type.shape), left.type.element_type
+    given = hlo.DotDimensionNumbers(op.dot_dimension_numbers)
+    batch = [list(given.lhs_batching_dimensions), list(given.rhs_batching_dimensions)]
+    summed = [list(given.lhs_contracting_dimensions), list(given.rhs_contracting_dimensions)]
+    factors, cuts = [left, right], 0
+    while _is_float(left):
+        sizes = [factors[0].type.shape[dim] for dim in summed[0]]
+        if math.prod(sizes) <= 2 * _PRODUCT_CHAIN:
+            break
+        which = int(np.argmax(sizes))
+        room = max(1, _PRODUCT_CHAIN * sizes[which] // math.prod(sizes))
+        length = _chunk_length(sizes[which], room)
+        for side in (0, 1):
+            dim = summed[side][which]
+            factors[side] = _cut(factors[side], dim, length)
+            batch[side] = [dim, *(d + (d > dim) for d in batch[side])]
+            summed[side] = [d + (d >= dim) for d in summed[side]]
+        shape.insert(0, factors[0].type.shape[batch[0][0]])
+        cuts += 1
+    numbers = hlo.DotDimensionNumbers.get(*batch, *summed)
+    product = hlo.dot_general(_typed(shape, element), *factors, numbers)
+    return _sum(product, range(cuts), _constant(0, element)) if cuts else product
+
+
+_REPAIRS: dict[str, Callable[[Any], Any]] = {
+    "stablehlo.compare": _total_order,
+    "stablehlo.convert": _saturate,
+    "stablehlo.convolution": _convolve,
+    "stablehlo.dot_general": _dot,
+    "stablehlo.reduce": _reduce,
+    "stablehlo.reduce_window": _reduce,
+}
+
+
+def repair(module: Any) -> None:
+    """Each repair gives the op's result, perhaps in a wider type, or None to leave the op."""
+    for op in reversed([op for op in walk(module.operation) if op.name in _REPAIRS]):
+        with ir.InsertionPoint(op), op.location:
+            if (value := _REPAIRS[op.name](op.opview)) is not None:
+                (result,) = op.results
+                result.replace_all_uses_with(_convert(value, result.type.element_type))
+                op.erase()
