@@ -322,6 +322,11 @@ ToolResult runTool(ArrayRef<std::string> words, const Budget &budget,
       taken(out, /*shouldClose=*/true);
   given << input;
   given.seek(0);
+  if (std::error_code error = given.error()) {
+    given.clear_error();
+    throw InputError({}, "cannot write the input of " + words.front() + ": " +
+                             error.message());
+  }
   ChildResult child = runIsolated(budget, [&](const Channel &) {
     dup2(in, STDIN_FILENO);
     dup2(out, STDOUT_FILENO);

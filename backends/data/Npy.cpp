@@ -122,7 +122,8 @@ Datum readNpy(StringRef path, Type element) {
 }
 
 std::string toNpy(const Datum &datum) {
-  std::string header = "{'descr': '<" + npyType(datum.element()) +
+  std::string order = Datum::sizeOf(datum.element()) == 1 ? "|" : "<";
+  std::string header = "{'descr': '" + order + npyType(datum.element()) +
                        "', 'fortran_order': False, 'shape': (";
   for (int64_t size : datum.shape())
     header += std::to_string(size) + ", ";

@@ -119,6 +119,27 @@ std::vector<Finding> describeLaunches(ModuleOp module) {
   return notes;
 }
 
+std::vector<Finding> findSerialKernels(ModuleOp module) {
+  std::vector<Finding> warnings;
+  for (gpu::LaunchOp launch : steps::collect<gpu::LaunchOp>(module)) {
+    auto isLong = [](LoopLikeOpInterface loop) {
+      constexpr uint64_t few = 1024;
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      return !trips || trips->ugt(few) ||
+             loop->getParentOfType<LoopLikeOpInterface>();
+    };
+    if (!llvm::all_of(launch.getOperands().take_front(launchArguments),
+                      isOneInteger) ||
+        llvm::none_of(steps::collect<LoopLikeOpInterface>(launch), isLong))
+      continue;
+    warnings.push_back(Finding::warning(
+        launch.getLoc(), "this runs on one thread of the GPU, and is slow; "
+                         "--explain says why"));
+    warnings.back().code = "one-thread";
+  }
+  return warnings;
+}
+
 bool isTranscendental(Operation *op) {
   return op->getName().getDialectNamespace() == "math" &&
          llvm::is_contained({"acos",  "acosh",  "asin",  "asinh", "atan",

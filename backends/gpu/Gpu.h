@@ -49,6 +49,9 @@ std::string emitGpuCode(ModuleOp module, GpuLanguage language,
 /// A note for each launch, with its sizes.
 std::vector<Finding> describeLaunches(ModuleOp module);
 
+/// A warning for each launch in which one thread runs a long loop.
+std::vector<Finding> findSerialKernels(ModuleOp module);
+
 enum class Driver { Cuda, OpenCl };
 
 /// The device that a driver offers first.

@@ -10,6 +10,7 @@
 #include "verify/prove/Obligations.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace nform::backend {
 
@@ -23,6 +24,46 @@ std::vector<std::string> findParallelFunctions(ModuleOp module) {
              .empty())
       names.push_back(function.getName().str());
   return names;
+}
+
+/// Whether each use of a buffer, and of its views, is a read or is outside all
+/// regions.
+static bool isOnlyReadInLoops(Value buffer) {
+  return llvm::all_of(buffer.getUsers(), [](Operation *user) {
+    if (isa<ViewLikeOpInterface>(user))
+      return isOnlyReadInLoops(user->getResult(0));
+    return !user->getNumRegions() && isa<MemoryEffectOpInterface>(user) &&
+           llvm::none_of(user->getResultTypes(),
+                         llvm::IsaPred<BaseMemRefType>) &&
+           !user->hasTrait<OpTrait::IsTerminator>() &&
+           (!hasEffect<MemoryEffects::Write>(user) ||
+            isa<FunctionOpInterface>(user->getParentOp()));
+  });
+}
+
+/// Replaces ops that the model lacks by others with the same races. Returns the
+/// stores that stand for atomic updates.
+static DenseSet<Operation *> abstractForRaces(FunctionOpInterface function,
+                                              const Options &options) {
+  DenseSet<Operation *> atomic;
+  for (auto update : steps::collect<memref::AtomicRMWOp>(function))
+    if (steps::BuilderAt b(update); update->use_empty()) {
+      atomic.insert(memref::StoreOp::create(
+          b, update.getValue(), update.getMemref(), update.getIndices()));
+      update.erase();
+    }
+  for (auto view : steps::collect<memref::ViewOp>(function)) {
+    auto bytes = dyn_cast<BlockArgument>(view.getSource());
+    // Threads that each take another part must not seem to read the same.
+    if (!options.mayAlias && bytes &&
+        bytes.getOwner()->getParentOp() == function &&
+        matchPattern(view.getByteShift(), m_Constant()) &&
+        view.getType().hasStaticShape() && isOnlyReadInLoops(bytes) &&
+        succeeded(function.insertArgument(function.getNumArguments(),
+                                          view.getType(), {}, view.getLoc())))
+      steps::replaceOp(view, function.getArguments().back());
+  }
+  return atomic;
 }
 
 /// Sends nothing if there is no race. Else sends why there may be one, then the
@@ -39,13 +80,15 @@ static void searchModel(FunctionOpInterface function, const Options &options,
       if (Assumption fact = Assumption::parse(text, function.getContext());
           fact.appliesTo(function.getArgumentTypes()))
         parameters.assume(fact, function.getArgumentTypes());
+    // The function is a child process's copy.
+    DenseSet<Operation *> atomic = abstractForRaces(function, options);
     // As the original, it rules out the inputs on which it has other faults.
     prover::Program original(model::Model::Before, function, function,
                              parameters, options);
     prover::Program program(model::Model::After, function, function, parameters,
                             options);
     size_t others = program.model.hazards.size();
-    model::addConflictHazards(program.model);
+    model::addConflictHazards(program.model, atomic);
     for (const model::Hazard &hazard :
          llvm::drop_begin(program.model.hazards, others)) {
       isl::set open = parameters.relevantPart(hazard.where);

@@ -1,5 +1,6 @@
 // Control flow.
 
+#include "backends/source/CompilerFaults.h"
 #include "backends/source/ModuleWriter.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
@@ -31,7 +32,7 @@ void ModuleWriter::writeRegion(Region &region, ValueRange targets) {
     if (!next->isEntryBlock())
       line(labels[next] + ":;");
     if (!next->isEntryBlock() && language == Language::C)
-      line(keepScalar);
+      line(scalarForClang);
     for (Operation &op : *next)
       writeOp(&op, targets);
   }
@@ -201,31 +202,13 @@ bool ModuleWriter::writeControlOp(Operation *op, ValueRange targets) {
   return known;
 }
 
-bool mayMisplaceLoad(Operation *conditional) {
-  // That takes a loaded value which is still needed after a store.
-  Block *around = conditional->getBlock();
-  unsigned reads = 0, writes = around->back().getNumOperands() ? 1 : 0;
-  for (Operation &outer : *around)
-    outer.walk([&](Operation *op) {
-      if (isa<func::CallOp>(op))
-        reads = writes = 2;
-      if (op->getNumRegions())
-        return;
-      reads += hasEffect<MemoryEffects::Read>(op);
-      writes += hasEffect<MemoryEffects::Write>(op);
-    });
-  // The lanes of a masked load are a loop of their own.
-  if (!conditional->getNumRegions() &&
-      llvm::none_of(conditional->getUsers(), llvm::IsaPred<arith::SelectOp>))
-    return false;
-  return reads && writes > 1;
-}
-
 void ModuleWriter::writeOp(Operation *op, ValueRange targets) {
   current = op;
   if (language == Language::C && isa<scf::IfOp, scf::IndexSwitchOp>(op) &&
       blocksThatBranch.insert(op->getBlock()).second && mayMisplaceLoad(op))
-    line(keepScalar);
+    line(scalarForClang);
+  if (language == Language::C && maySquareTotal(op))
+    line(scalarForGcc);
   // An array ends with its block, which in MLIR need not be its scope.
   if (isa<memref::AllocaOp>(op) &&
       !op->getParentOp()->hasTrait<OpTrait::AutomaticAllocationScope>() &&

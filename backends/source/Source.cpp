@@ -3,6 +3,7 @@
 #include "backends/source/Source.h"
 
 #include "backends/data/Datum.h"
+#include "backends/source/CompilerFaults.h"
 #include "backends/source/ModuleWriter.h"
 #include "lowering/Lower.h"
 #include "support/Constants.h"
@@ -227,15 +228,6 @@ constexpr StringLiteral noContraction = R"(
 #endif
 )";
 
-constexpr StringLiteral keepScalarDefinition = R"(
-// In a loop that it vectorizes, Clang 22 can move a load past a store.
-#if defined(__clang__) && __clang_major__ >= 22
-#define NFORM_KEEP_SCALAR __asm__ volatile("")
-#else
-#define NFORM_KEEP_SCALAR
-#endif
-)";
-
 constexpr StringLiteral bfloatFunctions = R"(
 // By integers, as x86's instructions would flush subnormal numbers.
 #ifndef NFORM_BF16_FUNCTIONS
@@ -265,7 +257,7 @@ std::string ModuleWriter::definitionsAndText() const {
   std::string types = typeDefinitions();
   return formatv(
       "{0}{1}\n{2}{3}\n{4}", ifNamed("NFORM_SYMBOL", symbolDefinition),
-      ifNamed(keepScalar, keepScalarDefinition), types,
+      ifNamed("NFORM_SCALAR_FOR", scalarDefinitions), types,
       StringRef(types).contains("NFORM_BF16\n") ? StringRef(bfloatFunctions)
                                                 : "",
       text);

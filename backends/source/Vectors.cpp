@@ -1,6 +1,7 @@
 // The ops of the vector dialect that are left once vectors are unrolled to
 // rows.
 
+#include "backends/source/CompilerFaults.h"
 #include "backends/source/Writer.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -167,7 +168,7 @@ static bool writeVectorAccess(Writer &writer, Operation *op) {
               return;
             }
             writer.declare(load);
-            writer.forLanes(lanesIn(load), "{ " + keepScalar + " " +
+            writer.forLanes(lanesIn(load), "{ " + scalarForClang + " " +
                                                lane(load) + " = " + choice +
                                                "; }");
           })

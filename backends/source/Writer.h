@@ -125,11 +125,6 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
 /// `operand` of the integer type `type`, extended by its sign to `int64_t`.
 std::string signExtended(Type type, const std::string &operand);
 
-/// Whether Clang 22 could, in a loop, move a load that `conditional` guards
-/// past a later store (LLVM issue 215453). `keepScalar` then goes before it.
-bool mayMisplaceLoad(Operation *conditional);
-constexpr StringLiteral keepScalar = "NFORM_KEEP_SCALAR;";
-
 /// Each writes an op, or returns false if it is not one of its own.
 bool writeElementwiseOp(Writer &writer, Operation *op);
 bool writeMemoryOp(Writer &writer, Operation *op);

@@ -53,6 +53,13 @@ Operation *findSparseTensor(ModuleOp module) {
   return found;
 }
 
+bool returnsSparseTensor(ModuleOp module) {
+  return llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+    return function.isPublic() &&
+           llvm::any_of(function.getResultTypes(), isSparse);
+  });
+}
+
 static void markSparseArguments(func::FuncOp function, TypeRange types) {
   for (auto [position, type] : llvm::enumerate(types))
     if (isSparse(type))
@@ -233,6 +240,38 @@ static void spreadSpecifiers(func::CallOp call, func::ReturnOp end) {
   end->setOperands(results);
 }
 
+/// Whether `op` makes a sparse tensor with arrays of its own.
+static bool makesSparseTensor(Operation *op) {
+  if (op->getNumResults() != 1 || !isSparse(op->getResult(0).getType()))
+    return false;
+  if (auto kernel = dyn_cast<linalg::LinalgOp>(op))
+    return isa_and_nonnull<tensor::EmptyOp, bufferization::AllocTensorOp>(
+        kernel.getDpsInits().front().getDefiningOp());
+  return op->getName().getStringRef() == convertOp &&
+         !isSparse(op->getOperand(0).getType());
+}
+
+/// The sparsifier leaves it to the program to free a sparse intermediate.
+static void freeIntermediates(ModuleOp module) {
+  auto onlyReads = [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto kernel = dyn_cast<linalg::LinalgOp>(user))
+      return kernel.isDpsInput(&use);
+    return user->getNumResults() == 1 &&
+           (user->getResult(0).getType().isIndex() ||
+            (user->getName().getStringRef() == convertOp &&
+             !isSparse(user->getResult(0).getType()))) &&
+           !user->getNumRegions();
+  };
+  module.walk([&](Operation *op) {
+    if (!makesSparseTensor(op) || !op->getParentRegion()->hasOneBlock() ||
+        !llvm::all_of(op->getUses(), onlyReads))
+      return;
+    BuilderAt b(op->getBlock()->getTerminator());
+    bufferization::DeallocTensorOp::create(b, op->getResult(0));
+  });
+}
+
 /// Whether the sparsifier must see an op that upstream could fold.
 static bool isForSparsifier(Operation *op) {
   auto hasTensor = [](TypeRange types) {
@@ -253,6 +292,7 @@ void sparsify(ModuleOp module, const Options &options) {
           problem.addNote(diagnostic.getLocation(), diagnostic.str());
         return success();
       });
+  module.getContext()->getOrLoadDialect<bufferization::BufferizationDialect>();
   StringRef writable = bufferization::BufferizationDialect::kWritableAttrName;
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     for (auto [position, type] : llvm::enumerate(function.getArgumentTypes()))
@@ -262,6 +302,7 @@ void sparsify(ModuleOp module, const Options &options) {
                             BoolAttr::get(module.getContext(), false));
   if (failed(steps::runUpstreamPasses(module, "linalg-generalize-named-ops")))
     throw InputError(problem);
+  freeIntermediates(module);
   for (linalg::LinalgOp kernel : steps::collect<linalg::LinalgOp>(module))
     if (llvm::any_of(kernel->getOperandTypes(), isSparse))
       checkFolds(kernel, options);

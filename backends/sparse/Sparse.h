@@ -15,6 +15,8 @@ constexpr StringLiteral sparseArgumentMark = "nform.sparse";
 
 /// The first op that has a sparse tensor, or null.
 Operation *findSparseTensor(ModuleOp module);
+/// Whether one of the public functions does.
+bool returnsSparseTensor(ModuleOp module);
 
 /// The same program on dense tensors. Null if it has an op that only means
 /// something for sparse ones.

@@ -106,7 +106,9 @@ void TargetSubject::test(Trial &trial) {
           return device ? buildForDevice(function, exact)
                         : buildForCpu(function, random, exact);
         }))
-      return;
+      break;
+  // A campaign in which nothing could be built has tested nothing.
+  trial.changed = trial.compiled;
 }
 
 std::unique_ptr<Subject> targetSubject(StringRef target,

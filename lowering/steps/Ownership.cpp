@@ -7,20 +7,25 @@
 
 namespace nform::steps {
 
-SmallVector<Operation *> usersOfBuffer(Value buffer,
-                                       const BufferViewFlowAnalysis &views) {
-  SmallVector<Operation *> users;
+static SetVector<Value> aliasesOf(Value buffer,
+                                  const BufferViewFlowAnalysis &views) {
   SetVector<Value> aliases;
   aliases.insert_range(views.resolve(buffer));
   for (size_t next = 0; next < aliases.size(); ++next)
-    for (Operation *user : aliases[next].getUsers()) {
-      users.push_back(user);
-      // The analysis misses views that do not say so, such as a transpose.
+    // The analysis misses views that do not say so, such as a transpose.
+    for (Operation *user : aliases[next].getUsers())
       for (Value result : user->getResults())
         if (isa<BaseMemRefType>(result.getType()) && !user->getNumRegions() &&
             !isa<CallOpInterface>(user))
           aliases.insert_range(views.resolve(result));
-    }
+  return aliases;
+}
+
+SmallVector<Operation *> usersOfBuffer(Value buffer,
+                                       const BufferViewFlowAnalysis &views) {
+  SmallVector<Operation *> users;
+  for (Value alias : aliasesOf(buffer, views))
+    llvm::append_range(users, alias.getUsers());
   return users;
 }
 
@@ -201,9 +206,16 @@ LogicalResult freeOwnedBuffers(func::FuncOp function, SetVector<Value> owned,
     if (handedOver.contains(buffer))
       continue;
     SmallVector<Operation *> users = usersOfBuffer(buffer, views);
-    // A memref result that shows the buffer makes it the caller's.
+    // A memref result that shows the buffer makes it the caller's. An owned
+    // result is another buffer, even if a call made it of this one.
+    auto isShown = [&](Value alias) {
+      return llvm::any_of(alias.getUses(), [&](OpOperand &use) {
+        return isa<func::ReturnOp>(use.getOwner()) &&
+               !ownedResults[use.getOperandNumber()];
+      });
+    };
     if (isa<func::FuncOp>(buffer.getParentRegion()->getParentOp()) &&
-        llvm::any_of(users, llvm::IsaPred<func::ReturnOp>))
+        llvm::any_of(aliasesOf(buffer, views), isShown))
       continue;
     if (endsWithItsBlock(buffer, users)) {
       freeAfterLastUse(buffer, users);

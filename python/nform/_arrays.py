@@ -69,7 +69,7 @@ def spec_of(value: Any, name: str) -> Spec:
     if jax and isinstance(value, jax.Array | jax.ShapeDtypeStruct):
         if not isinstance(value.dtype, np.dtype):
             raise ArgumentError(f"{name} has the opaque type {value.dtype}")
-        return Spec("jax", value.dtype, value.shape)
+        return Spec("jax", value.dtype, value.shape, value.weak_type)
     if torch and isinstance(value, torch.Tensor):
         with contextlib.suppress(TypeError):
             dtype = dtype_named(str(value.dtype).removeprefix("torch."))
@@ -92,6 +92,20 @@ def adapter_for(spec: Spec) -> Callable[[Any], Any] | None:
     if spec.framework == "python":
         return spec.dtype.type
     return np.from_dlpack if spec.framework == "dlpack" else None
+
+
+def checking_weakness(spec: Spec) -> Callable[[Any], Any] | None:
+    """`adapter_for` an argument of a JAX function, whose types depend on what is weakly typed."""
+    adapter = adapter_for(spec)
+    if spec.framework != "jax":
+        return adapter
+
+    def check(array: Any) -> Any:
+        if array.weak_type != spec.is_weak:
+            raise TypeError("one is weakly typed, and the other is not")
+        return adapter(array) if adapter else array
+
+    return check
 
 
 def _same(array: Any, dtype: str) -> Any:

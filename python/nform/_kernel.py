@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NoReturn
 
 from . import _jax, _native
-from ._arrays import Framework, Spec, adapter_for, spec_of, storage_of, wrapper_for
+from ._arrays import Framework, Spec, adapter_for, checking_weakness, spec_of, storage_of, wrapper_for
 from ._cache import run_cached
 from ._engine import Job, time_limit
 from ._errors import (
@@ -62,7 +62,7 @@ class Recipe:
                 if part is not None and not isinstance(part, Proved):
                     raise VerdictError("the compiled function is not proved", part)
         for found in verdict.diagnostics:
-            if found.code == "unscheduled":
+            if found.code in ("unscheduled", "one-thread"):
                 warnings.warn(found.message, RuntimeWarning, stacklevel=2)
         return verdict
 
@@ -250,7 +250,7 @@ class Kernel(Dispatcher):
             None if is_scalar else spec.shape,
             slot.strides,
             slot.offset,
-            adapter_for(spec),
+            checking_weakness(spec) if self._payload.traced else adapter_for(spec),
             slot.written,
             slot.kind == "tensor" or slot.noalias or not self._recipe.options.get("may_alias"),
             limits,

@@ -6,6 +6,7 @@ ops in `ACCEPTED`, each of which the tests compare with `jax.jit`.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ ACCEPTED = frozenset(
         "dynamic_slice dynamic_update_slice exponential exponential_minus_one floor gather imag",
         "iota is_finite log log_plus_one logistic maximum minimum multiply negate not or pad",
         "popcnt power real reduce reduce_precision reduce_window remainder reshape return reverse",
-        "round_nearest_afz round_nearest_even rsqrt select select_and_scatter shift_left",
+        "round_nearest_afz round_nearest_even rsqrt select shift_left",
         "shift_right_arithmetic shift_right_logical sign sine slice sqrt subtract tan tanh",
         "transpose xor",
     )
@@ -60,8 +61,12 @@ def _is_float(value: Any) -> bool:
 
 
 def _convert(value: Any, element: Any) -> Any:
-    same = value.type.element_type == element
-    return value if same else hlo.convert(_typed(value.type.shape, element), value)
+    if value.type.element_type == element:
+        return value
+    # The start of a sum stays a constant, which makes a plain fill.
+    if isinstance(value.owner, hlo.ConstantOp) and re.match(r"dense<0\.0+e", str(value.owner.value)):
+        return _constant(0, element, value.type.shape)
+    return hlo.convert(_typed(value.type.shape, element), value)
 
 
 def _constant(number: float, element: Any, shape: Sequence[int] = ()) -> Any:
@@ -200,8 +205,9 @@ def _factors(op: Any, is_long: bool = False) -> list[Any]:
     if _is_float(result):
         widest = max([result, *op.operands], key=lambda v: _is_float(v) * element_of(v).width)
         wide = _accumulator(result, is_long or element_of(widest).width == 64)
-    elif wide.width == 1:
-        wide = ir.IntegerType.get_signless(32)
+    else:
+        # Once the factors are as wide as the result, their sign makes no difference.
+        wide = ir.IntegerType.get_signless(32 if wide.width == 1 else wide.width)
     return [_convert(operand, wide) for operand in op.operands]
 
 
@@ -239,13 +245,32 @@ def _dot(op: Any) -> Any:
     return _sum(product, range(cuts), _constant(0, element)) if cuts else product
 
 
+def _clamp_subscripts(op: Any) -> Any:
+    """The converter reads a `ui64` as signed, and so clamps a large one to the wrong end."""
+    first = 2 if op.operation.name == "stablehlo.dynamic_update_slice" else 1
+    for position, at in list(enumerate(op.operands))[first:]:
+        if element_of(at).is_unsigned and element_of(at).width == 64:
+            limit = _constant((1 << 63) - 1, element_of(at), at.type.shape)
+            op.operands[position] = hlo.minimum(at, limit)
+
+
+def _slice(op: Any) -> Any:
+    """The converter rejects an empty slice that starts at the end."""
+    result = op.result.type
+    return _constant(0, result.element_type, result.shape) if 0 in result.shape else None
+
+
 _REPAIRS: dict[str, Callable[[Any], Any]] = {
     "stablehlo.compare": _total_order,
     "stablehlo.convert": _saturate,
     "stablehlo.convolution": _convolve,
     "stablehlo.dot_general": _dot,
+    "stablehlo.dynamic_slice": _clamp_subscripts,
+    "stablehlo.dynamic_update_slice": _clamp_subscripts,
+    "stablehlo.gather": _clamp_subscripts,
     "stablehlo.reduce": _reduce,
     "stablehlo.reduce_window": _reduce,
+    "stablehlo.slice": _slice,
 }
 
 

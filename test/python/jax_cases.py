@@ -179,9 +179,6 @@ def windows(random, dtype):
     yield Case(f"max pool {what}", pool(lax.max, ends[0]), [x])
     yield Case(f"min pool {what}", pool(lax.min, ends[1]), [x])
     yield Case(f"sum pool {what}", pool(lax.add, 0), [tame], 8, True)
-    if dtype in FLOATS:
-        gradient = jax.grad(lambda x: pool(lax.max, -np.inf)(x).sum())
-        yield Case(f"pool gradient {what}", gradient, [tame])
 
 
 def wider_than(random, dtype):

@@ -18,6 +18,13 @@ def test_each_op_on_edge_values(dtype):
         assert differences(cases_of(0, dtype)) == []
 
 
+def test_a_weakly_typed_array_takes_the_type_of_the_other():
+    scale = nform.jit(lambda x, y: x * y)
+    x = jnp.array([100, 3], jnp.int8)
+    for y in (jnp.asarray(2), jnp.int32(2), jnp.asarray(2)):
+        np.testing.assert_array_equal(scale(x, y), x * y, strict=True)
+
+
 def test_each_accepted_op_has_a_case():
     seen = set()
     with jax.enable_x64():

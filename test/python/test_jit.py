@@ -370,3 +370,22 @@ def test_import_order(order):
     python = start_python("\n".join(lines), stderr=subprocess.PIPE)
     assert "fork" not in python.communicate()[1]
     assert python.returncode == 0
+
+
+@pytest.mark.parametrize("mode", ["RTLD_GLOBAL", "RTLD_LOCAL"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_another_openmp_runtime(tmp_path, mode, is_first):
+    """PyTorch brings one of its own. A copy of LLVM's under Intel's name stands in for that."""
+    call = "nform.jit(AXPY, schedule=lambda s: s.parallelize(*s.loops(1)), threads=2)"
+    call += "(x[0, :1], x, y)"
+    start = "import ctypes, nform; from conftest import *; x, y = np.ones((2, 64, 64), np.float32)"
+    maps = start_python(
+        f"{start}; {call}; print(open('/proc/self/maps').read())", stdout=subprocess.PIPE
+    ).communicate()[0]
+    (runtime,) = {word for word in maps.split() if "/libomp" in word}
+    with open(runtime, "rb") as original:
+        other = tmp_path / "libiomp5.so"
+        other.write_bytes(original.read().replace(b"libomp.so.5\0", b"libiomp5.so\0"))
+    load = f"assert ctypes.CDLL('{other}', ctypes.{mode}).omp_get_max_threads() > 0"
+    steps = [load, call] if is_first else [call, load]
+    assert start_python("; ".join([start, *steps, call, "assert (y == 3).all()"])).wait() == 0

@@ -1,8 +1,9 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
-from conftest import AXPY, MATMUL, SHIFT, next_line
+from conftest import AXPY, MATMUL, SHIFT, floats, next_line
 
 import nform
 
@@ -200,3 +201,38 @@ def test_names_stay_text():
         s.param('a"> = 1', [1])
     with pytest.raises(TypeError, match="whole number"):
         s.tile(s.root, ["4] //"])
+
+
+def product(a, b):
+    return a @ b
+
+
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        lambda s: s.tile_and_fuse(s.match("linalg.matmul"), [0, 4, 6]),
+        lambda s: s.fuse(
+            s.match("linalg.fill"), into=s.tile(s.match("linalg.matmul"), [0, 0, 6])[0]
+        ),
+    ],
+)
+def test_a_fill_is_not_fused_into_the_loop_of_its_sum(schedule):
+    with pytest.raises(nform.ScheduleError, match="again on each iteration"):
+        nform.jit(product, schedule=schedule)(*floats((8, 12), (12, 8)))
+
+
+def test_a_fill_is_fused_into_parallel_loops():
+    a, b = floats((8, 12), (12, 8))
+    f = nform.jit(product, schedule=lambda s: s.tile_and_fuse(s.match("linalg.matmul"), [2, 4]))
+    np.testing.assert_array_equal(f(a, b), nform.jit(product)(a, b))
+
+
+def test_interchange_keeps_the_order_of_a_float_sum():
+    def schedule(s):
+        s.interchange(s.match("linalg.generic"), [1, 0])
+
+    (x,) = floats((5, 7))
+    with pytest.raises(nform.ScheduleError, match="order of its reduction"):
+        nform.jit(lambda x: x.sum(), schedule=schedule)(x)
+    found = nform.jit(lambda x: x.sum(), schedule=schedule, reassociate=True)(x)
+    np.testing.assert_allclose(found, x.sum(), atol=1e-5)

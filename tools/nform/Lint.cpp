@@ -291,7 +291,10 @@ Outcome LintCommand::gather() {
     }
   json::Array &runs = *report.fields.try_emplace("runs", json::Array())
                            .first->second.getAsArray();
-  if (runs.empty()) {
+  if (runs.empty() && invocation.has("--skip-payloads") &&
+      !invocation.has("--own-payload")) {
+    outcome = Outcome::Passed;
+  } else if (runs.empty()) {
     report.add(Finding::warning({}, "no part of the file is left to check"));
     outcome = Outcome::Unknown;
   }

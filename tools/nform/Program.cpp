@@ -78,6 +78,7 @@ void Program::sparsify(bool denseInterface) {
   if (!scheduled)
     scheduled = original->clone();
   if (denseInterface) {
+    returnsSparseTensor = backend::returnsSparseTensor(*original);
     backend::convertAtInterface(*scheduled);
     OwningOpRef<ModuleOp> twin = backend::denseTwin(*original);
     usesDefault = !twin;
@@ -221,6 +222,8 @@ Program::lowerForGpu(ModuleOp module, const LoweringOptions &options,
   llvm::append_range(notes, backend::describeLaunches(module));
   if (invocation.has("--explain"))
     llvm::append_range(invocation.report.findings, notes);
+  llvm::append_range(invocation.report.findings,
+                     backend::findSerialKernels(module));
   return mayRace;
 }
 

@@ -46,7 +46,7 @@ public:
   OwningOpRef<ModuleOp> scheduled;
   /// Whether the user named no schedule.
   bool usesDefault = false;
-  bool isSparse = false;
+  bool isSparse = false, returnsSparseTensor = false;
   /// What the steps so far came to. `Proved` only under `--verify`.
   Outcome outcome;
 

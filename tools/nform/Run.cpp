@@ -190,8 +190,8 @@ static Outcome runVersions(Invocation &invocation, const Program &program,
       reportEnding(invocation, original, function, rival ? "original" : "");
   if (rival && outcome == Outcome::Passed) {
     scheduled = run(rival);
-    // The user cannot mend what the sparsifier leaks.
-    if (program.isSparse)
+    // To be compared, a sparse result was made dense, and nothing owns it then.
+    if (program.isSparse && program.returnsSparseTensor)
       scheduled.leakedBytes = 0;
     outcome = reportEnding(invocation, scheduled, function, "scheduled");
   }

@@ -133,7 +133,7 @@ static void addRaces(Model &model, const Access &a, const Access &b) {
     addRace(model, a, b, conflictsInTrip(a, b));
 }
 
-void addConflictHazards(Model &model) {
+void addConflictHazards(Model &model, const DenseSet<Operation *> &atomic) {
   for (const Array &array : model.arrays) {
     if (array.kind == Array::Cell)
       continue;
@@ -141,7 +141,8 @@ void addConflictHazards(Model &model) {
       for (const Access *b : array.accesses) {
         if (b->kind == Access::Free)
           addUseAfterFree(model, *a, *b);
-        addRaces(model, *a, *b);
+        if (!atomic.contains(a->op) || !atomic.contains(b->op))
+          addRaces(model, *a, *b);
       }
     }
   }

@@ -13,7 +13,8 @@ isl::map inProgramOrder(const Access &a, const Access &b,
                         const isl::map &pairs);
 
 /// Adds the hazards that take two accesses: races, and use after free.
-void addConflictHazards(Model &model);
+/// Two of the ops in `atomic` do not race.
+void addConflictHazards(Model &model, const DenseSet<Operation *> &atomic = {});
 
 /// Adds the hazard that these instances of `a` race with some of `b`.
 void addRace(Model &model, const Access &a, const Access &b,

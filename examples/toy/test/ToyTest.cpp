@@ -3,9 +3,11 @@
 #include "nform/Api.h"
 
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <fstream>
 #include <gtest/gtest.h>
 
 namespace {
@@ -45,6 +47,38 @@ protected:
 TEST_F(Toy, FormsAreCertified) {
   Result result = nform::api::run({"certify", rules}, dialects);
   EXPECT_EQ(result.exitCode, 0) << result.output << result.messages;
+}
+
+/// A pass with a fault of the kind that takes a process down.
+struct Crash : PassWrapper<Crash, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Crash)
+  StringRef getArgument() const override { return "toy-crash"; }
+  void runOnOperation() override { abort(); }
+};
+
+TEST_F(Toy, AStepThatCrashesLeavesTheProcessAlive) {
+  PassRegistration<Crash>();
+  std::string schedule = testing::TempDir() + "toy-crash.mlir",
+              form = testing::TempDir() + "toy-crash.nf";
+  std::ofstream(schedule) << R"(
+    module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%root: !transform.any_op) {
+        %0 = transform.apply_registered_pass "toy-crash" to %root
+            : (!transform.any_op) -> !transform.any_op
+        transform.yield
+      }
+    })";
+  Result result = nform::api::run({"apply", schedule, programs}, dialects);
+  EXPECT_EQ(result.verdict, Verdict::Refuted);
+  EXPECT_NE(result.messages.find("apply_registered_pass crashed"),
+            std::string::npos)
+      << result.messages;
+
+  std::ofstream(form) << "version 1\nform crashes {\n  forbid toy.mean\n"
+                         "  use pass \"toy-crash\"\n}\n";
+  result = nform::api::normalize(*module, "crashes", {"--load", form});
+  EXPECT_NE(result.messages.find("normalizing crashed"), std::string::npos)
+      << result.messages;
 }
 
 TEST_F(Toy, LoweringKeepsItsContract) {

@@ -24,7 +24,7 @@
 // RUN: %exits 2 nform run %s --arg 0=%t/text.npy 2>>%t/err
 // RUN: %exits 2 nform run %s --arg 0=%t/missing.npy 2>>%t/err
 // RUN: FileCheck %s --check-prefix=BAD < %t/err
-// BAD: doubles.npy: error: holds elements of type 'f8', but f32 needs 'f4'
+// BAD: doubles.npy: error: holds elements of type float64, but f32 needs float32
 // BAD: short.npy: error: has 8 bytes of data, but its shape needs 24
 // BAD: huge.npy: error: has 0 bytes of data
 // BAD: the shape (2) does not fit tensor<?x?xf32>

@@ -16,6 +16,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <gtest/gtest.h>
+#include <random>
 
 namespace nform::backend {
 namespace {
@@ -102,9 +103,8 @@ Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
 }
 
 void expectAgreement(func::FuncOp function, ArrayRef<Route> routes,
-                     int64_t size) {
+                     ArrayRef<Datum> arguments) {
   SCOPED_TRACE(function.getName().str());
-  std::vector<Datum> arguments = makeArguments(function, {.size = size}, {});
   interp::Input input = toInput(function.getArgumentTypes(), arguments);
   interp::Execution reference =
       interp::Interpreter(function).run(input, {.steps = 100'000'000});
@@ -149,7 +149,8 @@ void expectAgreementUnder(const std::string &folder, ArrayRef<Route> routes,
     OwningOpRef<ModuleOp> module = readModule(file->path(), context);
     for (func::FuncOp function : module->getOps<func::FuncOp>())
       if (function.isPublic()) {
-        EXPECT_NO_THROW(expectAgreement(function, routes, size))
+        EXPECT_NO_THROW(expectAgreement(
+            function, routes, makeArguments(function, {.size = size}, {})))
             << function.getName().str();
         ++functions;
       }
@@ -221,6 +222,57 @@ TEST(CompiledCode, HasExpAndTanhWithinTwoUnitsInTheLastPlace) {
   }
 }
 
+/// Operands whose exact result lies on or beside a tie between two halves, in
+/// all of the range.
+void expectHalvesRoundOnce(ArrayRef<Route> routes) {
+  DialectRegistry registry;
+  registerUpstream(registry);
+  registerScheduleOps(registry);
+  registerLowering(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  std::mt19937_64 random(1);
+  auto fewBits = [&](unsigned width) {
+    uint64_t bits = 0;
+    for (unsigned left = random() % 7; left; --left)
+      bits |= uint64_t{1} << random() % width;
+    return random() % 2 ? bits : random() % 2 ? -bits : random();
+  };
+  for (StringRef half : {"f16", "bf16"}) {
+    std::string text = formatv(R"(
+      !h = tensor<?x{0}>
+      func.func @f(%a: !h, %b: !h, %c: !h, %i: tensor<?xi64>, %d: tensor<?xf64>)
+          -> (!h, !h, !h, !h) {{
+        %fused = math.fma %a, %b, %c : !h
+        %signed = arith.sitofp %i : tensor<?xi64> to !h
+        %unsigned = arith.uitofp %i : tensor<?xi64> to !h
+        %narrow = arith.truncf %d : tensor<?xf64> to !h
+        return %fused, %signed, %unsigned, %narrow : !h, !h, !h, !h
+      })",
+                               half);
+    OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &context);
+    auto function = module->lookupSymbol<func::FuncOp>("f");
+    constexpr int64_t count = 100'000;
+    std::vector<Datum> x = makeArguments(function, {.size = count}, {});
+    for (int64_t i = 0; i < count; ++i) {
+      for (Datum &factor : MutableArrayRef(x).take_front(3))
+        factor.setBits(i,
+                       APInt(64, (random() & 0xFC00) ^ fewBits(16)).trunc(16));
+      // One bit, one that makes a tie, and perhaps a far smaller one.
+      uint64_t tie = uint64_t{1} << (half == "f16" ? 41 : 44);
+      x[3].setBits(
+          i, APInt(64, ((uint64_t{1} << 52 | tie | fewBits(40) % tie) << 11 >>
+                        random() % 50)));
+      x[4].setBits(
+          i, APInt(64, (880 + random() % 280) << 52 | tie | fewBits(40) % tie));
+    }
+    expectAgreement(function, routes, x);
+  }
+}
+
+TEST(CompiledCode, RoundsToAHalfOnce) {
+  expectHalvesRoundOnce({Route::Fast, Route::ThroughC});
+}
+
 class OnOpenCl : public testing::Test {
   void SetUp() override {
     // PoCL's time goes to compiling: it need not copy a kernel for each size.
@@ -237,6 +289,8 @@ class OnOpenCl : public testing::Test {
 TEST_F(OnOpenCl, EachKindOfOpAgreesWithTheInterpreter) {
   expectAgreementUnder("test/unit/backends/Inputs", Route::OpenCl);
 }
+
+TEST_F(OnOpenCl, AHalfIsRoundedOnce) { expectHalvesRoundOnce(Route::OpenCl); }
 
 TEST_F(OnOpenCl, TheKernelsAgreeWithTheInterpreter) {
   const char *folder = getenv("NFORM_KERNELS");

@@ -13,13 +13,13 @@ func.func private @"a b\0A#error \22; } // \\"(%x: memref<?xf32>, %n: index) {
 }
 
 // The name that the first kernel would get, and two words of the languages.
-func.func private @nform_aberror_kernel0(%x: memref<?xf32>, %n: index) {
+func.func private @nform_kernel_kernel0(%x: memref<?xf32>, %n: index) {
   call @"a b\0A#error \22; } // \\"(%x, %n) : (memref<?xf32>, index) -> ()
   return
 }
 
 func.func private @__global__(%x: memref<?xf32>, %n: index) {
-  call @nform_aberror_kernel0(%x, %n) : (memref<?xf32>, index) -> ()
+  call @nform_kernel_kernel0(%x, %n) : (memref<?xf32>, index) -> ()
   return
 }
 
