@@ -5,6 +5,7 @@
 
 #include "backends/cpu/Codegen.h"
 #include "backends/sparse/Folds.h"
+#include "backends/sparse/Sparsifier.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
 #include "support/Isolate.h"
@@ -240,38 +241,6 @@ static void spreadSpecifiers(func::CallOp call, func::ReturnOp end) {
   end->setOperands(results);
 }
 
-/// Whether `op` makes a sparse tensor with arrays of its own.
-static bool makesSparseTensor(Operation *op) {
-  if (op->getNumResults() != 1 || !isSparse(op->getResult(0).getType()))
-    return false;
-  if (auto kernel = dyn_cast<linalg::LinalgOp>(op))
-    return isa_and_nonnull<tensor::EmptyOp, bufferization::AllocTensorOp>(
-        kernel.getDpsInits().front().getDefiningOp());
-  return op->getName().getStringRef() == convertOp &&
-         !isSparse(op->getOperand(0).getType());
-}
-
-/// The sparsifier leaves it to the program to free a sparse intermediate.
-static void freeIntermediates(ModuleOp module) {
-  auto onlyReads = [](OpOperand &use) {
-    Operation *user = use.getOwner();
-    if (auto kernel = dyn_cast<linalg::LinalgOp>(user))
-      return kernel.isDpsInput(&use);
-    return user->getNumResults() == 1 &&
-           (user->getResult(0).getType().isIndex() ||
-            (user->getName().getStringRef() == convertOp &&
-             !isSparse(user->getResult(0).getType()))) &&
-           !user->getNumRegions();
-  };
-  module.walk([&](Operation *op) {
-    if (!makesSparseTensor(op) || !op->getParentRegion()->hasOneBlock() ||
-        !llvm::all_of(op->getUses(), onlyReads))
-      return;
-    BuilderAt b(op->getBlock()->getTerminator());
-    bufferization::DeallocTensorOp::create(b, op->getResult(0));
-  });
-}
-
 /// Whether the sparsifier must see an op that upstream could fold.
 static bool isForSparsifier(Operation *op) {
   auto hasTensor = [](TypeRange types) {
@@ -292,7 +261,6 @@ void sparsify(ModuleOp module, const Options &options) {
           problem.addNote(diagnostic.getLocation(), diagnostic.str());
         return success();
       });
-  module.getContext()->getOrLoadDialect<bufferization::BufferizationDialect>();
   StringRef writable = bufferization::BufferizationDialect::kWritableAttrName;
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     for (auto [position, type] : llvm::enumerate(function.getArgumentTypes()))
@@ -300,19 +268,16 @@ void sparsify(ModuleOp module, const Options &options) {
           !function.getArgAttr(position, writable))
         function.setArgAttr(position, writable,
                             BoolAttr::get(module.getContext(), false));
-  if (failed(steps::runUpstreamPasses(module, "linalg-generalize-named-ops")))
-    throw InputError(problem);
-  freeIntermediates(module);
   for (linalg::LinalgOp kernel : steps::collect<linalg::LinalgOp>(module))
     if (llvm::any_of(kernel->getOperandTypes(), isSparse))
       checkFolds(kernel, options);
   auto runPasses = [&] {
-    return steps::runPassesHiding(
+    return steps::runHiding(
         module,
-        "sparsification-and-bufferization,sparse-storage-specifier-to-llvm",
         [](Operation *op) {
           return steps::isFoldableArithmetic(op) && !isForSparsifier(op);
-        });
+        },
+        [&] { return runSparsifier(module); });
   };
   // It crashes on some of what it does not support.
   ChildResult trial =

@@ -51,13 +51,14 @@ static void takeOffDisguise(Operation *op) {
   replaceBy(op, state);
 }
 
-LogicalResult runPassesHiding(ModuleOp module, StringRef pipeline,
-                              function_ref<bool(Operation *)> isHidden) {
+LogicalResult runHiding(ModuleOp module,
+                        function_ref<bool(Operation *)> isHidden,
+                        function_ref<LogicalResult()> run) {
   module.walk([&](Operation *op) {
     if (isHidden(op))
       putOnDisguise(op);
   });
-  LogicalResult result = runUpstreamPasses(module, pipeline);
+  LogicalResult result = run();
   module.walk([](Operation *op) {
     if (op->getName().getStringRef() == disguise)
       takeOffDisguise(op);
@@ -71,7 +72,8 @@ LogicalResult runConversionPasses(ModuleOp module, ArrayRef<StringRef> passes) {
     return isFoldableArithmetic(op) && !isa<scf::ReduceOp>(op->getParentOp());
   };
   return success(llvm::all_of(passes, [&](StringRef pass) {
-    return succeeded(runPassesHiding(module, pass, isBystander));
+    return succeeded(runHiding(
+        module, isBystander, [&] { return runUpstreamPasses(module, pass); }));
   }));
 }
 

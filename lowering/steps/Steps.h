@@ -38,9 +38,10 @@ void replaceGpuIds(Operation *launch);
 /// Runs a pass pipeline, given as text.
 LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline);
 
-/// The same, with some ops out of the reach of folders and patterns.
-LogicalResult runPassesHiding(ModuleOp module, StringRef pipeline,
-                              function_ref<bool(Operation *)> isHidden);
+/// Calls `run` with some ops out of the reach of folders and patterns.
+LogicalResult runHiding(ModuleOp module,
+                        function_ref<bool(Operation *)> isHidden,
+                        function_ref<LogicalResult()> run);
 
 /// Whether `op` is arithmetic or on vectors, and no constant. Some of the
 /// folders of such ops change results.

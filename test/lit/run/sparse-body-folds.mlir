@@ -1,19 +1,19 @@
-// In a kernel the sparsifier must see the ops, so a fold that is wrong is a refusal.
+// In a kernel the sparsifier must see the ops, so a fold that is not proved is a refusal.
 // RUN: %exits 2 nform compile %s 2>&1 | grep 'sparse-body-folds.mlir:12:.*would fold'
-// RUN: sed 's/i8/i64/g' %s | nform compile - -o %t.ll
+// RUN: sed 's/complex<f32>/i32/g; s/complex.add/arith.addi/; s/complex.sub/arith.subi/' %s | nform compile - -o %t.ll
 
-#Sparse = #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>
+!sparse = tensor<2xcomplex<f32>, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
 #each = {
   indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
   iterator_types = ["parallel"]
 }
 
-func.func @inside(%a: tensor<2xindex, #Sparse>, %out: tensor<2xindex>) -> tensor<2xindex> {
-  %r = linalg.generic #each ins(%a : tensor<2xindex, #Sparse>) outs(%out : tensor<2xindex>) {
-  ^bb0(%x: index, %old: index):
-    %narrow = arith.index_cast %x : index to i8
-    %back = arith.index_cast %narrow : i8 to index
-    linalg.yield %back : index
-  } -> tensor<2xindex>
-  return %r : tensor<2xindex>
+func.func @inside(%t: !sparse, %out: tensor<2xcomplex<f32>>) -> tensor<2xcomplex<f32>> {
+  %r = linalg.generic #each ins(%t : !sparse) outs(%out : tensor<2xcomplex<f32>>) {
+  ^bb0(%b: complex<f32>, %a: complex<f32>):
+    %sum = complex.add %b, %a : complex<f32>
+    %back = complex.sub %sum, %a : complex<f32>
+    linalg.yield %back : complex<f32>
+  } -> tensor<2xcomplex<f32>>
+  return %r : tensor<2xcomplex<f32>>
 }
