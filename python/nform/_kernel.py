@@ -9,7 +9,15 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NoReturn
 
 from . import _jax, _native
-from ._arrays import Framework, Spec, adapter_for, checking_weakness, spec_of, storage_of, wrapper_for
+from ._arrays import (
+    Framework,
+    Spec,
+    adapter_for,
+    checking_weakness,
+    spec_of,
+    storage_of,
+    wrapper_for,
+)
 from ._cache import run_cached
 from ._engine import Job, time_limit
 from ._errors import (
