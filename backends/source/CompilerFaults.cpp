@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 
 namespace nform::backend {
@@ -68,6 +69,21 @@ bool maySquareTotal(Operation *op) {
                       }) &&
          (op->getOperand(0) == op->getOperand(1) ||
           !op->getResult(0).getType().isIndex());
+}
+
+Value negatedOperand(Operation *op) {
+  auto isConstant = [&](unsigned operand, double number) {
+    APFloat value(0.0);
+    return matchPattern(op->getOperand(operand), m_ConstantFloat(&value)) &&
+           value.isExactlyValue(number);
+  };
+  if (isa<arith::NegFOp>(op) ||
+      (isa<arith::MulFOp, arith::DivFOp>(op) && isConstant(1, -1)))
+    return op->getOperand(0);
+  if ((isa<arith::MulFOp>(op) && isConstant(0, -1)) ||
+      (isa<arith::SubFOp>(op) && isConstant(0, -0.0)))
+    return op->getOperand(1);
+  return nullptr;
 }
 
 } // namespace nform::backend

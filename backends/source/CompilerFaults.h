@@ -3,10 +3,11 @@
 
 #include "support/LLVM.h"
 
-/// Loops that a C compiler would vectorize wrongly. A statement in such a loop
-/// keeps that compiler from vectorizing it, and is nothing to the others.
+/// Code that a C compiler would get wrong.
 namespace nform::backend {
 
+/// Each keeps that compiler from vectorizing the loop that it stands in, and is
+/// nothing to the others.
 constexpr StringLiteral scalarForClang = "NFORM_SCALAR_FOR_CLANG;",
                         scalarForGcc = "NFORM_SCALAR_FOR_GCC;";
 /// The definitions of both.
@@ -19,6 +20,10 @@ bool mayMisplaceLoad(Operation *conditional);
 /// Whether `op` may square an integer that a loop carries. GCC 12 takes that
 /// for a reduction, and squares only once for each vector of iterations.
 bool maySquareTotal(Operation *op);
+
+/// The operand of which `op` gives the negative, or null. GCC 12 merges such an
+/// op into an `fma` before it, and so gives a zero the wrong sign.
+Value negatedOperand(Operation *op);
 
 } // namespace nform::backend
 

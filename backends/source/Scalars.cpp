@@ -1,5 +1,6 @@
 // Ops on single elements, or on each lane of a vector.
 
+#include "backends/source/CompilerFaults.h"
 #include "backends/source/Writer.h"
 #include "support/Constants.h"
 
@@ -178,16 +179,19 @@ static std::string bitcast(Writer &writer, Type from, Type to,
                  writer.type(from), writer.type(to), operand);
 }
 
-/// A half keeps its other bits if it does not pass through a float.
-static std::string changeSignOfHalf(Writer &writer, StringRef name, Type type,
-                                    ArrayRef<std::string> operands) {
-  Type word = IntegerType::get(type.getContext(), 16);
-  std::string first = bitcast(writer, type, word, operands.front());
-  std::string bits = first + (name == "negf" ? " ^ 0x8000" : " & 0x7FFF");
+/// A half keeps its other bits only if it does not pass through a float.
+static std::string changeSignBit(Writer &writer, StringRef name, Type type,
+                                 ArrayRef<std::string> operands) {
+  auto word = IntegerType::get(type.getContext(), bitsIn(type));
+  std::string sign = writer.literal(
+      IntegerAttr::get(word, APInt::getSignMask(word.getWidth())));
+  std::string bits = bitcast(writer, type, word, operands.front()) +
+                     (name == "negf" ? " ^ " : " & ~") + sign;
   if (name == "copysign")
-    bits = formatv("({0}) | ({1} & 0x8000)", bits,
-                   bitcast(writer, type, word, operands[1]));
-  return bitcast(writer, word, type, "(int16_t)(" + bits + ")");
+    bits = formatv("({0}) | ({1} & {2})", bits,
+                   bitcast(writer, type, word, operands[1]), sign);
+  return bitcast(writer, word, type,
+                 formatv("({0})({1})", writer.type(word), bits));
 }
 
 std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
@@ -197,8 +201,9 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   if (name == "bitcast")
     return bitcast(writer, operandType, resultType, operands[0]);
   bool onHalves = operandType.isF16() || operandType.isBF16();
-  if (onHalves && llvm::is_contained({"negf", "absf", "copysign"}, name))
-    return changeSignOfHalf(writer, name, operandType, operands);
+  if ((onHalves && llvm::is_contained({"negf", "absf", "copysign"}, name)) ||
+      (name == "negf" && writer.negatesBits))
+    return changeSignBit(writer, name, operandType, operands);
   // Lowering leaves these only where the device has an instruction.
   if (onHalves && name == "fma")
     return "__hfma(" + llvm::join(operands, ", ") + ")";
@@ -340,6 +345,10 @@ bool writeElementwiseOp(Writer &writer, Operation *op) {
   if (name.empty() || op->getNumOperands() == 0)
     return false;
   Texts operands = writer.name(op->getOperands());
+  if (Value negated = writer.negatesBits ? negatedOperand(op) : nullptr) {
+    name = "negf";
+    operands = {writer.name(negated)};
+  }
   for (auto [operand, type] : llvm::zip(operands, op->getOperandTypes()))
     if (isa<VectorType>(type))
       operand += ".at[lane]";

@@ -189,6 +189,9 @@ void ModuleWriter::writeModule(ModuleOp module) {
              return kernel.name == function.getName();
            });
   };
+  module.walk([&](Operation *op) {
+    negatesBits |= op->getName().stripDialect() == "fma";
+  });
   SmallVector<func::FuncOp> functions;
   for (Operation &op : module.getOps()) {
     current = &op;

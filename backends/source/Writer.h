@@ -93,6 +93,8 @@ public:
   bool inKernel = false;
   /// Whether a multiply and an add may be fused.
   bool mayFuse = false;
+  /// Whether to hide each negation from the compiler: see `negatedOperand`.
+  bool negatesBits = false;
   /// Whether a jump may pass the declarations, which C++ wants plain then.
   bool hasJumps = false;
   /// The buffers of a kernel.
