@@ -303,6 +303,9 @@ std::string emitPtx(GpuProgram &program, const Options &options,
                            "toolkit, or set CUDA_ROOT to its folder");
   }
   trapOnAssertions(*program.device);
+  // Older GPUs have no `fma` on bf16.
+  if (chip.compare_numeric("sm_80") < 0)
+    steps::expandHalfFma(*program.device);
   lowerOrThrow(*program.device, how);
 
   llvm::TargetOptions strict;

@@ -204,9 +204,10 @@ std::string scalarExpression(Writer &writer, StringRef name, Type operandType,
   if ((onHalves && llvm::is_contained({"negf", "absf", "copysign"}, name)) ||
       (name == "negf" && writer.negatesBits))
     return changeSignBit(writer, name, operandType, operands);
-  // Lowering leaves these only where the device has an instruction.
+  // Lowering leaves these only in CUDA's kernels.
   if (onHalves && name == "fma")
-    return "__hfma(" + llvm::join(operands, ", ") + ")";
+    return (operandType.isF16() ? "__hfma(" : "nform_fma(") +
+           llvm::join(operands, ", ") + ")";
   std::string pattern = isNamedAsInC(name)
                             ? name.str() + "$f($0)"
                             : scalarTemplates().lookup(name).str();
