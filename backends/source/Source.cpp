@@ -33,6 +33,17 @@ static StringRef linkage(const Writer &writer) {
   return writer.language == Language::Cuda ? "extern \"C\" " : "";
 }
 
+/// The type at which another compiler's code sees an argument, which says how
+/// a narrow one is widened.
+static std::string outerType(Writer &writer, func::FuncOp function,
+                             unsigned index) {
+  Type type = function.getArgumentTypes()[index];
+  bool isUnsigned =
+      function.isExternal() && (type.isInteger(8) || type.isInteger(16)) &&
+      (type.isUnsignedInteger() || function.getArgAttr(index, "llvm.zeroext"));
+  return (isUnsigned ? "u" : "") + writer.type(type);
+}
+
 /// Takes descriptors and structs by pointer: `result`, `arg0`, `arg1`...
 static std::string interfacePrototype(Writer &writer, func::FuncOp function) {
   writer.current = function;
@@ -46,7 +57,8 @@ static std::string interfacePrototype(Writer &writer, func::FuncOp function) {
   if (returnsInMemory(type))
     parameters.push_back(std::exchange(result, "void") + " *result");
   for (auto [i, input] : llvm::enumerate(type.getInputs()))
-    parameters.push_back(formatv("{0} {1}arg{2}", writer.type(input),
+    parameters.push_back(formatv("{0} {1}arg{2}",
+                                 outerType(writer, function, i),
                                  isa<ShapedType>(input) ? "*" : "", i));
   return formatv("{0}{1} {2}({3})", linkage(writer), result,
                  interfaceName(writer, function), listOrVoid(parameters));
@@ -145,7 +157,7 @@ void ModuleWriter::writeExternal(func::FuncOp function) {
     if (isa<VectorType>(input))
       refuse("a call that passes a vector to an external function");
     if (!buffer || byPointer) {
-      spreadTypes.push_back(type(input));
+      spreadTypes.push_back(outerType(*this, function, i));
       arguments.push_back((buffer ? "&" : "") + argument);
       continue;
     }

@@ -80,14 +80,11 @@ static std::string mangled(Writer &writer, Type type) {
   return formatv("{0}", type);
 }
 
-/// GCC has `__bf16` from version 13. The struct is passed in the same way.
+/// The struct is passed as `__bf16` is. GCC has that only from version 13, and
+/// Clang copies it by way of `float`, which can flush a subnormal number.
 constexpr StringLiteral bfloatDefinition = R"(#ifndef NFORM_BF16
 #define NFORM_BF16
-#if defined(__clang__) || defined(__BFLT16_MAX__)
-typedef __bf16 nform_bf16;
-#else
 typedef struct { _Float16 bits; } nform_bf16;
-#endif
 #endif
 )";
 

@@ -88,7 +88,11 @@ Trial::Runner TargetSubject::buildForDevice(func::FuncOp function,
                                             const Options &options) const {
   auto module =
       std::make_shared<OwningOpRef<ModuleOp>>(scheduled(function, options));
-  backend::lowerToLaunches(**module, {.options = options});
+  // Mapping has no way out if it runs out of steps, so only time bounds it.
+  Options unhurried = options;
+  unhurried.budget.steps = 0;
+  announce({"mapping to the device", Actor::Solver});
+  backend::lowerToLaunches(**module, {.options = unhurried});
   auto launches = module->get().lookupSymbol<func::FuncOp>(function.getName());
   return [this, module, launches, options](ArrayRef<backend::Datum> arguments) {
     announce({"the driver", Actor::Solver});

@@ -312,6 +312,33 @@ LogicalResult loopsToBranches(ModuleOp module, const LoweringOptions &) {
   return convertAway(module, "scf", std::move(patterns));
 }
 
+/// The attribute that widens a narrow integer as C passes it, unless `given`
+/// has one. Code from Clang relies on that.
+static StringRef missingExtension(Type type, DictionaryAttr given) {
+  StringRef zero = LLVM::LLVMDialect::getZExtAttrName(),
+            sign = LLVM::LLVMDialect::getSExtAttrName();
+  if (!type.isInteger() || type.getIntOrFloatBitWidth() >= 32 ||
+      (given && (given.contains(zero) || given.contains(sign))))
+    return {};
+  return type.isInteger(1) || type.isUnsignedInteger() ? zero : sign;
+}
+
+/// Widens the narrow integers that `function` hands to code outside the module.
+static void extendForC(func::FuncOp function) {
+  UnitAttr unit = UnitAttr::get(function.getContext());
+  if (function.isExternal()) {
+    for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (StringRef name = missingExtension(type, function.getArgAttrDict(i));
+          !name.empty())
+        function.setArgAttr(i, name, unit);
+  } else if (function.isPublic() && function.getNumResults() == 1) {
+    if (StringRef name = missingExtension(function.getResultTypes()[0],
+                                          function.getResultAttrDict(0));
+        !name.empty())
+      function.setResultAttr(0, name, unit);
+  }
+}
+
 /// Gives each public function a C interface. One that the module does not call
 /// itself may take it that its arguments do not overlap.
 static void prepareExports(ModuleOp module, const Options &options) {
@@ -322,6 +349,7 @@ static void prepareExports(ModuleOp module, const Options &options) {
         referenced.insert(use.getSymbolRef().getRootReference());
   UnitAttr unit = UnitAttr::get(module.getContext());
   for (auto function : module.getOps<func::FuncOp>()) {
+    extendForC(function);
     if (!function.isPublic() || function.isExternal())
       continue;
     function->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(), unit);

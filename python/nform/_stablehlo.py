@@ -64,8 +64,10 @@ def _convert(value: Any, element: Any) -> Any:
     if value.type.element_type == element:
         return value
     # The start of a sum stays a constant, which makes a plain fill.
-    if isinstance(value.owner, hlo.ConstantOp) and re.match(
-        r"dense<0\.0+e", str(value.owner.value)
+    if (
+        isinstance(value.owner, hlo.ConstantOp)
+        and isinstance(element, ir.FloatType)
+        and re.match(r"dense<0\.0+e", str(value.owner.value))
     ):
         return _constant(0, element, value.type.shape)
     return hlo.convert(_typed(value.type.shape, element), value)

@@ -58,3 +58,8 @@ def test_a_long_sum_is_as_accurate_as_xla_s(function, shapes, dtype):
     units = 256 if len(args) == 2 and dtype != "bfloat16" else 32 if dtype == "float64" else 1
     slack = units * float(jnp.finfo(dtype).eps) * exact
     assert (np.abs(ours - exact) <= np.maximum(np.abs(theirs - exact), slack)).all()
+
+
+def test_a_long_complex_sum():
+    x = np.full(100_003, 0.1 - 0.3j, np.complex64)
+    np.testing.assert_allclose(nform.jit(jnp.sum)(x), x.astype(complex).sum(), rtol=2e-7)
