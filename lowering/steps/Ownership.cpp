@@ -211,6 +211,7 @@ LogicalResult freeOwnedBuffers(func::FuncOp function, SetVector<Value> owned,
     auto isShown = [&](Value alias) {
       return llvm::any_of(alias.getUses(), [&](OpOperand &use) {
         return isa<func::ReturnOp>(use.getOwner()) &&
+               isa<BaseMemRefType>(alias.getType()) &&
                !ownedResults[use.getOperandNumber()];
       });
     };

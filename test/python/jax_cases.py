@@ -130,6 +130,7 @@ def layouts(random, dtype):
     starts = np.minimum(values(random, index, (len(shape),)), random.choice([3, 127]).astype(index))
     picks = values(random, index, (9,))
     yield Case(f"transpose {order}", lambda x: x.transpose(order).reshape(-1), [x])
+    yield Case("transpose of a stack", lambda x: jnp.stack([x, x]).T, [x])
     yield Case("reverse", lambda x: lax.rev(x, [axis]), [x])
     yield Case("slice", lambda x: x[..., 1::2], [x])
     yield Case("broadcast", lambda x: jnp.broadcast_to(x[..., None], (2, *shape, 3)), [x])

@@ -208,16 +208,22 @@ def product(a, b):
 
 
 @pytest.mark.parametrize(
-    "schedule",
+    ("schedule", "reason"),
     [
-        lambda s: s.tile_and_fuse(s.match("linalg.matmul"), [0, 4, 6]),
-        lambda s: s.fuse(
-            s.match("linalg.fill"), into=s.tile(s.match("linalg.matmul"), [0, 0, 6])[0]
+        (
+            lambda s: s.tile_and_fuse(s.match("linalg.matmul"), [0, 4, 6]),
+            "again on each iteration",
+        ),
+        (
+            lambda s: s.fuse(
+                s.match("linalg.fill"), into=s.tile(s.match("linalg.matmul"), [0, 0, 6])[0]
+            ),
+            "could not fuse",
         ),
     ],
 )
-def test_a_fill_is_not_fused_into_the_loop_of_its_sum(schedule):
-    with pytest.raises(nform.ScheduleError, match="again on each iteration"):
+def test_a_fill_is_not_fused_into_the_loop_of_its_sum(schedule, reason):
+    with pytest.raises(nform.ScheduleError, match=reason):
         nform.jit(product, schedule=schedule)(*floats((8, 12), (12, 8)))
 
 

@@ -186,8 +186,8 @@ std::optional<Encoded> Encoder::encode(const ScalarOp &op,
        primitive->kind == Primitive::CopySign) &&
       operands.back().nan)
     for (const z3::expr &part : subterms(operands.back().nan->bits))
-      if (isNaNChoice(part))
-        seenChoices.insert(part.id());
+      if (isNaNChoice(part) && seenChoices.insert(part.id()).second)
+        named.push_back(part);
   return Encoded{result, undefinedWhen(*primitive, ordered)};
 }
 
