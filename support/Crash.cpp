@@ -13,10 +13,9 @@ static std::mutex suspectsMutex;
 static CrashReporter *activeReporter;
 
 CrashSuspect::CrashSuspect(Operation *step)
-    : location(step->getLoc()), name(step->getName().getStringRef()),
-      outer(innermostSuspect) {
+    : location(step->getLoc()), name(step->getName().getStringRef()) {
   std::scoped_lock lock(suspectsMutex);
-  innermostSuspect = this;
+  outer = std::exchange(innermostSuspect, this);
 }
 
 CrashSuspect::~CrashSuspect() {

@@ -26,7 +26,7 @@ public:
 private:
   Location location;
   StringRef name;
-  const CrashSuspect *outer;
+  const CrashSuspect *outer = nullptr;
 };
 
 /// While it lives, a crash that has a suspect calls `finish`, and ends the

@@ -22,12 +22,6 @@ using steps::BuilderAt;
 constexpr StringLiteral sparseDialect = "sparse_tensor";
 constexpr StringLiteral convertOp = "sparse_tensor.convert";
 
-static bool isSparse(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && tensor.getEncoding() &&
-         tensor.getEncoding().getDialect().getNamespace() == sparseDialect;
-}
-
 static Type denseType(Type type) {
   return isSparse(type) ? cast<RankedTensorType>(type).dropEncoding() : type;
 }

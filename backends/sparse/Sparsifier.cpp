@@ -12,7 +12,7 @@
 
 namespace nform::backend {
 
-static bool isSparse(Type type) {
+bool isSparse(Type type) {
   return sparse_tensor::getSparseTensorEncoding(type) != nullptr;
 }
 

@@ -5,6 +5,8 @@
 
 namespace nform::backend {
 
+bool isSparse(Type type);
+
 /// Runs upstream's passes from sparse tensors to loops on buffers, so that the
 /// code frees its temporaries.
 LogicalResult runSparsifier(ModuleOp module);

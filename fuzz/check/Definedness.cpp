@@ -92,8 +92,10 @@ std::optional<std::string> Modelled::departure(ModelRun &model,
         wanted.name + (at.empty() ? "" : interp::formatIndices(at));
     expect(place, value,
            model.valueOf(output.value.element, interp::Shape(at)));
-    if (output.integer && islChecks && islChecks--)
-      expect(place, value, model.valueOf(*output.integer, wanted.type, at));
+    if (!output.integer || !islChecks)
+      return;
+    --islChecks;
+    expect(place, value, model.valueOf(*output.integer, wanted.type, at));
   });
   return first;
 }

@@ -93,7 +93,7 @@ EmittedCode::EmittedCode(func::FuncOp function, Language language,
     throw backend::ToolFailure("cannot make a file: " + error.message());
   remover.setFile(library);
   ToolResult build = runTool(
-      {"/bin/sh", "-c", compiler + " -shared -fPIC -x \"$0\" - -o \"$1\" -lm",
+      {"/bin/sh", "-c", compiler + R"( -shared -fPIC -x "$0" - -o "$1" -lm)",
        language == C ? "c" : "ir", library.str().str()},
       options.budget, text);
   if (build.ending != ChildResult::Returned)

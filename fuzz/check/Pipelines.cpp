@@ -104,7 +104,7 @@ private:
   const Setting &setting;
 };
 
-struct ToolRun {
+struct OptRun {
   /// As `wait` gives it.
   int status = -1;
   std::string output, printed;
@@ -113,8 +113,8 @@ struct ToolRun {
 } // namespace
 
 /// The files live in memory, so a process that is killed leaves none behind.
-static ToolRun runTool(const std::string &tool, const std::string &flag,
-                       StringRef text) {
+static OptRun runOpt(const std::string &tool, const std::string &flag,
+                     StringRef text) {
   constexpr size_t maxOutput = 64 << 20, maxPrinted = 1 << 16;
   std::array<int, 3> files;
   posix_spawn_file_actions_t actions;
@@ -134,7 +134,7 @@ static ToolRun runTool(const std::string &tool, const std::string &flag,
   std::array<const char *, 7> words{"sh", "-c", script.c_str(), "tool"};
   if (!flag.empty())
     words[4] = flag.c_str(), words[5] = "--verify-each=false";
-  ToolRun run;
+  OptRun run;
   pid_t id = -1;
   if (pwrite(files[0], text.data(), text.size(), 0) < 0 ||
       posix_spawn(&id, "/bin/sh", &actions, nullptr,
@@ -168,7 +168,7 @@ void testWithTool(const std::string &flag, const Setting &setting,
   const Actor actor{"the tool", Actor::Foreign};
   ModuleOp before = trial.program.payload.get();
   announce(actor);
-  ToolRun run = runTool(setting.campaign.tool, flag, trial.program.text());
+  OptRun run = runOpt(setting.campaign.tool, flag, trial.program.text());
   trial.refused = WIFEXITED(run.status) && WEXITSTATUS(run.status) == 1;
   if (trial.refused)
     return;
@@ -212,7 +212,7 @@ void checkTool(const std::string &flag, const Setting &setting) {
   std::string complaint;
   Child child(
       [&](const Channel &parent) {
-        ToolRun run = runTool(setting.campaign.tool, flag, "module {}\n");
+        OptRun run = runOpt(setting.campaign.tool, flag, "module {}\n");
         if (WIFEXITED(run.status) &&
             llvm::is_contained({1, 2, 126, 127}, WEXITSTATUS(run.status)))
           parent.send(formatv("exits with {0} on an empty module: {1}",

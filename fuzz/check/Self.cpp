@@ -48,7 +48,7 @@ static bool redirectOperand(Operation *op, uint64_t random) {
 /// Adds 1 or -1 to a constant, a predicate, a step, an offset or a subscript.
 static bool nudgeAttribute(Operation *op, uint64_t random) {
   int64_t change = random % 2 ? 1 : -1;
-  Builder builder(op->getContext());
+  mlir::Builder builder(op->getContext());
   SmallVector<NamedAttribute> edits;
   for (NamedAttribute entry : op->getAttrDictionary()) {
     Attribute value = entry.getValue();

@@ -67,7 +67,10 @@ private:
 /// Whether `op` is a load or a store with a subscript that is `counter` plus a
 /// small constant. Where it runs, `counter` is within `subscriptValues()`.
 bool isSubscriptedBy(Operation *op, Value counter);
-inline Interval subscriptValues() { return {-2 * maxExtent, 2 * maxExtent}; }
+inline Interval subscriptValues() {
+  return {static_cast<Interval::Int>(-2) * maxExtent,
+          static_cast<Interval::Int>(2) * maxExtent};
+}
 
 /// `to - from`, if that is a constant and neither wraps around.
 std::optional<int64_t> constantDistance(const IndexExpr &from,

@@ -135,7 +135,8 @@ private:
                         "the bounds of a tile could overflow");
       overTiles.assume(loop.inductionVar(),
                        overTiles.of(loop.inductionVar()) +
-                           Interval(-size * step, size * step));
+                           Interval(static_cast<Interval::Int>(-size) * step,
+                                    static_cast<Interval::Int>(size) * step));
       dropPoisonFlags(rewriter, range, loop, band.front());
       int64_t origin =
           range.lower.size() == 1 ? range.lower[0].asConstant().value_or(0) : 0;

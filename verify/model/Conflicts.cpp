@@ -123,9 +123,9 @@ static void addRaces(Model &model, const Access &a, const Access &b) {
   bool bothWrite = a.kind == Access::Write && b.kind == Access::Write;
   // In BEFORE, a race that may not be real is left to AFTER's own hazards. So
   // is a read of a shared output, as what that sees is not settled.
+  bool isCertain = a.exact && b.exact && (bothWrite || !a.array->isCell());
   if (a.tick > b.tick || (a.kind == Access::Read && b.kind == Access::Read) ||
-      (model.isOriginal() &&
-       !(a.exact && b.exact && (bothWrite || !a.array->isCell()))))
+      (model.isOriginal() && !isCertain))
     return;
   if (shareParallelLoop(a, b))
     addRace(model, a, b, racingInstances(model, a, b));

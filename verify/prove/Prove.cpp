@@ -113,10 +113,13 @@ void Prover::listAssumptions(Program &program) {
     parameters.noteAssumption("sizes are at most 2^48");
   std::string function = "@" + before.getName().str();
   for (const std::string &name : parameters.smallValues())
-    parameters.noteAssumption(name + " of " + function +
-                              " is used as a size, and lies within ±2^48");
+    parameters.noteAssumption(
+        formatv("{0} of {1} is used as a size, and lies within ±2^48", name,
+                function)
+            .str());
   for (const std::string &limit : parameters.describeLimits())
-    parameters.noteAssumption(function + definedOnlyWhere.str() + limit);
+    parameters.noteAssumption(
+        (Twine(function) + definedOnlyWhere + limit).str());
   if (options.reassociate)
     parameters.noteAssumption("float sums and products may be reordered");
   if (options.fma)

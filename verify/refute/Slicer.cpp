@@ -179,10 +179,10 @@ std::optional<Stop> ModelSlicer::findUndefined() {
     const model::Hazard &hazard = model.hazards[i];
     bool isConflict = hazard.kind == model::Hazard::Race ||
                       hazard.kind == model::Hazard::UseAfterFree;
-    if (!hazard.certain || hazard.scope->guard ||
-        !(hazard.kind == model::Hazard::OutOfBounds ||
-          hazard.kind == model::Hazard::SliceOutOfBounds ||
-          (isConflict && conflictsAreReal)))
+    bool isReal = hazard.kind == model::Hazard::OutOfBounds ||
+                  hazard.kind == model::Hazard::SliceOutOfBounds ||
+                  (isConflict && conflictsAreReal);
+    if (!hazard.certain || hazard.scope->guard || !isReal)
       continue;
     survives([&] {
       std::optional<isl::set> where = model.instancesOf(hazard);

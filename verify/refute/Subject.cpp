@@ -292,7 +292,7 @@ bool Subject::admits(const Input &input) const {
       values = input.buffers[argument.buffer].bits;
       auto memref = dyn_cast<MemRefType>(parameter.type);
       if (!parameter.mayAlias && !argument.layout.isInjective() &&
-          !(memref && model::overlapOf(memref) == model::Overlap::Built))
+          (!memref || model::overlapOf(memref) != model::Overlap::Built))
         return false;
     }
     if (parameter.isSize && !llvm::all_of(values, isModest))

@@ -230,6 +230,7 @@ void expectHalvesRoundOnce(ArrayRef<Route> routes) {
   registerScheduleOps(registry);
   registerLowering(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
   std::mt19937_64 random(1);
   auto fewBits = [&](unsigned width) {
     uint64_t bits = 0;

@@ -38,7 +38,7 @@ TEST(RunLines, FollowsTheFileThroughTheShell) {
       {"cp %/s %t.x && mlir-opt %t.x -a -o=%t && mlir-opt %t -b", "1:a,b"},
       {"env -u A B=1 timeout 5 bin/my-opt %s -a", "1:a"},
       {"not --crash mlir-opt %s -a 2>&1 | not grep x", "1:a!"},
-      {"mlir-opt %s -a='x=1;2 y=\"|\"' -b=z\\ w", "1:a{x=1;2 y=\"|\"},b{z w}"},
+      {R"(mlir-opt %s -a='x=1;2 y="|"' -b=z\ w)", "1:a{x=1;2 y=\"|\"},b{z w}"},
       {"mlir-opt %s -a | mlir-runner -shared-libs=%runner_utils", "1:a"},
       {"rm -f %t; mlir-opt %s | FileCheck-22 %s", ""},
   });
