@@ -14,12 +14,14 @@ option(NFORM_SANITIZE "Build with ASan and UBSan; see scripts/sanitize" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+add_subdirectory(include/nform)
 
 # Each layer may use only those before it. test/layers.py enforces that.
-foreach(layer support rewrite verify normalforms schedule lowering backends fuzz)
+foreach(layer support rewrite verify normalforms schedule lowering library backends fuzz)
   add_subdirectory(${layer})
 endforeach()
 add_subdirectory(tools)
+add_subdirectory(bench)
 include(cmake/Install.cmake)
 
 if(NFORM_BUILD_TESTS)

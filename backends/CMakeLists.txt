@@ -1,4 +1,4 @@
-nform_add_layer(backends nform_lowering)
+nform_add_layer(backends nform_library)
 nform_embed_nf(schedules Schedules.inc)
 
 # Where the linker driver and the OpenMP and MLIR runtime libraries are.

@@ -1,4 +1,8 @@
 find_package(MLIR REQUIRED CONFIG PATHS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "nform needs MLIR 22: its semantics, contracts and workarounds "
+                      "describe that release. ${MLIR_DIR} has ${LLVM_PACKAGE_VERSION}.")
+endif()
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)

@@ -1,12 +1,13 @@
 # `cmake --install`, `find_package(nform)` and the Debian package.
 include(CMakePackageConfigHelpers)
 
-set_target_properties(nform nform-opt nform-library nform-plugin PROPERTIES
+set_target_properties(nform nform-opt nform-library nform-cli nform-plugin PROPERTIES
                       INSTALL_RPATH "$ORIGIN/../lib/nform;${LLVM_LIBRARY_DIR}")
 install(FILES ${NFORM_Z3_LIBRARY} DESTINATION lib/nform)
-install(TARGETS nform nform-opt nform-library nform-plugin EXPORT nform
+install(TARGETS nform nform-opt nform-library nform-cli nform-plugin EXPORT nform
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(DIRECTORY include/nform DESTINATION include)
+install(DIRECTORY include/nform DESTINATION include PATTERN CMakeLists.txt EXCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/include/nform/Semantics.h.inc DESTINATION include/nform)
 install(FILES README.md LICENSE DESTINATION share/doc/nform)
 install(DIRECTORY docs examples DESTINATION share/doc/nform
         PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
@@ -19,6 +20,8 @@ install(CODE [[
 
 # The program's target is called `nform` here, which outside is the library.
 set_target_properties(nform PROPERTIES EXPORT_NAME program)
+set_target_properties(nform-library PROPERTIES EXPORT_NAME nform)
+set_target_properties(nform-cli PROPERTIES EXPORT_NAME cli)
 set_target_properties(nform-opt PROPERTIES EXPORT_NAME opt)
 set_target_properties(nform-plugin PROPERTIES EXPORT_NAME plugin)
 install(EXPORT nform NAMESPACE nform:: FILE nformTargets.cmake
@@ -28,7 +31,9 @@ include(CMakeFindDependencyMacro)
 find_dependency(MLIR CONFIG HINTS "@MLIR_DIR@")
 if(NOT TARGET nform::nform)
   include("${CMAKE_CURRENT_LIST_DIR}/nformTargets.cmake")
-  target_include_directories(nform::nform INTERFACE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+  foreach(library nform::nform nform::cli)
+    target_include_directories(${library} INTERFACE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+  endforeach()
   # For a dialect that only gives its ops semantics, and so links no nform.
   add_library(nform::semantics INTERFACE IMPORTED)
   target_include_directories(nform::semantics INTERFACE

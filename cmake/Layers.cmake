@@ -1,9 +1,9 @@
 # One set of flags for every target, so that all share one precompiled header.
 # Assertions stay on. -O1 compiles twice as fast as -O2, and the time of a run
 # goes to MLIR, isl and Z3.
-include_directories(${PROJECT_SOURCE_DIR})
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
-                    ${NFORM_SOLVER_INCLUDES} ${PROJECT_BINARY_DIR})
+                    ${NFORM_SOLVER_INCLUDES} ${PROJECT_BINARY_DIR} ${PROJECT_BINARY_DIR}/include)
 add_compile_options(-O1 -fPIC -Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
                     "SHELL:-Xclang -fno-pch-timestamp")
@@ -37,7 +37,7 @@ function(nform_add_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(${target} PRIVATE ${sources})
   target_precompile_headers(${target} REUSE_FROM nform_pch)
-  add_dependencies(${target} nform_pch_text)
+  add_dependencies(${target} nform_pch_text nform_semantics_interface)
 endfunction()
 
 # Declares the current folder as the library nform_NAME, on top of BELOW.

@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_CAMPAIGN_H
 
 #include "fuzz/Results.h"
-#include "support/Options.h"
+#include "nform/Options.h"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
 #ifndef NFORM_LOWERING_LOWER_H
 #define NFORM_LOWERING_LOWER_H
 
-#include "support/Finding.h"
-#include "support/Options.h"
+#include "nform/Finding.h"
+#include "nform/Options.h"
 
 #include <functional>
 

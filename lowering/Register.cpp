@@ -2,7 +2,7 @@
 
 #include "lowering/Lower.h"
 #include "normalforms/stages/Stages.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -24,7 +24,9 @@ static ModuleOp moduleOf(ArrayRef<Operation *> targets) {
   return nullptr;
 }
 
-namespace {
+// These have names outside this file, which give them the same TypeID in each
+// library that has a copy of nform.
+namespace ops {
 
 /// `transform.nform.lower %module (to "FORM")? serial? (: TYPE)?`
 class LowerOp
@@ -32,7 +34,6 @@ class LowerOp
                 OpTrait::ZeroRegions, transform::TransformOpInterface::Trait,
                 MemoryEffectOpInterface::Trait> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerOp)
   using Op::Op;
 
   static StringRef getOperationName() { return "transform.nform.lower"; }
@@ -89,7 +90,7 @@ public:
              << "lowering changes the types of functions, so it needs a handle "
                 "to a module, or to all the functions of one";
     return editPayload(
-        state, *this, module.getOperation(), [&](Session &session) {
+        state, *this, module.getOperation(), [&](ScheduleState &session) {
           return lower(module, {.options = session.options,
                                 .stopAt = *getStage(),
                                 .contracts = &session.contracts,
@@ -117,16 +118,15 @@ private:
 class LoweringExtension
     : public transform::TransformDialectExtension<LoweringExtension> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LoweringExtension)
   using Base::Base;
 
   void init() { registerTransformOps<LowerOp>(); }
 };
 
-} // namespace
+} // namespace ops
 
 void registerLowering(DialectRegistry &registry) {
-  registry.addExtensions<LoweringExtension>();
+  registry.addExtensions<ops::LoweringExtension>();
   // No dialect can be loaded once a pass is running.
   registry.addExtension(
       +[](MLIRContext *context, transform::TransformDialect *) {

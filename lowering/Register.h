@@ -1,7 +1,7 @@
 #ifndef NFORM_LOWERING_REGISTER_H
 #define NFORM_LOWERING_REGISTER_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

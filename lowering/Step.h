@@ -2,7 +2,7 @@
 #define NFORM_LOWERING_STEP_H
 
 #include "lowering/Lower.h"
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 namespace nform {
 

@@ -1,6 +1,7 @@
 #include "normalforms/FormGraph.h"
 
 #include "normalforms/certify/Certifier.h"
+#include "support/InputError.h"
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>

@@ -3,6 +3,7 @@
 #include "normalforms/Validation.h"
 #include "rewrite/Patterns.h"
 #include "rewrite/Scope.h"
+#include "support/InputError.h"
 #include "support/Validity.h"
 #include "verify/Verify.h"
 

@@ -1,8 +1,8 @@
 #ifndef NFORM_NORMALFORMS_VALIDATION_H
 #define NFORM_NORMALFORMS_VALIDATION_H
 
-#include "support/Budget.h"
-#include "support/LLVM.h"
+#include "nform/Budget.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

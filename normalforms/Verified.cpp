@@ -18,7 +18,8 @@ Outcome verifyNormalization(ModuleOp before, ModuleOp after, const Form &form,
 
   OwningOpRef<ModuleOp> module = before.clone();
   ProofChain chain(*module, options);
-  auto check = [&](const Step &step, Operation *) -> std::optional<Finding> {
+  auto check = [&](const RewriteStep &step,
+                   Operation *) -> std::optional<Finding> {
     if (succeeded(verifyMadeIr(*module)) &&
         chain.step(step.rule->name, step.location, *module,
                    step.rule->name == "lower-to-llvm"

@@ -190,7 +190,7 @@ private:
   }
 
   bool tryRule(const Rule &rule, Operation *op) {
-    Step step{&rule, op->getName(), op->getLoc()};
+    RewriteStep step{&rule, op->getName(), op->getLoc()};
     // This is the common case, and far cheaper to see than a trait.
     bool isAtTop =
         op->getParentOp() == scope.function() && !op->getNumRegions();
@@ -236,7 +236,7 @@ private:
     return true;
   }
 
-  void checkLowered(const Measure &measure, const Step &step) {
+  void checkLowered(const Measure &measure, const RewriteStep &step) {
     SmallVector<uint64_t> now = measure.evaluate(scope.function(), workspace);
     const SmallVector<uint64_t> &was = measured[&measure];
     if (!(now < was))

@@ -2,6 +2,7 @@
 
 #include "rewrite/Driver.h"
 #include "rewrite/SolverStop.h"
+#include "support/InputError.h"
 
 #include <isl/cpp.h>
 

@@ -1,4 +1,4 @@
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 #include "llvm/ADT/SetVector.h"
 

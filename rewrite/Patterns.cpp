@@ -7,7 +7,7 @@ namespace nform {
 namespace {
 
 /// Patterns belong to an MLIR context, which a rule does not.
-class FrozenPatterns : public Analysis {
+class FrozenPatterns : public Memo {
 public:
   struct Entry {
     explicit Entry(RewritePatternSet &&set)
@@ -19,7 +19,6 @@ public:
   };
 
   explicit FrozenPatterns(const Options &) {}
-  void invalidate(Operation *) override {}
 
   llvm::StringMap<std::unique_ptr<Entry>> byRule;
 };

@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_PATTERNS_H
 #define NFORM_REWRITE_PATTERNS_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 namespace nform {
 

@@ -1,8 +1,11 @@
 #ifndef NFORM_REWRITE_REGISTRY_H
 #define NFORM_REWRITE_REGISTRY_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 #include "rewrite/language/Lexer.h"
+#include "support/InputError.h"
+
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 
@@ -41,6 +44,17 @@ public:
 
   /// The same, for a higher layer to add to.
   T &edit(StringRef name) { return const_cast<T &>(get(name)); }
+
+  /// A function that removes the records that are added after this call.
+  std::function<void()> checkpoint() {
+    llvm::StringSet<> names;
+    names.insert_range(llvm::make_first_range(records));
+    return [this, names] {
+      std::erase_if(records, [&](const auto &entry) {
+        return !names.contains(entry.first);
+      });
+    };
+  }
 
   /// The records, ordered by name.
   auto all() const { return llvm::make_second_range(records); }

@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_SCOPE_H
 #define NFORM_REWRITE_SCOPE_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

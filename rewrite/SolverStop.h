@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_SOLVERSTOP_H
 #define NFORM_REWRITE_SOLVERSTOP_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 struct isl_ctx;
 

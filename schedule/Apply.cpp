@@ -4,6 +4,7 @@
 #include "schedule/apply/Foreach.h"
 #include "schedule/apply/Runner.h"
 #include "schedule/ops/Ops.h"
+#include "support/InputError.h"
 #include "support/Validity.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -157,7 +158,7 @@ ApplyResult applySchedule(ModuleOp schedule, ModuleOp payload,
       payload, entry, {}, transform::TransformOptions(),
       /*enforceToplevelTransformOp=*/false,
       [&](transform::TransformState &state) {
-        state.addExtension<Session>(forms, contracts, options, &runner);
+        state.addExtension<ScheduleState>(forms, contracts, options, &runner);
       });
   std::optional<Outcome> aborted = runner.aborted;
   if (aborted == Outcome::BadInput)

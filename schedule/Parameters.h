@@ -1,8 +1,8 @@
 #ifndef NFORM_SCHEDULE_PARAMETERS_H
 #define NFORM_SCHEDULE_PARAMETERS_H
 
-#include "schedule/Contract.h"
-#include "support/Options.h"
+#include "nform/Options.h"
+#include "schedule/ContractTable.h"
 #include "support/Report.h"
 
 /// A schedule's parameters are its `transform.tune.knob` and

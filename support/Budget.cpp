@@ -1,4 +1,4 @@
-#include "support/Budget.h"
+#include "nform/Budget.h"
 
 #include "support/Processes.h"
 

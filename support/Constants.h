@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_CONSTANTS_H
 #define NFORM_SUPPORT_CONSTANTS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_CRASH_H
 #define NFORM_SUPPORT_CRASH_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include <csignal>
 #include <functional>

@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_DEEPSTACK_H
 #define NFORM_SUPPORT_DEEPSTACK_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_DIALECTS_H
 #define NFORM_SUPPORT_DIALECTS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

@@ -1,6 +1,7 @@
 #include "support/Files.h"
 
 #include "support/AffineSpelling.h"
+#include "support/InputError.h"
 #include "support/Resources.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_FILES_H
 #define NFORM_SUPPORT_FILES_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBuffer.h"

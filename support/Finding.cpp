@@ -1,4 +1,6 @@
-#include "support/Finding.h"
+#include "nform/Finding.h"
+
+#include "support/Report.h"
 
 namespace nform {
 
@@ -6,6 +8,18 @@ Position::Position(Location loc) {
   if (auto found = loc->findInstanceOf<FileLineColRange>())
     *this = Position(found.getFilename().str(), found.getStartLine(),
                      found.getStartColumn());
+}
+
+Location Position::toLocation(MLIRContext *context) const {
+  if (file.empty())
+    return UnknownLoc::get(context);
+  return FileLineColLoc::get(context, file, line, column);
+}
+
+char FindingError::ID;
+
+void FindingError::log(raw_ostream &os) const {
+  Report{{finding}}.printText(os);
 }
 
 Finding Finding::fromDiagnostic(const Diagnostic &diagnostic) {
@@ -20,20 +34,25 @@ Finding Finding::fromDiagnostic(const Diagnostic &diagnostic) {
 }
 
 Diagnostic Finding::toDiagnostic(MLIRContext *context) const {
-  auto locate = [&](const Position &at) -> Location {
-    if (at.file.empty())
-      return UnknownLoc::get(context);
-    return FileLineColLoc::get(context, at.file, at.line, at.column);
-  };
-  Diagnostic diagnostic(locate(position), severity == Severity::Error
-                                              ? DiagnosticSeverity::Error
-                                          : severity == Severity::Warning
-                                              ? DiagnosticSeverity::Warning
-                                              : DiagnosticSeverity::Remark);
+  Diagnostic diagnostic(position.toLocation(context),
+                        severity == Severity::Error ? DiagnosticSeverity::Error
+                        : severity == Severity::Warning
+                            ? DiagnosticSeverity::Warning
+                            : DiagnosticSeverity::Remark);
   diagnostic << Twine(message);
   for (const Finding &attached : notes)
-    diagnostic.attachNote(locate(attached.position)) << Twine(attached.message);
+    diagnostic.attachNote(attached.position.toLocation(context))
+        << Twine(attached.message);
   return diagnostic;
+}
+
+void throwIfError(llvm::Error error) {
+  std::optional<Finding> found;
+  llvm::handleAllErrors(std::move(error), [&](const FindingError &mistake) {
+    found = mistake.finding;
+  });
+  if (found)
+    throw InputError(*found);
 }
 
 std::string suggestName(StringRef typed, ArrayRef<std::string> names) {

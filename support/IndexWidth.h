@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_INDEXWIDTH_H
 #define NFORM_SUPPORT_INDEXWIDTH_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 

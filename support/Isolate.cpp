@@ -1,6 +1,7 @@
 #include "support/Isolate.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "support/Processes.h"
 
 #include <csignal>

@@ -1,8 +1,8 @@
 #ifndef NFORM_SUPPORT_ISOLATE_H
 #define NFORM_SUPPORT_ISOLATE_H
 
-#include "support/Budget.h"
-#include "support/LLVM.h"
+#include "nform/Budget.h"
+#include "nform/LLVM.h"
 
 /// Runs work that may crash, hang or grow without bound in child processes. A
 /// child sees a copy of the caller's memory, and gives back only messages. No

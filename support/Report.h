@@ -1,28 +1,11 @@
 #ifndef NFORM_SUPPORT_REPORT_H
 #define NFORM_SUPPORT_REPORT_H
 
-#include "support/Finding.h"
+#include "support/InputError.h"
 
 #include "llvm/Support/JSON.h"
 
 namespace nform {
-
-/// How a command ended.
-enum class Outcome {
-  Proved,
-  /// Nothing was found, and no proof was asked for.
-  Passed,
-  Refuted,
-  Unknown,
-  BadInput,
-};
-
-/// The outcome of two checks together: the worse one.
-Outcome combine(Outcome a, Outcome b);
-
-/// `proved`, `passed`, `refuted` or `unknown`. Bad input decides nothing, so it
-/// is `unknown`.
-StringRef verdictName(Outcome outcome);
 
 /// Everything that a command has to say, to be printed in one format.
 struct Report {

@@ -1,6 +1,6 @@
 #include "support/Resources.h"
 
-#include "support/Finding.h"
+#include "support/InputError.h"
 
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

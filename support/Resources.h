@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_RESOURCES_H
 #define NFORM_SUPPORT_RESOURCES_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"

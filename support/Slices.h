@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_SLICES_H
 #define NFORM_SUPPORT_SLICES_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 

@@ -1,6 +1,6 @@
 #include "support/Solvers.h"
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <isl/version.h>
 #include <z3.h>

@@ -1,8 +1,8 @@
 #ifndef NFORM_SUPPORT_WATCHDOG_H
 #define NFORM_SUPPORT_WATCHDOG_H
 
-#include "support/Budget.h"
-#include "support/Finding.h"
+#include "nform/Budget.h"
+#include "nform/Finding.h"
 
 #include <functional>
 #include <thread>

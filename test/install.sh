@@ -24,6 +24,14 @@ main_job "$scratch/prefix"
 cmake -S prefix/share/doc/nform/examples/toy -B toy -GNinja --log-level=WARNING \
   -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
 cmake --build toy
+# The library exports its API alone.
+if nm -DC --defined-only prefix/lib/libnform.so | grep -E 'nform::(fuzz|backend|model|prover)::|isl_'; then
+  exit 1
+fi
+echo 'include "nform/Semantics.td"
+def D : Dialect { let name = "d"; }
+def D_TwiceOp : Op<D, "twice", [DeclareOpInterfaceMethods<Nform_SemanticsInterface>]>;' |
+  mlir-tblgen-22 -gen-op-decls -I prefix/include -I "$(llvm-config-22 --includedir)" | grep -F ' expand('
 ctest --test-dir toy --output-on-failure --no-tests=error
 
 cpack --config "$build/CPackConfig.cmake" -B package >/dev/null

@@ -5,8 +5,8 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-LAYERS = """support rewrite verify normalforms schedule lowering backends fuzz tools python
-    test""".split()
+LAYERS = """include support rewrite verify normalforms schedule lowering library backends fuzz tools
+    python test""".split()
 
 
 def upward_includes():

@@ -1,5 +1,7 @@
 #include "verify/Assumption.h"
 
+#include "support/InputError.h"
+
 #include "llvm/ADT/DynamicAPInt.h"
 #include "llvm/ADT/StringExtras.h"
 

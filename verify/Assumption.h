@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_ASSUMPTION_H
 #define NFORM_VERIFY_ASSUMPTION_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include "mlir/IR/IntegerSet.h"
 

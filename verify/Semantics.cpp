@@ -1,5 +1,7 @@
 #include "verify/Semantics.h"
 
+#include "support/InputError.h"
+
 namespace nform {
 
 /// Expansions that hold expansions to a greater depth are taken to be a cycle.

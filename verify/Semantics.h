@@ -1,8 +1,8 @@
 #ifndef NFORM_VERIFY_SEMANTICS_H
 #define NFORM_VERIFY_SEMANTICS_H
 
-#include "include/nform/Semantics.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
+#include "nform/Semantics.h"
 
 namespace nform {
 

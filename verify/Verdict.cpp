@@ -1,5 +1,6 @@
-#include "verify/Verdict.h"
+#include "nform/Verdict.h"
 
+#include "support/Report.h"
 #include "verify/prove/Prove.h"
 #include "verify/refute/Witness.h"
 

@@ -1,9 +1,12 @@
 #include "verify/Verify.h"
 
 #include "support/DeepStack.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 #include "verify/Assumption.h"
+#include "verify/ProofTrace.h"
 #include "verify/Semantics.h"
+#include "verify/driver/ForkableCopy.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"
 #include "verify/driver/Wire.h"
@@ -84,7 +87,15 @@ static Verdict runStages(FunctionPair pair, const Options &options,
     return part;
   };
   auto search = [&](ArrayRef<Hint> hints, Effort effort, double share) {
-    return refute(pair.before, pair.after, withShare(share), hints, effort);
+    std::optional<Witness> witness;
+    ProofTrace::step(Twine(effort == Effort::Quick ? "quick" : "thorough") +
+                         " search for a counterexample",
+                     [&] {
+                       witness = refute(pair.before, pair.after,
+                                        withShare(share), hints, effort);
+                       return witness.has_value();
+                     });
+    return witness;
   };
   if (stages == Stages::All || stages == Stages::QuickSearchAndProof)
     if (auto witness = search({}, Effort::Quick, quickSearchShare))
@@ -96,7 +107,15 @@ static Verdict runStages(FunctionPair pair, const Options &options,
         options.budget.share(stages == Stages::All ? proofShare : 1)
             .orDefault();
     onStage(proving.budget);
-    attempt = prove(pair.before, pair.after, proving);
+    ProofTrace::step("proof", [&] {
+      attempt = prove(pair.before, pair.after, proving);
+      for (const Finding &finding : attempt.findings)
+        ProofTrace::comment([&] {
+          return formatv("line {0}: {1}", finding.position.line,
+                         finding.message);
+        });
+      return attempt.proved;
+    });
   }
   if (!attempt.proved &&
       (stages == Stages::All || stages == Stages::ThoroughSearch))
@@ -113,6 +132,9 @@ static Verdict decidePair(
     function_ref<void(const Budget &)> onStage = [](const Budget &) {}) {
   try {
     std::optional<Verdict> verdict;
+    ProofTrace trace(options.proofTrace);
+    ProofTrace::comment(
+        [&] { return "function @" + pair.before.getName().str(); });
     runOnDeepStack(solverStackSize, [&] {
       verdict = runStages(pair, options, stages, onStage);
     });
@@ -275,10 +297,30 @@ static void addRoundingNotes(ArrayRef<Claim *> refuted, Options options,
       claim->verdict.annotate(claim->pair.before.getLoc(), note);
 }
 
+/// Has all the claims be about twins in `copy`, or else none.
+static bool moveClaims(ArrayRef<Claim *> claims, ForkableCopy &copy) {
+  auto twinOf = [&](FunctionOpInterface function) {
+    return dyn_cast_if_present<FunctionOpInterface>(
+        copy.of(function, /*expands=*/true));
+  };
+  if (!llvm::all_of(claims, [&](Claim *claim) {
+        return twinOf(claim->pair.before) && twinOf(claim->pair.after);
+      }))
+    return false;
+  for (Claim *claim : claims)
+    claim->pair = {twinOf(claim->pair.before), twinOf(claim->pair.after)};
+  return true;
+}
+
+/// Afterwards only the verdicts of the claims are to be used.
 static void decideClaims(const std::vector<Claim *> &open,
                          const Options &options, Stages stages) {
-  bool mayFork = open.empty() ||
-                 !open[0]->pair.before->getContext()->isMultithreadingEnabled();
+  if (open.empty())
+    return;
+  MLIRContext &context = *open[0]->pair.before->getContext();
+  std::optional<ForkableCopy> copy;
+  bool mayFork = options.isolate && (!context.isMultithreadingEnabled() ||
+                                     moveClaims(open, copy.emplace(context)));
   if (mayFork) {
     decideInChildren(open, options, stages);
   } else {
@@ -299,7 +341,7 @@ static void decideClaims(const std::vector<Claim *> &open,
     else
       refuted.push_back(claim);
   }
-  if (!options.reassociate)
+  if (!options.mayReassociate())
     addRoundingNotes(refuted, options, mayFork);
 }
 

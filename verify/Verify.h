@@ -1,12 +1,13 @@
 #ifndef NFORM_VERIFY_VERIFY_H
 #define NFORM_VERIFY_VERIFY_H
 
-#include "support/Options.h"
-#include "verify/Verdict.h"
+#include "nform/Options.h"
+#include "nform/Verdict.h"
+#include "support/Report.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
-/// Decides whether AFTER computes what BEFORE does. Both sides must be in one
+/// Decides whether AFTER refines BEFORE. Both sides must be in one
 /// MLIR context, and are left alone. Nothing here needs a deep stack of its
 /// caller, and only `checkAssumptions` throws.
 namespace nform {
@@ -21,10 +22,11 @@ void checkAssumptions(ModuleOp module, const Options &options);
 /// any other symbol that changes unchecked, and a module with nothing to
 /// compare are unknown.
 ///
-/// Each changed function is checked in a child process, `options.jobs` at a
-/// time, so a solver that crashes, or overruns the deadline or the memory
-/// limit, gives unknown. A process whose context has a thread pool cannot fork
-/// safely; there the checks run in turn, and the solvers keep the limits.
+/// With `options.isolate`, each changed function is checked in a child process,
+/// `options.jobs` at a time, so a solver that crashes, or overruns the deadline
+/// or the memory limit, gives unknown. Otherwise the checks run in turn, and
+/// the solvers keep the limits. So they do for IR of a multithreaded context
+/// that cannot be copied to another.
 Verdict verifyModules(ModuleOp before, ModuleOp after, const Options &options);
 
 struct ModulePair {

@@ -4,6 +4,7 @@
 #include "backends/cpu/Optimize.h"
 #include "backends/cpu/Vectorizable.h"
 #include "lowering/Lower.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -206,9 +207,9 @@ static void grantFloatLiberties(llvm::Function &function,
         id != llvm::Intrinsic::vector_reduce_fadd &&
         id != llvm::Intrinsic::vector_reduce_fmul)
       continue;
-    if (options.fma)
+    if (options.mayFuse())
       instruction.setHasAllowContract(true);
-    if (options.reassociate)
+    if (options.mayReassociate())
       instruction.setHasAllowReassoc(true);
   }
 }

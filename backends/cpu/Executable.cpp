@@ -2,6 +2,7 @@
 
 #include "backends/cpu/Codegen.h"
 #include "backends/cpu/Runtime.h"
+#include "support/InputError.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -2,6 +2,7 @@
 
 #include "backends/data/Sizes.h"
 #include "backends/sparse/Sparse.h"
+#include "support/InputError.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 #define NFORM_BACKENDS_DATA_ARGUMENTS_H
 
 #include "backends/data/Datum.h"
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/interp/Interpreter.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"

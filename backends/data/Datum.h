@@ -1,7 +1,7 @@
 #ifndef NFORM_BACKENDS_DATA_DATUM_H
 #define NFORM_BACKENDS_DATA_DATUM_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform::backend {
 

@@ -1,6 +1,7 @@
 #include "backends/data/Datum.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/StringExtras.h"

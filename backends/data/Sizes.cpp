@@ -1,5 +1,6 @@
 #include "backends/data/Sizes.h"
 
+#include "support/InputError.h"
 #include "verify/facts/Facts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_BACKENDS_DATA_SIZES_H
 #define NFORM_BACKENDS_DATA_SIZES_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/Assumption.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"

@@ -6,6 +6,7 @@
 #include "backends/source/Source.h"
 #include "lowering/steps/Building.h"
 #include "schedule/gpu/Mapping.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

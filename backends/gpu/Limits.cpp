@@ -2,6 +2,8 @@
 
 #include "backends/gpu/Kernels.h"
 
+#include "support/InputError.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 

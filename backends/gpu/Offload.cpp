@@ -8,6 +8,7 @@
 #include "backends/gpu/Kernels.h"
 #include "backends/source/Source.h"
 #include "lowering/steps/Building.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

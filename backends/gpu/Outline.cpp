@@ -4,6 +4,7 @@
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -5,6 +5,7 @@
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -248,7 +249,7 @@ static std::string compileToPtx(const GpuProgram &program,
     if (!function.isDeclaration())
       function.setConvergent();
     for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (options.fma && isa<llvm::BinaryOperator>(instruction) &&
+      if (options.mayFuse() && isa<llvm::BinaryOperator>(instruction) &&
           isa<llvm::FPMathOperator>(instruction))
         instruction.setHasAllowContract(true);
   }

@@ -4,6 +4,7 @@
 #include "backends/data/Arguments.h"
 #include "backends/gpu/Gpu.h"
 #include "lowering/steps/Building.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 #include "verify/Assumption.h"
 #include "verify/model/Conflicts.h"
@@ -130,7 +131,7 @@ static std::optional<Finding> replayRace(FunctionOpInterface function,
                {mostSteps, mostCells, options.budget})
           .stop;
   if (!stop || stop->kind != interp::Stop::Undefined ||
-      !(isa<gpu::BarrierOp>(stop->op) || stop->message.starts_with("a race")))
+      !(isa<gpu::BarrierOp>(stop->op) || stop->isRace))
     return std::nullopt;
   Finding race = Finding::error(stop->op->getLoc(), stop->message);
   race.code = "race";

@@ -1,7 +1,7 @@
 #include "backends/schedules/Defaults.h"
 
 #include "backends/cpu/Codegen.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "support/Files.h"
 
 #include "llvm/Support/Threading.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_BACKENDS_SOURCE_COMPILERFAULTS_H
 #define NFORM_BACKENDS_SOURCE_COMPILERFAULTS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 /// Code that a C compiler would get wrong.
 namespace nform::backend {

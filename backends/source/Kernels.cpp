@@ -276,7 +276,7 @@ static ModuleWriter writeKernels(const GpuProgram &program, Language language,
                                  const Options &options) {
   ModuleWriter writer(*program.host, language);
   writer.program = &program;
-  writer.mayFuse = options.fma;
+  writer.mayFuse = options.mayFuse();
   for (const Kernel &kernel : program.kernels)
     writer.writeKernel(kernel);
   return writer;
@@ -303,7 +303,7 @@ std::string emitOpenCl(GpuProgram &program, const Options &options) {
   ModuleWriter writer = writeKernels(program, Language::OpenCl, options);
   bool hasHalves = StringRef(writer.text).contains("f16(");
   return formatv("{0}#pragma OPENCL FP_CONTRACT {1}\n{2}\n{3}{4}",
-                 openClSupport, options.fma ? "ON" : "OFF",
+                 openClSupport, options.mayFuse() ? "ON" : "OFF",
                  hasHalves ? StringRef(openClHalves) : "",
                  writer.typeDefinitions(), writer.text);
 }

@@ -7,6 +7,7 @@
 #include "backends/source/ModuleWriter.h"
 #include "lowering/Lower.h"
 #include "support/Constants.h"
+#include "support/InputError.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -282,7 +283,7 @@ std::string emitC(ModuleOp module, const Options &options) {
   ModuleWriter writer(module);
   writer.writeModule(module);
   return (commonStart + cHeaders +
-          (options.fma ? "" : StringRef(noContraction)) +
+          (options.mayFuse() ? "" : StringRef(noContraction)) +
           writer.definitionsAndText())
       .str();
 }

@@ -1,8 +1,8 @@
 #ifndef NFORM_BACKENDS_SOURCE_SOURCE_H
 #define NFORM_BACKENDS_SOURCE_SOURCE_H
 
-#include "support/Finding.h"
-#include "support/Options.h"
+#include "nform/Finding.h"
+#include "nform/Options.h"
 
 namespace nform::backend {
 

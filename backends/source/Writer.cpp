@@ -1,6 +1,7 @@
 #include "backends/source/Writer.h"
 
 #include "backends/data/Datum.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 #define NFORM_BACKENDS_SOURCE_WRITER_H
 
 #include "backends/source/Index.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/SetVector.h"

@@ -1,7 +1,8 @@
 #include "backends/sparse/Folds.h"
 
 #include "lowering/steps/Building.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
+#include "support/InputError.h"
 #include "verify/Verify.h"
 
 #include "mlir/IR/IRMapping.h"

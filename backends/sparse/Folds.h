@@ -1,7 +1,7 @@
 #ifndef NFORM_BACKENDS_SPARSE_FOLDS_H
 #define NFORM_BACKENDS_SPARSE_FOLDS_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

@@ -8,6 +8,7 @@
 #include "backends/sparse/Sparsifier.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

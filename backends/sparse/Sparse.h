@@ -1,8 +1,8 @@
 #ifndef NFORM_BACKENDS_SPARSE_SPARSE_H
 #define NFORM_BACKENDS_SPARSE_SPARSE_H
 
-#include "support/Finding.h"
-#include "support/Options.h"
+#include "nform/Finding.h"
+#include "nform/Options.h"
 
 #include "mlir/IR/OwningOpRef.h"
 

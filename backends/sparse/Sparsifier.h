@@ -1,7 +1,7 @@
 #ifndef NFORM_BACKENDS_SPARSE_SPARSIFIER_H
 #define NFORM_BACKENDS_SPARSE_SPARSIFIER_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform::backend {
 

@@ -14,8 +14,8 @@ target_include_directories(toy PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(toy PUBLIC nform::semantics)
 
 enable_testing()
-add_executable(toy-test test/ToyTest.cpp)
-target_link_libraries(toy-test PRIVATE toy nform::nform GTest::gtest_main)
+add_executable(toy-test test/CommandLineTest.cpp test/SessionTest.cpp)
+target_link_libraries(toy-test PRIVATE toy nform::nform nform::cli GTest::gtest_main)
 target_compile_definitions(toy-test PRIVATE TOY_SOURCE="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit COMMAND toy-test)
 add_test(NAME lit COMMAND ${LIT} -sv ${PROJECT_SOURCE_DIR}/test

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/Folder.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"

@@ -3,6 +3,7 @@
 #include "fuzz/campaign/Runs.h"
 
 #include "fuzz/shrink/Shrink.h"
+#include "support/InputError.h"
 #include "verify/driver/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"

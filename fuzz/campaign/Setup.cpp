@@ -125,8 +125,8 @@ static std::vector<std::string> flagsOf(const Campaign &campaign) {
   auto add = [&](StringRef flag, const Twine &value) {
     words.insert(words.end(), {flag.str(), value.str()});
   };
-  if (options.fma)
-    words.emplace_back(options.reassociate ? "--reassociate" : "--fma");
+  if (options.mayFuse())
+    words.emplace_back(options.mayReassociate() ? "--reassociate" : "--fma");
   if (options.mayAlias)
     words.emplace_back("--may-alias");
   for (const std::string &assumption : options.assumptions)

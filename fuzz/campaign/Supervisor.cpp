@@ -3,6 +3,7 @@
 
 #include "fuzz/campaign/Folder.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include <ctime>
 #include <list>

@@ -1,5 +1,6 @@
 #include "fuzz/check/Child.h"
 #include "support/DeepStack.h"
+#include "support/InputError.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"

@@ -3,6 +3,7 @@
 #include "backends/cpu/Codegen.h"
 #include "backends/cpu/Executable.h"
 #include "fuzz/check/Child.h"
+#include "support/InputError.h"
 #include "verify/refute/Outputs.h"
 #include "verify/refute/Subject.h"
 
@@ -135,7 +136,7 @@ bool Trial::checkCode(FunctionOpInterface model, Operation *after,
   };
   // Compiled code must round as the interpreter does.
   Options exact = options;
-  exact.fma = exact.reassociate = false;
+  exact.floats = FloatMode::Exact;
   try {
     announce({"the compiler"});
     Runner code = build(exact);

@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_CHECK_DEFINEDNESS_H
 
 #include "fuzz/generate/Generate.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform::fuzz {
 

@@ -3,6 +3,7 @@
 #include "backends/Toolchain.h"
 #include "backends/cpu/Codegen.h"
 #include "backends/source/Source.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -121,10 +121,10 @@ static CheckResult checkAfresh(ModuleOp module, const Form &form,
 }
 
 /// The rules of the last steps, which are those that loop.
-static std::string loopingRules(ArrayRef<Step> trace) {
+static std::string loopingRules(ArrayRef<RewriteStep> trace) {
   constexpr size_t window = 200;
   std::set<std::string> names;
-  for (const Step &step : trace.take_back(window))
+  for (const RewriteStep &step : trace.take_back(window))
     names.insert(step.rule->name);
   return (names.size() > 1 ? "rules " : "rule ") + llvm::join(names, ", ");
 }
@@ -135,7 +135,7 @@ void FormSubject::blameRule(ModuleOp start, Trial &trial) const {
   if (!wasInvalid && trial.fault->property != "miscompile")
     return;
   OwningOpRef<ModuleOp> last = start.clone();
-  auto inspect = [&](const Step &step,
+  auto inspect = [&](const RewriteStep &step,
                      Operation *op) -> std::optional<Finding> {
     while (op->getParentOp())
       op = op->getParentOp();
@@ -162,7 +162,7 @@ std::optional<Normalized> FormSubject::runRules(ModuleOp start,
       start, form, trial.options,
       {.trace = true, .checkMeasures = true, .restoreOnFailure = false});
   const NormalizeResult &result = run.result;
-  for (const Step &step : result.trace)
+  for (const RewriteStep &step : result.trace)
     trial.fired.insert(step.rule->name);
   if (result.stop == StopReason::StepLimit) {
     trial.fail("does-not-stop", loopingRules(result.trace),
@@ -303,7 +303,7 @@ bool FormSubject::checkConfluence(ModuleOp result, Trial &trial) const {
                 *equations[mix(trial.program.seed, i) % (i + 1)]);
   Normalized other(trial.program.payload.get(), shuffled, trial.options,
                    {.trace = true, .restoreOnFailure = false});
-  for (const Step &step : other.result.trace)
+  for (const RewriteStep &step : other.result.trace)
     trial.fired.insert(step.rule->name);
   if (!other.result.reached() ||
       hashOfDataflow(result) == hashOfDataflow(*other.module))

@@ -4,6 +4,7 @@
 #include "fuzz/check/Subject.h"
 #include "schedule/Apply.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "verify/driver/Pairing.h"
 #include "verify/pipeline/Pipeline.h"
 

@@ -3,6 +3,7 @@
 #include "fuzz/Results.h"
 #include "schedule/Apply.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "support/Validity.h"
 
 namespace nform::fuzz {

@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_CHECK_PROGRAM_H
 
 #include "fuzz/generate/Generate.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include "mlir/IR/OwningOpRef.h"
 

@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_CHECK_SUBJECT_H
 
 #include "fuzz/check/Trial.h"
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 namespace nform::fuzz {
 

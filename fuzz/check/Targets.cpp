@@ -8,6 +8,7 @@
 #include "fuzz/check/Emitted.h"
 #include "fuzz/check/Subject.h"
 #include "schedule/Apply.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_FUZZ_GENERATE_CHOICES_H
 #define NFORM_FUZZ_GENERATE_CHOICES_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_FUZZ_GENERATE_FOCUS_H
 #define NFORM_FUZZ_GENERATE_FOCUS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform::fuzz::synth {
 

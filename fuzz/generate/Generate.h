@@ -2,7 +2,7 @@
 #define NFORM_FUZZ_GENERATE_GENERATE_H
 
 #include "fuzz/generate/Choices.h"
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/interp/Interpreter.h"
 
 #include <functional>

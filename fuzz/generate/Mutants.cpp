@@ -1,6 +1,7 @@
 #include "fuzz/generate/Generate.h"
 #include "fuzz/generate/Mutator.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "verify/refute/Sizes.h"
 
 namespace nform::fuzz {

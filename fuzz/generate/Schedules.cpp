@@ -2,7 +2,7 @@
 #include "fuzz/generate/Recipes.h"
 #include "fuzz/generate/program/Parts.h"
 #include "fuzz/generate/program/Program.h"
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,5 +1,7 @@
 #include "fuzz/shrink/Shrink.h"
 
+#include "support/InputError.h"
+
 #include "mlir/IR/Iterators.h"
 #include "llvm/Support/xxhash.h"
 

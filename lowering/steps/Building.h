@@ -1,7 +1,7 @@
 #ifndef NFORM_LOWERING_STEPS_BUILDING_H
 #define NFORM_LOWERING_STEPS_BUILDING_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_LOWERING_STEPS_OWNERSHIP_H
 #define NFORM_LOWERING_STEPS_OWNERSHIP_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

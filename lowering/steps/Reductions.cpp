@@ -270,8 +270,8 @@ static void expandReduction(Operation *op, const Options &options) {
   for (Factor &factor : c.factors)
     factor = lookThrough(factor);
   c.mask = masking ? masking.getMask() : Value();
-  c.fused |= options.fma;
-  c.unordered = options.reassociate ||
+  c.fused |= options.mayFuse();
+  c.unordered = options.mayReassociate() ||
                 !isa<FloatType>(getElementTypeOrSelf(c.total.value)) ||
                 (c.kind != vector::CombiningKind::ADD &&
                  c.kind != vector::CombiningKind::MUL);

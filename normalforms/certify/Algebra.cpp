@@ -1,6 +1,7 @@
 #include "normalforms/certify/Algebra.h"
 
 #include "rewrite/term/Arithmetic.h"
+#include "support/InputError.h"
 #include "verify/scalar/Terms.h"
 
 #include "mlir/AsmParser/AsmParser.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_CERTIFY_ALGEBRA_H
 #define NFORM_NORMALFORMS_CERTIFY_ALGEBRA_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 #include "rewrite/term/Term.h"
 #include "verify/scalar/Encoder.h"
 

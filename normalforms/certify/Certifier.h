@@ -6,16 +6,6 @@
 namespace nform::certify {
 class Algebra;
 
-/// Properties, each with its verdict.
-struct Certificate {
-  std::string subject;
-  std::vector<std::pair<std::string, Judgement>> verdicts;
-
-  /// Refuted if a property is; else Unknown if one is undecided; else Passed if
-  /// one is only tested.
-  Outcome outcome() const;
-};
-
 /// A transform that applies term rules until none is left, and its promises.
 struct RuleTransform {
   std::string name;

@@ -68,7 +68,7 @@ public:
         *module, form, workspace,
         {.trace = true, .checkMeasures = true, .restoreOnFailure = false});
     bool needsProof = false;
-    for (const Step &step : result.trace) {
+    for (const RewriteStep &step : result.trace) {
       ++results.uses[step.rule];
       needsProof |= llvm::is_contained(unproved, step.rule);
     }

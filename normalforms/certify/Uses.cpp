@@ -18,11 +18,10 @@ SmallVector<Type> standardTypes(MLIRContext *context) {
 namespace {
 
 /// Proves uses of rules, each once.
-class UseProver : public Analysis {
+class UseProver : public Memo {
 public:
   explicit UseProver(const Options &options)
       : budget(validationBudget(options.budget, scalarProofSteps)) {}
-  void invalidate(Operation *) override {}
 
   const Judgement &judge(const Rule &rule, const RuleUse &use,
                          ArrayRef<Type> types) {

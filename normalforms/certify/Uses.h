@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_CERTIFY_USES_H
 #define NFORM_NORMALFORMS_CERTIFY_USES_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 namespace nform::certify {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_FOLD_CONTROL_H
 #define NFORM_NORMALFORMS_FOLD_CONTROL_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/PatternMatch.h"
 

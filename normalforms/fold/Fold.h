@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_FOLD_FOLD_H
 #define NFORM_NORMALFORMS_FOLD_FOLD_H
 
-#include "rewrite/Workspace.h"
+#include "nform/Workspace.h"
 
 #include "mlir/IR/PatternMatch.h"
 

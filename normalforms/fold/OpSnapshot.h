@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_FOLD_OPSNAPSHOT_H
 #define NFORM_NORMALFORMS_FOLD_OPSNAPSHOT_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

@@ -1,8 +1,8 @@
 #ifndef NFORM_NORMALFORMS_FOLD_OUTLINED_H
 #define NFORM_NORMALFORMS_FOLD_OUTLINED_H
 
-#include "support/Budget.h"
-#include "support/LLVM.h"
+#include "nform/Budget.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_FOLD_RULES_H
 #define NFORM_NORMALFORMS_FOLD_RULES_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 /// Shorthands for writing predicates and rules.
 namespace nform {

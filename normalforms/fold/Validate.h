@@ -29,10 +29,9 @@ bool proveScalarFold(const Excerpt &excerpt, Budget budget);
 bool isEvidentFold(const Fold &fold);
 
 /// Proves folds, and remembers the answer for each shape of excerpt.
-class FoldValidator : public Analysis {
+class FoldValidator : public Memo {
 public:
   explicit FoldValidator(const Options &options) : budget(options.budget) {}
-  void invalidate(Operation *) override {}
 
   /// Throws if the budget runs out, since "not proved" would then be a guess.
   bool proves(const Fold &fold);

@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_EFFECTS_H
 #define NFORM_NORMALFORMS_LOOPS_EFFECTS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 /// What can be told about moving an op from the op alone.
 namespace nform {

@@ -1,9 +1,9 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_HOIST_H
 #define NFORM_NORMALFORMS_LOOPS_HOIST_H
 
+#include "nform/Finding.h"
+#include "nform/Workspace.h"
 #include "normalforms/loops/Loop.h"
-#include "rewrite/Workspace.h"
-#include "support/Finding.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_INDEXEXPR_H
 #define NFORM_NORMALFORMS_LOOPS_INDEXEXPR_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/Builders.h"
 

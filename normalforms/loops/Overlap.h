@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_OVERLAP_H
 #define NFORM_NORMALFORMS_LOOPS_OVERLAP_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 namespace nform {
 

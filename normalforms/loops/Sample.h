@@ -1,8 +1,8 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_SAMPLE_H
 #define NFORM_NORMALFORMS_LOOPS_SAMPLE_H
 
+#include "nform/Options.h"
 #include "normalforms/loops/Loop.h"
-#include "support/Options.h"
 
 /// Stepping through a few iterations at small sizes costs a small part of what
 /// the polyhedral model does. It shows that some things happen, and never that

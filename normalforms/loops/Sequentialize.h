@@ -1,8 +1,8 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_SEQUENTIALIZE_H
 #define NFORM_NORMALFORMS_LOOPS_SEQUENTIALIZE_H
 
+#include "nform/Form.h"
 #include "normalforms/loops/Loop.h"
-#include "rewrite/Form.h"
 
 namespace nform {
 

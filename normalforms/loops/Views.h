@@ -1,7 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_VIEWS_H
 #define NFORM_NORMALFORMS_LOOPS_VIEWS_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 namespace nform {
 

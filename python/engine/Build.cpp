@@ -4,6 +4,7 @@
 #include "backends/cpu/Executable.h"
 #include "backends/data/Arguments.h"
 #include "python/engine/Engine.h"
+#include "support/InputError.h"
 #include "tools/nform/Program.h"
 
 namespace nform::cli {

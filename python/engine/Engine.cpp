@@ -1,5 +1,7 @@
 #include "python/engine/Engine.h"
 
+#include "support/InputError.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <csignal>

@@ -3,6 +3,7 @@
 
 #include "normalforms/Verified.h"
 #include "python/engine/Engine.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
 

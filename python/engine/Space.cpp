@@ -8,6 +8,7 @@
 #include "schedule/parameters/Formula.h"
 #include "schedule/parameters/Knob.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 
 #include "llvm/ADT/StringExtras.h"

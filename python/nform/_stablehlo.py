@@ -112,6 +112,20 @@ def _saturate(op: Any) -> Any:
     return hlo.select(_compare("NE", x, x), _constant(0, to, shape), result)
 
 
+def _complex_log(op: Any) -> Any:
+    """Near the unit circle, the logarithm of a rounded modulus would lose most digits."""
+    (z,) = op.operands
+    if not isinstance(z.type.element_type, ir.ComplexType):
+        return None
+    x, y, modulus = hlo.real(z), hlo.imag(z), hlo.abs(z)
+    half, one, two = (_constant(n, element_of(z), z.type.shape) for n in (0.5, 1, 2))
+    large, small = (pick(hlo.abs(x), hlo.abs(y)) for pick in (hlo.maximum, hlo.minimum))
+    excess = hlo.multiply(hlo.subtract(large, one), hlo.add(large, one))
+    near = hlo.multiply(half, hlo.log_plus_one(hlo.add(excess, hlo.multiply(small, small))))
+    is_near = hlo.and_(_compare("GT", modulus, half), _compare("LT", modulus, two))
+    return hlo.complex(hlo.select(is_near, near, hlo.log(modulus)), hlo.atan2(y, x))
+
+
 def _total_order(op: Any) -> Any:
     """Floats in their total order are integers in sign and magnitude."""
     if "TOTALORDER" not in str(op.compare_type) or not _is_float(op.lhs):
@@ -272,6 +286,7 @@ _REPAIRS: dict[str, Callable[[Any], Any]] = {
     "stablehlo.dynamic_slice": _clamp_subscripts,
     "stablehlo.dynamic_update_slice": _clamp_subscripts,
     "stablehlo.gather": _clamp_subscripts,
+    "stablehlo.log": _complex_log,
     "stablehlo.reduce": _reduce,
     "stablehlo.reduce_window": _reduce,
     "stablehlo.slice": _slice,

@@ -1,5 +1,7 @@
 #include "rewrite/language/ExprParser.h"
 
+#include "support/InputError.h"
+
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -2,6 +2,7 @@
 
 #include "rewrite/language/TermParser.h"
 #include "rewrite/term/Match.h"
+#include "support/InputError.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,5 +1,7 @@
 #include "rewrite/language/Lexer.h"
 
+#include "support/InputError.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform {

@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_LANGUAGE_LEXER_H
 #define NFORM_REWRITE_LANGUAGE_LEXER_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include <memory>
 

@@ -4,6 +4,7 @@
 #include "rewrite/language/TermParser.h"
 #include "rewrite/term/Match.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

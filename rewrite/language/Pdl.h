@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_LANGUAGE_PDL_H
 #define NFORM_REWRITE_LANGUAGE_PDL_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_LANGUAGE_PREDICATES_H
 #define NFORM_REWRITE_LANGUAGE_PREDICATES_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 #include "rewrite/language/Lexer.h"
 
 /// The predicates that a `.nf` file can spell. Each looks at one op, a bounded

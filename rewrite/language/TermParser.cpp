@@ -2,6 +2,7 @@
 
 #include "rewrite/language/ExprParser.h"
 #include "rewrite/language/Typing.h"
+#include "support/InputError.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"

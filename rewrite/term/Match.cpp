@@ -60,10 +60,9 @@ TypedAttr scalarConstantOf(Value value) {
 namespace {
 
 /// The types and attributes that rules spell, each parsed once.
-class Spellings : public Analysis {
+class Spellings : public Memo {
 public:
   explicit Spellings(const Options &) {}
-  void invalidate(Operation *) override {}
 
   Type type(StringRef text, MLIRContext *context) {
     Type &known = types[text];

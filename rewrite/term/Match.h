@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_TERM_MATCH_H
 #define NFORM_REWRITE_TERM_MATCH_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 #include "rewrite/term/Term.h"
 
 /// Term patterns and rules, at work on IR.

@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_TERM_RULEINDEX_H
 #define NFORM_REWRITE_TERM_RULEINDEX_H
 
-#include "rewrite/Form.h"
+#include "nform/Form.h"
 
 #include <deque>
 

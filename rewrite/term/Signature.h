@@ -1,7 +1,7 @@
 #ifndef NFORM_REWRITE_TERM_SIGNATURE_H
 #define NFORM_REWRITE_TERM_SIGNATURE_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 /// What the rule language knows of the elementwise ops of `arith`, `math` and
 /// `index`: enough to type a rule that has no annotations, with no context.

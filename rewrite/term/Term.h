@@ -1,8 +1,8 @@
 #ifndef NFORM_REWRITE_TERM_TERM_H
 #define NFORM_REWRITE_TERM_TERM_H
 
+#include "nform/Finding.h"
 #include "rewrite/term/Signature.h"
-#include "support/Finding.h"
 
 /// Patterns and equations, parsed and typed. They belong to no MLIR context.
 namespace nform {

@@ -47,7 +47,7 @@ static Operation *ownerOf(transform::MappedValue entry) {
   return dyn_cast_if_present<Operation *>(entry);
 }
 
-Checkpoint::Checkpoint(Session &session, ArrayRef<Operation *> roots)
+Checkpoint::Checkpoint(ScheduleState &session, ArrayRef<Operation *> roots)
     : session(session), level(++session.openCheckpoints) {
   DenseSet<Operation *> pinned = pinnedOps();
   DenseSet<Operation *> rootSet(llvm::from_range, roots);

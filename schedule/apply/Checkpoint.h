@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_APPLY_CHECKPOINT_H
 #define NFORM_SCHEDULE_APPLY_CHECKPOINT_H
 
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
@@ -16,7 +16,7 @@ namespace nform {
 class Checkpoint {
 public:
   /// Covers the functions around `roots`.
-  Checkpoint(Session &session, ArrayRef<Operation *> roots);
+  Checkpoint(ScheduleState &session, ArrayRef<Operation *> roots);
   ~Checkpoint();
   Checkpoint(const Checkpoint &) = delete;
   Checkpoint &operator=(const Checkpoint &) = delete;
@@ -59,7 +59,7 @@ private:
   std::vector<Operation *> findHeirs() const;
   void redirect(const DenseMap<Operation *, Operation *> &moves);
 
-  Session &session;
+  ScheduleState &session;
   /// Tells its marks from those of the checkpoints around it.
   const uintptr_t level;
   std::vector<Saved> saved;

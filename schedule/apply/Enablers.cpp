@@ -110,7 +110,7 @@ DiagnosedSilenceableFailure Runner::runEnablers(Call &call) {
 
 /// Whether the loops of a step are nested as it needs, above deeper loops that
 /// `perfect-nest` would take apart for nothing.
-static bool needsOnlyItsBand(Session &session, Operation *op) {
+static bool needsOnlyItsBand(ScheduleState &session, Operation *op) {
   if (!isa<ops::InterchangeOp, ops::TileOp>(op))
     return false;
   SmallVector<SmallVector<Operation *>> handles;
@@ -130,7 +130,7 @@ static bool needsOnlyItsBand(Session &session, Operation *op) {
 
 DiagnosedSilenceableFailure Runner::runEnabler(Call &call, size_t place,
                                                const FormClause &clause) {
-  Session &session = call.session;
+  ScheduleState &session = call.session;
   SmallVector<Operation *> roots =
       extentOf(call.targets(clause.handle), clause.extent);
   if (roots.empty())

@@ -22,7 +22,7 @@ SmallVector<Operation *> opsOf(ArrayRef<MappedValue> entries) {
   return ops;
 }
 
-DiagnosedSilenceableFailure applyOp(Session &session, Operation *op,
+DiagnosedSilenceableFailure applyOp(ScheduleState &session, Operation *op,
                                     PayloadLists &results) {
   DiagnosedSilenceableFailure result =
       session.state.applyTransform(cast<transform::TransformOpInterface>(op));
@@ -36,7 +36,8 @@ bool isForeach(Operation *op) {
 }
 
 /// Runs the ops of `block` on `arguments`, and gives what it yields.
-static DiagnosedSilenceableFailure runBlock(Session &session, Block &block,
+static DiagnosedSilenceableFailure runBlock(ScheduleState &session,
+                                            Block &block,
                                             const PayloadLists &arguments,
                                             PayloadLists &yielded) {
   transform::TransformState &state = session.state;
@@ -82,7 +83,7 @@ static void dropNulls(PayloadLists &lists) {
     llvm::erase_if(list, [](MappedValue entry) { return entry.isNull(); });
 }
 
-static DiagnosedSilenceableFailure applyToEach(Session &session,
+static DiagnosedSilenceableFailure applyToEach(ScheduleState &session,
                                                transform::ForeachOp op,
                                                PayloadLists &pending,
                                                PayloadLists &results) {
@@ -92,7 +93,7 @@ static DiagnosedSilenceableFailure applyToEach(Session &session,
     return emitSilenceableFailure(op.getLoc())
            << "the targets differ in their number of payload entries";
   SmallVector<Operation *> outermost = outermostAround(pending);
-  Session::Pin pinPending(session, pending), pinResults(session, results);
+  ScheduleState::Pin pinPending(session, pending), pinResults(session, results);
   size_t count = sizes.empty() ? 0 : *llvm::min_element(sizes);
   for (size_t index = 0; index < count; ++index) {
     PayloadLists arguments, yielded;
@@ -111,7 +112,7 @@ static DiagnosedSilenceableFailure applyToEach(Session &session,
   return DiagnosedSilenceableFailure::success();
 }
 
-static DiagnosedSilenceableFailure applyToMatches(Session &session,
+static DiagnosedSilenceableFailure applyToMatches(ScheduleState &session,
                                                   transform::ForeachMatchOp op,
                                                   PayloadLists &inputs,
                                                   PayloadLists &results) {
@@ -135,7 +136,7 @@ static DiagnosedSilenceableFailure applyToMatches(Session &session,
         inputs[0].push_back(candidate);
     });
   SmallVector<Operation *> outermost = outermostAround(inputs);
-  Session::Pin pinInputs(session, inputs), pinResults(session, results);
+  ScheduleState::Pin pinInputs(session, inputs), pinResults(session, results);
 
   SmallVector<Diagnostic> failures;
   for (MappedValue &slot : inputs[0]) {
@@ -176,7 +177,7 @@ static DiagnosedSilenceableFailure applyToMatches(Session &session,
   return DiagnosedSilenceableFailure::success();
 }
 
-DiagnosedSilenceableFailure applyForeach(Session &session, Operation *op,
+DiagnosedSilenceableFailure applyForeach(ScheduleState &session, Operation *op,
                                          PayloadLists inputs,
                                          PayloadLists &results) {
   results.assign(op->getNumResults(), {});

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_APPLY_FOREACH_H
 #define NFORM_SCHEDULE_APPLY_FOREACH_H
 
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 namespace nform {
 
@@ -13,7 +13,7 @@ PayloadLists payloadOf(const transform::TransformState &state,
 SmallVector<Operation *> opsOf(ArrayRef<transform::MappedValue> entries);
 
 /// Runs one transform op through upstream's interpreter.
-DiagnosedSilenceableFailure applyOp(Session &session, Operation *op,
+DiagnosedSilenceableFailure applyOp(ScheduleState &session, Operation *op,
                                     PayloadLists &results);
 
 /// Whether `op` is a `transform.foreach` or `transform.foreach_match`.
@@ -22,7 +22,7 @@ bool isForeach(Operation *op);
 /// Runs such an op on `inputs`. Upstream's interpreter keeps plain pointers to
 /// the ops that it has yet to visit, which an enabler may replace. Here they
 /// follow edits as handles do, and one that is gone is skipped.
-DiagnosedSilenceableFailure applyForeach(Session &session, Operation *op,
+DiagnosedSilenceableFailure applyForeach(ScheduleState &session, Operation *op,
                                          PayloadLists inputs,
                                          PayloadLists &results);
 

@@ -33,7 +33,7 @@ static void exchangeInPayload(ArrayRef<Operation *> present,
   }
 }
 
-DiagnosedSilenceableFailure Runner::run(Session &session, Operation *op,
+DiagnosedSilenceableFailure Runner::run(ScheduleState &session, Operation *op,
                                         PayloadLists &results) {
   if (session.options.budget.exhausted())
     return session.abort(
@@ -79,7 +79,8 @@ DiagnosedSilenceableFailure Runner::dispatch(Call &call) {
   return runLeaf(call);
 }
 
-DiagnosedSilenceableFailure Runner::runForeach(Session &session, Operation *op,
+DiagnosedSilenceableFailure Runner::runForeach(ScheduleState &session,
+                                               Operation *op,
                                                const PayloadLists &inputs,
                                                PayloadLists &results) {
   loops.push_back(origins.lookup(op));
@@ -94,7 +95,7 @@ namespace {
 /// frees its scope, which must not be the copy that an outer one still holds.
 class StandIn {
 public:
-  StandIn(Session &session, Operation *op, PayloadLists &results)
+  StandIn(ScheduleState &session, Operation *op, PayloadLists &results)
       : session(session), op(op), results(results), block(op->getBlock()),
         position(std::distance(block->begin(), op->getIterator())) {
     handOver(op, OpBuilder(op).cloneWithoutRegions(*op));
@@ -118,7 +119,7 @@ private:
     (void)session.replacePayloadOp(from, to);
   }
 
-  Session &session;
+  ScheduleState &session;
   Operation *op;
   PayloadLists &results;
   Block *block;
@@ -155,7 +156,7 @@ DiagnosedSilenceableFailure Runner::runAlternatives(Call &call) {
 }
 
 /// Records the forms that a step which has run promises.
-static void learnPromises(Session &session, Operation *op,
+static void learnPromises(ScheduleState &session, Operation *op,
                           const Contract &contract,
                           const PayloadLists &operands,
                           const PayloadLists &results) {
@@ -171,7 +172,7 @@ static void learnPromises(Session &session, Operation *op,
 }
 
 /// What the operands of a step that has run hold; nothing if it consumed them.
-static PayloadLists survivingOperands(Session &session, Operation *op) {
+static PayloadLists survivingOperands(ScheduleState &session, Operation *op) {
   PayloadLists lists;
   for (Value handle : op->getOperands())
     if (transform::isHandleConsumed(handle,
@@ -246,7 +247,7 @@ DiagnosedSilenceableFailure Runner::runLeaf(Call &call) {
 }
 
 DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
-  Session &session = call.session;
+  ScheduleState &session = call.session;
   if (call.op->getNumOperands())
     if (std::optional<Finding> why = whyUnsafe(call.op, call.targets(0)))
       return refuseStep(call.op, *why);
@@ -276,7 +277,7 @@ DiagnosedSilenceableFailure Runner::runTracked(Call &call) {
 DiagnosedSilenceableFailure
 Runner::observe(Call &call, StringRef enabler,
                 function_ref<DiagnosedSilenceableFailure()> step) {
-  Session &session = call.session;
+  ScheduleState &session = call.session;
   PayloadLists operands;
   ScheduleStep seen{origins.lookup(call.op),
                     call.contract ? &*call.contract : nullptr,

@@ -2,7 +2,7 @@
 #define NFORM_SCHEDULE_APPLY_RUNNER_H
 
 #include "schedule/Apply.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -16,11 +16,11 @@ public:
       : payload(payload), how(how), result(result) {}
 
   /// Runs `op`, the op that a `transform.nform.step` holds.
-  DiagnosedSilenceableFailure run(Session &session, Operation *op,
+  DiagnosedSilenceableFailure run(ScheduleState &session, Operation *op,
                                   PayloadLists &results);
 
   /// The same for a `foreach` or `foreach_match`, if enablers may be inserted.
-  DiagnosedSilenceableFailure runForeach(Session &session, Operation *op,
+  DiagnosedSilenceableFailure runForeach(ScheduleState &session, Operation *op,
                                          const PayloadLists &inputs,
                                          PayloadLists &results);
   bool mayInsert() const { return !how.strict || !how.extraEnablers.empty(); }
@@ -54,7 +54,7 @@ private:
   };
   /// One run of an op.
   struct Call {
-    Session &session;
+    ScheduleState &session;
     Operation *op;
     std::optional<Contract> contract;
     PayloadLists &results;

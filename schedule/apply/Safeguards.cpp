@@ -86,7 +86,7 @@ static StringRef doubtTileAndFuse(Operation *step, Operation *target,
           }))
         return restartsSum;
       if (step->hasAttr("use_forall") ||
-          (op.getNumReductionLoops() > 1 && !options.reassociate))
+          (op.getNumReductionLoops() > 1 && !options.mayReassociate()))
         return "the order of its reduction would change";
     }
   DenseSet<Operation *> seen;
@@ -135,10 +135,11 @@ static StringRef doubtInterchange(Operation *step, Operation *target,
     return "";
   SmallVector<unsigned> reduced;
   op.getReductionDims(reduced);
-  if (!options.reassociate && !llvm::is_sorted(llvm::filter_to_vector(
-                                  order.asArrayRef(), [&](int64_t dim) {
-                                    return llvm::is_contained(reduced, dim);
-                                  })))
+  if (!options.mayReassociate() &&
+      !llvm::is_sorted(
+          llvm::filter_to_vector(order.asArrayRef(), [&](int64_t dim) {
+            return llvm::is_contained(reduced, dim);
+          })))
     return "the order of its reduction would change";
   return hasHiddenOrder(op) ? "its points may depend on each other" : "";
 }
@@ -151,7 +152,7 @@ static StringRef doubtVectorize(Operation *target, const Options &options) {
     return "";
   if (hasHiddenOrder(op))
     return "its points may depend on each other";
-  if (!op.hasOnlyProjectedPermutations() && !options.reassociate)
+  if (!op.hasOnlyProjectedPermutations() && !options.mayReassociate())
     return "the sums of a convolution would be fused and reordered";
   if (findUpdateWithoutInput(op))
     return "a term that no input feeds would be added only once";
@@ -167,7 +168,7 @@ static StringRef doubtVectorize(Operation *target, const Options &options) {
   return "";
 }
 
-static StringRef doubtStep(Session &session, Operation *step,
+static StringRef doubtStep(ScheduleState &session, Operation *step,
                            Operation *target) {
   StringRef name = step->getName().getStringRef();
   if (!name.consume_front("transform.structured."))
@@ -192,7 +193,7 @@ struct Suspect {
 } // namespace
 
 DiagnosedSilenceableFailure
-applySafeguarded(Session &session, Operation *step,
+applySafeguarded(ScheduleState &session, Operation *step,
                  ArrayRef<Operation *> targets,
                  function_ref<DiagnosedSilenceableFailure()> apply) {
   llvm::MapVector<FunctionOpInterface, Suspect> suspects;

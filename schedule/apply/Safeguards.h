@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_APPLY_SAFEGUARDS_H
 #define NFORM_SCHEDULE_APPLY_SAFEGUARDS_H
 
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 /// Upstream's steps do not check that they keep the meaning. These are the
 /// cases in which some are known not to.
@@ -16,7 +16,7 @@ std::optional<Finding> whyUnsafe(Operation *step,
 /// vectorizes where that can change a result, the run ends unless the functions
 /// are then proved to give the same.
 DiagnosedSilenceableFailure
-applySafeguarded(Session &session, Operation *step,
+applySafeguarded(ScheduleState &session, Operation *step,
                  ArrayRef<Operation *> targets,
                  function_ref<DiagnosedSilenceableFailure()> apply);
 

@@ -1,6 +1,7 @@
 #include "schedule/contracts/Load.h"
 
 #include "rewrite/language/Loader.h"
+#include "support/InputError.h"
 
 namespace nform {
 

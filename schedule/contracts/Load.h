@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_CONTRACTS_LOAD_H
 #define NFORM_SCHEDULE_CONTRACTS_LOAD_H
 
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 namespace nform {
 struct Registry;

@@ -39,16 +39,17 @@ mapEach(Operation *step, SmallVector<int64_t> given, size_t threadAxes,
   SmallVector<Operation *> roots =
       extentOf(llvm::to_vector(state.getPayloadOps(step->getOperand(0))),
                Extent::Target);
-  return editPayload(state, step, roots, [&](Session &session) -> Refusal {
-    for (Operation *root : roots) {
-      if (!hasStandardIndex(root))
-        return cannot(root, "map this to the GPU", nonStandardIndex);
-      Workspace workspace(session.options);
-      if (Refusal refusal = map(root, workspace, given))
-        return refusal;
-    }
-    return std::nullopt;
-  });
+  return editPayload(
+      state, step, roots, [&](ScheduleState &session) -> Refusal {
+        for (Operation *root : roots) {
+          if (!hasStandardIndex(root))
+            return cannot(root, "map this to the GPU", nonStandardIndex);
+          Workspace workspace(session.options);
+          if (Refusal refusal = map(root, workspace, given))
+            return refusal;
+        }
+        return std::nullopt;
+      });
 }
 
 template <auto Map, typename OpType>
@@ -101,7 +102,7 @@ DiagnosedSilenceableFailure MapLoopsOp::apply(TransformRewriter &,
   return mapEach(*this, llvm::to_vector(getStaticThreads()), 1, state,
                  [&](Operation *root, Workspace &workspace,
                      ArrayRef<int64_t> threads) -> Refusal {
-                   Runner *runner = Session::of(state, *this).runner;
+                   Runner *runner = ScheduleState::of(state, *this).runner;
                    for (const Finding &note :
                         kernels::mapLoops(root, workspace, threads[0]))
                      if (runner)

@@ -1,7 +1,7 @@
 #include "schedule/gpu/KernelBuilder.h"
 
 #include "normalforms/loops/Loop.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -104,7 +104,7 @@ Operation *ReductionBody::freeCombiner(const Options &options) const {
     return nullptr;
   StringRef name = last->getName().getStringRef();
   bool isFree = model::isExactlyAssociative(name) ||
-                (options.reassociate && model::isFloatSumOrProduct(name));
+                (options.mayReassociate() && model::isFloatSumOrProduct(name));
   return isFree && model::neutralElement(name, terms[0].getType()) ? last
                                                                    : nullptr;
 }

@@ -1,6 +1,7 @@
 #include "schedule/lint/Baseline.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "llvm/ADT/StringExtras.h"
 

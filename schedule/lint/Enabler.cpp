@@ -1,6 +1,7 @@
 #include "schedule/lint/Enabler.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"

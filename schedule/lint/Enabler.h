@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_LINT_ENABLER_H
 #define NFORM_SCHEDULE_LINT_ENABLER_H
 
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_LINT_HANDLEGRAPH_H
 #define NFORM_SCHEDULE_LINT_HANDLEGRAPH_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <deque>
 

@@ -4,6 +4,7 @@
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/Checks.h"
 #include "schedule/lint/PayloadRun.h"
+#include "support/InputError.h"
 #include "support/Isolate.h"
 #include "verify/driver/Wire.h"
 #include "verify/pipeline/Pipeline.h"

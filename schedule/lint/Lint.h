@@ -1,8 +1,8 @@
 #ifndef NFORM_SCHEDULE_LINT_LINT_H
 #define NFORM_SCHEDULE_LINT_LINT_H
 
+#include "nform/Options.h"
 #include "schedule/lint/Enabler.h"
-#include "support/Options.h"
 #include "support/Report.h"
 
 #include "mlir/IR/OwningOpRef.h"

@@ -1,5 +1,6 @@
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/Checks.h"
+#include "support/InputError.h"
 
 namespace nform {
 

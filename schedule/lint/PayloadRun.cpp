@@ -2,7 +2,7 @@
 
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/lint/Checks.h"
 #include "schedule/lint/Slowness.h"
 #include "schedule/lint/StepProver.h"

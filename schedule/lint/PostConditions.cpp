@@ -1,7 +1,7 @@
 #include "normalforms/stages/Stages.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/PayloadRun.h"
 #include "schedule/lint/Trace.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_LINT_SLOWNESS_H
 #define NFORM_SCHEDULE_LINT_SLOWNESS_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform {
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_LINT_TRACE_H
 #define NFORM_SCHEDULE_LINT_TRACE_H
 
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 #include "schedule/lint/HandleGraph.h"
 
 namespace nform {

@@ -13,7 +13,7 @@ bool mayRunInAnyOrder(Operation *op, const Options &options) {
     return !flags.hasNoSignedWrap() && !flags.hasNoUnsignedWrap();
   }
   if (isa<AddFOp, MulFOp>(op))
-    return options.reassociate;
+    return options.mayReassociate();
   return isa<AndIOp, OrIOp, XOrIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp,
              MaximumFOp, MinimumFOp>(op);
 }
@@ -135,7 +135,7 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
       why.notes.back().message += hazard == Hazard::Race
                                       ? ", and could now run at the same time"
                                       : ", and would now run first";
-    if (isReduction({.reassociate = true}))
+    if (isReduction({.floats = FloatMode::Reassociate}))
       why.addNote(dependence.sink->op->getLoc(),
                   "--reassociate allows this reduction in any order");
     return why;

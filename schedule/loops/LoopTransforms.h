@@ -1,8 +1,8 @@
 #ifndef NFORM_SCHEDULE_LOOPS_LOOPTRANSFORMS_H
 #define NFORM_SCHEDULE_LOOPS_LOOPTRANSFORMS_H
 
-#include "rewrite/Workspace.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
+#include "nform/Workspace.h"
 
 #include "mlir/IR/PatternMatch.h"
 

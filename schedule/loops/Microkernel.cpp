@@ -2,8 +2,9 @@
 
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Effects.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/loops/Legality.h"
+#include "support/InputError.h"
 #include "verify/Verify.h"
 
 #include "mlir/AsmParser/AsmParser.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_LOOPS_STRUCTURED_H
 #define NFORM_SCHEDULE_LOOPS_STRUCTURED_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

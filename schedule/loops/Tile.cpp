@@ -4,7 +4,7 @@
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Poison.h"
 #include "rewrite/Scope.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/loops/Legality.h"
 
 namespace nform {

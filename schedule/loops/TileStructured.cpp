@@ -1,7 +1,7 @@
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Guard.h"
 #include "normalforms/loops/Overlap.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/loops/Legality.h"
 #include "schedule/loops/Structured.h"
 #include "support/Slices.h"

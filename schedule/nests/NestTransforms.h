@@ -1,8 +1,8 @@
 #ifndef NFORM_SCHEDULE_NESTS_NESTTRANSFORMS_H
 #define NFORM_SCHEDULE_NESTS_NESTTRANSFORMS_H
 
-#include "support/Finding.h"
-#include "support/Options.h"
+#include "nform/Finding.h"
+#include "nform/Options.h"
 
 #include "mlir/IR/PatternMatch.h"
 

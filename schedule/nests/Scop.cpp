@@ -301,7 +301,7 @@ Operation *ScopStatement::freeCombiner(const Options &options) const {
   auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
   if (!model::neutralElement(name, store->access.value().getType()) ||
       (flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap())) ||
-      !(model::isFloatSumOrProduct(name) ? options.reassociate
+      !(model::isFloatSumOrProduct(name) ? options.mayReassociate()
                                          : model::isExactlyAssociative(name)))
     return nullptr;
   auto reads = llvm::make_filter_range(accesses, [&](const ScopAccess &a) {

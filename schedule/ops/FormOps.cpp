@@ -24,7 +24,7 @@ FormClause NormalizeOp::getClause() {
 DiagnosedSilenceableFailure NormalizeOp::apply(TransformRewriter &,
                                                TransformResults &,
                                                TransformState &state) {
-  Session &session = Session::of(state, *this);
+  ScheduleState &session = ScheduleState::of(state, *this);
   Reached unread;
   return reachForm(session, *this,
                    llvm::to_vector(state.getPayloadOps((*this)->getOperand(0))),
@@ -34,7 +34,7 @@ DiagnosedSilenceableFailure NormalizeOp::apply(TransformRewriter &,
 
 DiagnosedSilenceableFailure
 CheckOp::apply(TransformRewriter &, TransformResults &, TransformState &state) {
-  Session &session = Session::of(state, *this);
+  ScheduleState &session = ScheduleState::of(state, *this);
   return session.guard(*this, [&] {
     const Form &form = session.forms.forms.get(getForm(), getLoc());
     Workspace workspace(session.options);
@@ -52,7 +52,7 @@ CheckOp::apply(TransformRewriter &, TransformResults &, TransformState &state) {
 DiagnosedSilenceableFailure RequireOp::apply(TransformRewriter &,
                                              TransformResults &,
                                              TransformState &state) {
-  Session &session = Session::of(state, *this);
+  ScheduleState &session = ScheduleState::of(state, *this);
   return session.guard(*this, [&] {
     std::vector<Finding> findings;
     // With no contracts, only the constraints are checked.
@@ -117,7 +117,7 @@ void StepOp::getEffects(
 DiagnosedSilenceableFailure StepOp::apply(TransformRewriter &,
                                           TransformResults &results,
                                           TransformState &state) {
-  Session &session = Session::of(state, *this);
+  ScheduleState &session = ScheduleState::of(state, *this);
   PayloadLists inputs = payloadOf(state, getInputs()), outputs;
   Operation *inner = &getBody().front().front();
   Runner *runner = session.runner;

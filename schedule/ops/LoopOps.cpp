@@ -1,7 +1,7 @@
 // The ops that pick and transform loops.
 
 #include "normalforms/loops/Loop.h"
-#include "schedule/Session.h"
+#include "schedule/ScheduleState.h"
 #include "schedule/loops/LoopTransforms.h"
 #include "schedule/loops/Microkernel.h"
 #include "schedule/ops/Ops.h"
@@ -133,7 +133,7 @@ static DiagnosedSilenceableFailure editEach(Operation *step, ValueRange handles,
   } listener;
   std::vector<SmallVector<Operation *>> made(tuples.size());
   DiagnosedSilenceableFailure status =
-      editPayload(state, step, all, [&](Session &session) -> Refusal {
+      editPayload(state, step, all, [&](ScheduleState &session) -> Refusal {
         IRRewriter rewriter(step->getContext(), &listener);
         for (size_t index : order) {
           if (Operation *first = tuples[index].front();

@@ -31,7 +31,7 @@ static DiagnosedSilenceableFailure editFunctions(
     });
   }
   return editPayload(state, step, functions.getArrayRef(),
-                     [&](Session &session) {
+                     [&](ScheduleState &session) {
                        IRRewriter rewriter(step->getContext());
                        NestEdit edit{rewriter, session.options,
                                      amounts.empty() ? 1 : amounts.back()};

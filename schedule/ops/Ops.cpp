@@ -90,12 +90,11 @@ static void printAmount(OpAsmPrinter &printer, Operation *, Value param,
 #include "schedule/Ops.cpp.inc"
 
 namespace nform {
-namespace {
 
+/// Its name gives it the same TypeID in each library that has a copy of nform.
 class ScheduleExtension
     : public transform::TransformDialectExtension<ScheduleExtension> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ScheduleExtension)
   using Base::Base;
 
   void init() {
@@ -117,8 +116,6 @@ private:
     (declareGeneratedDialect<Dialects>(), ...);
   }
 };
-
-} // namespace
 
 void registerScheduleOps(DialectRegistry &registry) {
   registry.addExtensions<ScheduleExtension>();

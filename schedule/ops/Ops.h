@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_OPS_OPS_H
 #define NFORM_SCHEDULE_OPS_OPS_H
 
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 
 #include "mlir/Dialect/Transform/IR/TransformTypes.h"
 #include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.h"

@@ -1,6 +1,7 @@
 #include "schedule/parameters/Formula.h"
 
 #include "rewrite/language/Lexer.h"
+#include "support/InputError.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_PARAMETERS_FORMULA_H
 #define NFORM_SCHEDULE_PARAMETERS_FORMULA_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include <z3++.h>
 

@@ -1,6 +1,7 @@
 #include "schedule/parameters/Knob.h"
 
 #include "schedule/Parameters.h"
+#include "support/InputError.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_SCHEDULE_PARAMETERS_KNOB_H
 #define NFORM_SCHEDULE_PARAMETERS_KNOB_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform {
 

@@ -2,6 +2,7 @@
 #include "schedule/ops/Ops.h"
 #include "schedule/parameters/Formula.h"
 #include "schedule/parameters/Knob.h"
+#include "support/InputError.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "llvm/ADT/StringExtras.h"

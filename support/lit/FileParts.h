@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_LIT_FILEPARTS_H
 #define NFORM_SUPPORT_LIT_FILEPARTS_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform {
 

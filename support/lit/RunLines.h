@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_LIT_RUNLINES_H
 #define NFORM_SUPPORT_LIT_RUNLINES_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 /// What the `RUN:` lines of a lit test do to the IR in it. No command in one is
 /// ever run.

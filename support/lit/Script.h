@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_LIT_SCRIPT_H
 #define NFORM_SUPPORT_LIT_SCRIPT_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <string>
 #include <vector>

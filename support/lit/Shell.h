@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_LIT_SHELL_H
 #define NFORM_SUPPORT_LIT_SHELL_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <optional>
 #include <string>

@@ -1,6 +1,7 @@
 #include "rewrite/Engine.h"
 #include "rewrite/language/Loader.h"
 #include "support/Dialects.h"
+#include "support/InputError.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"

@@ -6,6 +6,7 @@ runs them for that long, and prints each that differs.
 """
 
 import dataclasses
+import functools
 import itertools
 import sys
 import time
@@ -36,6 +37,8 @@ class Case:
     """How many units in the last place a float may be off."""
     is_sum: bool = False
     """Whether those are units of the largest result, as terms may cancel."""
+    reference: Callable | None = None
+    """Stands in for `jax.jit` where XLA departs from StableHLO."""
 
 
 def values(random, dtype, shape, tame=False):
@@ -72,8 +75,10 @@ def names(dtypes, text, places=0):
 UNARY = [
     *names(FLOATS + SIGNED, "abs neg sign"),
     *names(FLOATS, "ceil floor is_finite round"),
-    *names(FLOATS, "sqrt rsqrt cbrt exp exp2 expm1 log log1p sin cos tan tanh logistic", 16),
-    *names(FLOATS, "erf erfc asin acos atan sinh cosh asinh acosh atanh", 16),
+    *names(FLOATS, "sqrt rsqrt cbrt exp exp2 expm1 log sin cos tan tanh logistic", 16),
+    *names(FLOATS, "erf erfc asin acos atan sinh cosh asinh acosh", 16),
+    # XLA's are off by up to 80 units near -0.4, in f64.
+    *names(FLOATS, "log1p atanh", 128),
     *names(COMPLEX, "abs neg sign real imag conj exp log sqrt rsqrt tanh sin cos", 64),
     *names(INTEGERS, "clz population_count neg sign"),
     *names([*INTEGERS, "bool"], "bitwise_not"),
@@ -157,8 +162,10 @@ def reductions(random, dtype):
     yield Case(f"sum {axes}", lambda x: jnp.sum(x, axes), [tame], 64, True)
     yield Case("product", lambda x: jnp.prod(x.reshape(-1)[:4]), [tame], 8)
     yield Case("cumsum", lambda x: jnp.cumsum(x.reshape(-1)[:20]), [tame], 16, True)
-    for reduce in (jnp.max, jnp.min, jnp.any, jnp.all) * (dtype in ORDERED):
-        yield Case(f"{reduce.__name__} {axes}", lambda x, f=reduce: f(x, axes), [wild])
+    for name in ("max", "min", "any", "all") * (dtype in ORDERED):
+        # XLA drops the NaNs of a large maximum or minimum.
+        ours, theirs = (functools.partial(getattr(lib, name), axis=axes) for lib in (jnp, np))
+        yield Case(f"{name} {axes}", ours, [wild], reference=theirs)
     for reduce in (jnp.argmax, jnp.argmin) * (dtype in ORDERED):
         yield Case(reduce.__name__, lambda x, f=reduce: f(x, axes[0]), [wild])
 
@@ -271,6 +278,10 @@ def differences(cases):
             return [f"{cases[0].name}: {error}"]
         return [line for case in cases for line in differences([case])]
     with np.errstate(all="ignore"):
+        wanted = [
+            case.reference(*case.args) if case.reference else xla
+            for case, xla in zip(cases, wanted, strict=True)
+        ]
         lines = [difference(*triple) for triple in zip(cases, found, wanted, strict=True)]
     return [f"{case.name}: {line}" for case, line in zip(cases, lines, strict=True) if line]
 

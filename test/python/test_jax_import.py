@@ -63,3 +63,12 @@ def test_a_long_sum_is_as_accurate_as_xla_s(function, shapes, dtype):
 def test_a_long_complex_sum():
     x = np.full(100_003, 0.1 - 0.3j, np.complex64)
     np.testing.assert_allclose(nform.jit(jnp.sum)(x), x.astype(complex).sum(), rtol=2e-7)
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_a_complex_logarithm_near_one(dtype):
+    z = np.array([1 + 4.6e-5j, -0.01 - 1j, 0, 3 + 4j], dtype)
+    with jax.enable_x64(), np.errstate(divide="ignore"):
+        found, exact = np.asarray(nform.jit(jnp.log)(z)), np.log(z.astype(np.clongdouble))
+    np.testing.assert_allclose(found.real, exact.real, rtol=8 * np.finfo(dtype).eps)
+    np.testing.assert_allclose(found.imag, exact.imag, rtol=8 * np.finfo(dtype).eps)

@@ -1,6 +1,6 @@
+#include "library/Passes.h"
 #include "lowering/Register.h"
 #include "schedule/Apply.h"
-#include "schedule/Passes.h"
 #include "support/Dialects.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"

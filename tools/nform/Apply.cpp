@@ -1,16 +1,14 @@
 #include "schedule/Apply.h"
 
-#include "schedule/contracts/Load.h"
-#include "schedule/lint/StepProver.h"
-#include "tools/nform/Load.h"
-#include "verify/Verify.h"
+#include "tools/nform/Command.h"
+#include "verify/pipeline/ProofChain.h"
 
 namespace nform::cli {
 
 static Outcome runApply(Invocation &invocation) {
-  Registry registry = loadRegistry(invocation);
-  ContractTable contracts = loadContracts(registry);
+  Session session = invocation.session();
   ApplyOptions how;
+  how.verify = invocation.has("--verify");
   how.strict = invocation.has("--strict");
   how.parameters = splitParameters(invocation.values("--param"));
   OwningOpRef<ModuleOp> schedule;
@@ -23,33 +21,18 @@ static Outcome runApply(Invocation &invocation) {
     throw InputError(invocation.operands.front(),
                      "this holds no schedule; usage: nform apply SCHEDULE "
                      "PAYLOAD");
-  checkAssumptions(*payload, invocation.options);
-
-  std::optional<ProofChain> chain;
-  std::optional<StepProver> prover;
-  if (invocation.has("--verify"))
-    how.observer =
-        &prover.emplace(chain.emplace(*payload, invocation.options), contracts);
   ApplyResult result =
-      applySchedule(schedule ? *schedule : *embedded, *payload, registry,
-                    contracts, invocation.options, how);
+      session.apply(schedule ? *schedule : *embedded, *payload, how);
 
   Report &report = invocation.report;
   if (invocation.has("--explain"))
     llvm::append_range(report.findings, result.explanation);
   llvm::append_range(report.findings, result.findings);
+  report.assumptions = result.assumptions;
   Outcome outcome = result.outcome;
-  // A step that failed says why itself, and may have left half its work.
-  if (prover && outcome != Outcome::Refuted) {
-    Outcome proof = prover->finish(*payload, report);
-    if (outcome == Outcome::Passed || proof == Outcome::Refuted)
-      outcome = proof;
-    if (outcome != Outcome::Refuted)
-      chain->reportIdleSteps(report);
-  } else if (prover) {
-    prover->reportWrongStep(report);
-  }
-  if (result.outcome == Outcome::Passed && outcome != Outcome::Refuted)
+  if (how.verify && outcome != Outcome::BadInput)
+    reportSteps(result.steps, report);
+  if (result.completed && outcome != Outcome::Refuted)
     invocation.emit(invocation.has("--emit-schedule") ? *result.expanded
                                                       : *payload);
   if (outcome == Outcome::Proved)

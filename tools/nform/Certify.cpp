@@ -1,6 +1,7 @@
 #include "normalforms/certify/Certifier.h"
 #include "schedule/contracts/Load.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 #include "verify/scalar/Encoder.h"
 

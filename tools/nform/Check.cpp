@@ -1,21 +1,16 @@
-#include "rewrite/Engine.h"
-#include "tools/nform/Load.h"
-#include "verify/Verify.h"
+#include "tools/nform/Command.h"
 
 namespace nform::cli {
 
 static Outcome runCheck(Invocation &invocation) {
-  Registry registry = loadRegistry(invocation);
-  const Form &form = registry.forms.get(invocation.required("--form"));
-  OwningOpRef<ModuleOp> module = invocation.readModule(invocation.operands[0]);
-  checkAssumptions(*module, invocation.options);
-  Workspace workspace(invocation.options);
-  CheckResult result = check(*module, form, workspace);
-  for (Finding &finding : result.findings)
-    invocation.report.add(std::move(finding));
-  invocation.report.fields["form"] = form.name;
+  Session session = invocation.session();
+  std::string form = invocation.required("--form");
+  CheckResult result =
+      session.check(*invocation.readModule(invocation.operands[0]), form);
+  llvm::append_range(invocation.report.findings, result.findings);
+  invocation.report.fields["form"] = jsonText(form);
   if (result.outcome == Outcome::Passed)
-    invocation.say("passed: in form '" + form.name + "'");
+    invocation.say("passed: in form '" + form + "'");
   return result.outcome;
 }
 

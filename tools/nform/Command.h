@@ -1,7 +1,7 @@
 #ifndef NFORM_TOOLS_NFORM_COMMAND_H
 #define NFORM_TOOLS_NFORM_COMMAND_H
 
-#include "support/Options.h"
+#include "nform/Session.h"
 #include "support/Report.h"
 #include "support/lit/FileParts.h"
 #include "support/lit/RunLines.h"
@@ -92,6 +92,8 @@ public:
 
   /// The context for all IR. MLIR's diagnostics in it go to `report`.
   MLIRContext &context();
+  /// A session for that context, with the options and the files after `--load`.
+  Session session();
   /// The file, or the part of it that the command is being run for.
   OwningOpRef<ModuleOp> readModule(StringRef path);
 

@@ -2,6 +2,7 @@
 #include "backends/gpu/Gpu.h"
 #include "backends/source/Source.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "tools/nform/Program.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

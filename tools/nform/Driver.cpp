@@ -1,7 +1,8 @@
 #include "tools/nform/Driver.h"
 
+#include "library/Guard.h"
 #include "support/Crash.h"
-#include "support/DeepStack.h"
+#include "support/InputError.h"
 #include "support/Solvers.h"
 #include "support/Version.h"
 #include "support/Watchdog.h"
@@ -19,21 +20,15 @@ static const Command &findCommand(StringRef name) {
                    "unknown command '" + name + "'" + suggestName(name, names));
 }
 
-Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work) {
-  // Parsers and proofs recurse as deep as their input is nested.
-  constexpr size_t stackSize = 1 << 30;
+static Outcome runGuarded(Invocation &invocation,
+                          function_ref<Outcome()> work) {
   Outcome outcome = Outcome::BadInput;
-  try {
-    runOnDeepStack(stackSize, [&] { outcome = work(); });
-  } catch (const InputError &error) {
-    invocation.report.add(error.finding);
-  } catch (const std::exception &error) {
-    invocation.report.add(
-        Finding::error({}, Twine("internal error: ") + error.what()));
-    invocation.failOnUnknown();
-    outcome = Outcome::Unknown;
-  }
-  return outcome;
+  std::optional<Failure> failure = guardCall([&] { outcome = work(); });
+  if (!failure)
+    return outcome;
+  invocation.report.add(failure->finding);
+  invocation.failOnUnknown();
+  return failure->outcome;
 }
 
 int runWords(Invocation &invocation, ArrayRef<StringRef> words,

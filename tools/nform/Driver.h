@@ -5,10 +5,6 @@
 
 namespace nform::cli {
 
-/// Runs `work` on a stack that suits input of any depth that nform accepts, and
-/// reports what it throws.
-Outcome runGuarded(Invocation &invocation, function_ref<Outcome()> work);
-
 /// Runs the command that the first word names, in a process that is nform's
 /// own, and returns what `finish` makes of it. If a step crashes, or runs on
 /// past a limit, the process ends with that as its exit code.

@@ -1,8 +1,8 @@
 // Reading the words of a command line.
 
-#include "support/Processes.h"
 #include "support/lit/OptCommand.h"
 #include "tools/nform/Command.h"
+#include "verify/ProofTrace.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
@@ -25,7 +25,9 @@ ArrayRef<Flag> sharedFlags() {
       {"--fma", "", "A multiply and an add may be fused or split"},
       {"--reassociate", "", "Float sums and products may be reordered"},
       {"--prove-until", "loops|bufferized", "End the proof of steps there"},
-      {"-j", "N", "Threads to use (default: one for each core)"},
+      {"--trace-proof", "FILE",
+       "Write each proof's tactics and solver queries here"},
+      {"-j", "N", "Threads or processes (default: one for each core)"},
       {"--color", "auto|always|never", "Whether messages have colour"},
   };
   return flags;
@@ -141,8 +143,7 @@ void Invocation::readPassFlags(ArrayRef<StringRef> words,
 void Invocation::readSharedFlags() {
   format = choice("--format", {"text", "json", "sarif"});
   unknownFails = choice("--unknown", {"fail", "warn"}) == "fail";
-  options.reassociate = has("--reassociate");
-  options.fma = options.reassociate || has("--fma");
+  options.floats = floatModeOf(has("--fma"), has("--reassociate"));
   options.mayAlias = has("--may-alias");
   options.assumptions = values("--assume");
   if (has("--prove-until"))
@@ -159,17 +160,12 @@ void Invocation::readSharedFlags() {
   options.budget.steps = number("--budget", 0);
   options.budget.memory = std::min<uint64_t>(number("--memory", 4096), 1 << 30)
                           << 20;
-  // What a host program holds is not the call's.
-  if (options.budget.memory && !endsProcess)
-    options.budget.memory += residentBytes(getpid());
-  if (has("--timeout")) {
-    constexpr double year = 365 * 24 * 3600;
-    options.budget.deadline =
-        Budget::Clock::now() +
-        std::chrono::duration_cast<Budget::Clock::duration>(
-            std::chrono::duration<double>(
-                std::min(seconds("--timeout"), year)));
-  }
+  if (has("--trace-proof"))
+    ProofTrace::create(options.proofTrace = value("--trace-proof"));
+  options.budget.countsHost = endsProcess;
+  if (has("--timeout"))
+    options.timeout.emplace(seconds("--timeout"));
+  options = options.startingNow();
 }
 
 ArrayRef<std::string> Invocation::values(StringRef flag) const {

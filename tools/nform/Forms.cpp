@@ -1,5 +1,6 @@
 #include "normalforms/FormGraph.h"
 #include "rewrite/term/Term.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,4 +1,5 @@
 #include "fuzz/Campaign.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -45,6 +45,12 @@ MLIRContext &Invocation::context() {
   return *mlirContext;
 }
 
+Session Invocation::session() {
+  Session session(context(), options);
+  throwIfError(session.load(values("--load")));
+  return session;
+}
+
 static OwningOpRef<ModuleOp>
 parseText(StringRef text, const Invocation::Input &file, MLIRContext &context) {
   return parseModule(llvm::MemoryBuffer::getMemBuffer(

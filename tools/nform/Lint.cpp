@@ -4,6 +4,7 @@
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/Baseline.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
 #include "verify/pipeline/ProofCache.h"

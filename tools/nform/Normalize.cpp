@@ -1,25 +1,23 @@
 #include "normalforms/Verified.h"
 #include "support/Validity.h"
-#include "tools/nform/Load.h"
-#include "verify/Verify.h"
+#include "tools/nform/Command.h"
 
 #include "llvm/Support/BuryPointer.h"
 
 namespace nform::cli {
 
 static Outcome runNormalize(Invocation &invocation) {
-  Registry registry = loadRegistry(invocation);
-  const Form &form = registry.forms.get(invocation.required("--form"));
+  Session session = invocation.session();
+  std::string form = invocation.required("--form");
   OwningOpRef<ModuleOp> module = invocation.readModule(invocation.operands[0]);
-  checkAssumptions(*module, invocation.options);
   OwningOpRef<ModuleOp> original =
       invocation.has("--verify") ? module->clone() : nullptr;
-  Workspace workspace(invocation.options);
   NormalizeResult result =
-      normalize(*module, form, workspace,
-                {.trace = invocation.has("--trace"),
-                 .checkMeasures = invocation.has("--check-measure"),
-                 .restoreOnFailure = false});
+      session.normalize(*module, form,
+                        {.trace = invocation.has("--trace"),
+                         .checkMeasures = invocation.has("--check-measure"),
+                         .restoreOnFailure = false,
+                         .dryRun = false});
 
   Report &report = invocation.report;
   for (auto [index, step] : llvm::enumerate(result.trace))
@@ -28,19 +26,20 @@ static Outcome runNormalize(Invocation &invocation) {
                                      step.rule->name, step.op)));
   for (Finding &finding : result.findings)
     report.add(std::move(finding));
-  report.fields["form"] = form.name;
+  report.fields["form"] = jsonText(form);
   report.fields["steps"] = result.steps;
   report.fields["stop"] = stopReasonName(result.stop);
   if (!result.reached())
     return result.outcome();
   if (result.steps && failed(verifyMadeIr(*module))) {
-    report.add(Finding::error({}, "the rules of '" + form.name +
+    report.add(Finding::error({}, "the rules of '" + form +
                                       "' made IR that is not valid"));
     return Outcome::Refuted;
   }
   Outcome outcome = Outcome::Passed;
   if (original)
-    outcome = result.steps ? verifyNormalization(*original, *module, form,
+    outcome = result.steps ? verifyNormalization(*original, *module,
+                                                 *session.findForm(form),
                                                  invocation.options, report)
                            : Outcome::Proved;
   if (outcome == Outcome::Refuted)

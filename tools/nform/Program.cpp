@@ -5,6 +5,7 @@
 #include "backends/sparse/Sparse.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/StepProver.h"
+#include "support/InputError.h"
 #include "tools/nform/Load.h"
 #include "verify/Verify.h"
 #include "verify/driver/Pairing.h"

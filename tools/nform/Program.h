@@ -4,7 +4,7 @@
 #include "backends/schedules/Defaults.h"
 #include "lowering/Lower.h"
 #include "rewrite/Registry.h"
-#include "schedule/Contract.h"
+#include "schedule/ContractTable.h"
 #include "tools/nform/Command.h"
 #include "verify/pipeline/ProofChain.h"
 

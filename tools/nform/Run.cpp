@@ -2,6 +2,7 @@
 #include "backends/data/Compare.h"
 #include "backends/gpu/Gpu.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "tools/nform/Program.h"
 #include "tools/nform/RunReport.h"
 #include "verify/refute/WitnessFile.h"
@@ -202,7 +203,7 @@ static Outcome runVersions(Invocation &invocation, const Program &program,
       listOutputs(type, arguments, rival ? scheduled : original);
   reportOutputs(invocation, outputs);
   // The sparsifier chooses its own order of loops.
-  bool mayRound = invocation.options.fma || program.isSparse ||
+  bool mayRound = invocation.options.mayFuse() || program.isSparse ||
                   grantsRounding(*program.original);
   if (rival &&
       !reportAgreement(

@@ -1,5 +1,7 @@
 #include "tools/nform/Program.h"
 
+#include "support/InputError.h"
+
 namespace nform::cli {
 
 static Outcome printDefaultSchedule(Invocation &invocation) {

@@ -1,8 +1,8 @@
 // The entry points for mlir-opt's --load-dialect-plugin and --load-pass-plugin.
 
+#include "library/Passes.h"
 #include "lowering/Register.h"
 #include "schedule/Apply.h"
-#include "schedule/Passes.h"
 #include "support/Version.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_DRIVER_COVERAGE_H
 #define NFORM_VERIFY_DRIVER_COVERAGE_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/SymbolTable.h"
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_DRIVER_PAIRING_H
 #define NFORM_VERIFY_DRIVER_PAIRING_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

@@ -22,12 +22,12 @@ std::optional<std::string> explainByRounding(FunctionPair pair,
   if (file.slice)
     return std::nullopt;
   std::optional<std::string> unproved;
-  for (auto [flag, field] : {std::pair("--fma", &Options::fma),
-                             {"--reassociate", &Options::reassociate}}) {
-    if (options.*field)
+  for (auto [flag, mode] : {std::pair("--fma", FloatMode::Contract),
+                            {"--reassociate", FloatMode::Reassociate}}) {
+    if (options.floats >= mode)
       continue;
     Options looser = options;
-    looser.fma = looser.*field = true;
+    looser.floats = mode;
     if (!agreeOn(file.input, pair, looser) ||
         refute(pair.before, pair.after, looser, {}, Effort::Quick))
       continue;

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_DRIVER_ROUNDING_H
 #define NFORM_VERIFY_DRIVER_ROUNDING_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/driver/Pairing.h"
 
 namespace nform {

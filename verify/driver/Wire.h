@@ -1,7 +1,8 @@
 #ifndef NFORM_VERIFY_DRIVER_WIRE_H
 #define NFORM_VERIFY_DRIVER_WIRE_H
 
-#include "verify/Verdict.h"
+#include "nform/Verdict.h"
+#include "support/Report.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
@@ -27,6 +28,14 @@ struct VerdictAccess {
     Verdict verdict(Outcome::Proved);
     verdict.assumed = std::move(assumptions);
     return verdict;
+  }
+  static Verdict badInput(Finding mistake) {
+    Verdict verdict(Outcome::BadInput);
+    verdict.details.push_back(std::move(mistake));
+    return verdict;
+  }
+  static void attach(Verdict &verdict, Counterexample example) {
+    verdict.example = std::make_shared<Counterexample>(std::move(example));
   }
   static std::string encode(const Verdict &verdict);
   static std::optional<Verdict> decode(StringRef text);

@@ -1,8 +1,8 @@
 #ifndef NFORM_VERIFY_FACTS_FACTS_H
 #define NFORM_VERIFY_FACTS_FACTS_H
 
-#include "rewrite/Workspace.h"
-#include "support/Finding.h"
+#include "nform/Finding.h"
+#include "nform/Workspace.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -96,6 +96,9 @@ public:
   /// A note with arguments at which an access of `op` is out of bounds. Nothing
   /// if that rests on a value that isl cannot express.
   virtual std::optional<Finding> findOverrun(Operation *op) = 0;
+  /// Whether `op`, a load or a store of one element, is within bounds for all
+  /// arguments.
+  virtual bool staysInBounds(Operation *op) = 0;
   /// Whether a load whose operands dominate `before` is within bounds whenever
   /// `before` is reached, on every input on which the function is defined.
   virtual bool isInBoundsAt(Operation *load, Operation *before) = 0;

@@ -237,6 +237,20 @@ std::optional<Finding> FunctionFacts::findOverrun(Operation *op) {
   return std::nullopt;
 }
 
+bool FunctionFacts::staysInBounds(Operation *op) {
+  if (!isa<memref::LoadOp, memref::StoreOp, affine::AffineLoadOp,
+           affine::AffineStoreOp>(op) ||
+      model.withoutSemantics.contains(op) || accesses(op).empty() ||
+      whyNotAffine(op))
+    return false;
+  return llvm::all_of(model.hazards, [&](const Hazard &hazard) {
+    if (hazard.op != op || hazard.kind != Hazard::OutOfBounds)
+      return true;
+    std::optional<isl::set> outside = model.instancesOf(hazard);
+    return outside && parameters.possiblePart(*outside).is_empty();
+  });
+}
+
 bool FunctionFacts::isInBoundsAt(Operation *load, Operation *before) {
   const Scope *target = scopeOf(before), *own = scopeOf(load);
   if (model.withoutSemantics.contains(load))

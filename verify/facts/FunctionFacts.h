@@ -28,6 +28,7 @@ public:
   bool maySkip(Operation *op, Operation *before) override;
   Finding explainSkip(Operation *op, Operation *before) override;
   std::optional<Finding> findOverrun(Operation *op) override;
+  bool staysInBounds(Operation *op) override;
   bool isInBoundsAt(Operation *load, Operation *before) override;
   std::optional<Finding> mayOverlap(Value a, Value b) override;
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_INTERP_INTERPRETER_H
 #define NFORM_VERIFY_INTERP_INTERPRETER_H
 
-#include "support/Budget.h"
+#include "nform/Budget.h"
 #include "verify/interp/Memory.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -75,6 +75,7 @@ struct Stop {
   /// The other op of a race, or the one that freed the buffer.
   Operation *other = nullptr;
   std::optional<Mismatch> mismatch;
+  bool isRace = false;
 };
 
 struct ExternalCall {

@@ -177,11 +177,14 @@ void Machine::checkAccess(Buffer &buffer, int64_t cell, Access kind) {
   History &history = buffer.history[cell];
   auto exclude = [&](Stamp earlier, StringRef verb) {
     if (isConcurrent(earlier))
-      stop(Stop::Undefined,
-           Twine("a race: this ") +
-               (kind == Access::Read ? "reads" : "writes") +
-               " an element that another parallel trip " + verb,
-           {}, program.ops[earlier.op]);
+      throw Stop{.kind = Stop::Undefined,
+                 .op = thread.current->op,
+                 .message = (Twine("a race: this ") +
+                             (kind == Access::Read ? "reads" : "writes") +
+                             " an element that another parallel trip " + verb)
+                                .str(),
+                 .other = program.ops[earlier.op],
+                 .isRace = true};
   };
   exclude(history.write, "writes");
   if (kind != Access::Read)

@@ -1,8 +1,8 @@
 #ifndef NFORM_VERIFY_ISL_ISL_H
 #define NFORM_VERIFY_ISL_ISL_H
 
-#include "support/Budget.h"
-#include "support/LLVM.h"
+#include "nform/Budget.h"
+#include "nform/LLVM.h"
 
 #include <isl/cpp.h>
 

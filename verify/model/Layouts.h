@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_MODEL_LAYOUTS_H
 #define NFORM_VERIFY_MODEL_LAYOUTS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_MODEL_MODEL_H
 #define NFORM_VERIFY_MODEL_MODEL_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/model/Integers.h"
 #include "verify/model/Parameters.h"
 

@@ -74,9 +74,9 @@ static DictionaryAttr significant(const ScalarOp &op, const Options &options) {
     if (auto flags = dyn_cast<arith::FastMathFlagsAttr>(entry.getValue())) {
       FastMathFlags rest = flags.getValue();
       // On a cast it lets the rounding be skipped, which `--fma` does not.
-      if (options.fma && !op.is("arith.truncf"))
+      if (options.mayFuse() && !op.is("arith.truncf"))
         rest = bitEnumClear(rest, FastMathFlags::contract);
-      if (options.reassociate)
+      if (options.mayReassociate())
         rest = bitEnumClear(rest, FastMathFlags::reassoc);
       if (rest == FastMathFlags::none)
         continue;
@@ -104,7 +104,7 @@ Term *Builder::simplifyDivision(const ScalarOp &division,
 
 Term *Builder::compute(ScalarOp scalarOp, ArrayRef<Term *> operands) {
   scalarOp.attributes = significant(scalarOp, model.options);
-  if (scalarOp.is("math.fma") && model.options.fma) {
+  if (scalarOp.is("math.fma") && model.options.mayFuse()) {
     ArrayRef<NamedAttribute> flags = scalarOp.attributes.getValue();
     Term *product =
         compute("arith.mulf", scalarOp.type, operands.take_front(2), flags);

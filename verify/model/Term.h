@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_MODEL_TERM_H
 #define NFORM_VERIFY_MODEL_TERM_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 #include "verify/isl/Isl.h"
 #include "verify/scalar/Evaluate.h"
 

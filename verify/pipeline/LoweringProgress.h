@@ -1,8 +1,8 @@
 #ifndef NFORM_VERIFY_PIPELINE_LOWERINGPROGRESS_H
 #define NFORM_VERIFY_PIPELINE_LOWERINGPROGRESS_H
 
-#include "support/LLVM.h"
-#include "support/Options.h"
+#include "nform/LLVM.h"
+#include "nform/Options.h"
 
 namespace nform {
 

@@ -1,5 +1,6 @@
 #include "verify/pipeline/PassRunner.h"
 
+#include "support/InputError.h"
 #include "support/Isolate.h"
 #include "support/Validity.h"
 #include "verify/driver/Wire.h"

@@ -1,5 +1,6 @@
 #include "verify/pipeline/Pipeline.h"
 
+#include "support/InputError.h"
 #include "verify/driver/Wire.h"
 #include "verify/pipeline/PassRunner.h"
 #include "verify/pipeline/ProofChain.h"

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_PIPELINE_PIPELINE_H
 #define NFORM_VERIFY_PIPELINE_PIPELINE_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "support/Report.h"
 
 namespace nform {

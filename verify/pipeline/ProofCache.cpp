@@ -1,6 +1,7 @@
 #include "verify/pipeline/ProofCache.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 #include "support/Version.h"
 #include "verify/driver/Wire.h"
 
@@ -38,8 +39,8 @@ std::string ProofCache::keyOf(ModulePair pair, const Options &options) const {
   return digestOf({NFORM_VERSION, LLVM_VERSION_STRING, salt,
                    printGeneric(pair.before), printGeneric(pair.after),
                    digestOf(options.assumptions),
-                   formatv("{0} {1} {2}", options.fma, options.reassociate,
-                           options.mayAlias)});
+                   formatv("{0} {1} {2}", options.mayFuse(),
+                           options.mayReassociate(), options.mayAlias)});
 }
 
 /// The text of an entry. Its digest ties it to its key, and shows it is whole.

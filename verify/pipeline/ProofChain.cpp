@@ -258,32 +258,49 @@ Outcome ProofChain::finish(Report &report) {
   Outcome outcome = decide();
   for (; reported < links.size(); ++reported)
     reportLink(reported, report);
-  json::Array steps;
+  reportSteps(steps(), report);
+  return outcome;
+}
+
+std::vector<ProofStep> ProofChain::steps() const {
+  std::vector<ProofStep> steps;
+  for (const Link &link : links) {
+    ProofStep::Status status = link.invalid               ? ProofStep::Refuted
+                               : link.bridged             ? ProofStep::Bridged
+                               : !link.verdict            ? ProofStep::Unchecked
+                               : link.verdict->isProved() ? ProofStep::Proved
+                               : link.verdict->isRefuted() ? ProofStep::Refuted
+                                                           : ProofStep::Unknown;
+    steps.push_back({link.name, link.position, status, link.changed,
+                     link.role != Role::ToProve});
+  }
+  return steps;
+}
+
+void reportSteps(ArrayRef<ProofStep> steps, Report &report) {
+  static constexpr StringRef names[] = {"proved", "bridged", "refuted",
+                                        "unknown", "unchecked"};
+  json::Array entries;
   json::Value provedThrough = nullptr;
   bool isUnbroken = true;
-  for (const Link &link : links) {
-    StringRef verdict = link.invalid   ? "refuted"
-                        : link.bridged ? "bridged"
-                        : link.verdict ? verdictName(link.verdict->outcome())
-                                       : "unchecked";
-    json::Object entry{{"step", steps.size() + 1},
-                       {"name", jsonText(link.name)},
-                       {"verdict", verdict}};
-    if (link.position.line) {
-      entry["file"] = jsonText(link.position.file);
-      entry["line"] = link.position.line;
+  for (const ProofStep &step : steps) {
+    json::Object entry{{"step", entries.size() + 1},
+                       {"name", jsonText(step.name)},
+                       {"verdict", names[step.status]}};
+    if (step.position.line) {
+      entry["file"] = jsonText(step.position.file);
+      entry["line"] = step.position.line;
     }
-    isUnbroken &= link.bridged || (link.verdict && link.verdict->isProved());
-    if (isUnbroken && !link.bridged)
+    isUnbroken &= step.status <= ProofStep::Bridged;
+    if (isUnbroken && step.status == ProofStep::Proved)
       provedThrough = json::Object(entry);
-    if (link.role != Role::ToProve)
+    if (step.isPastEnd)
       report.fields.try_emplace("proof_ends_at", json::Object(entry));
-    entry["changed"] = link.changed;
-    steps.push_back(std::move(entry));
+    entry["changed"] = step.changed;
+    entries.push_back(std::move(entry));
   }
   report.fields["proved_through"] = std::move(provedThrough);
-  report.fields["steps"] = std::move(steps);
-  return outcome;
+  report.fields["steps"] = std::move(entries);
 }
 
 void ProofChain::reportIdleSteps(Report &report) const {

@@ -75,6 +75,8 @@ public:
   /// `steps`, `proved_through` and `proof_ends_at`. More steps may follow: a
   /// further call adds only their findings.
   Outcome finish(Report &report);
+  /// The verdict on each step, as of the last `decide` or `finish`.
+  std::vector<ProofStep> steps() const;
   /// Adds a note for each step so far, but for enablers, that changed nothing
   /// in any of its runs.
   void reportIdleSteps(Report &report) const;
@@ -135,6 +137,9 @@ private:
   std::vector<std::pair<size_t, Snapshot>> marks;
   std::optional<Fault> fault;
 };
+
+/// Sets the fields `steps`, `proved_through` and `proof_ends_at`.
+void reportSteps(ArrayRef<ProofStep> steps, Report &report);
 
 } // namespace nform
 

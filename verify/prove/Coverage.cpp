@@ -87,7 +87,7 @@ void requireDefinedOutputs(Walk &walk, Program &after,
 }
 
 void compareNaNs(Walk &walk, ArrayRef<Output> outputs) {
-  if (!walk.after.hasDroppedFloatStep() || walk.options.reassociate)
+  if (!walk.after.hasDroppedFloatStep() || walk.options.mayReassociate())
     return;
   auto isMovedNaN = [](const Term *term) {
     return isa<FloatType>(term->type) &&

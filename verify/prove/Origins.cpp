@@ -185,7 +185,7 @@ std::vector<Origins::ConstantPiece> Origins::constantsOf(Term *term,
 }
 
 bool Origins::isNeutral(const Term *step, const Scalar &value) const {
-  if (step->is("arith.addf") && model.options.reassociate)
+  if (step->is("arith.addf") && model.options.mayReassociate())
     return value.toFloat().isZero();
   // In one bit, 1 is -1 when signed, and its square overflows.
   if (step->is("arith.muli") && bitWidthOf(step->type) == 1 &&

@@ -1,5 +1,6 @@
 #include "verify/prove/Prove.h"
 
+#include "verify/ProofTrace.h"
 #include "verify/prove/Obligations.h"
 
 #include <z3++.h>
@@ -61,30 +62,6 @@ std::string Prover::sample(const isl::set &instances) {
   return sizes.empty() ? "" : ", with " + sizes;
 }
 
-static std::string describeTerm(const Term *term) {
-  switch (term->kind) {
-  case Term::Constant:
-    return formatv("the constant {0}", term->constant.toAttribute());
-  case Term::Poison:
-    return "poison";
-  case Term::Undef:
-    return "uninitialized data";
-  case Term::Input:
-    return term->table   ? "an element of a constant"
-           : term->depth ? "an element of " + term->name
-                         : term->name;
-  case Term::Compute:
-    return formatv(term->unordered ? "'{0}' in any order" : "'{0}'",
-                   term->op->name);
-  case Term::Opaque:
-    return term->name;
-  case Term::Fence:
-    return "a parallel reduction";
-  default:
-    return term->kind == Term::Affine ? "a counter or a size" : "an array";
-  }
-}
-
 void Prover::explain(Walk &walk, const Output &output) {
   llvm::append_range(attempt.hints, walk.hints);
   attempt.findings.push_back(Finding::note(
@@ -120,9 +97,9 @@ void Prover::listAssumptions(Program &program) {
   for (const std::string &limit : parameters.describeLimits())
     parameters.noteAssumption(
         (Twine(function) + definedOnlyWhere + limit).str());
-  if (options.reassociate)
+  if (options.mayReassociate())
     parameters.noteAssumption("float sums and products may be reordered");
-  if (options.fma)
+  if (options.mayFuse())
     parameters.noteAssumption("a multiply and an add may be fused or split");
   attempt.assumptions = parameters.assumptions;
 }
@@ -144,7 +121,20 @@ bool Prover::proveAll() {
     for (const Hazard &hazard : theirs.model.hazards) {
       if ((hazard.scope->guard || !theirs.model.instancesOf(hazard)) != onData)
         continue;
-      if (isl::set open = unprovedPart(walk, ours, hazard); !open.is_empty()) {
+      isl::set open;
+      if (!ProofTrace::step(
+              [&] {
+                return formatv(
+                           "no undefined behaviour on line {0} of AFTER: {1}",
+                           Position(hazard.op->getLoc()).line, hazard.what)
+                    .str();
+              },
+              [&] {
+                open = unprovedPart(walk, ours, hazard);
+                return open.is_empty();
+              })) {
+        ProofTrace::comment(
+            [&] { return "not ruled out at " + islText(open); });
         llvm::append_range(attempt.hints, walk.hints);
         attempt.findings.push_back(
             Finding::note(hazard.op->getLoc(),
@@ -156,10 +146,14 @@ bool Prover::proveAll() {
   };
   if (!isSafe(/*onData=*/false))
     return false;
-  if (!isRescheduled(walk, outputs) || !isSafe(/*onData=*/true)) {
+  if (!ProofTrace::step("tactic: the same stores in another order",
+                        [&] { return isRescheduled(walk, outputs); }) ||
+      !isSafe(/*onData=*/true)) {
     attempt = {};
     for (const Output &output : outputs) {
-      if (!walk.prove(output.before, output.after, output.pairs)) {
+      if (!ProofTrace::step(output.name + " is the same", [&] {
+            return walk.prove(output.before, output.after, output.pairs);
+          })) {
         explain(walk, output);
         return false;
       }

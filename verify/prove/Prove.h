@@ -1,8 +1,8 @@
 #ifndef NFORM_VERIFY_PROVE_PROVE_H
 #define NFORM_VERIFY_PROVE_PROVE_H
 
-#include "support/Finding.h"
-#include "support/Options.h"
+#include "nform/Finding.h"
+#include "nform/Options.h"
 #include "verify/Hint.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"

@@ -170,7 +170,7 @@ bool equalUpToOrder(Walk &walk, Term *a, Term *b, const isl::map &pairs) {
   arith::FastMathFlags granted = fastMathOf(*a->op);
   bool isFree = isExactlyAssociative(name) ||
                 (isFloatSumOrProduct(name) &&
-                 (walk.options.reassociate ||
+                 (walk.options.mayReassociate() ||
                   bitEnumContainsAll(granted, arith::FastMathFlags::reassoc)));
   auto isOurStep = [&](Term *term) {
     return term->is(name) &&

@@ -1,10 +1,42 @@
 #include "verify/prove/Walk.h"
 
+#include "verify/ProofTrace.h"
 #include "verify/model/Algebra.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::prover {
+
+std::string describeTerm(const Term *term) {
+  switch (term->kind) {
+  case Term::Constant:
+    return formatv("the constant {0}", term->constant.toAttribute());
+  case Term::Poison:
+    return "poison";
+  case Term::Undef:
+    return "uninitialized data";
+  case Term::Input:
+    return term->table   ? "an element of a constant"
+           : term->depth ? "an element of " + term->name
+                         : term->name;
+  case Term::Compute:
+    return formatv(term->unordered ? "'{0}' in any order" : "'{0}'",
+                   term->op->name);
+  case Term::Opaque:
+    return term->name;
+  case Term::Fence:
+    return "a parallel reduction";
+  default:
+    return term->kind == Term::Affine ? "a counter or a size" : "an array";
+  }
+}
+
+static std::string describeClaim(const Term *a, const Term *b,
+                                 const isl::map &pairs) {
+  return formatv("{0} (line {1}) and {2} (line {3})\n  at {4}", describeTerm(a),
+                 Position(a->loc).line, describeTerm(b), Position(b->loc).line,
+                 islText(pairs));
+}
 
 Walk::Walk(Model &before, Model &after)
     : before(before), after(after), choices(this->before),
@@ -61,6 +93,8 @@ bool Walk::differ(Term *a, Term *b, const isl::map &pairs) {
   isl::set relevant = parameters.relevantPart(poly::toPoints(pairs));
   if (relevant.is_empty())
     return true;
+  ProofTrace::comment(
+      [&] { return "mismatch: " + describeClaim(a, b, pairs); });
   constexpr size_t kept = 8;
   if (!trials && mismatches.size() < kept)
     mismatches.push_back({a, b, relevant});
@@ -165,6 +199,8 @@ bool Walk::equalOrigins(Term *a, Term *b, const isl::map &pairs,
     ArrayRef<isl::map> open = induction.open({a, b});
     if (size_t rounds = open.size()) {
       isl::map general = widen(*this, a, b, pairs.unite(open.back()));
+      ProofTrace::comment(
+          [&] { return "tactic: widening, from " + islText(pairs); });
       // Each round that widens adds a dimension or a case, so this is ample.
       constexpr size_t maxRounds = 48, maxUnrolled = 3;
       if (rounds < maxRounds && assumeAndProve(a, b, general, assume))
@@ -184,14 +220,27 @@ bool Walk::assumeAndProve(Term *a, Term *b, const isl::map &pairs,
       llvm::any_of(failed[claim],
                    [&](isl::map &bad) { return bad.is_subset(pairs); }))
     return false;
-  bool proved = assume(pairs, [&] {
+  auto tactic = [&](StringRef name, function_ref<bool()> attempt) {
+    return ProofTrace::step("tactic: " + name, attempt);
+  };
+  auto tryTactics = [&] {
     // Comparing reordered sums step by step would fail, and slowly.
-    return (thorough &&
-            tentatively([&] { return equalUpToOrder(*this, a, b, pairs); })) ||
-           scoped([&] { return equalInShape(a, b, pairs); }) ||
-           (thorough &&
-            scoped([&] { return equalBySolver(*this, a, b, pairs); }));
-  });
+    return (thorough && tentatively([&] {
+              return tactic("a reordered reduction",
+                            [&] { return equalUpToOrder(*this, a, b, pairs); });
+            })) ||
+           scoped([&] {
+             return tactic("the same op",
+                           [&] { return equalInShape(a, b, pairs); });
+           }) ||
+           (thorough && scoped([&] {
+              return tactic("Z3",
+                            [&] { return equalBySolver(*this, a, b, pairs); });
+            }));
+  };
+  bool proved =
+      ProofTrace::step([&] { return "claim: " + describeClaim(a, b, pairs); },
+                       [&] { return assume(pairs, tryTactics); });
   if (!proved) {
     failed[claim].push_back(pairs);
     ++failures;

@@ -4,6 +4,8 @@
 #include "verify/prove/Choices.h"
 #include "verify/prove/Induction.h"
 
+#include <sstream>
+
 namespace z3 {
 class context;
 } // namespace z3
@@ -91,6 +93,16 @@ private:
   static constexpr unsigned maxSolverFailures = 40, maxFailures = 400;
   unsigned solverFailures = 0, failures = 0;
 };
+
+/// A term in words, such as "the constant 1 : i32".
+std::string describeTerm(const Term *term);
+/// A set or a relation in isl's syntax.
+template <typename Object>
+std::string islText(const Object &object) {
+  std::ostringstream text;
+  text << object;
+  return text.str();
+}
 
 /// Whether `b` computes on equal operands what `a` does, or refines it.
 bool isSameFunction(const Term *a, const Term *b);

@@ -44,8 +44,8 @@ struct Difference {
   enum Aspect { Undefined, Identity, Form, Value };
 
   static Difference undefined(const Stop &stop) {
-    return {Undefined,    "",      "",      {},        "",
-            stop.message, nullptr, stop.op, stop.other};
+    return {Undefined, "",      "",         {},    "",         stop.message,
+            nullptr,   stop.op, stop.other, false, stop.isRace};
   }
 
   Aspect aspect;
@@ -60,6 +60,7 @@ struct Difference {
   Operation *otherOp = nullptr;
   /// Whether what AFTER has is poison or uninitialized.
   bool isPoison = false;
+  bool isRace = false;
 };
 
 /// A literal that says exactly which value it is, as MLIR would spell it.

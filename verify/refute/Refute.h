@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_REFUTE_REFUTE_H
 #define NFORM_VERIFY_REFUTE_REFUTE_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/Hint.h"
 #include "verify/refute/Witness.h"
 

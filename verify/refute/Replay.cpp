@@ -227,7 +227,7 @@ Trial Replay::run(const Input &input) {
   if (trial.difference && (trial.difference->isPoison || after.stop) &&
       isMasked(input, before))
     trial.difference.reset();
-  if (!trial.difference || !(subject.options.fma || before.approximate ||
+  if (!trial.difference || !(subject.options.mayFuse() || before.approximate ||
                              after.approximate || before.hasFreeOrder))
     return trial;
 

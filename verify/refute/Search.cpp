@@ -143,7 +143,7 @@ void Search::attemptSizes(const std::optional<Point> &point) {
   tried.insert(*point);
   // Where rounding is free, fractions show less than whole numbers do.
   attempt({*point,
-           subject.options.reassociate ? Style::Signed : Style::Fractions,
+           subject.options.mayReassociate() ? Style::Signed : Style::Fractions,
            ++draws, true});
 }
 

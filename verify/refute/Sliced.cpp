@@ -187,7 +187,7 @@ std::variant<Stop, std::string> replaySlice(const WitnessFile &file,
   Options options;
   options.budget = budget;
   // A slice takes a parallel sum in index order, as a plain replay does.
-  options.fma = options.reassociate = true;
+  options.floats = FloatMode::Reassociate;
   Stop unclear{Stop::Unclear, function,
                "isl cannot follow the function at these sizes"};
   std::unique_ptr<Slicer> slicer =

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_REFUTE_SUBJECT_H
 #define NFORM_VERIFY_REFUTE_SUBJECT_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/Assumption.h"
 #include "verify/interp/Interpreter.h"
 

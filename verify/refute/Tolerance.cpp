@@ -372,14 +372,18 @@ void Tolerance::computed(const Kernel &kernel, ArrayRef<Cell> operands,
   // the results that they permit.
   beforeHasFlags |= watchesBefore && primitive.fastMath != Flags::none;
   Flags flags = beforeHasFlags ? primitive.fastMath : Flags::none;
-  bool reorders = options.reassociate ||
+  bool reorders = options.mayReassociate() ||
                   bitEnumContainsAny(flags, Flags::reassoc) ||
                   (unordered && watchesBefore);
   Application op{
-      kernel,   primitive,
-      operands, result,
-      flags,    status == Evaluated::Approximate,
-      reorders, options.fma || bitEnumContainsAny(flags, Flags::contract)};
+      kernel,
+      primitive,
+      operands,
+      result,
+      flags,
+      status == Evaluated::Approximate,
+      reorders,
+      options.mayFuse() || bitEnumContainsAny(flags, Flags::contract)};
   std::optional<Range> range = enclose(op);
   result.tag = range ? tagOf(kernel.op.type, *range) : anything;
 }

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_REFUTE_TOLERANCE_H
 #define NFORM_VERIFY_REFUTE_TOLERANCE_H
 
-#include "support/Options.h"
+#include "nform/Options.h"
 #include "verify/interp/Interpreter.h"
 
 #include <unordered_set>

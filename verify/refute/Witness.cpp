@@ -2,6 +2,8 @@
 
 #include "verify/refute/Sliced.h"
 
+#include "support/InputError.h"
+
 namespace nform {
 
 using namespace search;
@@ -126,12 +128,12 @@ static std::string placeName(const Difference &difference) {
 }
 
 static Finding undefinedFinding(const Twine &who, Operation *op,
-                                StringRef message, Operation *other) {
+                                StringRef message, Operation *other,
+                                bool isRace) {
   Finding finding = Finding::error(op->getLoc(), who + ": " + message);
   if (other)
-    finding.addNote(other->getLoc(), message.starts_with("a race")
-                                         ? "the other access is here"
-                                         : "its lifetime ends here");
+    finding.addNote(other->getLoc(), isRace ? "the other access is here"
+                                            : "its lifetime ends here");
   finding.code = "undefined-behaviour";
   return finding;
 }
@@ -143,7 +145,7 @@ static Finding differenceFinding(const Difference &difference,
   if (difference.aspect == Difference::Undefined)
     return undefinedFinding(name + " is undefined in AFTER but not in BEFORE",
                             difference.afterOp, difference.after,
-                            difference.otherOp);
+                            difference.otherOp, difference.isRace);
   Finding finding = Finding::error(
       difference.afterOp ? difference.afterOp->getLoc() : after.getLoc(),
       name + " differs: " + placeName(difference) + " is " + difference.before +
@@ -245,7 +247,7 @@ Outcome WitnessFile::replay(ModuleOp module, const Budget &budget,
   if (stop && stop->kind == Stop::Undefined) {
     outcome = Outcome::Refuted;
     finding = undefinedFinding("@" + function + " is undefined", stop->op,
-                               stop->message, stop->other);
+                               stop->message, stop->other, stop->isRace);
   } else if (stop) {
     outcome = Outcome::Unknown;
     finding = Finding::warning(stop->op->getLoc(),

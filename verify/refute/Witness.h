@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_REFUTE_WITNESS_H
 #define NFORM_VERIFY_REFUTE_WITNESS_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 namespace nform {
 

@@ -1,6 +1,7 @@
 #include "verify/refute/WitnessFile.h"
 
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 

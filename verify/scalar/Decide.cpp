@@ -1,3 +1,4 @@
+#include "verify/ProofTrace.h"
 #include "verify/scalar/Encoder.h"
 #include "verify/scalar/Tactics.h"
 
@@ -70,16 +71,21 @@ public:
     z3::expr simple = claim.simplify();
     if (!simple.is_true())
       simple = simplifyFloats(simple).simplify();
-    if (simple.is_true())
+    if (simple.is_true()) {
+      ProofTrace::comment([] { return "Z3's simplifier proves it"; });
       return {Decision::Valid};
+    }
     if (budget.exhausted())
       return giveUp();
     std::vector<z3::expr> parts = subterms(simple);
     bool costly = llvm::any_of(parts, isCostly);
     unsigned trials =
         std::min<size_t>(costly ? 200 : 24, 1 + 100'000 / parts.size());
-    if (std::optional<z3::model> model = sampleCounterexample(claim, trials))
+    if (std::optional<z3::model> model = sampleCounterexample(claim, trials)) {
+      ProofTrace::comment(
+          [&] { return "false on a sample:\n" + model->to_string(); });
       return {Decision::Invalid, model};
+    }
 
     std::vector<Approach> approaches;
     if (costly)
@@ -141,10 +147,19 @@ private:
     parameters.set("ctrl_c", false);
     solver.set(parameters);
     solver.add(!approach.claim);
+    ProofTrace::query([&] { return solver.to_smt2(); });
     z3::check_result result = [&] {
       SolverWatch watch(solver, budget);
       return solver.check();
     }();
+    ProofTrace::comment([&] {
+      static constexpr StringRef kinds[] = {"with costly ops left opaque",
+                                            "over the integers", "exact"};
+      return formatv("Z3, {0}: {1}", kinds[approach.kind],
+                     result == z3::unsat ? "unsat"
+                     : result == z3::sat ? "sat"
+                                         : "unknown");
+    });
     if (result == z3::unsat)
       return Decision{Decision::Valid};
     if (result == z3::unknown)

@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_SCALAR_ENCODER_H
 #define NFORM_VERIFY_SCALAR_ENCODER_H
 
-#include "support/Budget.h"
+#include "nform/Budget.h"
 #include "verify/scalar/Evaluate.h"
 
 #include <z3++.h>

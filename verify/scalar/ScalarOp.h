@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_SCALAR_SCALAROP_H
 #define NFORM_VERIFY_SCALAR_SCALAROP_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

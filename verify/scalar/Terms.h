@@ -1,7 +1,7 @@
 #ifndef NFORM_VERIFY_SCALAR_TERMS_H
 #define NFORM_VERIFY_SCALAR_TERMS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <z3++.h>
 

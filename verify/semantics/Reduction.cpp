@@ -22,7 +22,7 @@ ParallelReduction::ParallelReduction(Builder &b, const ScalarOp &combiner,
   StringRef name = combiner.name.getStringRef();
   orderMatters =
       isFloatSumOrProduct(name)
-          ? !b.model.options.reassociate
+          ? !b.model.options.mayReassociate()
           : !isExactlyAssociative(name) ||
                 overflowFlagsOf(combiner) != arith::IntegerOverflowFlags::none;
   total = b.allocate(Array::Cell, "a reduction", b.asValue(fenced(initial)));

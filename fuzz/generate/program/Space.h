@@ -1,7 +1,7 @@
 #ifndef NFORM_FUZZ_GENERATE_PROGRAM_SPACE_H
 #define NFORM_FUZZ_GENERATE_PROGRAM_SPACE_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include <deque>
 

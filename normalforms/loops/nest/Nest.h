@@ -1,8 +1,8 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_NEST_NEST_H
 #define NFORM_NORMALFORMS_LOOPS_NEST_NEST_H
 
+#include "nform/Form.h"
 #include "normalforms/loops/Loop.h"
-#include "rewrite/Form.h"
 
 /// The steps towards a perfect nest. A *level* is a block of a nest that holds
 /// a loop. A *stray* is an op of a level that neither holds a loop nor is the

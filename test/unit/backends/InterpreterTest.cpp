@@ -12,6 +12,7 @@
 #include "schedule/contracts/Load.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include "llvm/Support/FileSystem.h"
 

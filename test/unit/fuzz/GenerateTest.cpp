@@ -4,6 +4,7 @@
 #include "rewrite/Engine.h"
 #include "schedule/Apply.h"
 #include "schedule/contracts/Load.h"
+#include "support/InputError.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/interp/Interpreter.h"
 #include "verify/semantics/Semantics.h"
@@ -50,7 +51,7 @@ protected:
       options.mayAlias = sample.mayAlias;
       Workspace workspace(options);
       bool isUsed = false;
-      auto stopAtUse = [&](const Step &step, Operation *) {
+      auto stopAtUse = [&](const RewriteStep &step, Operation *) {
         isUsed |= step.rule == &rule;
         return isUsed ? std::optional(Finding::error({}, "used"))
                       : std::nullopt;

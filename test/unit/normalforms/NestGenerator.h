@@ -1,7 +1,7 @@
 #ifndef NFORM_TEST_UNIT_NORMALFORMS_NESTGENERATOR_H
 #define NFORM_TEST_UNIT_NORMALFORMS_NESTGENERATOR_H
 
-#include "support/Finding.h"
+#include "nform/Finding.h"
 
 #include <rapidcheck.h>
 

@@ -7,6 +7,7 @@
 #include "rewrite/term/RuleIndex.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
+#include "support/InputError.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -134,9 +135,9 @@ TEST(Engine, EachWayToStopEarlyRestoresTheIr) {
     EXPECT_EQ(printOp(*module), text);
     return stop;
   };
-  EXPECT_EQ(
-      stopOf({.validate = [](const Step &, Operation *) { return Finding(); }}),
-      StopReason::Rejected);
+  EXPECT_EQ(stopOf({.validate = [](const RewriteStep &,
+                                   Operation *) { return Finding(); }}),
+            StopReason::Rejected);
   Measure constant{"constant", "", [](Operation *, Workspace &) {
                      return SmallVector<uint64_t>{1};
                    }};

@@ -2,6 +2,7 @@
 #include "rewrite/language/Loader.h"
 #include "schedule/contracts/Load.h"
 #include "support/Dialects.h"
+#include "support/InputError.h"
 
 #include "mlir/Pass/PassRegistry.h"
 

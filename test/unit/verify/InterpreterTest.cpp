@@ -1,3 +1,4 @@
+#include "support/InputError.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/Semantics.h"
 #include "verify/interp/Kernel.h"

@@ -90,8 +90,7 @@ protected:
       return flags.starts_with(flag) ||
              StringRef(flags).contains('"' + flag + '"');
     };
-    options.reassociate = has("--reassociate");
-    options.fma = options.reassociate || has("--fma");
+    options.floats = floatModeOf(has("--fma"), has("--reassociate"));
     options.mayAlias = has("--may-alias");
     auto side = [&](const char *name) {
       return readModule((isFolder ? path / name : path).string(), context);

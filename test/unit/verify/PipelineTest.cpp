@@ -1,6 +1,7 @@
 #include "verify/pipeline/Pipeline.h"
 
 #include "support/Dialects.h"
+#include "support/InputError.h"
 #include "verify/driver/Wire.h"
 #include "verify/pipeline/ProofChain.h"
 

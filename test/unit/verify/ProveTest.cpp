@@ -20,8 +20,8 @@ class ProveTest : public WithModules {
 protected:
   static Options optionsFrom(ArrayRef<StringRef> flags) {
     Options options;
-    options.reassociate = llvm::is_contained(flags, "--reassociate");
-    options.fma = options.reassociate || llvm::is_contained(flags, "--fma");
+    options.floats = floatModeOf(llvm::is_contained(flags, "--fma"),
+                                 llvm::is_contained(flags, "--reassociate"));
     options.mayAlias = llvm::is_contained(flags, "--may-alias");
     for (size_t i = 0; i < flags.size(); ++i)
       if (StringRef flag = flags[i]; flag.consume_front("--assume"))

@@ -1,4 +1,5 @@
 #include "verify/refute/Refute.h"
+#include "support/InputError.h"
 #include "test/unit/verify/Fixture.h"
 #include "verify/Verify.h"
 #include "verify/refute/WitnessFile.h"
@@ -14,10 +15,9 @@ void grant(Options &options, func::FuncOp function, StringRef attribute) {
   if (text == "may-alias")
     options.mayAlias = true;
   else if (text == "fma" || text == "reassociate")
-    options.fma = true;
+    options.floats = floatModeOf(true, text == "reassociate");
   else
     options.assumptions.push_back(text.str());
-  options.reassociate |= text == "reassociate";
 }
 
 class RefuteTest : public WithModules {

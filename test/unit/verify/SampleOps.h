@@ -1,7 +1,7 @@
 #ifndef NFORM_TEST_UNIT_VERIFY_SAMPLEOPS_H
 #define NFORM_TEST_UNIT_VERIFY_SAMPLEOPS_H
 
-#include "support/LLVM.h"
+#include "nform/LLVM.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,0 +1,1 @@
+nform_add_layer(library nform_lowering)

@@ -1,0 +1,227 @@
+// What a Session does with IR.
+
+#include "library/SessionState.h"
+#include "normalforms/certify/Certifier.h"
+#include "rewrite/Engine.h"
+#include "schedule/Apply.h"
+#include "schedule/lint/Lint.h"
+#include "schedule/lint/StepProver.h"
+#include "support/Isolate.h"
+#include "verify/driver/ForkableCopy.h"
+#include "verify/driver/Wire.h"
+#include "verify/facts/Facts.h"
+
+namespace nform {
+
+Session::Session(MLIRContext &context, Options options)
+    : state(std::make_unique<State>(context, std::move(options))) {}
+Session::~Session() = default;
+Session::Session(Session &&) noexcept = default;
+Session &Session::operator=(Session &&) noexcept = default;
+
+MLIRContext &Session::context() const { return state->context; }
+const Options &Session::options() const { return state->options; }
+
+CheckResult Session::check(Operation *root, StringRef form) {
+  CheckResult result;
+  std::optional<Failure> failure = guardCall([&] {
+    state->checkContext(root);
+    const Form &wanted = state->registry().forms.get(form);
+    if (auto module = dyn_cast<ModuleOp>(root))
+      checkAssumptions(module, options());
+    result = nform::check(root, wanted, state->enter(root));
+    // Other threads may be editing the functions beside this one.
+    if (!root->getParentOp() || !context().isMultithreadingEnabled())
+      state->leave(root);
+  });
+  return failure ? CheckResult{failure->outcome, {failure->finding}} : result;
+}
+
+/// Whether reaching a form may run passes or patterns from a file.
+static bool runsForeignSteps(const Form &form) {
+  return llvm::any_of(form.allRules(), [](const Rule *rule) {
+    return !rule->term && (!rule->position.file.empty() ||
+                           llvm::is_contained(rule->roots, "builtin.module"));
+  });
+}
+
+/// Normalizes in a child process, to see that this ends.
+static ChildResult dryRun(Operation *root, const Form &form, Options options) {
+  std::optional<ForkableCopy> copy;
+  if (root->getContext()->isMultithreadingEnabled())
+    root = copy.emplace(*root->getContext()).of(root, /*expands=*/false);
+  if (!root)
+    return {ChildResult::Returned};
+  options.budget = options.budget.share(0.5);
+  return runIsolated(options.budget, [&](const Channel &) {
+    Workspace workspace(options);
+    (void)normalize(root, form, workspace, {.restoreOnFailure = false});
+  });
+}
+
+NormalizeResult Session::normalize(Operation *root, StringRef form,
+                                   NormalizeOptions how) {
+  // With a listener the engine edits the ops themselves, and not a copy.
+  RewriterBase::Listener deaf;
+  if (!how.listener && how.restoreOnFailure)
+    how.listener = &deaf;
+  NormalizeResult result;
+  std::optional<Failure> failure = guardCall([&] {
+    state->checkContext(root);
+    const Form &wanted = state->registry().forms.get(form);
+    if (auto module = dyn_cast<ModuleOp>(root))
+      checkAssumptions(module, options());
+    Workspace &workspace = state->enter(root);
+    if (how.dryRun && options().isolate && runsForeignSteps(wanted))
+      if (ChildResult trial = dryRun(root, wanted, workspace.options);
+          trial.ending != ChildResult::Returned) {
+        result.findings = {
+            Finding::error(root->getLoc(), "normalizing " + trial.describe())};
+        result.roots = {root};
+        return;
+      }
+    result = nform::normalize(root, wanted, workspace, how);
+  });
+  if (!failure)
+    return result;
+  return {.stop = failure->outcome == Outcome::BadInput
+                      ? StopReason::BadInput
+                      : StopReason::OutOfBudget,
+          .findings = {failure->finding},
+          .roots = {root}};
+}
+
+static std::optional<Counterexample> counterexampleOf(StringRef witness,
+                                                      MLIRContext &context) {
+  if (witness.empty())
+    return std::nullopt;
+  return llvm::expectedToOptional(Counterexample::parse(witness, context));
+}
+
+Verdict Session::verify(ModuleOp before, ModuleOp after) {
+  std::optional<Verdict> verdict;
+  std::optional<Failure> failure = guardCall([&] {
+    state->checkContext(before);
+    state->checkContext(after);
+    checkAssumptions(before, options());
+    verdict = verifyModules(before, after, options().startingNow());
+    if (auto example = counterexampleOf(verdict->witness(), context()))
+      VerdictAccess::attach(*verdict, std::move(*example));
+  });
+  if (!failure)
+    return *verdict;
+  return failure->outcome == Outcome::BadInput
+             ? VerdictAccess::badInput(failure->finding)
+             : Verdict::unknown(failure->finding.position,
+                                failure->finding.message);
+}
+
+llvm::Expected<certify::Certificate>
+Session::certify(StringRef form, ArrayRef<ModuleOp> examples) {
+  certify::Certificate certificate;
+  if (std::optional<Failure> failure = guardCall([&] {
+        const Form &subject = state->registry().forms.get(form);
+        certify::Certifier certifier(state->registry(), context(),
+                                     options().startingNow());
+        for (ModuleOp example : examples) {
+          state->checkContext(example);
+          certifier.addExample({example.clone()});
+        }
+        certificate = certifier.certify(subject);
+      }))
+    return llvm::make_error<FindingError>(failure->finding);
+  return certificate;
+}
+
+LintReport Session::lint(ModuleOp schedule, ModuleOp payload) {
+  LintReport found;
+  std::optional<Failure> failure = guardCall([&] {
+    state->checkContext(schedule);
+    LintSetup setup{state->registry(), state->contracts(),
+                    options().startingNow()};
+    std::optional<ForkableCopy> copy;
+    if (payload) {
+      state->checkContext(payload);
+      checkAssumptions(payload, options());
+    }
+    // A payload is run in a child process.
+    if (payload && context().isMultithreadingEnabled())
+      for (ModuleOp *module : {&schedule, &payload}) {
+        Operation *twin = (copy ? *copy : copy.emplace(context()))
+                              .of(*module, /*expands=*/false);
+        if (!twin)
+          throw InputError(
+              module->getLoc(),
+              "cannot copy this to another context; add its dialects through a "
+              "DialectRegistry, or disable multithreading");
+        *module = cast<ModuleOp>(twin);
+      }
+    LintResult result =
+        payload
+            ? std::move(lintOnPayloads({{schedule, payload}}, setup).front())
+            : lintSchedule(schedule, setup);
+    found = {result.outcome, std::move(result.report.findings),
+             std::move(result.report.assumptions)};
+  });
+  return failure ? LintReport{failure->outcome, {failure->finding}} : found;
+}
+
+/// Adds to `result` what the proof of its steps comes to.
+static void finishProof(ApplyResult &result, ModuleOp payload,
+                        ProofChain &chain, StepProver &prover) {
+  Report report;
+  // A step that failed says why itself, and may have left half its work.
+  if (result.outcome == Outcome::Refuted) {
+    prover.reportWrongStep(report);
+  } else {
+    Outcome proof = prover.finish(payload, report);
+    if (result.outcome == Outcome::Passed || proof == Outcome::Refuted)
+      result.outcome = proof;
+    if (result.outcome != Outcome::Refuted)
+      chain.reportIdleSteps(report);
+  }
+  llvm::append_range(result.findings, report.findings);
+  result.assumptions = std::move(report.assumptions);
+  result.steps = chain.steps();
+  result.counterexample =
+      counterexampleOf(chain.witness(), *payload.getContext());
+}
+
+ApplyResult Session::apply(ModuleOp schedule, ModuleOp payload,
+                           ApplyOptions how) {
+  ApplyResult result;
+  std::optional<Failure> failure = guardCall([&] {
+    state->checkContext(schedule);
+    state->checkContext(payload);
+    if (payload->isAncestor(schedule))
+      throw InputError(schedule.getLoc(),
+                       "the schedule is part of the payload");
+    if (how.verify && how.observer)
+      throw InputError({}, "a schedule that is verified takes no observer");
+    const ContractTable &contracts = state->contracts();
+    checkAssumptions(payload, options());
+    Options started = options().startingNow();
+    std::optional<ProofChain> chain;
+    std::optional<StepProver> prover;
+    if (how.verify)
+      how.observer =
+          &prover.emplace(chain.emplace(payload, started), contracts);
+    result = applySchedule(schedule, payload, state->registry(), contracts,
+                           started, how);
+    result.completed = result.outcome == Outcome::Passed;
+    if (prover)
+      finishProof(result, payload, *chain, *prover);
+  });
+  if (failure)
+    return {failure->outcome, {failure->finding}};
+  return result;
+}
+
+MemoryFacts Session::memoryFacts(Operation *op) {
+  Workspace &workspace = state->enter(op);
+  (void)workspace.get<FactsCache>();
+  state->leave(op);
+  return MemoryFacts(workspace);
+}
+
+} // namespace nform

@@ -1,0 +1,45 @@
+#ifndef NFORM_LIBRARY_SESSIONSTATE_H
+#define NFORM_LIBRARY_SESSIONSTATE_H
+
+#include "library/Guard.h"
+#include "nform/Session.h"
+#include "rewrite/Registry.h"
+#include "schedule/ContractTable.h"
+
+namespace nform {
+
+class Session::State {
+public:
+  State(MLIRContext &context, Options options)
+      : context(context), options(std::move(options)) {}
+
+  /// The built-in registry is shared until a session adds to it.
+  const Registry &registry() const;
+  Registry &editRegistry();
+  /// Throws an InputError if a loaded contract is malformed.
+  const ContractTable &contracts();
+  void add(Contract contract);
+
+  /// The workspace for a call on the IR around `op`. It holds nothing stale.
+  Workspace &enter(Operation *op);
+  /// Notes what the IR around `op` is like, if that saves work later.
+  void leave(Operation *op);
+
+  /// Throws an InputError unless `op` is in this session's context.
+  void checkContext(Operation *op) const;
+
+  MLIRContext &context;
+  const Options options;
+
+private:
+  std::optional<Registry> ownRegistry;
+  std::vector<Contract> ownContracts;
+  std::optional<ContractTable> table;
+  std::optional<Workspace> workspace;
+  /// Of the IR that the analyses in `workspace` are about.
+  std::optional<OperationFingerPrint> fingerprint;
+};
+
+} // namespace nform
+
+#endif // NFORM_LIBRARY_SESSIONSTATE_H
