@@ -78,15 +78,17 @@ NormalizeResult Session::normalize(Operation *root, StringRef form,
         result.findings = {
             Finding::error(root->getLoc(), "normalizing " + trial.describe())};
         result.roots = {root};
+        result.stop = trial.ending == ChildResult::Crashed
+                          ? StopReason::Failed
+                          : StopReason::OutOfBudget;
         return;
       }
     result = nform::normalize(root, wanted, workspace, how);
   });
   if (!failure)
     return result;
-  return {.stop = failure->outcome == Outcome::BadInput
-                      ? StopReason::BadInput
-                      : StopReason::OutOfBudget,
+  return {.stop = failure->outcome == Outcome::BadInput ? StopReason::BadInput
+                                                        : StopReason::Failed,
           .findings = {failure->finding},
           .roots = {root}};
 }

@@ -9,9 +9,9 @@
 namespace nform {
 
 StringRef stopReasonName(StopReason reason) {
-  static constexpr StringRef names[] = {"reached",       "obstructed",
-                                        "out-of-budget", "step-limit",
-                                        "rejected",      "bad-input"};
+  static constexpr StringRef names[] = {
+      "reached",  "obstructed", "out-of-budget", "step-limit",
+      "rejected", "bad-input",  "failed"};
   return names[static_cast<size_t>(reason)];
 }
 
@@ -26,6 +26,7 @@ static Outcome outcomeOf(StopReason reason) {
     return Outcome::BadInput;
   case StopReason::OutOfBudget:
   case StopReason::StepLimit:
+  case StopReason::Failed:
     break;
   }
   return Outcome::Unknown;
@@ -36,9 +37,6 @@ Outcome NormalizeResult::outcome() const { return outcomeOf(stop); }
 /// Runs `work` on the code at `where`, and says why if it ended early.
 static std::optional<Stopped> guarded(Location where,
                                       function_ref<void()> work) {
-  auto undecided = [&](const Twine &message) {
-    return Stopped(StopReason::OutOfBudget, Finding::error(where, message));
-  };
   try {
     work();
     return std::nullopt;
@@ -48,8 +46,10 @@ static std::optional<Stopped> guarded(Location where,
     return Stopped(StopReason::BadInput, error.finding);
   } catch (const std::exception &error) {
     if (std::optional<StringRef> limit = limitBehind(error))
-      return undecided(*limit);
-    return undecided(Twine("cannot decide: ") + error.what());
+      return Stopped(StopReason::OutOfBudget, Finding::error(where, *limit));
+    return Stopped(
+        StopReason::Failed,
+        Finding::error(where, Twine("cannot decide: ") + error.what()));
   }
 }
 

@@ -4,6 +4,7 @@
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "normalforms/loops/Alias.h"
 #include "support/InputError.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -46,18 +47,11 @@ static void inlineCalls(gpu::LaunchOp launch) {
   }
 }
 
-/// The buffer that `view` is part of.
-static Value rootBuffer(Value view) {
-  while (auto op = view.getDefiningOp<ViewLikeOpInterface>())
-    view = op.getViewSource();
-  return view;
-}
-
 /// Whether the kernel computes `value` itself, and does not get it passed.
 static bool isRecomputed(Value value) {
   if (matchPattern(value, m_Constant()))
     return true;
-  auto global = rootBuffer(value).getDefiningOp<memref::GetGlobalOp>();
+  auto global = baseOfViews(value).getDefiningOp<memref::GetGlobalOp>();
   return isa<MemRefType>(value.getType()) && global &&
          gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(global.getType());
 }
@@ -154,7 +148,6 @@ private:
   std::string nameFor(gpu::LaunchOp launch);
   void placeMemory(Kernel &kernel, gpu::LaunchOp launch);
   void listParameters(Kernel &kernel, ArrayRef<Value> passed);
-  bool isDistinct(Value a, Value b) const;
 
   GpuProgram &program;
   const Options &options;
@@ -243,22 +236,6 @@ void Outliner::placeMemory(Kernel &kernel, gpu::LaunchOp launch) {
   }
 }
 
-/// Whether two of the host's buffers are sure to share no element.
-bool Outliner::isDistinct(Value a, Value b) const {
-  auto isOwn = [&](Value root) {
-    auto function =
-        dyn_cast<func::FuncOp>(root.getParentBlock()->getParentOp());
-    if (!isa<BlockArgument>(root))
-      return isa<memref::AllocOp, memref::AllocaOp>(root.getDefiningOp());
-    return function && root.getParentBlock()->isEntryBlock() &&
-           function.isPublic() && !options.mayAlias &&
-           SymbolTable::symbolKnownUseEmpty(function, *program.host);
-  };
-  a = rootBuffer(a);
-  b = rootBuffer(b);
-  return a != b && isOwn(a) && isOwn(b);
-}
-
 static bool isOnlyRead(Value buffer) {
   return llvm::all_of(buffer.getUsers(), [](Operation *user) {
     if (isa<ViewLikeOpInterface>(user))
@@ -303,7 +280,8 @@ void Outliner::listParameters(Kernel &kernel, ArrayRef<Value> passed) {
         llvm::all_of(llvm::zip(passed, received), [&](auto other) {
           auto [outer, inner] = other;
           return outer == value || !isa<MemRefType>(outer.getType()) ||
-                 (isReadOnly && isOnlyRead(inner)) || isDistinct(outer, value);
+                 (isReadOnly && isOnlyRead(inner)) ||
+                 !mayShareMemory(outer, value, options);
         });
     auto [strides, offset] = type.getStridesAndOffset();
     if (ShapedType::isDynamic(offset))

@@ -3,6 +3,7 @@
 #include "backends/data/Datum.h"
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Legalize.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -121,15 +122,6 @@ static int64_t knownFactor(OpFoldResult index, unsigned depth = 0) {
   return 1;
 }
 
-/// The buffer that a lowered view is part of.
-static Value baseOfView(Value buffer) {
-  Operation *op = buffer.getDefiningOp();
-  return isa_and_nonnull<ViewLikeOpInterface, memref::ExtractStridedMetadataOp>(
-             op)
-             ? baseOfView(op->getOperand(0))
-             : buffer;
-}
-
 /// Whether the pointer of `buffer` is that of a parameter or of workgroup
 /// memory, which are aligned. A `memref.view` moves it by any number of bytes.
 static bool hasAlignedPointer(Value buffer, bool ofParameters) {
@@ -147,7 +139,7 @@ static bool hasAlignedPointer(Value buffer, bool ofParameters) {
 
 static bool isPrivateArray(Value buffer) {
   return isa<MemRefType>(buffer.getType()) &&
-         baseOfView(buffer).getDefiningOp<memref::AllocaOp>();
+         baseOfViews(buffer).getDefiningOp<memref::AllocaOp>();
 }
 
 /// LLVM would merge two vector accesses that differ only in their alignment.

@@ -173,7 +173,7 @@ std::optional<Normalized> FormSubject::runRules(ModuleOp start,
   } else if (result.outcome() == Outcome::Unknown ||
              result.outcome() == Outcome::BadInput) {
     const Finding &why = result.findings.back();
-    trial.undecided = StringRef(why.message).starts_with("out of ");
+    trial.undecided = result.stop == StopReason::OutOfBudget;
     if (!trial.undecided)
       trial.fail("crash",
                  Twine(ownWindow().name.data()) + ": " + gistOf(why.message),

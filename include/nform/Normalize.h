@@ -32,6 +32,8 @@ enum class StopReason {
   Rejected,
   /// The options are malformed.
   BadInput,
+  /// A rule or a predicate threw, or crashed in a dry run.
+  Failed,
 };
 
 StringRef stopReasonName(StopReason reason);

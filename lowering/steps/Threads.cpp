@@ -2,6 +2,7 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
+#include "normalforms/loops/Alias.h"
 #include "schedule/nests/NestTransforms.h"
 
 #include "mlir/AsmParser/AsmParser.h"

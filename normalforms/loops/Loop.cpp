@@ -302,6 +302,13 @@ void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values) {
   }
 }
 
+uint64_t loopDepth(Operation *op) {
+  uint64_t depth = 0;
+  for (Loop loop = Loop::around(op); loop; loop = Loop::around(loop.op()))
+    ++depth;
+  return depth;
+}
+
 bool isAnyLoop(Operation *op) { return Loop::of(op) || isa<scf::WhileOp>(op); }
 
 bool hasLoop(Operation *op) {

@@ -110,6 +110,9 @@ Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
 /// and in turn those that fed them.
 void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values);
 
+/// The number of loops around `op`.
+uint64_t loopDepth(Operation *op);
+
 /// Whether `op` is a Loop or an `scf.while`.
 bool isAnyLoop(Operation *op);
 /// Whether `op` is such a loop or holds one.

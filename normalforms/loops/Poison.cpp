@@ -1,6 +1,7 @@
 #include "normalforms/loops/Poison.h"
 
 #include "normalforms/loops/Access.h"
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Intervals.h"
@@ -112,8 +113,7 @@ static bool isOnlyRead(Value buffer) {
 
 /// Whether a tensor or buffer holds only what the caller gave.
 static bool isInput(Value shaped) {
-  while (auto view = shaped.getDefiningOp<ViewLikeOpInterface>())
-    shaped = view.getViewSource();
+  shaped = baseOfViews(shaped);
   return (isFunctionArgument(shaped) ||
           shaped.getDefiningOp<memref::GetGlobalOp>()) &&
          (isa<TensorType>(shaped.getType()) || isOnlyRead(shaped));

@@ -44,7 +44,7 @@ std::optional<Repair> findHoistableAllocation(Operation *op,
 }
 
 uint64_t loopsAroundAllocation(Operation *op) {
-  return isa<memref::AllocOp, memref::AllocaOp>(op) ? loopDepthOf(op) : 0;
+  return isa<memref::AllocOp, memref::AllocaOp>(op) ? loopDepth(op) : 0;
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "normalforms/loops/Access.h"
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Overlap.h"
 #include "normalforms/structured/Structured.h"
 #include "verify/facts/Facts.h"
@@ -38,9 +39,7 @@ void eraseCopy(RewriterBase &rewriter, Operation *copy) {
 }
 
 std::optional<LocalBuffer> localBufferUnder(Value view) {
-  while (auto viewOp = view.getDefiningOp<ViewLikeOpInterface>())
-    view = viewOp.getViewSource();
-  return LocalBuffer::of(view);
+  return LocalBuffer::of(baseOfViews(view));
 }
 
 /// Why the copy makes no difference, or nothing if it may.

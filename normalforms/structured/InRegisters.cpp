@@ -321,7 +321,7 @@ std::optional<Repair> findAccumulator(Operation *op, Workspace &workspace) {
 }
 
 uint64_t loopsAroundAccess(Operation *op) {
-  return Place::of(op) ? loopDepthOf(op) : 0;
+  return Place::of(op) ? loopDepth(op) : 0;
 }
 
 } // namespace

@@ -103,13 +103,6 @@ std::optional<SmallVector<Operation *>> invariantProducers(Loop loop,
   return SmallVector<Operation *>(producers.getArrayRef());
 }
 
-unsigned loopDepthOf(Operation *op) {
-  unsigned depth = 0;
-  for (Loop loop = Loop::around(op); loop; loop = Loop::around(loop.op()))
-    ++depth;
-  return depth;
-}
-
 bool isSameView(Value a, Value b) {
   if (a == b)
     return true;

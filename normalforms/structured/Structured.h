@@ -57,9 +57,6 @@ linalg::GenericOp createGenericLike(OpBuilder &builder, linalg::LinalgOp model,
 std::optional<SmallVector<Operation *>> invariantProducers(Loop loop,
                                                            ValueRange values);
 
-/// The number of loops around `op` in its function.
-unsigned loopDepthOf(Operation *op);
-
 /// Whether two memrefs or masks are one value, or are made by equal ops.
 bool isSameView(Value a, Value b);
 

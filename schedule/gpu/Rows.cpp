@@ -4,6 +4,7 @@
 
 #include "schedule/gpu/Mapping.h"
 #include "schedule/gpu/RowGroup.h"
+#include "schedule/loops/Legality.h"
 #include "verify/model/Algebra.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -103,8 +104,7 @@ Operation *ReductionBody::freeCombiner(const Options &options) const {
       !serial.contains(last))
     return nullptr;
   StringRef name = last->getName().getStringRef();
-  bool isFree = model::isExactlyAssociative(name) ||
-                (options.mayReassociate() && model::isFloatSumOrProduct(name));
+  bool isFree = mayRunInAnyOrder(last, options, /*dropsFlags=*/true);
   return isFree && model::neutralElement(name, terms[0].getType()) ? last
                                                                    : nullptr;
 }

@@ -1,21 +1,20 @@
 #include "schedule/loops/Legality.h"
 
 #include "normalforms/loops/Access.h"
+#include "verify/model/Algebra.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace nform {
 
-bool mayRunInAnyOrder(Operation *op, const Options &options) {
-  using namespace arith;
-  if (isa<AddIOp, MulIOp>(op)) {
-    auto flags = cast<ArithIntegerOverflowFlagsInterface>(op);
-    return !flags.hasNoSignedWrap() && !flags.hasNoUnsignedWrap();
-  }
-  if (isa<AddFOp, MulFOp>(op))
-    return options.mayReassociate();
-  return isa<AndIOp, OrIOp, XOrIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp,
-             MaximumFOp, MinimumFOp>(op);
+bool mayRunInAnyOrder(Operation *op, const Options &options, bool dropsFlags) {
+  StringRef name = op->getName().getStringRef();
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  if (!dropsFlags && flags &&
+      (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap()))
+    return false;
+  return model::isFloatSumOrProduct(name) ? options.mayReassociate()
+                                          : model::isExactlyAssociative(name);
 }
 
 Operation *unseenUpdate(Value total, Value updated) {

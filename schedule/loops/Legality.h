@@ -48,8 +48,10 @@ Refusal refuseIfUnsafe(LoopEdit &edit, Loop loop, const Twine &action,
 /// The one op that folds `total` into `updated`, if nothing else sees either.
 Operation *unseenUpdate(Value total, Value updated);
 
-/// Whether updates by this op of `arith` give the same total in any order.
-bool mayRunInAnyOrder(Operation *op, const Options &options);
+/// Whether updates by this op of `arith` give the same total in any order. A
+/// caller that takes off `nsw` and `nuw` says so with `dropsFlags`.
+bool mayRunInAnyOrder(Operation *op, const Options &options,
+                      bool dropsFlags = false);
 
 } // namespace nform
 

@@ -1,5 +1,6 @@
 // Removes what hides a nest's dependences, or adds false ones.
 
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Carried.h"
 #include "normalforms/loops/Effects.h"

@@ -23,9 +23,6 @@ constexpr StringLiteral unevenAttrName = "nform.uneven";
 /// Whether `op` is a parallel loop that may run on threads.
 bool isForThreads(Operation *op);
 
-/// Whether two memrefs may be parts of one buffer.
-bool mayShareMemory(Value a, Value b, const Options &options);
-
 struct NestEdit {
   RewriterBase &rewriter;
   const Options &options;

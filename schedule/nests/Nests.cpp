@@ -1,5 +1,6 @@
 // Finding nests, telling their buffers apart, and copying their statements.
 
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Overlap.h"
@@ -11,46 +12,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace nform {
-
-static Value bufferUnder(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
-  return memref;
-}
-
-/// The function of which `buffer` is an argument, or null.
-static FunctionOpInterface receiverOf(Value buffer) {
-  auto argument = dyn_cast<BlockArgument>(buffer);
-  if (!argument || !argument.getOwner()->isEntryBlock())
-    return nullptr;
-  return dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-}
-
-bool mayShareMemory(Value a, Value b, const Options &options) {
-  a = bufferUnder(a);
-  b = bufferUnder(b);
-  auto isNew = [](Value buffer) {
-    return isa_and_present<memref::AllocOp, memref::AllocaOp>(
-        buffer.getDefiningOp());
-  };
-  auto globalOf = [](Value buffer) {
-    return buffer.getDefiningOp<memref::GetGlobalOp>();
-  };
-  auto isNamed = [&](Value buffer) {
-    return isNew(buffer) || globalOf(buffer) || receiverOf(buffer);
-  };
-  if (a == b || !isNamed(a) || !isNamed(b))
-    return true;
-  if (isNew(a) || isNew(b))
-    return false;
-  if (globalOf(a) && globalOf(b))
-    return globalOf(a).getName() == globalOf(b).getName();
-  // Nothing is assumed about the arguments of a call within the module.
-  Operation *function = receiverOf(a) ? receiverOf(a) : receiverOf(b);
-  return options.mayAlias || !function->getParentOp() ||
-         !cast<SymbolOpInterface>(function).isPublic() ||
-         !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp());
-}
 
 bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options) {
   auto writtenIn = [](const Scop &scop) {

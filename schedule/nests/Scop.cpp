@@ -3,6 +3,7 @@
 #include "normalforms/loops/Clamp.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Poison.h"
+#include "schedule/loops/Legality.h"
 #include "schedule/nests/Guards.h"
 #include "verify/model/Algebra.h"
 
@@ -298,11 +299,8 @@ Operation *ScopStatement::freeCombiner(const Options &options) const {
   if (!op || !store->isAffine())
     return nullptr;
   StringRef name = op->getName().getStringRef();
-  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
   if (!model::neutralElement(name, store->access.value().getType()) ||
-      (flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap())) ||
-      !(model::isFloatSumOrProduct(name) ? options.mayReassociate()
-                                         : model::isExactlyAssociative(name)))
+      !mayRunInAnyOrder(op, options))
     return nullptr;
   auto reads = llvm::make_filter_range(accesses, [&](const ScopAccess &a) {
     return &a != store && a.access.memref() == store->access.memref();

@@ -82,7 +82,8 @@ TEST_F(Toy, AFormThatCrashesLeavesTheProcessAlive) {
                                        forbid toy.mean
                                        use pass "toy-crash"
                                      })"));
-  EXPECT_EQ(session.normalize(*module, "crashes").outcome(), Outcome::Unknown);
+  EXPECT_EQ(session.normalize(*module, "crashes").stop,
+            nform::StopReason::Failed);
 }
 
 TEST_F(Toy, TheBlurIsParallelUnlessItsBuffersOverlap) {

@@ -27,9 +27,6 @@ uint64_t countStatements(Operation *op);
 /// The pairs of statements that share a loop, summed over the loops in `root`.
 uint64_t countStatementPairs(Operation *root);
 
-/// The number of loops around `op`.
-uint64_t loopDepth(Operation *op);
-
 } // namespace nform
 
 #endif // NFORM_NORMALFORMS_LOOPS_FORMS_FORMS_H

@@ -36,13 +36,6 @@ static std::optional<Finding> findInvariantOp(Operation *op,
       .addNote(loop->getLoc(), "the loop is here");
 }
 
-uint64_t loopDepth(Operation *op) {
-  uint64_t depth = 0;
-  for (Loop loop = Loop::around(op); loop; loop = Loop::around(loop.op()))
-    ++depth;
-  return depth;
-}
-
 void registerHoisted(Registry &registry) {
   registry.add(Predicate{
       "no-invariant-op",

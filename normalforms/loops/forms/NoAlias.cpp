@@ -1,3 +1,4 @@
+#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Version.h"
 #include "normalforms/loops/Views.h"
@@ -23,7 +24,7 @@ public:
   explicit ReferencedNames(const Options &) {}
   void invalidate(Operation *function) override { names.erase(function); }
 
-  bool has(func::FuncOp function) {
+  bool has(FunctionOpInterface function) {
     Operation *module = function->getParentOp();
     if (!module)
       return false;
@@ -82,39 +83,19 @@ static bool isAliasScope(Operation *op, Workspace &workspace) {
   return true;
 }
 
-static Value baseOfViews(Value value) {
-  while (Value source = viewedBy(value))
-    value = source;
-  return value;
-}
-
-/// Whether where two memrefs come from shows that they do not overlap.
-static bool arePlainlyApart(Value a, Value b, Workspace &workspace) {
-  auto isSeparate = [&](Value base) {
-    if (auto argument = dyn_cast<BlockArgument>(base)) {
-      auto function =
-          dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-      return function && function.isPublic() && !workspace.options.mayAlias &&
-             !workspace.get<ReferencedNames>().has(function) &&
-             argument.getOwner()->isEntryBlock();
-    }
-    return isa<memref::AllocOp, memref::AllocaOp>(base.getDefiningOp());
-  };
-  a = baseOfViews(a);
-  b = baseOfViews(b);
-  return a != b && isSeparate(a) && isSeparate(b);
-}
-
 static std::vector<Overlap> findOverlaps(Operation *scope, Workspace &workspace,
                                          AccessedMemrefs &accessed) {
   std::vector<Overlap> overlaps;
   if (!isAliasScope(scope, workspace))
     return overlaps;
   collectAccesses(scope, accessed);
+  auto isReferenced = [&](FunctionOpInterface function) {
+    return workspace.get<ReferencedNames>().has(function);
+  };
   for (auto *a = accessed.begin(); a != accessed.end(); ++a)
     for (auto *b = std::next(a); b != accessed.end(); ++b) {
       if ((!a->second.writes && !b->second.writes) ||
-          arePlainlyApart(a->first, b->first, workspace))
+          !mayShareMemory(a->first, b->first, workspace.options, isReferenced))
         continue;
       Facts &facts = workspace.get<FactsCache>().of(scope);
       if (auto witness = facts.mayOverlap(a->first, b->first))
