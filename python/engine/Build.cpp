@@ -5,7 +5,7 @@
 #include "backends/data/Arguments.h"
 #include "python/engine/Engine.h"
 #include "support/InputError.h"
-#include "tools/nform/Program.h"
+#include "tools/nform/CompileFlags.h"
 
 namespace nform::cli {
 
@@ -93,9 +93,9 @@ static llvm::json::Array describeChecks(ArrayRef<RuntimeCheck> checks) {
 }
 
 static Outcome buildKernel(Invocation &invocation) {
-  Program program(invocation);
+  backend::Compilation program = startCompilation(invocation);
   if (program.hasFailed())
-    return program.outcome;
+    return withoutCode(invocation, program.outcome);
   func::FuncOp function = entryFunction(invocation, *program.original);
   bool checked = invocation.has("--checked");
   // Tests cannot be added to code that the schedule has lowered all the way.
@@ -106,7 +106,7 @@ static Outcome buildKernel(Invocation &invocation) {
   program.lower(*module, {.threads = !checked && !invocation.has("--serial"),
                           .checks = checked ? &checks : nullptr});
   if (program.hasFailed())
-    return program.outcome;
+    return withoutCode(invocation, program.outcome);
   invocation.report.fields["checks"] = describeChecks(checks);
 
   if (invocation.has("--time"))

@@ -1,17 +1,15 @@
-#include "backends/cpu/Codegen.h"
-#include "backends/gpu/Gpu.h"
-#include "backends/source/Source.h"
-#include "support/Files.h"
-#include "support/InputError.h"
-#include "tools/nform/Program.h"
+#include "backends/compile/Compile.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "support/Files.h"
+#include "tools/nform/CompileFlags.h"
 
 namespace nform::cli {
 
-static std::string chooseTarget(Invocation &invocation) {
-  std::string target = invocation.choice(
-      "--target", {"llvm", "object", "shared", "c", "ptx", "cuda", "opencl"});
+static backend::Target chooseTarget(Invocation &invocation) {
+  // In the order of backend::Target.
+  std::vector<std::string> names = {"llvm", "object", "shared", "c",
+                                    "ptx",  "cuda",   "opencl"};
+  std::string target = invocation.choice("--target", names);
   bool forGpu = scheduleTargetOf(invocation).device == "gpu";
   if (forGpu && (invocation.has("--cpu") || invocation.has("--serial")))
     throw InputError({}, "--cpu and --serial are not for --target " + target);
@@ -26,54 +24,26 @@ static std::string chooseTarget(Invocation &invocation) {
        invocation.value("--format", "text") != "text"))
     throw InputError({},
                      "--target " + target + " is binary, and needs -o FILE");
-  return target;
-}
-
-static std::string makeProduct(Invocation &invocation, ModuleOp lowered,
-                               StringRef target) {
-  using backend::CodeFormat;
-  if (target == "c")
-    return backend::emitC(lowered, invocation.options);
-  if (scheduleTargetOf(invocation).device == "gpu") {
-    using backend::GpuLanguage;
-    backend::GpuOptions how{invocation.options};
-    how.chip = invocation.value("--gpu", how.chip);
-    return backend::emitGpuCode(lowered,
-                                target == "ptx"    ? GpuLanguage::Ptx
-                                : target == "cuda" ? GpuLanguage::Cuda
-                                                   : GpuLanguage::OpenCl,
-                                how);
-  }
-  return backend::generateCode(
-      lowered,
-      target == "llvm"     ? CodeFormat::LlvmIr
-      : target == "object" ? CodeFormat::Object
-                           : CodeFormat::SharedLibrary,
-      {.options = invocation.options, .cpu = invocation.value("--cpu")});
+  return static_cast<backend::Target>(llvm::find(names, target) -
+                                      names.begin());
 }
 
 static Outcome compileProgram(Invocation &invocation) {
-  std::string target = chooseTarget(invocation), header;
-  Program program(invocation);
-  if (program.hasFailed())
-    return program.outcome;
-  ModuleOp module = program.latest();
-  // A schedule that lowers to LLVM keeps the interface, but not its types.
-  if (invocation.has("--header"))
-    header = backend::emitHeader(
-        module.getOps<func::FuncOp>().empty() ? *program.original : module);
-  program.lower(module, {.threads = !invocation.has("--serial"),
-                         .keepsStructure =
-                             target == "c" && !invocation.has("--stop-at")});
-  if (program.hasFailed())
-    return program.outcome;
+  backend::Product product{chooseTarget(invocation), invocation.value("--gpu"),
+                           invocation.has("--header")};
+  OwningOpRef<ModuleOp> payload;
+  backend::CompileJob job = readCompileJob(invocation, payload);
+  backend::Compiled result = backend::compile(
+      std::move(payload), std::move(job), product, invocation.report);
+  if (!result.lowered)
+    return withoutCode(invocation, result.outcome);
   if (invocation.has("--stop-at"))
-    invocation.emit(module);
+    invocation.emit(*result.lowered);
   else
-    invocation.emit(makeProduct(invocation, module, target));
-  if (invocation.has("--header"))
-    writeFile(invocation.value("--header"), header);
-  return program.outcome;
+    invocation.emit(result.code);
+  if (product.withHeader)
+    writeFile(invocation.value("--header"), result.header);
+  return result.outcome;
 }
 
 static const CommandRegistration compileCommand(

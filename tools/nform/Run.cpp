@@ -3,7 +3,7 @@
 #include "backends/gpu/Gpu.h"
 #include "support/Files.h"
 #include "support/InputError.h"
-#include "tools/nform/Program.h"
+#include "tools/nform/CompileFlags.h"
 #include "tools/nform/RunReport.h"
 #include "verify/refute/WitnessFile.h"
 
@@ -159,7 +159,8 @@ static Outcome reportEnding(Invocation &invocation, Execution &execution,
 }
 
 /// With a `device`, the scheduled version is `launches`, and runs there.
-static Outcome runVersions(Invocation &invocation, const Program &program,
+static Outcome runVersions(Invocation &invocation,
+                           const backend::Compilation &program,
                            const std::optional<backend::DeviceInfo> &device,
                            ModuleOp launches) {
   FunctionOpInterface function = chooseFunction(invocation, *program.original);
@@ -251,7 +252,8 @@ static Outcome runProgramFile(Invocation &invocation) {
   if (invocation.has("-o") && !stops)
     throw InputError({}, "-o needs --stop-at; --save DIR writes the results");
 
-  Program program(invocation, /*denseInterface=*/true);
+  backend::Compilation program =
+      startCompilation(invocation, /*denseInterface=*/true);
   OwningOpRef<ModuleOp> lowered;
   if (!program.hasFailed() &&
       (stops || place != "cpu" || invocation.has("--explain") ||
@@ -261,7 +263,9 @@ static Outcome runProgramFile(Invocation &invocation) {
     if (stops && !program.hasFailed())
       invocation.emit(*lowered);
   }
-  if (stops || program.hasFailed())
+  if (program.hasFailed())
+    return withoutCode(invocation, program.outcome);
+  if (stops)
     return program.outcome;
   std::optional<backend::DeviceInfo> device;
   if (place != "cpu")

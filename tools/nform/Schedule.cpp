@@ -1,4 +1,4 @@
-#include "tools/nform/Program.h"
+#include "tools/nform/CompileFlags.h"
 
 #include "support/InputError.h"
 
