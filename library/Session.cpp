@@ -30,9 +30,7 @@ CheckResult Session::check(Operation *root, StringRef form) {
     if (auto module = dyn_cast<ModuleOp>(root))
       checkAssumptions(module, options());
     result = nform::check(root, wanted, state->enter(root));
-    // Other threads may be editing the functions beside this one.
-    if (!root->getParentOp() || !context().isMultithreadingEnabled())
-      state->leave(root);
+    state->leave(root);
   });
   return failure ? CheckResult{failure->outcome, {failure->finding}} : result;
 }

@@ -2,6 +2,7 @@
 
 #include "normalforms/Builtin.h"
 #include "schedule/contracts/Load.h"
+#include "support/SymbolUses.h"
 #include "verify/facts/Facts.h"
 
 namespace nform {
@@ -45,7 +46,7 @@ Workspace &Session::State::enter(Operation *op) {
   if (!workspace || options.timeout || budget.deadline || budget.steps ||
       budget.memory)
     workspace.emplace(options.startingNow());
-  else if (!fingerprint ||
+  else if (!fingerprint || isInParallelPass(&context) ||
            *fingerprint != OperationFingerPrint(outermostAround(op)))
     workspace->invalidateAll();
   fingerprint.reset();
@@ -54,7 +55,7 @@ Workspace &Session::State::enter(Operation *op) {
 
 void Session::State::leave(Operation *op) {
   // A fingerprint costs a walk of the module, which only dependences repay.
-  if (workspace && workspace->has<FactsCache>())
+  if (workspace && workspace->has<FactsCache>() && !isInParallelPass(&context))
     fingerprint.emplace(outermostAround(op));
 }
 

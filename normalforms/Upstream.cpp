@@ -4,6 +4,7 @@
 #include "rewrite/Patterns.h"
 #include "rewrite/Scope.h"
 #include "support/InputError.h"
+#include "support/SymbolUses.h"
 #include "support/Validity.h"
 #include "verify/Verify.h"
 
@@ -26,13 +27,25 @@ struct FunctionCopy {
       module.get()->setDiscardableAttrs(home->getDiscardableAttrDictionary());
     llvm::SetVector<Operation *> needed;
     needed.insert(original);
-    for (size_t i = 0; i < needed.size() && original->getParentOp(); ++i)
-      if (auto uses = SymbolTable::getSymbolUses(needed[i]))
+    std::vector<Operation *> copied{function};
+    for (size_t i = 0; i < copied.size() && original->getParentOp(); ++i)
+      if (auto uses = SymbolTable::getSymbolUses(copied[i]))
         for (const SymbolTable::SymbolUse &use : *uses)
           if (Operation *symbol = SymbolTable::lookupNearestSymbolFrom(
                   original, use.getSymbolRef().getRootReference());
               symbol && needed.insert(symbol))
-            module->push_back(symbol->clone());
+            module->push_back(copied.emplace_back(copyOf(symbol)));
+  }
+
+  /// A body that another thread may be editing is left out.
+  static Operation *copyOf(Operation *symbol) {
+    if (!isa<FunctionOpInterface>(symbol) ||
+        !isInParallelPass(symbol->getContext()))
+      return symbol->clone();
+    Operation *declaration = symbol->cloneWithoutRegions();
+    SymbolTable::setSymbolVisibility(declaration,
+                                     SymbolTable::Visibility::Private);
+    return declaration;
   }
 
   IRMapping copies;

@@ -32,8 +32,9 @@ struct MemoryDependence {
 /// Dependences are those through memory, not through SSA values.
 ///
 /// It is an MLIR analysis, so a pass can `getAnalysis<MemoryFacts>()`. As with
-/// any, do not ask it after the function has changed. It reads the functions
-/// beside the one in question, which no other thread may be editing.
+/// any, do not ask it after the function has changed. In a pass that runs
+/// beside others on MLIR's threads, the function's arguments are taken to
+/// alias.
 class MemoryFacts {
 public:
   explicit MemoryFacts(Operation *root, const Options &options = {});

@@ -1,5 +1,7 @@
 #include "normalforms/loops/Alias.h"
 
+#include "support/SymbolUses.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace nform {
@@ -46,7 +48,8 @@ bool mayShareMemory(Value a, Value b, const Options &options,
 bool mayShareMemory(Value a, Value b, const Options &options) {
   return mayShareMemory(a, b, options, [](FunctionOpInterface function) {
     Operation *module = function->getParentOp();
-    return !module || !SymbolTable::symbolKnownUseEmpty(function, module);
+    return !module || isInParallelPass(module->getContext()) ||
+           !SymbolTable::symbolKnownUseEmpty(function, module);
   });
 }
 

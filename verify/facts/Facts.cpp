@@ -1,3 +1,4 @@
+#include "support/SymbolUses.h"
 #include "verify/facts/FunctionFacts.h"
 
 #include "mlir/Interfaces/CallInterfaces.h"
@@ -11,24 +12,13 @@ struct FactsCache::State {
   /// Nothing is assumed about the arguments of a call within the module.
   bool argumentsMayAlias(Operation *function) {
     auto symbol = dyn_cast<SymbolOpInterface>(function);
-    if (options.mayAlias || !symbol || !symbol.isPublic())
-      return true;
-    Operation *table = function->getParentOp();
-    if (!table)
-      return false;
-    auto [entry, isNew] = namedSymbols.try_emplace(table);
-    if (isNew)
-      table->walk([&](SymbolUserOpInterface user) {
-        user->getAttrDictionary().walk([&](SymbolRefAttr name) {
-          entry->second.insert(name.getLeafReference());
-        });
-      });
-    return entry->second.contains(symbol.getNameAttr());
+    return options.mayAlias || !symbol || !symbol.isPublic() ||
+           referenced.mayInclude(function);
   }
 
   Options options;
   poly::Context isl;
-  DenseMap<Operation *, DenseSet<StringAttr>> namedSymbols;
+  ReferencedSymbols referenced;
   DenseMap<Operation *, std::unique_ptr<FunctionFacts>> functions;
   /// The keys of `functions`, the oldest first.
   std::deque<Operation *> ages;

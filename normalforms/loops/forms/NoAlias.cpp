@@ -3,6 +3,7 @@
 #include "normalforms/loops/Version.h"
 #include "normalforms/loops/Views.h"
 #include "normalforms/loops/forms/Forms.h"
+#include "support/SymbolUses.h"
 #include "verify/facts/Facts.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,26 +20,9 @@ struct MemrefUsers {
 using AccessedMemrefs = llvm::MapVector<Value, MemrefUsers>;
 
 /// The names that the ops of each module refer to. Rules here call nothing new.
-class ReferencedNames : public Analysis {
-public:
+struct ReferencedNames : Analysis, ReferencedSymbols {
   explicit ReferencedNames(const Options &) {}
-  void invalidate(Operation *function) override { names.erase(function); }
-
-  bool has(FunctionOpInterface function) {
-    Operation *module = function->getParentOp();
-    if (!module)
-      return false;
-    auto [entry, isNew] = names.try_emplace(module);
-    if (isNew)
-      module->walk([&, &found = entry->second](SymbolUserOpInterface user) {
-        user->getAttrDictionary().walk(
-            [&](SymbolRefAttr name) { found.insert(name.getLeafReference()); });
-      });
-    return entry->second.contains(function.getNameAttr());
-  }
-
-private:
-  DenseMap<Operation *, DenseSet<StringAttr>> names;
+  void invalidate(Operation *function) override { forget(function); }
 };
 
 struct Overlap {
@@ -90,7 +74,7 @@ static std::vector<Overlap> findOverlaps(Operation *scope, Workspace &workspace,
     return overlaps;
   collectAccesses(scope, accessed);
   auto isReferenced = [&](FunctionOpInterface function) {
-    return workspace.get<ReferencedNames>().has(function);
+    return workspace.get<ReferencedNames>().mayInclude(function);
   };
   for (auto *a = accessed.begin(); a != accessed.end(); ++a)
     for (auto *b = std::next(a); b != accessed.end(); ++b) {

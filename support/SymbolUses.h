@@ -1,0 +1,26 @@
+#ifndef NFORM_SUPPORT_SYMBOLUSES_H
+#define NFORM_SUPPORT_SYMBOLUSES_H
+
+#include "nform/LLVM.h"
+
+namespace nform {
+
+/// Whether this thread is one of those on which MLIR runs nested passes. Others
+/// may then be editing the functions beside its own, so it must not read them.
+bool isInParallelPass(MLIRContext *context);
+
+/// Tells which symbols the ops of their module refer to. It walks each module
+/// once.
+class ReferencedSymbols {
+public:
+  /// True also if that cannot be told, as in a parallel pass.
+  bool mayInclude(Operation *symbol);
+  void forget(Operation *module) { names.erase(module); }
+
+private:
+  DenseMap<Operation *, DenseSet<StringAttr>> names;
+};
+
+} // namespace nform
+
+#endif // NFORM_SUPPORT_SYMBOLUSES_H
