@@ -22,4 +22,10 @@ std::optional<Failure> guardCall(function_ref<void()> work) {
   }
 }
 
+llvm::Error guardAsError(function_ref<void()> work) {
+  if (std::optional<Failure> failure = guardCall(work))
+    return llvm::make_error<FindingError>(failure->finding);
+  return llvm::Error::success();
+}
+
 } // namespace nform

@@ -15,6 +15,8 @@ struct Failure {
 /// Runs `work` on a stack as deep as parsers and proofs need, and catches all
 /// that it throws.
 std::optional<Failure> guardCall(function_ref<void()> work);
+/// The same, with the failure as a `FindingError`.
+llvm::Error guardAsError(function_ref<void()> work);
 
 } // namespace nform
 

@@ -110,8 +110,8 @@ struct FormPass : NformPass<FormPass<Rewrites>> {
 
   Outcome work(Operation *root, std::vector<Finding> &findings) {
     if (Rewrites) {
-      NormalizeResult result =
-          this->session->normalize(root, form, {.dryRun = false});
+      NormalizeResult result = this->session->normalize(
+          root, form, {.dryRun = false, .keepsOps = false});
       findings = std::move(result.findings);
       return result.outcome();
     }
@@ -189,11 +189,9 @@ struct VerifyPass : NformPass<VerifyPass> {
   static OpPassManager managerOf(const PipelineStep &step) {
     OpPassManager manager(ModuleOp::getOperationName(),
                           OpPassManager::Nesting::Implicit);
-    std::string text = step.name + "{" + step.options + "}", problem;
-    for (const std::string &anchor : llvm::reverse(step.anchors))
-      text = formatv("{0}({1})", anchor, text);
+    std::string problem;
     llvm::raw_string_ostream os(problem);
-    if (failed(parsePassPipeline(text, manager, os)))
+    if (failed(step.addTo(manager, os)))
       throw InputError({},
                        "cannot run the pass '" + step.name + "': " + problem);
     return manager;

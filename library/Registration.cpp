@@ -8,19 +8,13 @@ namespace nform {
 /// Stands for the file of what is declared in C++, which is not built in.
 static constexpr StringLiteral inProgram = "<C++>";
 
-static llvm::Error attempt(function_ref<void()> work) {
-  if (std::optional<Failure> failure = guardCall(work))
-    return llvm::make_error<FindingError>(failure->finding);
-  return llvm::Error::success();
-}
-
 /// Adds what `complete` makes of the record. It throws if that lacks a part.
 template <typename Record>
 static llvm::Expected<const Record *>
 addRecord(Registry &registry, Record record,
           function_ref<void(Record &)> complete) {
   const Record *added = nullptr;
-  if (llvm::Error error = attempt([&] {
+  if (llvm::Error error = guardAsError([&] {
         if (record.name.empty())
           throw InputError({}, "this record has no name");
         complete(record);
@@ -90,7 +84,7 @@ llvm::Expected<const Form *> Session::add(Form form) {
 }
 
 llvm::Error Session::add(Contract contract) {
-  return attempt([&] {
+  return guardAsError([&] {
     require(!contract.name.empty(), "contract", "a name");
     if (contract.position.file.empty())
       contract.position = inProgram.str();
@@ -113,7 +107,7 @@ static llvm::Error loadWhole(Registry &registry, function_ref<void()> load) {
                     registry.predicates.checkpoint(),
                     registry.measures.checkpoint()};
   auto extensions = registry.extensions;
-  llvm::Error error = attempt(load);
+  llvm::Error error = guardAsError(load);
   if (!error)
     return error;
   for (const std::function<void()> &rollback : rollbacks)

@@ -25,10 +25,7 @@ const Options &Session::options() const { return state->options; }
 CheckResult Session::check(Operation *root, StringRef form) {
   CheckResult result;
   std::optional<Failure> failure = guardCall([&] {
-    state->checkContext(root);
-    const Form &wanted = state->registry().forms.get(form);
-    if (auto module = dyn_cast<ModuleOp>(root))
-      checkAssumptions(module, options());
+    const Form &wanted = state->formFor(root, form);
     result = nform::check(root, wanted, state->enter(root));
     state->leave(root);
   });
@@ -61,14 +58,11 @@ NormalizeResult Session::normalize(Operation *root, StringRef form,
                                    NormalizeOptions how) {
   // With a listener the engine edits the ops themselves, and not a copy.
   RewriterBase::Listener deaf;
-  if (!how.listener && how.restoreOnFailure)
+  if (!how.listener && how.restoreOnFailure && how.keepsOps)
     how.listener = &deaf;
   NormalizeResult result;
   std::optional<Failure> failure = guardCall([&] {
-    state->checkContext(root);
-    const Form &wanted = state->registry().forms.get(form);
-    if (auto module = dyn_cast<ModuleOp>(root))
-      checkAssumptions(module, options());
+    const Form &wanted = state->formFor(root, form);
     Workspace &workspace = state->enter(root);
     if (how.dryRun && options().isolate && runsForeignSteps(wanted))
       if (ChildResult trial = dryRun(root, wanted, workspace.options);
@@ -119,7 +113,7 @@ Verdict Session::verify(ModuleOp before, ModuleOp after) {
 llvm::Expected<certify::Certificate>
 Session::certify(StringRef form, ArrayRef<ModuleOp> examples) {
   certify::Certificate certificate;
-  if (std::optional<Failure> failure = guardCall([&] {
+  if (llvm::Error error = guardAsError([&] {
         const Form &subject = state->registry().forms.get(form);
         certify::Certifier certifier(state->registry(), context(),
                                      options().startingNow());
@@ -129,8 +123,31 @@ Session::certify(StringRef form, ArrayRef<ModuleOp> examples) {
         }
         certificate = certifier.certify(subject);
       }))
-    return llvm::make_error<FindingError>(failure->finding);
+    return error;
   return certificate;
+}
+
+/// The payload is run in a child process, which cannot share a context that has
+/// threads.
+static LintResult lintOnPayload(LintJob job, const LintSetup &setup) {
+  std::optional<ForkableCopy> copy;
+  if (MLIRContext &context = *job.payload.getContext();
+      context.isMultithreadingEnabled()) {
+    copy.emplace(context);
+    for (ModuleOp *module : {&job.schedule, &job.payload}) {
+      Operation *twin = copy->of(*module, /*expands=*/false);
+      if (!twin)
+        throw InputError(
+            module->getLoc(),
+            "cannot copy this to another context; add its dialects through a "
+            "DialectRegistry, or disable multithreading");
+      *module = cast<ModuleOp>(twin);
+    }
+  }
+  LintResult result = std::move(lintOnPayloads(job, setup).front());
+  // They may point into the copy.
+  result.repairs = {};
+  return result;
 }
 
 LintReport Session::lint(ModuleOp schedule, ModuleOp payload) {
@@ -139,27 +156,14 @@ LintReport Session::lint(ModuleOp schedule, ModuleOp payload) {
     state->checkContext(schedule);
     LintSetup setup{state->registry(), state->contracts(),
                     options().startingNow()};
-    std::optional<ForkableCopy> copy;
+    LintResult result;
     if (payload) {
       state->checkContext(payload);
       checkAssumptions(payload, options());
+      result = lintOnPayload({schedule, payload}, setup);
+    } else {
+      result = lintSchedule(schedule, setup);
     }
-    // A payload is run in a child process.
-    if (payload && context().isMultithreadingEnabled())
-      for (ModuleOp *module : {&schedule, &payload}) {
-        Operation *twin = (copy ? *copy : copy.emplace(context()))
-                              .of(*module, /*expands=*/false);
-        if (!twin)
-          throw InputError(
-              module->getLoc(),
-              "cannot copy this to another context; add its dialects through a "
-              "DialectRegistry, or disable multithreading");
-        *module = cast<ModuleOp>(twin);
-      }
-    LintResult result =
-        payload
-            ? std::move(lintOnPayloads({{schedule, payload}}, setup).front())
-            : lintSchedule(schedule, setup);
     found = {result.outcome, std::move(result.report.findings),
              std::move(result.report.assumptions)};
   });

@@ -1,8 +1,10 @@
 #include "library/SessionState.h"
 
 #include "normalforms/Builtin.h"
+#include "rewrite/Scope.h"
 #include "schedule/contracts/Load.h"
 #include "support/SymbolUses.h"
+#include "verify/Verify.h"
 #include "verify/facts/Facts.h"
 
 namespace nform {
@@ -34,12 +36,6 @@ void Session::State::add(Contract contract) {
   ownContracts.push_back(std::move(contract));
 }
 
-static Operation *outermostAround(Operation *op) {
-  while (op->getParentOp())
-    op = op->getParentOp();
-  return op;
-}
-
 Workspace &Session::State::enter(Operation *op) {
   // Solvers are made with their limits, which are for one call.
   const Budget &budget = options.budget;
@@ -47,7 +43,7 @@ Workspace &Session::State::enter(Operation *op) {
       budget.memory)
     workspace.emplace(options.startingNow());
   else if (!fingerprint || isInParallelPass(&context) ||
-           *fingerprint != OperationFingerPrint(outermostAround(op)))
+           *fingerprint != OperationFingerPrint(topLevelOp(op)))
     workspace->invalidateAll();
   fingerprint.reset();
   return *workspace;
@@ -56,7 +52,7 @@ Workspace &Session::State::enter(Operation *op) {
 void Session::State::leave(Operation *op) {
   // A fingerprint costs a walk of the module, which only dependences repay.
   if (workspace && workspace->has<FactsCache>() && !isInParallelPass(&context))
-    fingerprint.emplace(outermostAround(op));
+    fingerprint.emplace(topLevelOp(op));
 }
 
 void Session::State::checkContext(Operation *op) const {
@@ -64,6 +60,14 @@ void Session::State::checkContext(Operation *op) const {
     throw InputError({}, "the op is null");
   if (op->getContext() != &context)
     throw InputError(op->getLoc(), "this is not in the session's MLIRContext");
+}
+
+const Form &Session::State::formFor(Operation *root, StringRef name) const {
+  checkContext(root);
+  const Form &form = registry().forms.get(name);
+  if (auto module = dyn_cast<ModuleOp>(root))
+    checkAssumptions(module, options);
+  return form;
 }
 
 } // namespace nform

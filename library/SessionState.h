@@ -27,6 +27,9 @@ public:
 
   /// Throws an InputError unless `op` is in this session's context.
   void checkContext(Operation *op) const;
+  /// The form for a call on `root`. Throws an InputError if there is none, or
+  /// if `root` does not suit the context or the assumptions.
+  const Form &formFor(Operation *root, StringRef name) const;
 
   MLIRContext &context;
   const Options options;

@@ -27,6 +27,12 @@ std::vector<Operation *> opsIn(Operation *root) {
   return ops;
 }
 
+Operation *topLevelOp(Operation *op) {
+  while (op->getParentOp())
+    op = op->getParentOp();
+  return op;
+}
+
 Scope::Scope(Operation *root) : holder(enclosingFunction(root)) {
   holder->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op == root)

@@ -35,6 +35,8 @@ private:
 
 /// `root` and the ops in it, in the order of Scope::ops().
 std::vector<Operation *> opsIn(Operation *root);
+/// The op with no parent that is or holds `op`.
+Operation *topLevelOp(Operation *op);
 
 } // namespace nform
 

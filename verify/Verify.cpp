@@ -1,5 +1,6 @@
 #include "verify/Verify.h"
 
+#include "rewrite/Scope.h"
 #include "support/DeepStack.h"
 #include "support/InputError.h"
 #include "support/Isolate.h"
@@ -61,9 +62,7 @@ static std::optional<Verdict> decideAtSight(FunctionPair pair,
 /// spelled out. `copy` owns that.
 static FunctionOpInterface withSemantics(FunctionOpInterface function,
                                          OwningOpRef<Operation *> &copy) {
-  Operation *root = function;
-  while (root->getParentOp())
-    root = root->getParentOp();
+  Operation *root = topLevelOp(function);
   if (!needsExpansion(root))
     return function;
   IRMapping twins;

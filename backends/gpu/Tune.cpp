@@ -132,7 +132,7 @@ static bool hasAlignedPointer(Value buffer, bool ofParameters) {
   if (auto view = dyn_cast<memref::ViewOp>(op);
       view && knownFactor(view.getByteShift()) < bufferAlignment)
     return false;
-  if (isa<ViewLikeOpInterface, memref::ExtractStridedMetadataOp>(op))
+  if (isa<ViewLikeOpInterface>(op))
     return hasAlignedPointer(op->getOperand(0), ofParameters);
   return isa<memref::GetGlobalOp>(op);
 }

@@ -137,8 +137,7 @@ void FormSubject::blameRule(ModuleOp start, Trial &trial) const {
   OwningOpRef<ModuleOp> last = start.clone();
   auto inspect = [&](const RewriteStep &step,
                      Operation *op) -> std::optional<Finding> {
-    while (op->getParentOp())
-      op = op->getParentOp();
+    op = topLevelOp(op);
     auto now = cast<ModuleOp>(op);
     if (findInvalid(now) || (!wasInvalid && trial.differs(*last, now))) {
       trial.fault->culprit = "rule " + step.rule->name;

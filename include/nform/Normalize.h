@@ -57,6 +57,9 @@ struct NormalizeOptions {
   /// Whether a `Session` with `Options::isolate` first tries a form that runs
   /// passes in a child process, so that a crash there is an outcome.
   bool dryRun = true;
+  /// Whether a `Session` keeps the ops that no rule replaces even with no
+  /// listener. False saves the second run of the rules.
+  bool keepsOps = true;
 };
 
 struct [[nodiscard]] NormalizeResult {

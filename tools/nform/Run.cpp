@@ -193,7 +193,7 @@ static Outcome runVersions(Invocation &invocation,
   if (rival && outcome == Outcome::Passed) {
     scheduled = run(rival);
     // To be compared, a sparse result was made dense, and nothing owns it then.
-    if (program.isSparse && program.returnsSparseTensor)
+    if (program.returnsSparseTensor)
       scheduled.leakedBytes = 0;
     outcome = reportEnding(invocation, scheduled, function, "scheduled");
   }

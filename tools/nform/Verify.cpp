@@ -154,7 +154,7 @@ static Outcome verifyRunLines(Invocation &invocation, ModuleOp module) {
 
 static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
   OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
-  Verdict verdict = invocation.session().verify(before, *after);
+  Verdict verdict = verifyModules(before, *after, invocation.options);
   verdict.addTo(invocation.report);
   saveEvidence(invocation, "witness", invocation.value("--witness"),
                verdict.witness());

@@ -1,5 +1,6 @@
 #include "verify/driver/ForkableCopy.h"
 
+#include "rewrite/Scope.h"
 #include "support/Dialects.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Wire.h"
@@ -15,16 +16,8 @@ ForkableCopy::ForkableCopy(MLIRContext &original)
   context.getDiagEngine().registerHandler([](Diagnostic &) {});
 }
 
-static std::vector<Operation *> allOpsOf(Operation *root) {
-  std::vector<Operation *> ops;
-  root->walk([&](Operation *op) { ops.push_back(op); });
-  return ops;
-}
-
 Operation *ForkableCopy::of(Operation *op, bool expands) {
-  Operation *top = op;
-  while (top->getParentOp())
-    top = top->getParentOp();
+  Operation *top = topLevelOp(op);
   if (!isa<ModuleOp>(top) || !tried.insert(top).second)
     return twins.lookup(op);
   IRMapping clones;
@@ -36,8 +29,8 @@ Operation *ForkableCopy::of(Operation *op, bool expands) {
   } catch (const InputError &) {
     return nullptr;
   }
-  std::vector<Operation *> written = allOpsOf(*clone),
-                           read = allOpsOf(*modules.back());
+  std::vector<Operation *> written = opsIn(*clone),
+                           read = opsIn(*modules.back());
   if (written.size() != read.size())
     return nullptr;
   DenseMap<Operation *, Operation *> decoded;

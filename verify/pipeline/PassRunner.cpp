@@ -44,13 +44,8 @@ static Finding describeEnding(const PassEnding &ending, const Twine &label) {
 
 static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
   PassManager manager(module.getContext(), ModuleOp::getOperationName());
-  OpPassManager *nested = &manager;
-  for (const std::string &anchor : step.anchors)
-    nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);
   manager.enableVerifier(false);
-  if (failed(
-          parsePassPipeline(step.name + "{" + step.options + "}", *nested)) ||
-      failed(manager.run(module)))
+  if (failed(step.addTo(manager, llvm::errs())) || failed(manager.run(module)))
     return passFailed;
   return failed(verifyMadeIr(module)) ? passMadeInvalidIr : PassEnding();
 }

@@ -17,6 +17,14 @@ std::string PipelineStep::pipeline() const {
   return text + std::string(anchors.size() + 1, ')');
 }
 
+LogicalResult PipelineStep::addTo(OpPassManager &manager,
+                                  raw_ostream &errors) const {
+  OpPassManager *nested = &manager;
+  for (const std::string &anchor : anchors)
+    nested = anchor == "any" ? &nested->nestAny() : &nested->nest(anchor);
+  return parsePassPipeline(name + "{" + options + "}", *nested, errors);
+}
+
 /// Takes `{...}` off the front of `text`, and returns what is inside.
 static StringRef consumeOptions(StringRef &text) {
   int depth = 0;

@@ -4,6 +4,10 @@
 #include "nform/Options.h"
 #include "support/Report.h"
 
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
 namespace nform {
 
 /// One pass of a pipeline.
@@ -19,6 +23,8 @@ struct PipelineStep {
 
   /// A pipeline that runs just this pass on a module.
   std::string pipeline() const;
+  /// Adds the pass, under its anchors, to a manager that runs on a module.
+  LogicalResult addTo(OpPassManager &manager, raw_ostream &errors) const;
 };
 
 enum class ToolRuns { PassesThatNformLacks, AllPasses };
