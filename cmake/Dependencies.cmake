@@ -9,6 +9,7 @@ include(AddLLVM)
 include(AddMLIR)
 
 find_package(Boost REQUIRED)
+find_package(cereal REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(Threads REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/Solvers.cmake)

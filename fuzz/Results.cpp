@@ -1,13 +1,43 @@
 #include "fuzz/Results.h"
 
 #include "fuzz/check/Program.h"
-#include "verify/driver/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
-namespace nform::fuzz {
+namespace nform {
 namespace json = llvm::json;
+
+static json::Value toJSON(const Finding &finding) {
+  return json::Object{{"severity", static_cast<int>(finding.severity)},
+                      {"file", jsonText(finding.position.file)},
+                      {"line", finding.position.line},
+                      {"column", finding.position.column},
+                      {"message", jsonText(finding.message)},
+                      {"code", jsonText(finding.code)},
+                      {"notes", finding.notes}};
+}
+
+static bool fromJSON(const json::Value &value, Finding &finding,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  int severity = 0, line = 0, column = 0;
+  if (!object || !object.map("severity", severity) ||
+      !object.map("file", finding.position.file) || !object.map("line", line) ||
+      !object.map("column", column) ||
+      !object.map("message", finding.message) ||
+      !object.map("code", finding.code) || !object.map("notes", finding.notes))
+    return false;
+  finding.severity = static_cast<Severity>(
+      std::clamp(severity, 0, static_cast<int>(Severity::Note)));
+  finding.position.line = line;
+  finding.position.column = column;
+  return true;
+}
+
+} // namespace nform
+
+namespace nform::fuzz {
 
 static constexpr std::pair<StringLiteral, uint64_t Tally::*> tallyFields[] = {
     {"programs", &Tally::programs}, {"changed", &Tally::changed},

@@ -27,6 +27,10 @@ struct Tally {
   std::map<std::string, uint64_t> changedBy, checkedOf;
 
   void add(const Tally &other);
+  void serialize(auto &archive) {
+    archive(programs, changed, refused, compared, proved, compiled, failed,
+            undecided, fired, changedBy, checkedOf);
+  }
 };
 
 /// The failures that have one cause, and the smallest program that shows it.
@@ -67,6 +71,10 @@ struct Discovery {
   std::string reproducer() const;
   /// The shell command that reproduces it from `path`, which is not quoted.
   std::string command(StringRef path) const;
+  void serialize(auto &archive) {
+    archive(property, cause, subject, isInNform, finding, before, after, inputs,
+            arguments, ops, run, count, isKnown);
+  }
 };
 
 /// One shard of one campaign.

@@ -3,6 +3,7 @@
 #include "library/Guard.h"
 #include "lowering/Lower.h"
 #include "nform/Api.h"
+#include "support/SymbolUses.h"
 #include "verify/driver/Pairing.h"
 #include "verify/pipeline/ProofChain.h"
 
@@ -77,29 +78,12 @@ static bool isAdaptor(Pass *pass) {
 }
 
 OwningOpRef<ModuleOp> PassVerifier::isolate(Operation *function) {
-  OwningOpRef<ModuleOp> module = start->cloneWithoutRegions();
-  OpBuilder builder =
-      OpBuilder::atBlockEnd(&module->getRegion().emplaceBlock());
-  SmallVector<Operation *> added{builder.clone(*function)};
-  SymbolTable::setSymbolVisibility(added.front(),
+  FunctionCopy copy(function, &*symbols);
+  for (auto callee : copy.module->getOps<func::FuncOp>())
+    callee.setPrivate();
+  SymbolTable::setSymbolVisibility(copy.function,
                                    SymbolTable::Visibility::Public);
-  DenseSet<StringAttr> named{SymbolTable::getSymbolName(function)};
-  for (size_t next = 0; next < added.size(); ++next) {
-    SmallVector<StringAttr> uses;
-    added[next]->walk([&](Operation *op) {
-      op->getAttrDictionary().walk(
-          [&](SymbolRefAttr use) { uses.push_back(use.getRootReference()); });
-    });
-    for (StringAttr name : uses)
-      if (Operation *symbol = symbols->lookup(name);
-          symbol && named.insert(name).second) {
-        added.push_back(builder.clone(*symbol));
-        if (isa<func::FuncOp>(symbol))
-          SymbolTable::setSymbolVisibility(added.back(),
-                                           SymbolTable::Visibility::Private);
-      }
-  }
-  return module;
+  return std::move(copy.module);
 }
 
 void PassVerifier::runBeforePass(Pass *pass, Operation *op) {

@@ -41,16 +41,17 @@ static bool runsForeignSteps(const Form &form) {
 }
 
 /// Normalizes in a child process, to see that this ends.
-static ChildResult dryRun(Operation *root, const Form &form, Options options) {
+static ProcessResult dryRun(Operation *root, const Form &form,
+                            Options options) {
   std::optional<ForkableCopy> copy;
   if (root->getContext()->isMultithreadingEnabled())
     root = copy.emplace(*root->getContext()).of(root, /*expands=*/false);
   if (!root)
-    return {ChildResult::Returned};
+    return {ProcessResult::Returned};
   options.budget = options.budget.share(0.5);
-  return runIsolated(options.budget, [&](const Channel &) {
+  return callIsolated(options.budget, [&] {
     Workspace workspace(options);
-    (void)normalize(root, form, workspace, {.restoreOnFailure = false});
+    return normalize(root, form, workspace, {.restoreOnFailure = false}).stop;
   });
 }
 
@@ -65,12 +66,12 @@ NormalizeResult Session::normalize(Operation *root, StringRef form,
     const Form &wanted = state->formFor(root, form);
     Workspace &workspace = state->enter(root);
     if (how.dryRun && options().isolate && runsForeignSteps(wanted))
-      if (ChildResult trial = dryRun(root, wanted, workspace.options);
-          trial.ending != ChildResult::Returned) {
+      if (ProcessResult trial = dryRun(root, wanted, workspace.options);
+          trial.ending != ProcessResult::Returned) {
         result.findings = {
             Finding::error(root->getLoc(), "normalizing " + trial.describe())};
         result.roots = {root};
-        result.stop = trial.ending == ChildResult::Crashed
+        result.stop = trial.ending == ProcessResult::Crashed
                           ? StopReason::Failed
                           : StopReason::OutOfBudget;
         return;

@@ -16,43 +16,6 @@
 namespace nform {
 namespace {
 
-/// A copy of a function, in a module with copies of the symbols that it uses.
-struct FunctionCopy {
-  explicit FunctionCopy(Operation *original)
-      : module(ModuleOp::create(original->getLoc())),
-        function(original->clone(copies)) {
-    module->push_back(function);
-    // Among them is the data layout.
-    if (auto home = original->getParentOfType<ModuleOp>())
-      module.get()->setDiscardableAttrs(home->getDiscardableAttrDictionary());
-    llvm::SetVector<Operation *> needed;
-    needed.insert(original);
-    std::vector<Operation *> copied{function};
-    for (size_t i = 0; i < copied.size() && original->getParentOp(); ++i)
-      if (auto uses = SymbolTable::getSymbolUses(copied[i]))
-        for (const SymbolTable::SymbolUse &use : *uses)
-          if (Operation *symbol = SymbolTable::lookupNearestSymbolFrom(
-                  original, use.getSymbolRef().getRootReference());
-              symbol && needed.insert(symbol))
-            module->push_back(copied.emplace_back(copyOf(symbol)));
-  }
-
-  /// A body that another thread may be editing is left out.
-  static Operation *copyOf(Operation *symbol) {
-    if (!isa<FunctionOpInterface>(symbol) ||
-        !isInParallelPass(symbol->getContext()))
-      return symbol->clone();
-    Operation *declaration = symbol->cloneWithoutRegions();
-    SymbolTable::setSymbolVisibility(declaration,
-                                     SymbolTable::Visibility::Private);
-    return declaration;
-  }
-
-  IRMapping copies;
-  OwningOpRef<ModuleOp> module;
-  Operation *function;
-};
-
 /// Keeps the first error that MLIR reports while it lives, and hides the rest.
 struct FirstError : ScopedDiagnosticHandler {
   explicit FirstError(MLIRContext *context)

@@ -1,5 +1,6 @@
 #include "rewrite/Engine.h"
 
+#include "rewrite/Backup.h"
 #include "rewrite/Driver.h"
 #include "rewrite/SolverStop.h"
 #include "support/InputError.h"
@@ -92,22 +93,20 @@ public:
         attempt(part, [&] { rewrite(part); });
 
     if (!result.reached()) {
-      for (Trial &trial : trials)
+      for (Attempt &trial : trials)
         exchange(trial);
       result.roots = {root};
     } else if (options.listener) {
-      for (Trial &trial : trials)
+      for (Attempt &trial : trials)
         repeatInPlace(trial);
     }
     return std::move(result);
   }
 
 private:
-  /// A function whose own body waits in `spare` while the rules run on a copy.
-  struct Trial {
+  /// The function's own body waits in the backup while the rules run on a copy.
+  struct Attempt : FunctionBackup {
     Operation *root;
-    Operation *function;
-    OwningOpRef<Operation *> spare;
   };
 
   void attempt(Operation *op, function_ref<void()> work) {
@@ -138,9 +137,9 @@ private:
     return holdsAt(others) ? functions : std::vector{root};
   }
 
-  void exchange(Trial &trial) {
+  void exchange(Attempt &trial) {
     invalidateAll(trial.function, workspace);
-    swapContents(trial.function, *trial.spare);
+    trial.exchange();
   }
 
   void rewrite(Operation *root) {
@@ -150,7 +149,7 @@ private:
     if (options.restoreOnFailure) {
       Operation *function = enclosingFunction(root);
       IRMapping copies;
-      exchange(trials.emplace_back(root, function, function->clone(copies)));
+      exchange(trials.emplace_back(FunctionBackup(function, copies), root));
       if (root != function)
         root = copies.lookup(root);
       settings.listener = nullptr;
@@ -162,7 +161,7 @@ private:
       result.roots = scope.roots();
   }
 
-  void repeatInPlace(Trial &trial) {
+  void repeatInPlace(Attempt &trial) {
     exchange(trial);
     Scope scope(trial.root);
     NormalizeResult ignored;
@@ -187,7 +186,7 @@ private:
   const NormalizeOptions &options;
   NormalizeResult result;
   bool rootIsFunction = false;
-  std::vector<Trial> trials;
+  std::vector<Attempt> trials;
 };
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "nform/Budget.h"
 
-#include "support/Processes.h"
+#include "support/ProcessTree.h"
 
 #include <unistd.h>
 

@@ -11,6 +11,43 @@ bool isInParallelPass(MLIRContext *context) {
   return !pool || pool->isWorkerThread();
 }
 
+FunctionCopy::FunctionCopy(Operation *original, const SymbolTable *home)
+    : module(ModuleOp::create(original->getLoc())),
+      function(original->clone(copies)) {
+  Operation *table = home ? home->getOp() : original->getParentOp();
+  if (table)
+    table = SymbolTable::getNearestSymbolTable(table);
+  module->push_back(function);
+  if (!table)
+    return;
+  // Among them is the data layout.
+  if (auto around =
+          isa<ModuleOp>(table) ? table : table->getParentOfType<ModuleOp>())
+    module.get()->setAttrs(around->getAttrDictionary());
+  // A body that another thread may be editing is left out.
+  bool isShared = !home && isInParallelPass(table->getContext());
+  DenseSet<StringAttr> named{original->getAttrOfType<StringAttr>("sym_name")};
+  std::vector<Operation *> copied{function};
+  auto add = [&](SymbolRefAttr use) {
+    StringAttr name = use.getRootReference();
+    if (!named.insert(name).second)
+      return;
+    Operation *symbol =
+        home ? home->lookup(name) : SymbolTable::lookupSymbolIn(table, name);
+    if (!symbol)
+      return;
+    bool declares = isShared && isa<FunctionOpInterface>(symbol);
+    module->push_back(copied.emplace_back(
+        declares ? symbol->cloneWithoutRegions() : symbol->clone()));
+    if (declares)
+      SymbolTable::setSymbolVisibility(copied.back(),
+                                       SymbolTable::Visibility::Private);
+  };
+  for (size_t next = 0; next < copied.size(); ++next)
+    copied[next]->walk(
+        [&](Operation *op) { op->getAttrDictionary().walk(add); });
+}
+
 bool ReferencedSymbols::mayInclude(Operation *symbol) {
   Operation *module = symbol->getParentOp();
   if (!module)

@@ -3,11 +3,24 @@
 
 #include "nform/LLVM.h"
 
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/OwningOpRef.h"
+
 namespace nform {
 
 /// Whether this thread is one of those on which MLIR runs nested passes. Others
 /// may then be editing the functions beside its own, so it must not read them.
 bool isInParallelPass(MLIRContext *context);
+
+/// A copy of a function, in a module with copies of the symbols that it uses.
+/// Those come from `home`, by default the table around it.
+struct FunctionCopy {
+  explicit FunctionCopy(Operation *original, const SymbolTable *home = nullptr);
+
+  IRMapping copies;
+  OwningOpRef<ModuleOp> module;
+  Operation *function;
+};
 
 /// Tells which symbols the ops of their module refer to. It walks each module
 /// once.

@@ -1,7 +1,7 @@
 #include "support/Watchdog.h"
 
 #include "support/Crash.h"
-#include "support/Processes.h"
+#include "support/ProcessTree.h"
 
 #include <condition_variable>
 #include <csignal>

@@ -1,161 +1,109 @@
 #include "verify/Assumption.h"
 
+#include "rewrite/language/ExprParser.h"
 #include "support/InputError.h"
 
 #include "llvm/ADT/DynamicAPInt.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace nform {
-namespace {
 
-class AssumptionParser {
-public:
-  AssumptionParser(StringRef text, MLIRContext *context)
-      : rest(text), context(context) {
-    result.text = text.str();
+[[noreturn]] static void failOnFact(const Twine &expected) {
+  throw InputError({}, "expected " + expected);
+}
+
+/// `argN` or `dim(argN, D)`.
+static Assumption::Quantity parseQuantity(Lexer &lexer) {
+  Assumption::Quantity named{};
+  bool isSize = lexer.consume("dim");
+  if (isSize)
+    lexer.expect("(");
+  (void)lexer.consume("%");
+  constexpr StringLiteral what = "a number, argN or dim(argN, D)";
+  Lexer at = lexer;
+  if (StringRef name = lexer.parseIdentifier(what);
+      !name.consume_front("arg") || name.getAsInteger(10, named.argument))
+    at.expected(what);
+  if (isSize) {
+    lexer.expect(",");
+    if (at = lexer;
+        lexer.parseNumber().getAsInteger(10, named.dimension.emplace()))
+      at.expected("the number of a dimension");
+    lexer.expect(")");
   }
+  return named;
+}
 
-  Assumption parse() {
-    // Constants fold as they are read, and the parser recurses.
-    if (rest.size() > 1000)
-      fail("at most 1000 characters");
-    do
-      comparisons();
-    while (accept("and") || accept("&&"));
-    if (!rest.trim().empty())
-      fail("'and' or the end");
-    return result;
+static AffineExpr toAffine(const Expr &expr, MLIRContext *context) {
+  if (expr.kind == Expr::Constant)
+    return getAffineSymbolExpr(expr.slot, context);
+  if (expr.operands.empty()) {
+    if (expr.kind != Expr::Integer || !expr.integer.isSignedIntN(64))
+      failOnFact("a whole number that fits 64 bits");
+    return getAffineConstantExpr(expr.integer.getSExtValue(), context);
   }
-
-private:
-  [[noreturn]] void fail(const Twine &expected) {
-    throw InputError(
-        {}, formatv("in --assume '{0}', column {1}: expected {2}", result.text,
-                    result.text.size() - rest.size() + 1, expected));
+  AffineExpr a = toAffine(expr.operands[0], context);
+  if (expr.kind == Expr::Negate)
+    return -a;
+  AffineExpr b =
+      expr.operands.size() > 1 ? toAffine(expr.operands[1], context) : a;
+  auto constant = dyn_cast<AffineConstantExpr>(b);
+  if (expr.kind == Expr::Add || expr.kind == Expr::Subtract)
+    return expr.kind == Expr::Add ? a + b : a - b;
+  if (expr.kind == Expr::Multiply) {
+    if (!constant && !isa<AffineConstantExpr>(a))
+      failOnFact("a constant factor");
+    return a * b;
   }
+  if (expr.kind < Expr::Remainder || expr.kind > Expr::CeilDivide)
+    failOnFact("+, -, *, mod, floordiv or ceildiv, not '" +
+               spellingOf(expr.kind) + "'");
+  if (!constant || constant.getValue() < 1)
+    failOnFact("a constant divisor above 0");
+  return expr.kind == Expr::FloorDivide  ? a.floorDiv(b)
+         : expr.kind == Expr::CeilDivide ? a.ceilDiv(b)
+                                         : a % b;
+}
 
-  bool accept(StringRef token) {
-    rest = rest.ltrim();
-    return rest.consume_front(token);
+static void addConstraints(const Expr &expr, bool holds, Assumption &fact,
+                           MLIRContext *context) {
+  using enum Assumption::Constraint::Relation;
+  if (expr.kind == Expr::Not)
+    return addConstraints(expr.operands[0], !holds, fact, context);
+  if (expr.kind == (holds ? Expr::And : Expr::Or)) {
+    for (const Expr &part : expr.operands)
+      addConstraints(part, holds, fact, context);
+    return;
   }
-
-  void expect(StringRef token) {
-    if (!accept(token))
-      fail("'" + token + "'");
-  }
-
-  template <typename T>
-  T number() {
-    T value = 0;
-    rest = rest.ltrim();
-    if (rest.empty() || !llvm::isDigit(rest[0]) ||
-        rest.consumeInteger(10, value))
-      fail("a number that fits 64 bits, argN or dim(argN, D)");
-    return value;
-  }
-
-  AffineExpr quantity(Assumption::Quantity named) {
-    size_t position =
-        llvm::find(result.quantities, named) - result.quantities.begin();
-    if (position == result.quantities.size())
-      result.quantities.push_back(named);
-    return getAffineSymbolExpr(position, context);
-  }
-
-  AffineExpr atom() {
-    if (accept("-"))
-      return -atom();
-    if (accept("(")) {
-      AffineExpr inner = sum();
-      expect(")");
-      return inner;
-    }
-    if (accept("dim")) {
-      expect("(");
-      (void)accept("%");
-      expect("arg");
-      auto argument = number<unsigned>();
-      expect(",");
-      auto dimension = number<unsigned>();
-      expect(")");
-      return quantity({argument, dimension});
-    }
-    if (accept("arg") || accept("%arg"))
-      return quantity({number<unsigned>(), std::nullopt});
-    return getAffineConstantExpr(number<int64_t>(), context);
-  }
-
-  AffineExpr divisor() {
-    auto value = dyn_cast<AffineConstantExpr>(atom());
-    if (!value || value.getValue() < 1)
-      fail("a constant divisor above 0");
-    return value;
-  }
-
-  AffineExpr product() {
-    AffineExpr left = atom();
-    while (true) {
-      if (accept("*")) {
-        AffineExpr right = atom();
-        if (!isa<AffineConstantExpr>(left) && !isa<AffineConstantExpr>(right))
-          fail("a constant factor");
-        left = left * right;
-      } else if (accept("mod") || accept("%")) {
-        left = left % divisor();
-      } else if (accept("floordiv")) {
-        left = left.floorDiv(divisor());
-      } else if (accept("ceildiv")) {
-        left = left.ceilDiv(divisor());
-      } else {
-        return left;
-      }
-    }
-  }
-
-  AffineExpr sum() {
-    AffineExpr left = product();
-    while (true) {
-      if (accept("+"))
-        left = left + product();
-      else if (accept("-"))
-        left = left - product();
-      else
-        return left;
-    }
-  }
-
-  /// A chain, such as `0 <= arg0 < dim(arg1, 0)`.
-  void comparisons() {
-    using Constraint = Assumption::Constraint;
-    AffineExpr left = sum();
-    for (bool first = true;; first = false) {
-      const StringRef signs[] = {"==", "!=", ">=", "<=", ">", "<"};
-      const StringRef *sign =
-          llvm::find_if(signs, [&](StringRef s) { return accept(s); });
-      if (sign == std::end(signs)) {
-        if (first)
-          fail("a comparison");
-        return;
-      }
-      AffineExpr right = sum();
-      AffineExpr gap = sign->front() == '<' ? right - left : left - right;
-      result.constraints.push_back({sign->size() == 1 ? gap - 1 : gap,
-                                    *sign == "=="   ? Constraint::Zero
-                                    : *sign == "!=" ? Constraint::NonZero
-                                                    : Constraint::NonNegative});
-      left = right;
-    }
-  }
-
-  StringRef rest;
-  MLIRContext *context;
-  Assumption result;
-};
-
-} // namespace
+  if (expr.kind == Expr::Modulo && !holds)
+    return fact.constraints.push_back({toAffine(expr, context), Zero});
+  if (expr.kind < Expr::Less || expr.kind > Expr::Equal)
+    failOnFact("comparisons, joined by 'and'");
+  AffineExpr a = toAffine(expr.operands[0], context),
+             b = toAffine(expr.operands[1], context);
+  if (expr.kind == Expr::Equal)
+    return fact.constraints.push_back({a - b, holds ? Zero : NonZero});
+  bool isStrict = (expr.kind == Expr::Less) == holds;
+  fact.constraints.push_back(
+      {(holds ? b - a : a - b) - (isStrict ? 1 : 0), NonNegative});
+}
 
 Assumption Assumption::parse(StringRef text, MLIRContext *context) {
-  return AssumptionParser(text, context).parse();
+  Assumption fact{text.str()};
+  auto parseName = [&](Lexer &lexer) {
+    Quantity named = parseQuantity(lexer);
+    if (!llvm::is_contained(fact.quantities, named))
+      fact.quantities.push_back(named);
+    return llvm::find(fact.quantities, named) - fact.quantities.begin();
+  };
+  try {
+    // It would start a comment, and the rest would go unread.
+    if (text.contains("//"))
+      failOnFact("'floordiv', not '//'");
+    addConstraints(parseWholeExpr(text, parseName), true, fact, context);
+  } catch (const InputError &error) {
+    throw InputError({}, "in --assume '" + text + "': " + error.what());
+  }
+  return fact;
 }
 
 bool Assumption::appliesTo(TypeRange arguments) const {

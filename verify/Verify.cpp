@@ -31,6 +31,17 @@ struct Claim {
   /// Whether it is one of `Pairing::orphans`.
   bool isOrphan = false;
 };
+
+/// What a child says of its claim as it starts, and again as it ends.
+struct ClaimProgress {
+  void serialize(auto &archive) { archive(milliseconds, verdict, isLate); }
+
+  /// The time that it was given.
+  int64_t milliseconds;
+  std::optional<std::string> verdict;
+  /// Whether the time for the proof ran out.
+  bool isLate = false;
+};
 } // namespace
 
 /// The shares of the remaining time. A slow proof must leave time to refute.
@@ -184,23 +195,23 @@ static Options fairShare(Options options, size_t waiting) {
 /// whose child died.
 static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
                                      const Options &options) {
-  std::vector<ChildResult> results = runIsolated(
-      claims.size(), options.jobs, options.budget,
-      [&](size_t i, const Channel &parent) {
+  auto results = runIsolated<ClaimProgress>(
+      claims.size(), options.jobs, options.budget, [&](size_t i, auto parent) {
         Options own = fairShare(options, claims.size() - 1 - i);
-        parent.send(std::to_string(own.budget.timeLeft(noLimit).count()));
+        int64_t given = own.budget.timeLeft(noLimit).count();
+        parent.send({given});
         Budget proofTime = own.budget.share(proofShare);
-        Verdict verdict = decidePair(claims[i]->pair, own, claims[i]->stages,
-                                     Channel::keepTo);
-        parent.send(VerdictAccess::encode(verdict));
-        if (proofTime.pastDeadline())
-          parent.send("late");
+        Verdict verdict =
+            decidePair(claims[i]->pair, own, claims[i]->stages, keepToDeadline);
+        parent.send(
+            {given, VerdictAccess::encode(verdict), proofTime.pastDeadline()});
       });
   std::vector<Claim *> died;
   for (auto [claim, result] : llvm::zip(claims, results)) {
     std::optional<Verdict> verdict;
-    if (result.ending == ChildResult::Returned && result.messages.size() > 1)
-      verdict = VerdictAccess::decode(result.messages[1]);
+    if (result.ending == ProcessResult::Returned && !result.messages.empty() &&
+        result.messages.back().verdict)
+      verdict = VerdictAccess::decode(*result.messages.back().verdict);
     if (claim->stages == Stages::ThoroughSearch) {
       if (verdict && verdict->isRefuted())
         claim->verdict = *verdict;
@@ -209,9 +220,9 @@ static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
     claim->verdict = verdict.value_or(
         unknownBecause(claim->pair, "the check " + result.describe()));
     claim->ranOutOf.reset();
-    if (!result.messages.empty() &&
-        (result.ending == ChildResult::TimedOut || result.messages.size() > 2))
-      claim->ranOutOf.emplace(std::stoll(result.messages[0]));
+    if (!result.messages.empty() && (result.ending == ProcessResult::TimedOut ||
+                                     result.messages.back().isLate))
+      claim->ranOutOf.emplace(result.messages[0].milliseconds);
     if (!verdict)
       died.push_back(claim);
   }
@@ -283,12 +294,13 @@ static void addRoundingNotes(ArrayRef<Claim *> refuted, Options options,
   if (!options.budget.steps)
     options.budget.deadline =
         Budget::Clock::now() + options.budget.timeLeft(longest);
-  std::vector<ChildResult> results(refuted.size());
+  std::vector<Isolated<std::string>> results(refuted.size());
   if (mayFork)
-    results = runIsolated(refuted.size(), options.jobs, options.budget,
-                          [&](size_t i, const Channel &parent) {
-                            parent.send(roundingNote(*refuted[i], options));
-                          });
+    results = runIsolated<std::string>(
+        refuted.size(), options.jobs, options.budget,
+        [&](size_t i, auto parent) {
+          parent.send(roundingNote(*refuted[i], options));
+        });
   for (auto [claim, result] : llvm::zip_equal(refuted, results))
     if (std::string note = mayFork ? llvm::join(result.messages, "")
                                    : roundingNote(*claim, options);

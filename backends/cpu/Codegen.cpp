@@ -280,7 +280,7 @@ static std::string linkSharedLibrary(StringRef object, const Budget &budget) {
                "-L" + libraries, "-Wl,-rpath," + libraries, "-lm", "-lomp",
                "-lmlir_c_runner_utils"},
               budget, object);
-  if (linker.ending != ChildResult::Returned)
+  if (linker.ending != ProcessResult::Returned)
     throw ToolFailure("cannot link: " + driver + " " + linker.describe());
   return std::move(linker.output);
 }
@@ -288,29 +288,15 @@ static std::string linkSharedLibrary(StringRef object, const Budget &budget) {
 std::string generateCode(ModuleOp module, CodeFormat format,
                          const CodegenOptions &options) {
   std::unique_ptr<llvm::TargetMachine> machine = makeTargetMachine(options);
-  ChildResult child =
-      runIsolated(options.options.budget, [&](const Channel &parent) {
-        try {
-          parent.send(compileInProcess(module, format == CodeFormat::LlvmIr,
-                                       *machine, options));
-        } catch (const InputError &error) {
-          const Position &at = error.finding.position;
-          for (const std::string &part :
-               {error.finding.message, at.file, std::to_string(at.line),
-                std::to_string(at.column)})
-            parent.send(part);
-        }
-      });
-  if (child.ending != ChildResult::Returned)
+  auto child = callIsolated(options.options.budget, [&] {
+    return compileInProcess(module, format == CodeFormat::LlvmIr, *machine,
+                            options);
+  });
+  if (!child.value)
     throw ToolFailure("LLVM " + child.describe());
-  std::vector<std::string> &parts = child.messages;
-  if (parts.size() > 1)
-    throw InputError(
-        Position(parts[1], std::stoul(parts[2]), std::stoul(parts[3])),
-        parts[0]);
   return format == CodeFormat::SharedLibrary
-             ? linkSharedLibrary(parts[0], options.options.budget)
-             : std::move(parts[0]);
+             ? linkSharedLibrary(*child.value, options.options.budget)
+             : std::move(*child.value);
 }
 
 } // namespace nform::backend

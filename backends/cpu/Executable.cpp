@@ -3,6 +3,8 @@
 #include "backends/cpu/Codegen.h"
 #include "backends/cpu/Runtime.h"
 #include "support/InputError.h"
+#include "support/Isolate.h"
+#include "support/SymbolUses.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -18,24 +20,6 @@ void checkRunnable(FunctionType type, const Position &position) {
             formatv("cannot run a function that takes or returns {0}", part));
 }
 
-OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function) {
-  OwningOpRef<ModuleOp> module = function->getParentOfType<ModuleOp>().clone();
-  SymbolTable symbols(*module);
-  SetVector<Operation *> needed;
-  needed.insert(symbols.lookup(function.getName()));
-  for (size_t next = 0; next < needed.size(); ++next)
-    needed[next]->walk([&](Operation *op) {
-      op->getAttrDictionary().walk([&](SymbolRefAttr reference) {
-        if (Operation *symbol = symbols.lookup(reference.getRootReference()))
-          needed.insert(symbol);
-      });
-    });
-  for (Operation &op : llvm::make_early_inc_range(*module->getBody()))
-    if (!needed.contains(&op) && op.use_empty())
-      op.erase();
-  return module;
-}
-
 Executable::Executable(FunctionOpInterface function, const Options &options,
                        Mode mode, FunctionType original,
                        const ContractTable *contracts)
@@ -48,7 +32,7 @@ Executable::Executable(FunctionOpInterface function, const Options &options,
                              function.getResultTypes());
   checkRunnable(type, position);
   bool checked = mode == Mode::Checked;
-  OwningOpRef<ModuleOp> module = extractFunction(function);
+  OwningOpRef<ModuleOp> module = FunctionCopy(function).module;
   if (std::optional<Finding> problem =
           lower(*module, {.options = options,
                           .contracts = contracts,
@@ -61,20 +45,16 @@ Executable::Executable(FunctionOpInterface function, const Options &options,
                          .entryFunction = function.getName().str()});
 }
 
-static Datum decodeResult(Type type, StringRef bytes) {
-  SmallVector<int64_t> shape;
-  if (auto vector = dyn_cast<VectorType>(type))
-    shape.assign(vector.getShape());
-  else if (auto shaped = dyn_cast<ShapedType>(type))
-    shape = takeValues<int64_t>(bytes, shaped.getRank());
-  Datum datum(getElementTypeOrSelf(type), shape);
-  datum.bytes = bytes;
+static Datum toResult(Type type, RunMessage &message) {
+  auto vector = dyn_cast<VectorType>(type);
+  Datum datum(getElementTypeOrSelf(type),
+              vector ? vector.getShape() : ArrayRef(message.numbers));
+  datum.bytes = std::move(message.bytes);
   return datum;
 }
 
 static Finding describeFailedCheck(ArrayRef<RuntimeCheck> checks,
-                                   StringRef bytes) {
-  SmallVector<int64_t> values = takeValues<int64_t>(bytes, 3);
+                                   ArrayRef<int64_t> values) {
   const RuntimeCheck &check = checks[values[0]];
   Finding finding = Finding::error(check.position, check.message);
   if (!check.subject.empty())
@@ -86,8 +66,8 @@ static Finding describeFailedCheck(ArrayRef<RuntimeCheck> checks,
 Execution Executable::run(ArrayRef<Datum> arguments,
                           const RunOptions &options) const {
   assert(arguments.size() == type.getNumInputs());
-  ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
-    runObject(object, type, arguments, options, parent);
+  auto child = runIsolated<RunMessage>(options.budget, [&](auto) {
+    runObject(object, type, arguments, options);
   });
   Execution execution;
   execution.printed = std::move(child.printed);
@@ -95,16 +75,16 @@ Execution Executable::run(ArrayRef<Datum> arguments,
     execution.ending = ending;
     execution.problem = Finding::error(position, "the function " + what);
   };
-  if (child.ending == ChildResult::Returned)
+  if (child.ending == ProcessResult::Returned)
     endWith(Execution::Faulted, "ended the process");
   else
-    endWith(child.ending == ChildResult::Crashed ? Execution::Faulted
-                                                 : Execution::OverBudget,
+    endWith(child.ending == ProcessResult::Crashed ? Execution::Faulted
+                                                   : Execution::OverBudget,
             child.describe());
 
-  for (StringRef message : child.messages) {
-    StringRef body = message.drop_front();
-    switch (static_cast<RunMessage>(message.front())) {
+  for (RunMessage &message : child.messages) {
+    StringRef body = message.bytes;
+    switch (message.kind) {
     case RunMessage::Refusal:
       throw InputError(position, body);
     case RunMessage::Rejection: {
@@ -119,23 +99,21 @@ Execution Executable::run(ArrayRef<Datum> arguments,
       endWith(Execution::OverBudget, body);
       break;
     case RunMessage::FailedCheck:
-      execution.problem = describeFailedCheck(checks, body);
+      execution.problem = describeFailedCheck(checks, message.numbers);
       break;
     case RunMessage::Result:
       execution.results.push_back(
-          decodeResult(type.getResult(execution.results.size()), body));
+          toResult(type.getResult(execution.results.size()), message));
       break;
     case RunMessage::Argument:
       execution.arguments.push_back(arguments[execution.arguments.size()]);
       execution.arguments.back().bytes = body;
       break;
     case RunMessage::Leak:
-      execution.leakedBytes = takeValues<uint64_t>(body, 1).front();
+      execution.leakedBytes = message.numbers[0];
       break;
     case RunMessage::Times:
-      llvm::append_range(
-          execution.seconds,
-          takeValues<double>(body, body.size() / sizeof(double)));
+      execution.seconds = message.seconds;
       llvm::sort(execution.seconds);
       execution.ending = Execution::Returned;
       break;

@@ -82,10 +82,6 @@ private:
   std::vector<RuntimeCheck> checks;
 };
 
-/// A copy of the module with only what `function` refers to, so that an op that
-/// nothing lowers is no obstacle elsewhere.
-OwningOpRef<ModuleOp> extractFunction(FunctionOpInterface function);
-
 /// Throws an InputError unless the function's arguments and results can be held
 /// as data.
 void checkRunnable(FunctionType type, const Position &position);

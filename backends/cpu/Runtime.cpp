@@ -3,6 +3,7 @@
 #include "backends/Toolchain.h"
 #include "backends/cpu/Buffer.h"
 #include "backends/cpu/Codegen.h"
+#include "support/Isolate.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ExecutionEngine/RuntimeDyld.h"
@@ -20,7 +21,6 @@ namespace {
 /// What the functions that compiled code calls need. There is one run in a
 /// process, and those functions get no context.
 struct RunState {
-  const Channel *parent = nullptr;
   uint64_t memoryLimit = 0;
   std::map<std::string, void *> symbols;
   /// Whether a library may have allocated what the code frees.
@@ -35,14 +35,15 @@ struct RunState {
 
 constexpr const char *openMpLibrary = NFORM_LLVM_LIBRARIES "/libomp.so";
 
-static void tell(RunMessage kind, const Twine &contents) {
-  runState.parent->send((Twine(static_cast<char>(kind)) + contents).str());
+static void tell(const RunMessage &message) {
+  Channel<RunMessage>().send(message);
 }
 
-void endRun(RunMessage kind, StringRef contents) {
+void endRun(RunMessage::Kind kind, StringRef text,
+            std::vector<int64_t> numbers) {
   static std::mutex first;
   first.lock();
-  tell(kind, contents);
+  tell({kind, text.str(), std::move(numbers)});
   fflush(stdout);
   _exit(0);
 }
@@ -81,7 +82,7 @@ static void release(void *block) {
 }
 
 static void reportFault(int64_t check, int64_t value, int64_t size) {
-  endRun(RunMessage::FailedCheck, bytesOf<int64_t>({check, value, size}));
+  endRun(RunMessage::FailedCheck, "", {check, value, size});
 }
 
 namespace {
@@ -237,23 +238,23 @@ void PreparedCall::runAndReport() {
   StringRef rest = flatResults;
   for (auto [i, result] : llvm::enumerate(type.getResults())) {
     if (!isInMemory(result)) {
-      tell(RunMessage::Result, rest.take_front(flatSize(result)));
+      tell({RunMessage::Result, rest.take_front(flatSize(result)).str()});
       rest = rest.drop_front(flatSize(result));
       continue;
     }
     Descriptor descriptor = Descriptor::take(rest, cast<ShapedType>(result));
     ownedResults[i] = runState.liveBlocks.contains(descriptor.allocated);
-    tell(RunMessage::Result,
-         bytesOf<int64_t>(descriptor.sizes) +
-             descriptor.read(getElementTypeOrSelf(result)).bytes);
+    tell({RunMessage::Result,
+          descriptor.read(getElementTypeOrSelf(result)).bytes,
+          ArrayRef(descriptor.sizes).vec()});
   }
   for (auto [i, argument] : llvm::enumerate(arguments)) {
     auto buffer = buffers.find(i);
     if (buffer == buffers.end())
-      tell(RunMessage::Argument, argument.bytes);
+      tell({RunMessage::Argument, argument.bytes});
     else if (buffer->second.isPaddingIntact())
-      tell(RunMessage::Argument,
-           buffer->second.descriptor.read(argument.element()).bytes);
+      tell({RunMessage::Argument,
+            buffer->second.descriptor.read(argument.element()).bytes});
     else
       endRun(RunMessage::Misuse,
              formatv("wrote just outside argument {0}", i).str());
@@ -262,7 +263,7 @@ void PreparedCall::runAndReport() {
   uint64_t leaked = 0;
   for (size_t size : runState.liveBlocks.values())
     leaked += size;
-  tell(RunMessage::Leak, bytesOf<uint64_t>(leaked));
+  tell({RunMessage::Leak, "", {static_cast<int64_t>(leaked)}});
 }
 
 double PreparedCall::runAgain() {
@@ -296,12 +297,11 @@ static void timeRuns(PreparedCall &call, const RunOptions &options) {
     double taken = call.runAgain();
     seconds.push_back(options.clock ? options.clock() : taken);
   }
-  tell(RunMessage::Times, bytesOf<double>(seconds));
+  tell({.kind = RunMessage::Times, .seconds = seconds});
 }
 
 void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
-               const RunOptions &options, const Channel &parent) {
-  runState.parent = &parent;
+               const RunOptions &options) {
   runState.symbols = options.symbols;
   runState.memoryLimit = options.budget.memory;
   runState.hasForeignBuffers = !options.libraries.empty();

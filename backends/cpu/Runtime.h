@@ -2,40 +2,49 @@
 #define NFORM_BACKENDS_CPU_RUNTIME_H
 
 #include "backends/cpu/Executable.h"
-#include "support/Isolate.h"
 
 /// The part of a run that takes place in the child process.
 namespace nform::backend {
 
-/// The first byte of each message to the parent.
-enum class RunMessage : char {
-  /// Text: why the code cannot be called. The run ends.
-  Refusal,
-  /// Text: what a driver says of code that it does not accept. The run ends.
-  Rejection,
-  /// Text: how the code misused memory. The run ends.
-  Misuse,
-  /// Text: an allocation that cannot be met. The run ends.
-  Exhaustion,
-  /// Three `int64_t`, as `faultFunction` got them. The run ends.
-  FailedCheck,
-  /// The sizes as `int64_t`, then the elements. One for each result.
-  Result,
-  /// The elements. One for each argument.
-  Argument,
-  /// A `uint64_t`.
-  Leak,
-  /// A `double` for each timed run.
-  Times,
+/// What a run tells its parent.
+struct RunMessage {
+  enum Kind {
+    /// Why the code cannot be called. The run ends.
+    Refusal,
+    /// What a driver says of code that it does not accept. The run ends.
+    Rejection,
+    /// How the code misused memory. The run ends.
+    Misuse,
+    /// An allocation that cannot be met. The run ends.
+    Exhaustion,
+    /// The numbers that `faultFunction` got. The run ends.
+    FailedCheck,
+    /// The elements, and the sizes unless the type has them all. One for each
+    /// result.
+    Result,
+    /// The elements. One for each argument.
+    Argument,
+    /// The number of bytes.
+    Leak,
+    /// The seconds of each timed run.
+    Times,
+  };
+  void serialize(auto &archive) { archive(kind, bytes, numbers, seconds); }
+
+  Kind kind;
+  std::string bytes;
+  std::vector<int64_t> numbers;
+  std::vector<double> seconds;
 };
 
 /// Loads `object`, calls its entry, and tells the parent what came of it. It
 /// changes the state of the process for good.
 void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
-               const RunOptions &options, const Channel &parent);
+               const RunOptions &options);
 
 /// Tells the parent, and ends the process.
-[[noreturn]] void endRun(RunMessage kind, StringRef contents);
+[[noreturn]] void endRun(RunMessage::Kind kind, StringRef text,
+                         std::vector<int64_t> numbers = {});
 
 template <typename T>
 StringRef bytesOf(ArrayRef<T> values) {

@@ -56,6 +56,10 @@ enum class Driver { Cuda, OpenCl };
 
 /// The device that a driver offers first.
 struct DeviceInfo {
+  void serialize(auto &archive) {
+    archive(driver, name, capability, inexactness);
+  }
+
   Driver driver;
   std::string name;
   /// For CUDA, ten times the compute capability.

@@ -9,6 +9,8 @@
 #include "backends/source/Source.h"
 #include "lowering/steps/Building.h"
 #include "support/InputError.h"
+#include "support/Isolate.h"
+#include "support/SymbolUses.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -351,29 +353,22 @@ static func::FuncOp mirrorHost(GpuProgram &program, StringRef name) {
 }
 
 DeviceInfo findDevice(Driver driver, const Budget &budget) {
-  ChildResult child = runIsolated(budget, [&](const Channel &parent) {
+  auto child = callIsolated(budget, [&] {
     try {
-      DeviceInfo info = openDevice(driver)->info;
-      parent.send(info.name);
-      parent.send(std::to_string(info.capability));
-      parent.send(info.inexactness);
+      return openDevice(driver)->info;
     } catch (const DeviceError &error) {
-      parent.send(error.what());
+      throw InputError({}, error.what());
     }
   });
-  std::vector<std::string> &parts = child.messages;
-  if (child.ending != ChildResult::Returned)
+  if (!child.value)
     throw ToolFailure("the driver " + child.describe());
-  if (parts.size() == 1)
-    throw InputError({}, parts[0]);
-  return {driver, parts[0], static_cast<unsigned>(std::stoul(parts[1])),
-          parts[2]};
+  return *child.value;
 }
 
 Execution runOnDevice(const DeviceInfo &device, FunctionOpInterface function,
                       ArrayRef<Datum> arguments, const Options &options,
                       RunOptions how) {
-  GpuProgram program(*extractFunction(function), options);
+  GpuProgram program(*FunctionCopy(function).module, options);
   DeviceRuntime runtime(
       device.driver,
       device.driver == Driver::Cuda

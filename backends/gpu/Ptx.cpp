@@ -314,14 +314,14 @@ std::string emitPtx(GpuProgram &program, const Options &options,
   std::unique_ptr<llvm::TargetMachine> machine(ptxTarget().createTargetMachine(
       llvm::Triple(ptxTriple), chip, "", strict, std::nullopt, std::nullopt,
       llvm::CodeGenOptLevel::Aggressive));
-  ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
-    parent.send(compileToPtx(program, options, *machine, libdevice));
+  auto child = callIsolated(options.budget, [&] {
+    return compileToPtx(program, options, *machine, libdevice);
   });
-  if (child.ending != ChildResult::Returned)
+  if (!child.value)
     throw ToolFailure("LLVM " + child.describe());
-  if (child.messages.front().empty())
+  if (child.value->empty())
     throw ToolFailure("LLVM cannot write these kernels as PTX");
-  return header + child.messages.front();
+  return header + *child.value;
 }
 
 } // namespace nform::backend

@@ -6,6 +6,7 @@
 #include "lowering/steps/Building.h"
 #include "support/InputError.h"
 #include "support/Isolate.h"
+#include "support/SymbolUses.h"
 #include "verify/Assumption.h"
 #include "verify/model/Conflicts.h"
 #include "verify/prove/Obligations.h"
@@ -21,7 +22,7 @@ std::vector<std::string> findParallelFunctions(ModuleOp module) {
     if (function.isPublic() &&
         !steps::collect<gpu::LaunchOp, gpu::LaunchFuncOp, scf::ForallOp,
                         scf::ParallelOp, affine::AffineParallelOp>(
-             *extractFunction(function))
+             *FunctionCopy(function).module)
              .empty())
       names.push_back(function.getName().str());
   return names;
@@ -67,14 +68,24 @@ static DenseSet<Operation *> abstractForRaces(FunctionOpInterface function,
   return atomic;
 }
 
-/// Sends nothing if there is no race. Else sends why there may be one, then the
-/// largest of the sizes at which.
-static void searchModel(FunctionOpInterface function, const Options &options,
-                        const Channel &parent) {
+namespace {
+/// Why there may be a race.
+struct RaceDoubt {
+  void serialize(auto &archive) { archive(why, size); }
+
+  std::string why;
+  /// The largest of the sizes at which, if the model gave any.
+  std::optional<int64_t> size;
+};
+} // namespace
+
+static std::optional<RaceDoubt> searchModel(FunctionOpInterface function,
+                                            const Options &options) {
   poly::Context isl(options.budget);
   model::Parameters parameters(isl);
-  auto doubt = [&](const Position &where, const Twine &why) {
-    parent.send(("line " + Twine(where.line) + ": " + why).str());
+  auto doubt = [&](const Position &where, const Twine &why,
+                   std::optional<int64_t> size = std::nullopt) {
+    return RaceDoubt{("line " + Twine(where.line) + ": " + why).str(), size};
   };
   try {
     for (const std::string &text : options.assumptions)
@@ -95,20 +106,19 @@ static void searchModel(FunctionOpInterface function, const Options &options,
       isl::set open = parameters.relevantPart(hazard.where);
       if (open.is_empty())
         continue;
-      doubt(hazard.op->getLoc(), hazard.what);
       Hint hint = parameters.toHint(poly::smallSample(open));
       int64_t largest = 1;
       for (int64_t size : llvm::make_second_range(hint.sizes))
         largest = std::max(largest, size);
       for (const Scalar &scalar : llvm::make_second_range(hint.scalars))
         largest = std::max(largest, scalar.bits.trySExtValue().value_or(0));
-      parent.send(std::to_string(largest));
-      return;
+      return doubt(hazard.op->getLoc(), hazard.what, largest);
     }
+    return std::nullopt;
   } catch (const model::Unsupported &problem) {
-    doubt(problem.position, problem.reason);
+    return doubt(problem.position, problem.reason);
   } catch (const isl::exception &error) {
-    doubt(function.getLoc(), isl.explain(error));
+    return doubt(function.getLoc(), isl.explain(error));
   }
 }
 
@@ -149,15 +159,16 @@ static std::optional<Finding> replayRace(FunctionOpInterface function,
 std::optional<Finding> checkRaces(FunctionOpInterface function,
                                   Options options) {
   Budget given = std::exchange(options.budget, options.budget.orDefault());
-  ChildResult child = runIsolated(options.budget, [&](const Channel &parent) {
-    searchModel(function, options, parent);
-  });
-  if (child.ending == ChildResult::Returned && child.messages.empty())
+  auto child = callIsolated(options.budget,
+                            [&] { return searchModel(function, options); });
+  std::optional<RaceDoubt> found =
+      child.value.value_or(RaceDoubt{"the check " + child.describe()});
+  if (!found)
     return std::nullopt;
 
   SmallVector<int64_t> sizes = {2, 5, 33, 130};
-  if (child.messages.size() > 1)
-    sizes.insert(sizes.begin(), std::stoll(child.messages[1]));
+  if (found->size)
+    sizes.insert(sizes.begin(), *found->size);
   options.budget = given.orDefault();
   for (int64_t size : sizes)
     if (std::optional<Finding> race = replayRace(function, size, options))
@@ -166,9 +177,7 @@ std::optional<Finding> checkRaces(FunctionOpInterface function,
       Finding::error(function.getLoc(),
                      "cannot rule out a race, or a barrier that threads miss");
   doubt.code = "possible-race";
-  return doubt.addNote({}, child.messages.empty()
-                               ? "the check " + child.describe()
-                               : child.messages[0]);
+  return doubt.addNote({}, found->why);
 }
 
 } // namespace nform::backend

@@ -275,9 +275,9 @@ void sparsify(ModuleOp module, const Options &options) {
         [&] { return runSparsifier(module); });
   };
   // It crashes on some of what it does not support.
-  ChildResult trial =
-      runIsolated(options.budget, [&](const Channel &) { (void)runPasses(); });
-  if (trial.ending != ChildResult::Returned)
+  if (auto trial =
+          callIsolated(options.budget, [&] { return failed(runPasses()); });
+      !trial.value)
     throw ToolFailure("upstream's sparsifier " + trial.describe());
   if (failed(runPasses()) || findSparseTensor(module))
     throw InputError(problem);

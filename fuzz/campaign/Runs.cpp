@@ -4,7 +4,6 @@
 
 #include "fuzz/shrink/Shrink.h"
 #include "support/InputError.h"
-#include "verify/driver/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,107 +11,16 @@
 #include <unistd.h>
 
 namespace nform::fuzz {
-namespace json = llvm::json;
-
-// A record is sent for each program, and JSON would take as long as the test.
-static constexpr StringLiteral fieldEnd = "\x1e", itemEnd = "\x1f";
-static constexpr uint64_t Tally::*recordedCounts[] = {
-    &Tally::programs, &Tally::changed,  &Tally::refused, &Tally::compared,
-    &Tally::proved,   &Tally::compiled, &Tally::failed,  &Tally::undecided};
-
-static std::string jsonLine(const json::Value &value) {
-  return formatv("{0}", value);
-}
-
-std::string Record::encode() const {
-  std::string text = std::to_string(index) + fieldEnd.str();
-  for (auto count : recordedCounts)
-    text += tally.*count ? '1' : '0';
-  text += (fieldEnd + llvm::join(features, itemEnd) + fieldEnd +
-           llvm::join(llvm::make_first_range(tally.fired), itemEnd) + fieldEnd)
-              .str();
-  for (const auto &[step, changed] : tally.changedBy)
-    text += formatv("{0}{1}{2}", changed + tally.checkedOf.count(step), step,
-                    itemEnd);
-  text += fieldEnd;
-  if (!fault.empty())
-    text += jsonLine(json::Array{jsonText(fault), isPinned, discovery});
-  return text;
-}
-
-Record Record::decode(StringRef text) {
-  Record record;
-  SmallVector<StringRef> fields, items;
-  text.split(fields, fieldEnd, 5);
-  fields.resize(6);
-  fields[0].getAsInteger(10, record.index);
-  for (auto [count, digit] : llvm::zip(recordedCounts, fields[1]))
-    record.tally.*count = digit == '1';
-  fields[2].split(items, itemEnd, -1, /*KeepEmpty=*/false);
-  record.features.assign(items.begin(), items.end());
-  items.clear();
-  fields[3].split(items, itemEnd, -1, /*KeepEmpty=*/false);
-  for (StringRef rule : items)
-    record.tally.fired[rule.str()] = 1;
-  items.clear();
-  fields[4].split(items, itemEnd, -1, /*KeepEmpty=*/false);
-  for (StringRef item : items) {
-    record.tally.changedBy[item.drop_front().str()] = item.front() != '0';
-    if (item.front() == '2')
-      record.tally.checkedOf[item.drop_front().str()] = 1;
-  }
-  if (fields[5].empty())
-    return record;
-  json::Value value = llvm::cantFail(json::parse(fields[5]));
-  const json::Array &parts = *value.getAsArray();
-  json::Path::Root root;
-  fromJSON(parts[0], record.fault, root);
-  fromJSON(parts[1], record.isPinned, root);
-  fromJSON(parts[2], record.discovery, root);
-  return record;
-}
 
 namespace {
 /// What a test showed, in a form that can leave its process.
 struct Tested {
+  void serialize(auto &archive) { archive(tally, fault); }
+
   Tally tally;
   std::optional<Fault> fault;
 };
 } // namespace
-
-static std::string encodeTested(const Tested &tested) {
-  json::Object object{{"tally", tested.tally}};
-  if (const std::optional<Fault> &fault = tested.fault)
-    object.insert({"fault", json::Object{{"property", fault->property},
-                                         {"culprit", jsonText(fault->culprit)},
-                                         {"finding", fault->finding},
-                                         {"ours", fault->isInNform},
-                                         {"pinned", fault->isPinned},
-                                         {"subtle", fault->isSubtle},
-                                         {"after", jsonText(fault->after)},
-                                         {"removed", fault->removed}}});
-  return jsonLine(std::move(object));
-}
-
-static Tested decodeTested(StringRef text) {
-  Tested tested;
-  json::Value value = llvm::cantFail(json::parse(text));
-  json::Path::Root root;
-  json::ObjectMapper(value, root).map("tally", tested.tally);
-  if (const json::Value *fields = value.getAsObject()->get("fault")) {
-    Fault &fault = tested.fault.emplace();
-    json::ObjectMapper object(*fields, root);
-    object.map("property", fault.property);
-    object.map("culprit", fault.culprit);
-    object.map("finding", fault.finding);
-    object.map("ours", fault.isInNform);
-    object.map("pinned", fault.isPinned);
-    object.map("subtle", fault.isSubtle);
-    object.map("after", fault.after);
-    object.map("removed", fault.removed);
-  }
-  return tested;
-}
 
 static Tested testHere(Subject &subject, const Program &program,
                        const Options &options, Oracle oracle, Rigor rigor) {
@@ -149,14 +57,14 @@ static Tested testApart(Subject &subject, const Program &program,
                         Limits limits) {
   ownWindow().isWatching = true;
   std::optional<Tested> tested;
-  Child child(
-      [&](const Channel &parent) {
-        parent.send(
-            encodeTested(testHere(subject, program, options, oracle, rigor)));
+  Worker child(
+      [&] {
+        Channel<Tested>().send(
+            testHere(subject, program, options, oracle, rigor));
       },
       limits);
-  while (child.attend([&](StringRef text) { tested = decodeTested(text); }))
-    Child::await(&child);
+  while (child.attend([&](StringRef text) { tested = decode<Tested>(text); }))
+    Process::await(&child.process);
   announce({"the shrinker"});
   ownWindow().isWatching = false;
   return tested ? *tested : testedToDeath(child.fault);

@@ -1,15 +1,16 @@
 #ifndef NFORM_FUZZ_CAMPAIGN_RUNS_H
 #define NFORM_FUZZ_CAMPAIGN_RUNS_H
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 
 namespace nform::fuzz {
 
 /// What came of one program.
 struct Record {
-  std::string encode() const;
-  static Record decode(StringRef text);
+  void serialize(auto &archive) {
+    archive(index, tally, features, fault, isPinned, discovery);
+  }
 
   /// Its position among the runs of this shard.
   uint64_t index = 0;

@@ -36,7 +36,7 @@ private:
   /// A worker that first takes up a run in which another died, if there is one.
   void startWorker(uint64_t index = 0,
                    const std::optional<Runs::Death> &death = std::nullopt);
-  void work(const Channel &parent, uint64_t generation, uint64_t index,
+  void work(uint64_t generation, uint64_t index,
             std::optional<Runs::Death> death) const;
   void attendWorkers();
   void count(Record record);
@@ -52,7 +52,7 @@ private:
   std::optional<Folder> folder;
 
   Shared<Queue> queue;
-  std::list<Child> workers;
+  std::list<Worker> workers;
   /// The runs before this one are in `results`, and some later ones wait.
   uint64_t counted = 0;
   std::map<uint64_t, Record> waiting;
@@ -91,8 +91,8 @@ void Supervisor::resume() {
   results.folder = campaign.folder;
 }
 
-void Supervisor::work(const Channel &parent, uint64_t generation,
-                      uint64_t index, std::optional<Runs::Death> death) const {
+void Supervisor::work(uint64_t generation, uint64_t index,
+                      std::optional<Runs::Death> death) const {
   // An MLIR context never frees a type or an attribute, so a worker's life is
   // short. That also keeps what one program has damaged from many others.
   constexpr unsigned lifetime = 2000;
@@ -116,7 +116,7 @@ void Supervisor::work(const Channel &parent, uint64_t generation,
     };
     const Weights &weights =
         steering.weightsFor(index, runs.subjectOf(index).name);
-    parent.send(runs.run(index, weights, interestIn, death).encode());
+    Channel<Record>().send(runs.run(index, weights, interestIn, death));
     window.stage = Runs::Idle;
   }
 }
@@ -124,17 +124,16 @@ void Supervisor::work(const Channel &parent, uint64_t generation,
 void Supervisor::startWorker(uint64_t index,
                              const std::optional<Runs::Death> &death) {
   uint64_t generation = queue->generation;
-  workers.emplace_back(
-      [&](const Channel &parent) { work(parent, generation, index, death); },
-      runs.limits());
+  workers.emplace_back([&] { work(generation, index, death); }, runs.limits());
   if (death)
     retaken.insert(index);
 }
 
 void Supervisor::attendWorkers() {
-  Child::await(llvm::to_vector(llvm::make_pointer_range(workers)));
+  Process::await(
+      llvm::map_to_vector(workers, [](Worker &one) { return &one.process; }));
   std::vector<std::pair<uint64_t, Runs::Death>> deaths;
-  workers.remove_if([&](Child &worker) {
+  workers.remove_if([&](Worker &worker) {
     // A few long proofs would take as much time as all other programs. Once the
     // time is up, none is waited for.
     constexpr double proofShare = 0.1, leastForProof = 0.5;
@@ -146,20 +145,23 @@ void Supervisor::attendWorkers() {
               ? leastForProof
               : std::max(worker.limits.seconds * proofShare, leastForProof);
     if (worker.attend([&](StringRef text) {
-          Record record = Record::decode(text);
+          Record record = decode<Record>(text);
           waiting.emplace(record.index, std::move(record));
         }))
       return false;
-    cpuBesidesOwn += worker.cpuSeconds;
-    results.peakBytes = std::max(results.peakBytes, worker.peakBytes);
+    const ProcessResult &end = worker.process.result;
+    bool hasDied = end.ending != ProcessResult::Returned;
+    cpuBesidesOwn += end.cpuSeconds;
+    if (!hasDied)
+      results.peakBytes = std::max(results.peakBytes, end.peakBytes);
     auto stage = static_cast<Runs::Stage>(worker.window->stage.load());
     // A subject that ends the process with success has not done its work.
-    if (stage != Runs::Idle && !worker.hasDied)
+    if (stage != Runs::Idle && !hasDied)
       worker.fault =
           crashOf({worker.window->name.data(), worker.window->kind}, 0, "", "");
     if (stage != Runs::Idle)
       deaths.push_back({worker.window->task, {stage, worker.fault}});
-    else if (worker.hasDied && ++idleDeaths > campaign.options.jobs + 10)
+    else if (hasDied && ++idleDeaths > campaign.options.jobs + 10)
       throw InputError(
           {}, "the workers die before they test anything" +
                   (worker.fault ? ": " + worker.fault->finding.message : ""));
@@ -204,9 +206,7 @@ void Supervisor::save() {
   double before = ownCpuSeconds();
   folder->save(results, &steering);
   // However large the state is, to save it takes at most 2% of a core.
-  nextSave = Clock::now() +
-             std::chrono::duration_cast<Clock::duration>(
-                 Seconds(std::max(0.5, 50 * (ownCpuSeconds() - before))));
+  nextSave = Budget::after(std::max(0.5, 50 * (ownCpuSeconds() - before)));
 }
 
 bool Supervisor::keepBooks() {
@@ -225,7 +225,7 @@ bool Supervisor::keepBooks() {
 
 Results Supervisor::run() {
   constexpr uint64_t usualRuns = 1000;
-  constexpr double graceToShrink = 15, year = 365 * 24 * 3600;
+  constexpr double graceToShrink = 15;
   cpuBesidesOwn = -ownCpuSeconds();
   if (!campaign.folder.empty())
     resume();
@@ -234,13 +234,12 @@ Results Supervisor::run() {
   queue->next = counted;
   queue->end = all / campaign.shards + (campaign.shard < all % campaign.shards);
   if (campaign.seconds)
-    runs.deadline = started + std::chrono::duration_cast<Clock::duration>(
-                                  Seconds(std::min(*campaign.seconds, year) -
-                                          earlierSeconds + graceToShrink));
+    runs.deadline =
+        Budget::after(*campaign.seconds - earlierSeconds + graceToShrink);
   hasEnough = campaign.findings && results.fresh() >= *campaign.findings;
 
-  // Each has two descriptors, of which a process usually may have 1,024.
-  size_t jobs = std::clamp(campaign.options.jobs, 1U, 400U);
+  // Each has three descriptors, of which a process usually may have 1,024.
+  size_t jobs = std::clamp(campaign.options.jobs, 1U, 300U);
   while (!hasEnough && keepBooks()) {
     uint64_t open = std::min<uint64_t>(queue->end, steering.horizon());
     while (workers.size() < jobs && queue->next + workers.size() < open)
@@ -251,8 +250,10 @@ Results Supervisor::run() {
     while (!hasEnough && !waiting.empty() && waiting.begin()->first == counted)
       count(std::move(waiting.extract(waiting.begin()).mapped()));
   }
-  for (Child &worker : workers)
-    cpuBesidesOwn += worker.end();
+  for (Worker &worker : workers) {
+    worker.process.kill();
+    cpuBesidesOwn += worker.process.result.cpuSeconds;
+  }
   results.seconds = earlierSeconds + Seconds(Clock::now() - started).count();
   results.cpuSeconds = cpuBesidesOwn + ownCpuSeconds();
   save();

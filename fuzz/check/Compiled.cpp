@@ -2,7 +2,7 @@
 
 #include "backends/cpu/Codegen.h"
 #include "backends/cpu/Executable.h"
-#include "fuzz/check/Child.h"
+#include "fuzz/check/Worker.h"
 #include "support/InputError.h"
 #include "verify/refute/Outputs.h"
 #include "verify/refute/Subject.h"

@@ -5,6 +5,7 @@
 #include "backends/source/Source.h"
 #include "support/InputError.h"
 #include "support/Isolate.h"
+#include "support/SymbolUses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -71,7 +72,7 @@ static OwningOpRef<ModuleOp> makeCaller(FunctionType type, Location loc) {
 EmittedCode::EmittedCode(func::FuncOp function, Language language,
                          const std::string &compiler, const Options &options) {
   backend::checkRunnable(function.getFunctionType(), function.getLoc());
-  OwningOpRef<ModuleOp> module = backend::extractFunction(function);
+  OwningOpRef<ModuleOp> module = FunctionCopy(function).module;
   loadLoweringDialects(module->getContext());
   for (auto each : module->getOps<func::FuncOp>())
     each.setPrivate();
@@ -97,7 +98,7 @@ EmittedCode::EmittedCode(func::FuncOp function, Language language,
       {"/bin/sh", "-c", compiler + R"( -shared -fPIC -x "$0" - -o "$1" -lm)",
        language == C ? "c" : "ir", library.str().str()},
       options.budget, text);
-  if (build.ending != ChildResult::Returned)
+  if (build.ending != ProcessResult::Returned)
     throw backend::ToolFailure("the compiler fails: " +
                                build.printed.substr(0, 1000));
   caller.emplace(host->lookupSymbol<func::FuncOp>("caller"), options);

@@ -1,7 +1,7 @@
 // The properties of a form, and of a contract that is made of rules.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "normalforms/certify/Examples.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"

@@ -1,8 +1,8 @@
 // Whether a step kept the meaning, by the interpreter and the prover.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Congruence.h"
 #include "fuzz/check/Trial.h"
+#include "fuzz/check/Worker.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"

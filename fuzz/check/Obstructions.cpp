@@ -1,8 +1,8 @@
 // Whether a dependence that an obstruction shows really occurs. The witness is
 // read as the user reads it, from its text, and then replayed.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "verify/facts/Facts.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 // The properties of a pass pipeline, run here or by the user's tool.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "schedule/Apply.h"
 #include "support/Files.h"
 #include "support/InputError.h"
@@ -9,13 +9,9 @@
 #include "verify/pipeline/Pipeline.h"
 
 #include "mlir/Pass/PassRegistry.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <csignal>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace nform::fuzz {
 
@@ -27,17 +23,17 @@ static std::vector<PipelineStep> nestedSteps(StringRef pipeline, StringRef tool,
   for (PipelineStep &step : steps) {
     if (!step.anchors.empty() || !step.tool.empty())
       continue;
-    Budget budget;
-    budget.deadline = Budget::Clock::now() + std::chrono::seconds(30);
-    ChildResult child = runIsolated(budget, [&](const Channel &parent) {
-      ScopedDiagnosticHandler handler(
-          &context, [&](Diagnostic &found) { parent.send(found.str()); });
-      PassManager manager(&context);
-      OwningOpRef<ModuleOp> empty = ModuleOp::create(UnknownLoc::get(&context));
-      if (succeeded(parsePassPipeline(step.name + "{" + step.options + "}",
-                                      manager, llvm::nulls())))
-        (void)manager.run(*empty);
-    });
+    auto child = runIsolated<std::string>(
+        {.deadline = Budget::after(30)}, [&](auto parent) {
+          ScopedDiagnosticHandler handler(
+              &context, [&](Diagnostic &found) { parent.send(found.str()); });
+          PassManager manager(&context);
+          OwningOpRef<ModuleOp> empty =
+              ModuleOp::create(UnknownLoc::get(&context));
+          if (succeeded(parsePassPipeline(step.name + "{" + step.options + "}",
+                                          manager, llvm::nulls())))
+            (void)manager.run(*empty);
+        });
     if (!child.messages.empty() &&
         StringRef(child.messages.front()).contains(" to schedule "))
       step.anchors.emplace_back("func.func");
@@ -105,51 +101,22 @@ private:
   const Setting &setting;
 };
 
-struct OptRun {
-  /// As `wait` gives it.
-  int status = -1;
-  std::string output, printed;
-};
-
 } // namespace
 
-/// The files live in memory, so a process that is killed leaves none behind.
-static OptRun runOpt(const std::string &tool, const std::string &flag,
-                     StringRef text) {
-  constexpr size_t maxOutput = 64 << 20, maxPrinted = 1 << 16;
-  std::array<int, 3> files;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (auto [stream, file] : llvm::enumerate(files)) {
-    file = memfd_create("tool", MFD_CLOEXEC);
-    posix_spawn_file_actions_adddup2(&actions, file, static_cast<int>(stream));
-  }
-  llvm::scope_exit release([&] {
-    llvm::for_each(files, close);
-    posix_spawn_file_actions_destroy(&actions);
-  });
+static ToolResult runOpt(const std::string &tool, const std::string &flag,
+                         StringRef text, const Budget &budget = {}) {
   // To look up the source lines of a crash takes LLVM seconds.
-  std::string script = "export LLVM_DISABLE_SYMBOLIZATION=1\n" +
-                       StringRef(tool).trim().str() + " \"$@\"";
+  std::vector<std::string> words{"/bin/sh", "-c",
+                                 "export LLVM_DISABLE_SYMBOLIZATION=1\n" +
+                                     StringRef(tool).trim().str() + " \"$@\"",
+                                 "tool"};
   // With its verifier on, a tool that makes invalid IR would seem to refuse.
-  std::array<const char *, 7> words{"sh", "-c", script.c_str(), "tool"};
   if (!flag.empty())
-    words[4] = flag.c_str(), words[5] = "--verify-each=false";
-  OptRun run;
-  pid_t id = -1;
-  if (pwrite(files[0], text.data(), text.size(), 0) < 0 ||
-      posix_spawn(&id, "/bin/sh", &actions, nullptr,
-                  const_cast<char **>(words.data()), environ) != 0)
-    throw std::runtime_error("cannot start /bin/sh");
-  while (waitpid(id, &run.status, 0) < 0 && errno == EINTR) {
-  }
+    llvm::append_values(words, flag, "--verify-each=false");
+  ToolResult run = runTool(words, budget, text);
   // A shell tells of a signal by an exit code.
-  constexpr int signalBase = 128;
-  if (int number = WEXITSTATUS(run.status) - signalBase;
-      WIFEXITED(run.status) && number > 0 && number < NSIG)
+  if (int number = run.exitCode() - 128; number > 0 && number < NSIG)
     run.status = number;
-  run.output = readTail(files[1], maxOutput);
-  run.printed = readTail(files[2], maxPrinted);
   return run;
 }
 
@@ -169,8 +136,8 @@ void testWithTool(const std::string &flag, const Setting &setting,
   const Actor actor{"the tool", Actor::Foreign};
   ModuleOp before = trial.program.payload.get();
   announce(actor);
-  OptRun run = runOpt(setting.campaign.tool, flag, trial.program.text());
-  trial.refused = WIFEXITED(run.status) && WEXITSTATUS(run.status) == 1;
+  ToolResult run = runOpt(setting.campaign.tool, flag, trial.program.text());
+  trial.refused = run.exitCode() == 1;
   if (trial.refused)
     return;
   if (run.status != 0) {
@@ -210,22 +177,15 @@ void testWithTool(const std::string &flag, const Setting &setting,
 void checkTool(const std::string &flag, const Setting &setting) {
   // Only a refusal of the very flags is bad input. A tool that crashes or hangs
   // even here does so on the programs too, which makes it a finding.
-  std::string complaint;
-  Child child(
-      [&](const Channel &parent) {
-        OptRun run = runOpt(setting.campaign.tool, flag, "module {}\n");
-        if (WIFEXITED(run.status) &&
-            llvm::is_contained({1, 2, 126, 127}, WEXITSTATUS(run.status)))
-          parent.send(formatv("exits with {0} on an empty module: {1}",
-                              WEXITSTATUS(run.status),
-                              StringRef(run.printed).trim().split('\n').first)
-                          .str());
-      },
-      {setting.campaign.timeout, setting.options.budget.memory});
-  while (child.attend([&](StringRef message) { complaint = message; }))
-    Child::await(&child);
-  if (!complaint.empty())
-    throw InputError({}, "--tool " + complaint);
+  Budget budget = setting.options.budget;
+  budget.deadline = Budget::after(setting.campaign.timeout);
+  ToolResult run = runOpt(setting.campaign.tool, flag, "module {}\n", budget);
+  if (run.ending == ProcessResult::Crashed &&
+      llvm::is_contained({1, 2, 126, 127}, run.exitCode()))
+    throw InputError({},
+                     formatv("--tool exits with {0} on an empty module: {1}",
+                             run.exitCode(),
+                             StringRef(run.printed).trim().split('\n').first));
 }
 
 std::unique_ptr<Subject> pipelineSubject(StringRef pipeline,

@@ -1,7 +1,7 @@
 // The properties of a schedule, and of a contract by schedules of one step.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
 #include "schedule/contracts/Load.h"

@@ -2,9 +2,9 @@
 // the prover must not prove if the interpreter can tell them apart. And the
 // prover's model must be defined wherever the interpreter is.
 
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Definedness.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
 #include "rewrite/Scope.h"

@@ -4,12 +4,13 @@
 #include "backends/cpu/Codegen.h"
 #include "backends/gpu/Gpu.h"
 #include "backends/schedules/Defaults.h"
-#include "fuzz/check/Child.h"
 #include "fuzz/check/Emitted.h"
 #include "fuzz/check/Subject.h"
+#include "fuzz/check/Worker.h"
 #include "schedule/Apply.h"
 #include "support/InputError.h"
 #include "support/Isolate.h"
+#include "support/SymbolUses.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -54,27 +55,26 @@ TargetSubject::TargetSubject(StringRef target, const Setting &setting)
   if (compiler.empty())
     compiler = ownClang() + " -march=native";
   ToolResult probe = runTool({"/bin/sh", "-c", compiler + " --version"}, {});
-  if (probe.ending != ChildResult::Returned)
+  if (probe.ending != ProcessResult::Returned)
     throw InputError({}, "cannot run the compiler: it " + probe.describe());
 }
 
 OwningOpRef<ModuleOp> TargetSubject::scheduled(func::FuncOp function,
                                                const Options &options) const {
   announce({"the default schedule", Actor::Solver});
-  OwningOpRef<ModuleOp> module = backend::extractFunction(function);
+  OwningOpRef<ModuleOp> module = FunctionCopy(function).module;
   ApplyResult result = applySchedule(
       *backend::defaultSchedule(setting.context, {device ? "gpu" : "cpu"}),
       *module, setting.registry, setting.contracts, options, {});
   if (result.outcome != Outcome::Passed)
-    return backend::extractFunction(function);
+    return FunctionCopy(function).module;
   return module;
 }
 
 Trial::Runner TargetSubject::buildForCpu(func::FuncOp function, uint64_t random,
                                          const Options &options) const {
-  OwningOpRef<ModuleOp> module = random % 2
-                                     ? scheduled(function, options)
-                                     : backend::extractFunction(function);
+  OwningOpRef<ModuleOp> module =
+      random % 2 ? scheduled(function, options) : FunctionCopy(function).module;
   // A compiler may take long over a large function, and be right.
   announce({"the compiler", Actor::Solver});
   auto code = std::make_shared<EmittedCode>(

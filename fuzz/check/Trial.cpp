@@ -1,6 +1,6 @@
 #include "fuzz/check/Trial.h"
 
-#include "fuzz/check/Child.h"
+#include "fuzz/check/Worker.h"
 #include "rewrite/Scope.h"
 #include "support/Files.h"
 #include "verify/driver/Pairing.h"

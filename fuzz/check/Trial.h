@@ -40,6 +40,10 @@ struct Fault {
   std::vector<std::string> removed;
 
   std::string key() const { return property + " " + culprit; }
+  void serialize(auto &archive) {
+    archive(property, culprit, finding, isInNform, isPinned, isSubtle, after,
+            removed);
+  }
 };
 
 enum class Rigor {

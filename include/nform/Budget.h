@@ -30,6 +30,13 @@ struct Budget {
   /// the default time.
   Budget orDefault() const;
 
+  /// The deadline that is so many seconds away, or a year.
+  static Clock::time_point after(double seconds) {
+    return Clock::now() +
+           std::chrono::duration_cast<Clock::duration>(
+               std::chrono::duration<double>(std::min(seconds, 3.2e7)));
+  }
+
   bool pastDeadline() const { return deadline && Clock::now() >= *deadline; }
   bool pastMemory() const;
   bool exhausted() const { return pastDeadline() || pastMemory(); }

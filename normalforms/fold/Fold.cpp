@@ -1,6 +1,6 @@
 #include "normalforms/fold/Fold.h"
-#include "normalforms/fold/OpSnapshot.h"
 #include "normalforms/fold/Validate.h"
+#include "rewrite/Backup.h"
 #include "support/Slices.h"
 
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -58,7 +58,7 @@ std::optional<Fold> proposeFold(Operation *op) {
         return Fold{op, {dynamicSizeOf(slice, dim)}};
     }
 
-  OpSnapshot snapshot(op);
+  OpBackup snapshot(op);
   Fold fold{op};
   bool folded = succeeded(op->fold(constants, fold.replacements));
   // Some folders change the op and report failure, or the other way round.

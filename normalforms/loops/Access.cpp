@@ -84,7 +84,7 @@ void Access::redirect(RewriterBase &rewriter, Value memref,
                                         value().getType(), memref, subscripts);
   replacement->setDiscardableAttrs(access->getDiscardableAttrDictionary());
   rewriter.replaceOp(access, replacement);
-  eraseIfUnused(rewriter, old);
+  eraseDeadProducers(rewriter, old);
 }
 
 Value createLoad(OpBuilder &builder, Location loc, Spelling spelling,

@@ -252,7 +252,7 @@ void Expansion::apply(RewriterBase &rewriter) const {
   }
   // Redirecting the last access erases the old allocation.
   if (accesses.empty())
-    eraseIfUnused(rewriter, buffer);
+    eraseDeadProducers(rewriter, buffer);
   for (Access access : accesses) {
     SmallVector<IndexExpr> subscripts = leading;
     llvm::append_range(subscripts, access.subscripts());

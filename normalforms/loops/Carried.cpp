@@ -147,7 +147,7 @@ Loop demoteCarried(RewriterBase &rewriter, Loop loop, Facts &facts) {
     }
   }
   rewriter.eraseOp(loop.op());
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   return plain;
 }
 

@@ -227,7 +227,7 @@ static void widenCounter(RewriterBase &rewriter, Loop loop) {
   rewriter.setInsertionPointToStart(loop.body());
   Value cast = emitCast(rewriter, loop->getLoc(), counter, narrow);
   rewriter.replaceAllUsesExcept(counter, cast, cast.getDefiningOp());
-  eraseIfUnused(rewriter, cast);
+  eraseDeadProducers(rewriter, cast);
 }
 
 Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
@@ -284,22 +284,6 @@ Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
       IntegerSet::get(map.getNumDims(), map.getNumSymbols(), map.getResults(),
                       SmallVector<bool>(conditions.size(), false));
   return affine::AffineIfOp::create(builder, loc, set, operands, withElse);
-}
-
-void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values) {
-  SetVector<Operation *> pending;
-  auto consider = [&](Value value) {
-    if (Operation *op = value.getDefiningOp())
-      pending.insert(op);
-  };
-  llvm::for_each(values, consider);
-  while (!pending.empty()) {
-    Operation *op = pending.pop_back_val();
-    if (op->getNumRegions() || !isOpTriviallyDead(op))
-      continue;
-    llvm::for_each(op->getOperands(), consider);
-    rewriter.eraseOp(op);
-  }
 }
 
 uint64_t loopDepth(Operation *op) {

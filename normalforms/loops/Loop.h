@@ -1,6 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_LOOP_H
 #define NFORM_NORMALFORMS_LOOPS_LOOP_H
 
+#include "normalforms/fold/Fold.h"
 #include "normalforms/loops/IndexExpr.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -94,7 +95,8 @@ Loop createLoopLike(OpBuilder &builder, Loop model, ValueRange inits);
 /// Gives a loop with a signed range other ranges, in place. A narrow counter
 /// becomes an `index`, and its users get it through a cast. An affine loop that
 /// cannot hold the ranges is replaced by an scf loop with the same body block.
-/// Returns the loop as it is now. The old arithmetic is left for eraseIfUnused.
+/// Returns the loop as it is now. The old arithmetic is left for
+/// eraseDeadProducers.
 Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges);
 
 /// Computes, as an `i1`, whether all of `conditions` are at least 0.
@@ -105,10 +107,6 @@ Value emitCondition(OpBuilder &builder, Location loc,
 /// least 0. Region 0 is its "then", and region 1 its "else".
 Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
                        ArrayRef<IndexExpr> conditions, bool withElse = false);
-
-/// Erases the ops that define `values` if they are unused and have no effect,
-/// and in turn those that fed them.
-void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values);
 
 /// The number of loops around `op`.
 uint64_t loopDepth(Operation *op);

@@ -309,7 +309,7 @@ SmallVector<Loop> permuteBand(RewriterBase &rewriter, ArrayRef<Loop> band,
     });
     setRanges(rewriter, loop, range.substitute(rename));
   }
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   legalizeAffine(rewriter, current(first).op());
 
   tidyBand(rewriter, whole);

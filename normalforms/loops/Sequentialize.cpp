@@ -118,7 +118,7 @@ RuleResult sequentialize(RewriterBase &rewriter, Loop loop) {
   yield(emitNextTotals(rewriter, loop, end, totals));
   rewriter.eraseOp(end);
   rewriter.replaceOp(loop.op(), outermost.op());
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   legalizeAffine(rewriter, outermost.op());
   return RuleResult::applied();
 }

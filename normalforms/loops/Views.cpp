@@ -357,7 +357,7 @@ RuleResult foldView(Operation *op, RewriterBase &rewriter) {
             return RuleResult::applied();
           });
   if (result.changed)
-    eraseIfUnused(rewriter, view);
+    eraseDeadProducers(rewriter, view);
   return result;
 }
 

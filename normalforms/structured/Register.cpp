@@ -1,6 +1,6 @@
 #include "normalforms/Builtin.h"
-#include "normalforms/fold/OpSnapshot.h"
 #include "normalforms/structured/Structured.h"
+#include "rewrite/Backup.h"
 
 namespace nform {
 
@@ -46,7 +46,7 @@ void addCount(Registry &registry, StringRef name, StringRef summary,
 }
 
 bool isValidEdit(Operation *op, const InPlaceEdit &edit) {
-  OpSnapshot snapshot(op);
+  OpBackup snapshot(op);
   SmallVector<Type> types(op->getResultTypes());
   Block scratch;
   OpBuilder builder(op->getContext());

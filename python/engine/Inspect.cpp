@@ -1,16 +1,19 @@
-// Runs a schedule up to a probe, and describes what the probed handle holds.
+// Runs a schedule up to its probes, and describes what each probed handle
+// holds.
 
 #include "normalforms/loops/Loop.h"
 #include "python/engine/Engine.h"
 #include "rewrite/Engine.h"
 #include "schedule/Apply.h"
 #include "schedule/contracts/Load.h"
+#include "schedule/lint/PayloadRun.h"
 #include "tools/nform/Load.h"
 
 namespace nform::cli {
 
-static llvm::json::Value describeOp(Operation *op) {
-  llvm::json::Object entry{{"name", op->getName().getStringRef()}};
+static llvm::json::Value describeOp(Operation *op, size_t index) {
+  llvm::json::Object entry{{"name", op->getName().getStringRef()},
+                           {"index", index}};
   if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
     entry["sizes"] = jsonSizes(structured.getStaticLoopRanges());
     SmallVector<unsigned> reductions;
@@ -19,54 +22,52 @@ static llvm::json::Value describeOp(Operation *op) {
     entry["plain"] = structured.hasOnlyProjectedPermutations();
     entry["tensors"] = structured.hasPureTensorSemantics();
   }
-  if (Loop::of(op)) {
-    int depth = 0;
-    for (Loop outer = Loop::around(op); outer; outer = Loop::around(outer.op()))
-      ++depth;
-    entry["depth"] = depth;
-  }
+  if (Loop::of(op))
+    entry["depth"] = loopDepth(op);
   return entry;
 }
 
 namespace {
 
-/// Answers for the first operand of the step that is marked `nform.probe`, and
-/// ends the run there.
+/// Answers for the first operand of each step that is marked `nform.probe`.
+/// Those stand together, and the run ends after them.
 class Probe : public StepObserver {
 public:
   Probe(Invocation &invocation, const Registry &registry)
       : invocation(invocation), registry(registry) {}
 
-  void beforeStep(const ScheduleStep &step, ModuleOp) override {
+  void beforeStep(const ScheduleStep &step, ModuleOp payload) override {
     if (!step.op->hasAttr("nform.probe"))
       return;
-    isReached = true;
-    SmallVector<Operation *> ops;
-    for (transform::MappedValue value : step.operands.front())
-      ops.push_back(cast<Operation *>(value));
-    llvm::json::Object &fields = invocation.report.fields;
-    fields["ops"] = llvm::json::Array(llvm::map_range(ops, describeOp));
-    if (!invocation.has("--forms"))
-      return;
+    if (answers.empty())
+      payload.walk(
+          [&](Operation *op) { indices.try_emplace(op, indices.size()); });
+    SmallVector<Operation *> ops = opsAt(step.operands, 0);
+    llvm::json::Array described, forms;
+    for (Operation *op : ops)
+      described.push_back(describeOp(op, indices.lookup(op)));
     Workspace workspace(invocation.options);
-    llvm::json::Array forms;
     for (const Form &form : registry.forms.all())
-      if (llvm::all_of(ops, [&](Operation *op) {
+      if (answers.empty() && invocation.has("--forms") &&
+          llvm::all_of(ops, [&](Operation *op) {
             return check(op, form, workspace, 1).outcome == Outcome::Passed;
           }))
         forms.push_back(jsonText(form.name));
-    fields["forms"] = std::move(forms);
+    answers.push_back(llvm::json::Object{{"ops", std::move(described)},
+                                         {"forms", std::move(forms)}});
   }
 
-  bool afterStep(const ScheduleStep &, ModuleOp, const Finding *) override {
-    return !isReached;
+  bool afterStep(const ScheduleStep &step, ModuleOp, const Finding *) override {
+    return !step.op->hasAttr("nform.probe") ||
+           step.op->getNextNode()->hasAttr("nform.probe");
   }
 
-  bool isReached = false;
+  llvm::json::Array answers;
 
 private:
   Invocation &invocation;
   const Registry &registry;
+  DenseMap<Operation *, size_t> indices;
 };
 
 } // namespace
@@ -83,8 +84,11 @@ static Outcome runInspect(Invocation &invocation) {
   ApplyResult result =
       applySchedule(*schedule, *payload, registry, loadContracts(registry),
                     invocation.options, how);
-  if (probe.isReached)
+  if (!probe.answers.empty()) {
+    invocation.report.fields["handles"] = std::move(probe.answers);
+    invocation.emit(*payload);
     return Outcome::Passed;
+  }
   llvm::append_range(invocation.report.findings, result.findings);
   if (result.outcome == Outcome::Passed)
     invocation.report.add(
@@ -92,14 +96,15 @@ static Outcome runInspect(Invocation &invocation) {
   return combine(result.outcome, Outcome::Unknown);
 }
 
-static const CommandRegistration
-    inspectCommand({"py-inspect",
-                    "SCHEDULE PAYLOAD",
-                    "For Python: describe the ops of a handle",
-                    2,
-                    2,
-                    {{"--param", "NAME=VALUE", "Give a parameter its value"},
-                     {"--forms", "", "List the forms that they are in"}},
-                    runInspect});
+static const CommandRegistration inspectCommand(
+    {"py-inspect",
+     "SCHEDULE PAYLOAD",
+     "For Python: describe the ops of a handle",
+     2,
+     2,
+     {{"--param", "NAME=VALUE", "Give a parameter its value"},
+      {"--forms", "", "List the forms that they are in"},
+      {"-o", "FILE", "Where to write the payload as it then is"}},
+     runInspect});
 
 } // namespace nform::cli

@@ -94,6 +94,7 @@ class Schedule:
             1,
             ("expected to contain", f"there is no {' or '.join(names)} to match"),
         )
+        self._script.consume(found, "match")
         return checked
 
     def split(self, handle: Handle, count: int) -> tuple[Handle, ...]:

@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ._engine import Job
-from ._errors import ScheduleError, StaleHandleError, failure_of
-from ._options import Options, Params, add_options, add_params
+from ._errors import ScheduleError, StaleHandleError
+from ._options import Options, Params
+from ._progress import Progress
 from ._text import Line, Origin, Source, Text, quote
-from ._verdict import Passed
 
 ANY_OP = "!transform.any_op"
 PARAM = "!transform.param<i64>"
@@ -125,6 +124,7 @@ class Script:
         self.sequences: list[Line] = []
         self.loaded: Text | None = None
         self._numbers = itertools.count()
+        self._progress = Progress()
         self.open = [Region([], 2, ending=("transform.yield", "}"))]
         self.root = Handle(self, "%root")
         self.region.arguments.append(self.root)
@@ -214,21 +214,24 @@ class Script:
         finally:
             self.open.pop()
 
-    def text(self, *, whole_only: bool = True) -> Text:
-        """The schedule, with the Python line of each step as its location."""
+    def text(self, blocks: Sequence[list[Line]] = ()) -> Text:
+        """The schedule, with the Python line of each step as its location.
+
+        `blocks` are the lines to use for each open region.
+        """
         if self.loaded:
             return self.loaded
-        if whole_only and len(self.open) > 1:
+        if not blocks and len(self.open) > 1:
             raise ScheduleError(f"{Origin.of_caller()}: a block of the schedule is still open")
         sequences, body = list(self.sequences), list[Line]()
-        for region in reversed(self.open):
+        for region, own in reversed(list(zip(self.open, blocks or [self.region.lines], strict=True))):
             ending = ["  " * (region.indent - (text == "}")) + text for text in region.ending]
             if region.callee:
-                whole_region = dataclasses.replace(region, lines=region.lines + body)
+                whole_region = dataclasses.replace(region, lines=own + body)
                 sequences += whole_region.as_sequence(0, ending)
                 body = [Line(region.as_include(0))]
             else:
-                body = [*region.lines, *body, *map(Line, ending)]
+                body = [*own, *body, *map(Line, ending)]
         lines = [
             Line("module attributes {transform.with_named_sequence} {"),
             *sequences,
@@ -240,27 +243,13 @@ class Script:
         return dataclasses.replace(located, key=Text.of_lines(lines).key)
 
     def inspect(self, handle: Handle, *, forms: bool = False) -> dict[str, Any]:
-        """Runs the steps so far on the payload, and describes what `handle` then holds."""
+        """Describes what `handle` holds after the steps so far."""
         if self.payload is None:
             raise ScheduleError(
                 f"{Origin.of_caller()}: the schedule has no payload to look at; pass one to "
                 "Schedule(), or write the schedule as a function"
             )
-        self.write(f'transform.nform.check {self.use(handle)} is "any" {{nform.probe}}')
-        try:
-            job = Job("py-inspect").operand("<schedule>", self.text(whole_only=False))
-        finally:
-            self.region.lines.pop()
-        job.operand("<payload>", self.payload).flag("--forms", forms)
-        add_params(job, {k: v for k, v in self.params.items() if self._has_knob(job, k)})
-        verdict = add_options(job, self.options, self.forms, self.contract_lines()).run()
-        if not isinstance(verdict, Passed):
-            raise failure_of("the schedule fails before this point", verdict)
-        return dict(verdict.details)
-
-    @staticmethod
-    def _has_knob(job: Job, name: str) -> bool:
-        return f"knob<{quote(name)}>".encode() in job.files["<schedule>"].content
+        return self._progress.describe(self, self.payload, self.use(handle), forms)
 
 
 def whole(number: object) -> int:

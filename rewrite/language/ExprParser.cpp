@@ -58,18 +58,35 @@ struct BinaryOperator {
   bool isNegated = false;
 };
 
+constexpr unsigned comparisonPrecedence = 3;
+
 /// A token stands before those that it starts with. Unlike in C, the bitwise
 /// operators bind more tightly than comparisons.
 constexpr BinaryOperator binaryOperators[] = {
-    {"||", 1, Expr::Or},        {"&&", 2, Expr::And},
-    {"<<", 7, Expr::ShiftLeft}, {">>", 7, Expr::ShiftRight},
-    {"==", 3, Expr::Equal},     {"!=", 3, Expr::Equal, false, true},
-    {"<=", 3, Expr::LessEqual}, {">=", 3, Expr::LessEqual, true},
-    {"<", 3, Expr::Less},       {">", 3, Expr::Less, true},
-    {"|", 4, Expr::BitOr},      {"^", 5, Expr::BitXor},
-    {"&", 6, Expr::BitAnd},     {"+", 8, Expr::Add},
-    {"-", 8, Expr::Subtract},   {"*", 9, Expr::Multiply},
-    {"/", 9, Expr::Divide},     {"%", 9, Expr::Remainder},
+    {"||", 1, Expr::Or},
+    {"or", 1, Expr::Or},
+    {"&&", 2, Expr::And},
+    {"and", 2, Expr::And},
+    {"<<", 7, Expr::ShiftLeft},
+    {">>", 7, Expr::ShiftRight},
+    {"==", 3, Expr::Equal},
+    {"!=", 3, Expr::Equal, false, true},
+    {"<=", 3, Expr::LessEqual},
+    {">=", 3, Expr::LessEqual, true},
+    {"<", 3, Expr::Less},
+    {">", 3, Expr::Less, true},
+    {"|", 4, Expr::BitOr},
+    {"^", 5, Expr::BitXor},
+    {"&", 6, Expr::BitAnd},
+    {"+", 8, Expr::Add},
+    {"-", 8, Expr::Subtract},
+    {"*", 9, Expr::Multiply},
+    {"/", 9, Expr::Divide},
+    {"%", 9, Expr::Remainder},
+    {"mod", 9, Expr::Modulo},
+    {"divides", 3, Expr::Modulo, true},
+    {"floordiv", 9, Expr::FloorDivide},
+    {"ceildiv", 9, Expr::CeilDivide},
 };
 
 constexpr std::pair<StringRef, Expr::Kind> exprFunctions[] = {
@@ -80,14 +97,25 @@ constexpr std::pair<StringRef, Expr::Kind> exprFunctions[] = {
     {"min", Expr::Min},           {"max", Expr::Max},
 };
 
+size_t countParts(const Expr &expr) {
+  size_t count = expr.operands.empty();
+  for (const Expr &operand : expr.operands)
+    count += countParts(operand);
+  return count;
+}
+
 class ExprParser {
 public:
-  ExprParser(Lexer &lexer, const TermPattern &pattern)
-      : lexer(lexer), pattern(pattern) {}
+  /// Only a rule has a `pattern`, and the functions of a variable's type.
+  ExprParser(Lexer &lexer, NameParser parseName, size_t maxParts,
+             const TermPattern *pattern = nullptr)
+      : lexer(lexer), parseName(parseName), maxParts(maxParts),
+        pattern(pattern) {}
 
   Expr parse(unsigned minPrecedence = 0) {
     Expr left = parseUnary();
-    bool compared = false;
+    // In a chain such as `0 <= i < n`, what the last comparison ended in.
+    std::optional<Expr> link;
     while (true) {
       const BinaryOperator *next =
           llvm::find_if(binaryOperators, [&](const BinaryOperator &candidate) {
@@ -95,31 +123,45 @@ public:
           });
       if (next == std::end(binaryOperators) || next->precedence < minPrecedence)
         return left;
-      bool compares = next->kind >= Expr::Less && next->kind <= Expr::Equal;
-      if (std::exchange(compared, compares) && compares)
-        lexer.fail("comparisons do not chain: join them with &&");
       lexer.expect(next->token);
       Expr right = parse(next->precedence + 1);
-      if (next->swapsOperands)
-        std::swap(left, right);
-      left = {next->kind, {std::move(left), std::move(right)}};
-      if (next->isNegated)
-        left = {Expr::Not, {std::move(left)}};
+      bool compares = next->precedence == comparisonPrecedence;
+      if (compares && link) {
+        addParts(countParts(*link));
+        left = {Expr::And, {std::move(left), combine(*next, *link, right)}};
+      } else {
+        left = combine(*next, std::move(left), right);
+      }
+      link = compares ? std::optional(std::move(right)) : std::nullopt;
     }
   }
 
 private:
+  static Expr combine(const BinaryOperator &op, Expr left, Expr right) {
+    if (op.swapsOperands)
+      std::swap(left, right);
+    Expr result{op.kind, {std::move(left), std::move(right)}};
+    bool divides = op.kind == Expr::Modulo && op.swapsOperands;
+    return op.isNegated || divides ? Expr{Expr::Not, {std::move(result)}}
+                                   : result;
+  }
+
+  /// This bounds the depth of the tree too, and the width of its integers.
+  void addParts(size_t count) {
+    if ((parts += count) > maxParts)
+      lexer.fail(formatv("an expression has at most {0} parts", maxParts));
+  }
+
   Expr parseUnary() {
-    // This bounds the depth of the tree too, and the width of its integers.
-    if (++parts > Lexer::maxNesting)
-      lexer.fail(
-          formatv("an expression has at most {0} parts", Lexer::maxNesting));
+    addParts(1);
     if (lexer.consume("-"))
       return {Expr::Negate, {parseUnary()}};
     if (lexer.consume("~"))
       return {Expr::Complement, {parseUnary()}};
     if (lexer.consume("!"))
       return {Expr::Not, {parseUnary()}};
+    if (lexer.consume("not"))
+      return {Expr::Not, {parse(comparisonPrecedence)}};
     if (lexer.consume("(")) {
       Expr inner = parse();
       lexer.expect(")");
@@ -127,22 +169,11 @@ private:
     }
     if (llvm::isDigit(lexer.peek()))
       return parseLiteral(lexer);
-    Lexer ahead = lexer;
-    ahead.parseIdentifier("a constant");
-    if (ahead.at("("))
+    if (Lexer ahead = lexer; llvm::isAlpha(lexer.peek()) &&
+                             ahead.parseIdentifier("") != "dim" &&
+                             ahead.at("("))
       return parseCall();
-    return {.kind = Expr::Constant, .slot = parseConstant()};
-  }
-
-  unsigned parseConstant() {
-    Lexer at = lexer;
-    unsigned slot = parseBoundVariable(lexer, pattern);
-    const TermPattern::Variable &variable = pattern.variables[slot];
-    if (!variable.isConstant)
-      at.fail(formatv("'{0}' is not a constant: write 'const {0}' in the "
-                      "pattern",
-                      variable.name));
-    return slot;
+    return {.kind = Expr::Constant, .slot = parseName(lexer)};
   }
 
   Expr::Kind parseFunctionName() {
@@ -150,7 +181,7 @@ private:
     StringRef name = lexer.parseIdentifier("a function");
     SmallVector<std::string> names;
     for (auto [known, kind] : exprFunctions) {
-      if (known == name)
+      if (known == name && (pattern || kind >= Expr::Negate))
         return kind;
       names.push_back(known.str());
     }
@@ -161,9 +192,9 @@ private:
     Expr call{parseFunctionName()};
     lexer.expect("(");
     if (call.kind == Expr::Unsigned)
-      call.slot = parseConstant();
+      call.slot = parseName(lexer);
     else if (call.kind < Expr::Negate)
-      call.slot = parseBoundVariable(lexer, pattern);
+      call.slot = parseBoundVariable(lexer, *pattern);
     else
       call.operands.push_back(parse());
     if (call.kind >= Expr::Add) {
@@ -175,14 +206,44 @@ private:
   }
 
   Lexer &lexer;
-  const TermPattern &pattern;
-  unsigned parts = 0;
+  NameParser parseName;
+  size_t maxParts, parts = 0;
+  const TermPattern *pattern;
 };
 
 } // namespace
 
+StringRef spellingOf(Expr::Kind kind) {
+  for (const BinaryOperator &op : binaryOperators)
+    if (op.kind == kind)
+      return op.token;
+  for (auto [name, known] : exprFunctions)
+    if (known == kind)
+      return name;
+  return kind == Expr::Not ? "not" : kind == Expr::Real ? "." : "~";
+}
+
+Expr parseWholeExpr(StringRef text, NameParser parseName) {
+  constexpr size_t maxParts = 500;
+  Lexer lexer("", text);
+  Expr expr = ExprParser(lexer, parseName, maxParts).parse();
+  if (!lexer.atEnd())
+    lexer.expected("an operator");
+  return expr;
+}
+
 Expr parseExpr(Lexer &lexer, const TermPattern &pattern) {
-  return ExprParser(lexer, pattern).parse();
+  auto parseConstant = [&](Lexer &) {
+    Lexer at = lexer;
+    Lexer(at).parseIdentifier("a constant");
+    unsigned slot = parseBoundVariable(lexer, pattern);
+    if (!pattern.variables[slot].isConstant)
+      at.fail(formatv("'{0}' is not a constant: write 'const {0}' in the "
+                      "pattern",
+                      pattern.variables[slot].name));
+    return slot;
+  };
+  return ExprParser(lexer, parseConstant, Lexer::maxNesting, &pattern).parse();
 }
 
 } // namespace nform

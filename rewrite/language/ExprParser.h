@@ -9,6 +9,15 @@ namespace nform {
 /// Reads a number, with its sign.
 Expr parseLiteral(Lexer &lexer);
 
+/// Reads a name that stands for a number, and returns the slot for it.
+using NameParser = function_ref<unsigned(Lexer &)>;
+
+/// Reads all of `text` as one expression, whose names are `Expr::Constant`s.
+Expr parseWholeExpr(StringRef text, NameParser parseName);
+
+/// The operator or function as it is written, for an error.
+StringRef spellingOf(Expr::Kind kind);
+
 /// Reads arithmetic on the constants of `pattern`. It is not typed yet.
 Expr parseExpr(Lexer &lexer, const TermPattern &pattern);
 

@@ -41,7 +41,7 @@ static OwningOpRef<ModuleOp> translatePdll(StringRef path,
       runTool({*tool, "-x", "mlir", "-I", folder.str(), "-I", upstream, "--",
                path.str()},
               {.deadline = Budget::Clock::now() + std::chrono::minutes(1)});
-  if (compiler.ending != ChildResult::Returned)
+  if (compiler.ending != ProcessResult::Returned)
     throw InputError(path.str(), "mlir-pdll fails:\n" +
                                      StringRef(compiler.printed).rtrim());
   return parseModule(

@@ -207,7 +207,21 @@ private:
       return domain.select(
           e.kind == Expr::Min ? domain.less(a, b) : domain.less(b, a), a, b);
     defined = defined && !(b == like(b, 0));
-    return domain.divide(e.kind, a, b);
+    if (e.kind == Expr::Divide || e.kind == Expr::Remainder)
+      return domain.divide(e.kind, a, b);
+    Int zero = like(a, 0), one = like(a, 1),
+        rest = domain.divide(Expr::Remainder, a, b);
+    Bool restIsNegative = domain.less(rest, zero),
+         bIsNegative = domain.less(b, zero);
+    if (e.kind == Expr::Modulo)
+      return rest + domain.select(restIsNegative,
+                                  domain.select(bIsNegative, -b, b), zero);
+    // The sign of the fraction that `Divide` drops.
+    Int dropped = domain.select(bIsNegative, -rest, rest);
+    return domain.divide(Expr::Divide, a, b) +
+           (e.kind == Expr::FloorDivide
+                ? domain.select(domain.less(dropped, zero), -one, zero)
+                : domain.select(domain.less(zero, dropped), one, zero));
   }
 
   Domain &domain;

@@ -7,8 +7,9 @@
 /// Patterns and equations, parsed and typed. They belong to no MLIR context.
 namespace nform {
 
-/// Arithmetic on the constants that a pattern binds. Integers are exact, and a
-/// test is 0 or 1. Floats round as their type does.
+/// An expression: a rule's guard or constant, a constraint on parameters, or a
+/// fact. Integers are exact, and a test is 0 or 1. Floats round as their type
+/// does.
 struct Expr {
   enum Kind {
     // Leaves. All but the first two are about the variable in `slot`.
@@ -33,6 +34,10 @@ struct Expr {
     Multiply,
     Divide,
     Remainder,
+    /// Never negative.
+    Modulo,
+    FloorDivide,
+    CeilDivide,
     BitAnd,
     BitOr,
     BitXor,

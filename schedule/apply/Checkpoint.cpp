@@ -60,8 +60,8 @@ Checkpoint::Checkpoint(ScheduleState &session, ArrayRef<Operation *> roots)
                                 TypeID::get<Checkpoint>(), op->getLoc()));
       marks.push_back({op->getName(), kindsOf(op), rootSet.contains(op), held});
     });
-    saved.push_back(
-        {function, function->clone(), OperationFingerPrint(function)});
+    IRMapping copies;
+    saved.push_back({{function, copies}, OperationFingerPrint(function)});
   }
 }
 
@@ -165,7 +165,7 @@ void Checkpoint::detach() {
 void Checkpoint::revert() {
   for (Saved &one : saved)
     if (one.print != OperationFingerPrint(one.function))
-      swapContents(one.function, *one.copy);
+      one.exchange();
 }
 
 std::vector<Operation *> Checkpoint::findHeirs() const {

@@ -1,9 +1,8 @@
 #ifndef NFORM_SCHEDULE_APPLY_CHECKPOINT_H
 #define NFORM_SCHEDULE_APPLY_CHECKPOINT_H
 
+#include "rewrite/Backup.h"
 #include "schedule/ScheduleState.h"
-
-#include "mlir/IR/OwningOpRef.h"
 
 namespace nform {
 
@@ -31,9 +30,7 @@ public:
   void reattach();
 
 private:
-  struct Saved {
-    Operation *function;
-    OwningOpRef<Operation *> copy;
+  struct Saved : FunctionBackup {
     OperationFingerPrint print;
   };
   struct Mark {

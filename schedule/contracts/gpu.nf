@@ -7,7 +7,7 @@ contract op transform.nform.gpu.map_contractions {
   condition "sizes divides 1024" else "the sizes of a tile are powers of two, up to 1024"
   condition "threads[0] * threads[1] divides 1024" else "a block has a power of two of threads, up to 1024"
   preserves bufferized
-  may introduce gpu.*, affine.*, arith.*, scf.*, memref.*, vector.*, linalg.copy
+  may introduce gpu.*, affine.*, arith.*, scf.*, memref.*, vector.*, linalg.copy, linalg.generic, linalg.yield
 }
 
 contract op transform.nform.gpu.map_rows {

@@ -5,7 +5,9 @@
 
 #include "normalforms/loops/Effects.h"
 #include "schedule/gpu/Mapping.h"
+#include "schedule/gpu/Raise.h"
 #include "schedule/gpu/Structured.h"
+#include "schedule/nests/ProductAxes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -30,7 +32,7 @@ struct Factor {
   }
 };
 
-struct Contraction {
+struct TiledProduct {
   linalg::LinalgOp op;
   Factor rows, columns;
   /// The last reduction loop.
@@ -39,10 +41,10 @@ struct Contraction {
   linalg::LinalgOp initializer;
 };
 
-class ContractionBuilder : Contraction {
+class ContractionBuilder : TiledProduct {
 public:
-  ContractionBuilder(const Contraction &match, const ContractionTiling &tiling)
-      : Contraction(match), b(match.op), sizes(loopSizes(b, op)) {
+  ContractionBuilder(const TiledProduct &match, const ContractionTiling &tiling)
+      : TiledProduct(match), b(match.op), sizes(loopSizes(b, op)) {
     fitTiles(tiling);
   }
 
@@ -108,8 +110,8 @@ static linalg::LinalgOp findInitializer(linalg::LinalgOp op,
   return found;
 }
 
-static std::optional<Contraction> matchContraction(linalg::LinalgOp op,
-                                                   Facts &facts) {
+static std::optional<TiledProduct> matchContraction(linalg::LinalgOp op,
+                                                    Facts &facts) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
       !op.getNumReductionLoops() || op.hasIndexSemantics() ||
       // A thread also computes the lanes that hang over the edge.
@@ -117,35 +119,39 @@ static std::optional<Contraction> matchContraction(linalg::LinalgOp op,
                     [](Operation &inner) { return isSafeToSpeculate(&inner); }))
     return std::nullopt;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  SmallVector<unsigned> parallel, reductions;
-  op.getParallelDims(parallel);
-  op.getReductionDims(reductions);
-  if (!maps[2].isProjectedPermutation() || parallel.size() < 2 ||
-      maps[2].getNumResults() != parallel.size() ||
-      llvm::any_of(reductions, [&](unsigned loop) {
-        return maps[2].isFunctionOfDim(loop);
-      }))
+  if (!maps[2].isProjectedPermutation() || maps[2].getNumResults() < 2 ||
+      maps[2].getNumResults() != op.getNumParallelLoops())
     return std::nullopt;
-  auto isOnlyIn = [&](unsigned input, unsigned loop) {
-    return maps[input].isFunctionOfDim(loop) &&
-           !maps[1 - input].isFunctionOfDim(loop);
+  auto uses = [&](unsigned input, unsigned loop) {
+    return maps[input].isFunctionOfDim(loop);
   };
-  unsigned last = maps[2].getDimPosition(parallel.size() - 1);
-  unsigned second = isOnlyIn(1, last);
+  std::optional<ProductAxes> axes =
+      ProductAxes::of(op.getNumLoops(),
+                      llvm::map_to_vector(llvm::seq(maps[2].getNumResults()),
+                                          [&](unsigned at) {
+                                            return maps[2].getDimPosition(at);
+                                          }),
+                      2, uses);
+  SmallVector<unsigned> reductions;
+  op.getReductionDims(reductions);
+  if (!axes || axes->reduction != reductions ||
+      uses(0, axes->column) == uses(1, axes->column))
+    return std::nullopt;
+  unsigned second = uses(1, axes->column);
   // Of the other input's loops, the longest; a dynamic one counts as long.
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   std::optional<unsigned> longest;
-  for (unsigned loop : parallel)
-    if (isOnlyIn(1 - second, loop) &&
+  for (unsigned loop : axes->rows)
+    if (uses(1 - second, loop) &&
         (!longest || static_cast<uint64_t>(sizes[loop]) >=
                          static_cast<uint64_t>(sizes[*longest])))
       longest = loop;
-  if (!isOnlyIn(second, last) || !longest || !hasSeparateOperands(op, facts))
+  if (!longest || !hasSeparateOperands(op, facts))
     return std::nullopt;
-  return Contraction{op,
-                     {op.getDpsInputOperand(1 - second), *longest},
-                     {op.getDpsInputOperand(second), last},
-                     reductions.back()};
+  return TiledProduct{op,
+                      {op.getDpsInputOperand(1 - second), *longest},
+                      {op.getDpsInputOperand(second), axes->column},
+                      reductions.back()};
 }
 
 bool isContraction(linalg::LinalgOp op, Facts &facts) {
@@ -453,16 +459,17 @@ void ContractionBuilder::build() {
 
 void mapContractions(Operation *root, Workspace &workspace,
                      const ContractionTiling &tiling) {
+  raiseContractions(root, workspace);
   SmallVector<linalg::LinalgOp> ops = mappableOps(root, workspace);
-  std::vector<Contraction> matches;
+  std::vector<TiledProduct> matches;
   for (linalg::LinalgOp op : ops) {
     Facts &facts = workspace.get<FactsCache>().of(op);
-    if (std::optional<Contraction> match = matchContraction(op, facts)) {
+    if (std::optional<TiledProduct> match = matchContraction(op, facts)) {
       match->initializer = findInitializer(op, ops, facts);
       matches.push_back(*match);
     }
   }
-  for (const Contraction &match : matches)
+  for (const TiledProduct &match : matches)
     ContractionBuilder(match, tiling).build();
 }
 

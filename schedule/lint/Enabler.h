@@ -2,6 +2,7 @@
 #define NFORM_SCHEDULE_LINT_ENABLER_H
 
 #include "schedule/ContractTable.h"
+#include "support/Codec.h"
 
 namespace nform {
 
@@ -25,7 +26,15 @@ struct Enabler {
   std::string describe() const;
   /// Puts the steps into the script that holds `before`.
   LogicalResult insert() const;
+  void serialize(auto &archive) {
+    archive(byAddress(before), operand, isInsideFunction, forms, normalize);
+  }
 };
+
+void serialize(auto &archive, FormClause &clause) {
+  archive(clause.form, clause.handle, clause.onResult, clause.extent,
+          clause.preferred, clause.onlyWith);
+}
 
 /// What `--fix` is to do to a script.
 struct Repairs {

@@ -6,9 +6,9 @@
 #include "schedule/lint/PayloadRun.h"
 #include "support/InputError.h"
 #include "support/Isolate.h"
-#include "verify/driver/Wire.h"
 #include "verify/pipeline/Pipeline.h"
 
+#include "mlir/Dialect/Linalg/TransformOps/LinalgTransformOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform {
@@ -97,44 +97,22 @@ LintResult lintSchedule(ModuleOp schedule, const LintSetup &setup) {
   return checkStatically(schedule, setup, /*hasPayload=*/false);
 }
 
-static json::Value encodeEnabler(const Enabler &enabler,
-                                 ArrayRef<Operation *> ops) {
-  json::Array forms;
-  for (const FormClause &clause : enabler.forms)
-    forms.push_back(json::Array{clause.form, static_cast<int>(clause.extent),
-                                clause.preferred});
-  return json::Array{llvm::find(ops, enabler.before) - ops.begin(),
-                     enabler.operand, enabler.isInsideFunction,
-                     enabler.normalize, std::move(forms)};
-}
+namespace {
+/// What a child says as each step starts and ends, and when it is done.
+struct LintProgress {
+  void serialize(auto &archive) { archive(byAddress(step), result); }
 
-static Enabler decodeEnabler(const json::Array &fields,
-                             ArrayRef<Operation *> ops) {
-  Enabler enabler{ops[*fields[0].getAsInteger()],
-                  static_cast<unsigned>(*fields[1].getAsInteger()),
-                  *fields[2].getAsBoolean(),
-                  {},
-                  *fields[3].getAsBoolean()};
-  for (const json::Value &entry : *fields[4].getAsArray()) {
-    const json::Array &form = *entry.getAsArray();
-    enabler.forms.push_back({form[0].getAsString()->str(), enabler.operand,
-                             false,
-                             static_cast<Extent>(*form[1].getAsInteger()),
-                             *form[2].getAsBoolean()});
-  }
-  return enabler;
-}
+  /// The one that runs, if any.
+  Operation *step = nullptr;
+  std::optional<LintResult> result;
+};
+} // namespace
 
-/// A child's work. It sends the index of each step as that starts, an empty
-/// message as it ends, and last its report.
 static void lintInChild(const LintJob &job, const LintSetup &setup,
-                        LintResult result, const Channel &parent) {
-  std::vector<Operation *> ops = scriptOps(job.schedule);
+                        LintResult result, Channel<LintProgress> parent) {
   try {
-    runOnPayload(job, setup, result, [&](Operation *step) {
-      parent.send(step ? std::to_string(llvm::find(ops, step) - ops.begin())
-                       : "");
-    });
+    runOnPayload(job, setup, result,
+                 [&](Operation *step) { parent.send({step}); });
     tidyFindings(result.report.findings);
     result.outcome =
         outcomeOfFindings(result.report.findings) == Outcome::Refuted
@@ -144,32 +122,20 @@ static void lintInChild(const LintJob &job, const LintSetup &setup,
     result.report.add(error.finding);
     result.outcome = Outcome::BadInput;
   }
-  json::Array insertions;
-  for (const Enabler &enabler : result.repairs.insertions)
-    insertions.push_back(encodeEnabler(enabler, ops));
-  result.report.fields["insertions"] = std::move(insertions);
-  parent.send(encodeReport(result.report, result.outcome));
+  parent.send({nullptr, std::move(result)});
 }
 
 /// Adds what a child said, or how it died, to the static `result`.
-static void collectFromChild(const LintJob &job, const ChildResult &child,
+static void collectFromChild(const LintJob &job, Isolated<LintProgress> &child,
                              LintResult &result) {
-  std::vector<Operation *> ops = scriptOps(job.schedule);
-  StringRef last =
-      child.messages.empty() ? "" : StringRef(child.messages.back());
-  Report report;
-  if (std::optional<Outcome> outcome = decodeReport(last, report)) {
-    for (const json::Value &entry : *report.fields.getArray("insertions"))
-      result.repairs.insertions.push_back(
-          decodeEnabler(*entry.getAsArray(), ops));
-    report.fields.erase("insertions");
-    result.report = std::move(report);
-    result.outcome = *outcome;
+  auto [step, complete] =
+      child.messages.empty() ? LintProgress() : child.messages.back();
+  if (complete) {
+    complete->repairs.removals = result.repairs.removals;
+    result = std::move(*complete);
     return;
   }
-  size_t index = 0;
-  Operation *step = llvm::to_integer(last, index) ? ops[index] : nullptr;
-  bool stepCrashed = step && child.ending == ChildResult::Crashed;
+  bool stepCrashed = step && child.ending == ProcessResult::Crashed;
   Finding finding =
       step ? findingAt(step, stepCrashed ? Severity::Error : Severity::Warning,
                        stepCrashed ? "crash" : "unknown",
@@ -188,18 +154,17 @@ std::vector<LintResult> lintOnPayloads(ArrayRef<LintJob> jobs,
     results.push_back(
         checkStatically(job.schedule, setup, /*hasPayload=*/true));
   unsigned cores = setup.options.jobs;
-  std::vector<ChildResult> children =
-      runIsolated(jobs.size(), cores, setup.options.budget,
-                  [&](size_t i, const Channel &parent) {
-                    LintSetup own = setup;
-                    own.options.jobs = std::max<size_t>(cores / jobs.size(), 1);
-                    own.options.budget = setup.options.budget.share(std::min(
-                        1.0, static_cast<double>(cores) /
-                                 static_cast<double>(jobs.size() - i)));
-                    if (jobs.size() - i > cores)
-                      Channel::keepTo(own.options.budget);
-                    lintInChild(jobs[i], own, results[i], parent);
-                  });
+  auto children = runIsolated<LintProgress>(
+      jobs.size(), cores, setup.options.budget, [&](size_t i, auto parent) {
+        LintSetup own = setup;
+        own.options.jobs = std::max<size_t>(cores / jobs.size(), 1);
+        own.options.budget = setup.options.budget.share(
+            std::min(1.0, static_cast<double>(cores) /
+                              static_cast<double>(jobs.size() - i)));
+        if (jobs.size() - i > cores)
+          keepToDeadline(own.options.budget);
+        lintInChild(jobs[i], own, results[i], parent);
+      });
   for (auto [job, child, result] : llvm::zip(jobs, children, results))
     collectFromChild(job, child, result);
   return results;
@@ -228,37 +193,36 @@ static DictionaryAttr parsePassOptions(StringRef text, Builder &builder) {
 
 OwningOpRef<ModuleOp> scheduleOfPipeline(StringRef pipeline,
                                          MLIRContext &context) {
-  Builder builder(&context);
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  os << "module attributes {transform.with_named_sequence} {\n"
-        "transform.named_sequence @__transform_main(%m0: !transform.any_op) "
-        "{\n";
-  std::string module = "%m0";
-  for (auto [index, step] : llvm::enumerate(splitPipeline(pipeline))) {
-    std::string suffix = formatv(" : (!transform.any_op) -> !transform.any_op "
-                                 "loc(\"<pipeline>\":{0}:1)\n",
-                                 index + 1);
-    std::string target = module, result = formatv("%m{0}", index + 1);
-    for (auto [depth, anchor] : llvm::enumerate(step.anchors)) {
-      std::string nested = formatv("{0}_{1}", result, depth);
-      os << nested << " = transform.structured.match ops{["
-         << builder.getStringAttr(anchor == "any" ? "func.func" : anchor)
-         << "]} in " << std::exchange(target, nested) << suffix;
+  OpBuilder builder(&context);
+  context.loadDialect<transform::TransformDialect>();
+  auto lineOf = [&](size_t line) {
+    return FileLineColLoc::get(&context, "<pipeline>", line, 1);
+  };
+  OwningOpRef<ModuleOp> schedule = ModuleOp::create(lineOf(0));
+  (*schedule)->setAttr(transform::TransformDialect::kWithNamedSequenceAttrName,
+                       builder.getUnitAttr());
+  builder.setInsertionPointToStart(schedule->getBody());
+  Type handle = builder.getType<transform::AnyOpType>();
+  std::vector<PipelineStep> steps = splitPipeline(pipeline);
+  auto addSteps = [&](OpBuilder &body, Location, Value module) {
+    for (auto [index, step] : llvm::enumerate(steps)) {
+      Location at = lineOf(index + 1);
+      Value target = module;
+      for (StringRef anchor : step.anchors)
+        target = transform::MatchOp::create(
+            body, at, target, anchor == "any" ? "func.func" : anchor);
+      Value result = transform::ApplyRegisteredPassOp::create(
+          body, at, handle, target, step.name,
+          parsePassOptions(step.options, body), ValueRange());
+      if (step.anchors.empty())
+        module = result;
     }
-    os << result << " = transform.apply_registered_pass "
-       << builder.getStringAttr(step.name);
-    if (DictionaryAttr options = parsePassOptions(step.options, builder);
-        !options.empty())
-      os << " with options = " << options;
-    os << " to " << target << suffix;
-    if (step.anchors.empty())
-      module = result;
-  }
-  os << "transform.yield\n}\n}";
-  auto schedule = parseSourceString<ModuleOp>(text, &context, "<pipeline>");
-  if (!schedule)
-    throw InputError({}, "--pipeline cannot be written as a schedule");
+    transform::YieldOp::create(body, lineOf(0));
+  };
+  transform::NamedSequenceOp::create(
+      builder, lineOf(0),
+      transform::TransformDialect::kTransformEntryPointSymbolName, handle,
+      TypeRange(), addSteps);
   return schedule;
 }
 

@@ -27,6 +27,10 @@ struct LintSetup {
 };
 
 struct LintResult {
+  void serialize(auto &archive) {
+    archive(outcome, report, repairs.insertions);
+  }
+
   Outcome outcome = Outcome::Unknown;
   Report report;
   /// They point into the schedule.

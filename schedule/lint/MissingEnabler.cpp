@@ -56,15 +56,16 @@ private:
 
 static bool worksWith(const Enabler &enabler, const LintJob &job,
                       Operation *step, const LintSetup &setup) {
-  ChildResult child =
-      runIsolated(setup.options.budget, [&](const Channel &parent) {
-        EditProbe probe(step);
-        if (succeeded(enabler.insert()))
-          runAsWritten(job.schedule, job.payload, setup, probe);
-        if (probe.hasEdited && !probe.hasFailed)
-          parent.send("works");
-      });
-  return !child.messages.empty();
+  auto works = [&] {
+    EditProbe probe(step);
+    if (succeeded(enabler.insert()))
+      runAsWritten(job.schedule, job.payload, setup, probe);
+    return probe.hasEdited && !probe.hasFailed;
+  };
+  return !runIsolated<bool>(setup.options.budget, [&](auto parent) {
+            if (works())
+              parent.send(true);
+          }).messages.empty();
 }
 
 /// Where an enabler for a step can go: right before it, or ahead of the matches

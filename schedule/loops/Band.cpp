@@ -169,7 +169,7 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
       createStore(rewriter, next.getLoc(), spelling, next, cell);
   for (Loop loop : band)
     loop.body()->getTerminator()->setOperands({});
-  eraseIfUnused(rewriter, updates);
+  eraseDeadProducers(rewriter, updates);
   for (Loop &loop : llvm::reverse(band)) {
     rewriter.setInsertionPoint(loop.op());
     Loop bare = createLoopLike(rewriter, loop, {});
@@ -187,7 +187,7 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
 Loop replaceRange(RewriterBase &rewriter, Loop loop, const LoopRange &range) {
   SmallVector<Value> unneeded = loop.rangeOperands();
   loop = setRanges(rewriter, loop, range);
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   return loop;
 }
 
@@ -233,7 +233,7 @@ Loop changeVariable(RewriterBase &rewriter, Loop loop, const LoopRange &range,
   for (OpOperand *use : uses)
     use->set(value);
   unneeded.push_back(value);
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   legalizeAffine(rewriter, loop.op());
   tidyBand(rewriter, bodies);
   return loop;

@@ -114,7 +114,7 @@ static void mergeLoops(RewriterBase &rewriter, Loop first, Loop second,
     rewriter.replaceOp(loop.op(), fused->getResults().slice(taken, count));
   }
   yield->setOperands(yielded);
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   legalizeAffine(rewriter, fused.op());
 }
 

@@ -279,7 +279,8 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
     auto copyOf = [&](Value value) { return copies.lookup(value); };
     callInstead(rewriter, copies.lookup(target), reference,
                 llvm::map_to_vector(arguments, copyOf));
-    eraseIfUnused(rewriter, llvm::map_to_vector(search.scaffolding, copyOf));
+    eraseDeadProducers(rewriter,
+                       llvm::map_to_vector(search.scaffolding, copyOf));
     Verdict verdict = verifyFunctionsQuickly(before, after, options);
     after.erase();
     return verdict;
@@ -297,7 +298,7 @@ Refusal Microkernel::replace(LoopEdit &edit, Operation *target) {
     return true;
   });
   if (found) {
-    eraseIfUnused(edit.rewriter, search.scaffolding);
+    eraseDeadProducers(edit.rewriter, search.scaffolding);
     return std::nullopt;
   }
   if (options.budget.exhausted())

@@ -38,7 +38,7 @@ Loop convertToForall(RewriterBase &rewriter, Loop loop) {
       getAsOpFoldResult(counted.getStep()), ValueRange(), std::nullopt);
   rewriter.eraseOp(counted.getBody()->getTerminator());
   Loop heir = handOver(rewriter, Loop::of(counted), forall);
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   return heir;
 }
 

@@ -93,7 +93,7 @@ static void splitOffGroups(RewriterBase &rewriter, Loop loop, int64_t factor,
   if (divides) {
     SmallVector<Value> unneeded = loop.rangeOperands();
     rewriter.replaceOp(loop.op(), groups.op());
-    eraseIfUnused(rewriter, unneeded);
+    eraseDeadProducers(rewriter, unneeded);
     return;
   }
   IndexExpr lower = singleBound(rewriter, loop, range.lower, Side::Lower);
@@ -131,7 +131,7 @@ Refusal unrollLoop(LoopEdit &edit, Operation *op,
     rewriter.setInsertionPoint(op);
     rewriter.replaceOp(op,
                        copyTrips(rewriter, loop, first, *copies, loop.inits()));
-    eraseIfUnused(rewriter, unneeded);
+    eraseDeadProducers(rewriter, unneeded);
     legalizeAffine(rewriter, parent);
   } else if (*factor > 1) {
     if (Refusal refusal = makeRoomForGroups(edit, loop, *factor, action))

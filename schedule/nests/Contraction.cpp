@@ -2,6 +2,7 @@
 
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Inequalities.h"
+#include "schedule/nests/ProductAxes.h"
 
 namespace nform {
 
@@ -75,30 +76,34 @@ bool ContractionMatcher::sortCounters() {
   }
   if (outputs.empty() || !store.subscripts.back()->uses(outputs.back()))
     return false;
-  result.column.counter = outputs.back();
-
-  SmallVector<const ScopAccess *> alongColumns;
+  SmallVector<const ScopAccess *> inputs;
   for (const ScopAccess &each : statement.accesses) {
-    if (each.access.memref() != store.access.memref()) {
-      if (each.uses(outputs.back()))
-        alongColumns.push_back(&each);
-    } else if (each.subscripts != store.subscripts) {
+    if (each.access.memref() != store.access.memref())
+      inputs.push_back(&each);
+    else if (each.subscripts != store.subscripts)
       return false;
-    } else if (&each != &store) {
+    else if (&each != &store)
       result.accumulators.insert(each.access.value());
-    }
   }
-  for (Value counter : ArrayRef(outputs).drop_back())
-    (llvm::any_of(alongColumns,
-                  [&](const ScopAccess *each) { return each->uses(counter); })
-         ? result.batch
-         : result.rows)
-        .push_back({counter});
-  for (Value counter : statement.counters)
-    if (!llvm::is_contained(outputs, counter))
-      result.reduction.push_back({counter});
-  return !result.rows.empty() && !result.reduction.empty() &&
-         !result.accumulators.empty();
+  ArrayRef<Value> counters = statement.counters;
+  std::optional<ProductAxes> axes = ProductAxes::of(
+      counters.size(),
+      llvm::map_to_vector(outputs,
+                          [&](Value counter) -> unsigned {
+                            return llvm::find(counters, counter) -
+                                   counters.begin();
+                          }),
+      inputs.size(), [&](unsigned input, unsigned loop) {
+        return inputs[input]->uses(counters[loop]);
+      });
+  if (!axes)
+    return false;
+  auto toAxis = [&](unsigned loop) { return Axis{counters[loop]}; };
+  result.column = toAxis(axes->column);
+  result.batch = llvm::map_to_vector(axes->batch, toAxis);
+  result.rows = llvm::map_to_vector(axes->rows, toAxis);
+  result.reduction = llvm::map_to_vector(axes->reduction, toAxis);
+  return !result.accumulators.empty();
 }
 
 Axis &ContractionMatcher::dimensionOf(Value counter) {

@@ -6,6 +6,7 @@ import pytest
 from conftest import AXPY, MATMUL, SHIFT, floats, next_line
 
 import nform
+from nform._engine import execute
 
 
 def interchange(s):
@@ -34,6 +35,23 @@ def test_handles_show_their_ops_and_forms():
     assert "generic" in op.forms and "linalg.generic; in " in repr(op)
     with pytest.raises(nform.ScheduleError, match="no payload"):
         print(nform.Schedule().root.forms)
+
+
+def test_asking_a_handle_runs_only_the_new_steps(monkeypatch):
+    schedules = []
+
+    def record(job):
+        schedules.append(job.files["<schedule>"].content.decode())
+        return execute(job)
+
+    monkeypatch.setattr("nform._progress.execute", record)
+    s = nform.Schedule(MATMUL)
+    op = s.match("linalg.matmul")
+    s.tile(op, [8, 0, 0])
+    assert op.sizes == op.sizes == (8, 16, 24)
+    s.tile(op, [4, 0, 0])
+    assert op.sizes == (4, 16, 24)
+    assert [text.count("transform.nform.tile") for text in schedules] == [1, 1]
 
 
 def test_a_failed_step_points_to_its_python_line():

@@ -20,14 +20,9 @@ static Result finish(cli::Invocation &ended, Outcome outcome,
   return result;
 }
 
-/// Each field goes as a message, and then the exit code.
-static int sendResult(const Result &result, const Channel &parent) {
-  for (const std::string &field :
-       {result.output, result.messages, result.json,
-        std::to_string(static_cast<int>(result.verdict)),
-        std::to_string(result.exitCode)})
-    parent.send(field);
-  return 0;
+static void serialize(auto &archive, Result &result) {
+  archive(result.verdict, result.exitCode, result.output, result.messages,
+          result.json);
 }
 
 Result run(const Words &words, const DialectRegistry &dialects) {
@@ -35,18 +30,18 @@ Result run(const Words &words, const DialectRegistry &dialects) {
   llvm::raw_string_ostream out(output);
   cli::Invocation invocation(out, &dialects);
   // There a step may crash, or be stopped, and take nothing with it.
-  ChildResult child = runIsolated({}, [&](const Channel &parent) {
+  auto child = runIsolated<Result>({}, [&](auto parent) {
     cli::runWords(invocation,
                   std::vector<StringRef>(words.begin(), words.end()),
                   [&](cli::Invocation &ended, Outcome outcome) {
-                    return sendResult(finish(ended, outcome, output), parent);
+                    parent.send(finish(ended, outcome, output));
+                    return 0;
                   });
   });
-  std::vector<std::string> &fields = child.messages;
-  if (fields.size() == 5)
-    return {static_cast<Verdict>(std::stoi(fields[3])), std::stoi(fields[4]),
-            std::move(fields[0]), child.printed + fields[1],
-            std::move(fields[2])};
+  if (!child.messages.empty()) {
+    child.messages[0].messages.insert(0, child.printed);
+    return child.messages[0];
+  }
   invocation.report.add(Finding::error({}, "nform " + child.describe()));
   return finish(invocation, Outcome::Unknown, output);
 }

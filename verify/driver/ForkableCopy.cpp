@@ -2,6 +2,7 @@
 
 #include "rewrite/Scope.h"
 #include "support/Dialects.h"
+#include "support/InputError.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Wire.h"
 

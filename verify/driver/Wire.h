@@ -2,20 +2,11 @@
 #define NFORM_VERIFY_DRIVER_WIRE_H
 
 #include "nform/Verdict.h"
-#include "support/Report.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
 /// Results as data, to cross from a child process or to lie in a cache.
 namespace nform {
-
-llvm::json::Value toJSON(const Finding &finding);
-bool fromJSON(const llvm::json::Value &value, Finding &finding,
-              llvm::json::Path path);
-
-/// A report and its outcome as text. Decoding appends to `report`.
-std::string encodeReport(const Report &report, Outcome outcome);
-std::optional<Outcome> decodeReport(StringRef text, Report &report);
 
 /// Bytecode, which keeps locations and every bit of a constant.
 std::string encodeModule(ModuleOp module);
@@ -38,7 +29,7 @@ struct VerdictAccess {
     verdict.example = std::make_shared<Counterexample>(std::move(example));
   }
   static std::string encode(const Verdict &verdict);
-  static std::optional<Verdict> decode(StringRef text);
+  static Verdict decode(StringRef bytes);
 };
 
 } // namespace nform

@@ -27,8 +27,8 @@ static const PassEnding passFailed{Outcome::BadInput, "pass-failed",
 static const PassEnding passMadeInvalidIr{Outcome::Refuted, "invalid-ir",
                                           "makes invalid IR"};
 
-static PassEnding endingOf(const ChildResult &dead) {
-  if (dead.ending == ChildResult::Crashed)
+static PassEnding endingOf(const ProcessResult &dead) {
+  if (dead.ending == ProcessResult::Crashed)
     return {Outcome::Refuted, "crash", dead.describe()};
   return {Outcome::Unknown, "hang", "did not finish: it " + dead.describe()};
 }
@@ -63,20 +63,20 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   ToolResult tool = runTool(words, budget, encodeModule(*module));
   // As on the tool's own command line, a pass on functions is nested unasked.
   StringRef complaint = tool.printed;
-  if (tool.exitCode == 1 && step.anchors.empty() &&
+  if (tool.exitCode() == 1 && step.anchors.empty() &&
       (complaint.contains("restricted to 'func.func'") ||
        complaint.contains("trying to schedule"))) {
     std::vector<PipelineStep> nested = steps;
     nested.back().anchors = {"func.func"};
     return runForeignPass(module, nested, budget, said);
   }
-  if (tool.exitCode == 1) {
+  if (tool.exitCode() == 1) {
     said.add(Finding::note(step.tool, complaint.empty()
                                           ? "it exits with 1, and says nothing"
                                           : complaint.split('\n').first));
     return passFailed;
   }
-  if (tool.ending != ChildResult::Returned)
+  if (tool.ending != ProcessResult::Returned)
     return endingOf(tool);
   try {
     module = decodeModule(tool.output, *module->getContext());
@@ -88,9 +88,9 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   return {};
 }
 
-/// A child's work: for each pass a report, and then the IR if it went well.
+/// A child's work. After each pass it sends the run of that pass alone.
 static void runPassesInChild(ModuleOp input, ArrayRef<PipelineStep> steps,
-                             const Budget &budget, const Channel &parent) {
+                             const Budget &budget, Channel<PassRun> parent) {
   OwningOpRef<ModuleOp> module = input.clone();
   for (auto [index, step] : llvm::enumerate(steps)) {
     Report said;
@@ -105,29 +105,23 @@ static void runPassesInChild(ModuleOp input, ArrayRef<PipelineStep> steps,
       Finding finding = describeEnding(ending, passLabel(steps, index));
       for (const Finding &detail : said.findings)
         finding.addNote(detail.position, detail.message);
-      parent.send(encodeReport({{finding}}, ending.outcome));
-      return;
+      return parent.send({{}, ending.outcome, {finding}});
     }
-    std::string bytes = encodeModule(*module);
-    parent.send(encodeReport(said, Outcome::Passed));
-    parent.send(bytes);
+    parent.send({{encodeModule(*module)}, Outcome::Passed, said.findings});
   }
 }
 
 PassRun runPasses(ModuleOp input, ArrayRef<PipelineStep> steps,
                   const Budget &budget) {
-  ChildResult child = runIsolated(budget, [&](const Channel &parent) {
+  auto child = runIsolated<PassRun>(budget, [&](auto parent) {
     runPassesInChild(input, steps, budget, parent);
   });
   PassRun run;
-  Report said;
-  for (auto [index, message] : llvm::enumerate(child.messages)) {
-    if (index % 2)
-      run.outputs.push_back(std::move(message));
-    else
-      run.outcome = decodeReport(message, said).value_or(Outcome::Unknown);
+  for (PassRun &pass : child.messages) {
+    llvm::move(pass.outputs, std::back_inserter(run.outputs));
+    llvm::append_range(run.findings, pass.findings);
+    run.outcome = pass.outcome;
   }
-  run.findings = std::move(said.findings);
   if (run.outcome == Outcome::Passed && run.outputs.size() < steps.size()) {
     PassEnding ending = endingOf(child);
     run.outcome = ending.outcome;

@@ -6,6 +6,8 @@
 namespace nform {
 
 struct PassRun {
+  void serialize(auto &archive) { archive(outputs, outcome, findings); }
+
   /// What each pass made, as bytecode, up to the first that did not go well.
   std::vector<std::string> outputs;
   /// `Passed`, or the outcome that `verifyPipeline` gives for that pass.

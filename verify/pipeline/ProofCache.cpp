@@ -11,7 +11,7 @@
 
 namespace nform {
 
-static constexpr StringRef cacheHeader = "nform proof, version 1\n";
+static constexpr StringRef cacheHeader = "nform proof, version 2\n";
 
 static std::string digestOf(ArrayRef<std::string> parts) {
   llvm::SHA256 hash;
@@ -52,9 +52,11 @@ std::optional<Verdict> ProofCache::find(const std::string &key) const {
   auto entry = llvm::MemoryBuffer::getFile(directory + "/" + key);
   if (!entry)
     return std::nullopt;
-  StringRef text = (*entry)->getBuffer(), body = text.rsplit('\n').second;
-  return text == sealEntry(key, body) ? VerdictAccess::decode(body)
-                                      : std::nullopt;
+  StringRef text = (*entry)->getBuffer(),
+            body = text.substr(sealEntry(key, "").size());
+  return text == sealEntry(key, body)
+             ? std::optional(VerdictAccess::decode(body))
+             : std::nullopt;
 }
 
 void ProofCache::keep(const std::string &key, const Verdict &verdict) const {

@@ -73,7 +73,7 @@ static void rebaseUsers(RewriterBase &rewriter, Loop loop,
     }
   }
   // An affine access has room for the arithmetic in its own map.
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   for (Operation *user : accesses) {
     Access access = Access::of(user);
     SmallVector<IndexExpr> subscripts = access.subscripts();

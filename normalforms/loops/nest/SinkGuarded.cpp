@@ -307,7 +307,7 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
     llvm::append_range(unneeded, host.loop().rangeOperands());
     host.grow(rewriter);
   }
-  eraseIfUnused(rewriter, unneeded);
+  eraseDeadProducers(rewriter, unneeded);
   // An outer level may hold what only the old bounds were made of.
   SmallVector<Block *> band(ArrayRef(nest.levels).drop_back(levels.size() - 1));
   for (const HostLoop &host : hosts)

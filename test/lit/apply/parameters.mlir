@@ -26,6 +26,7 @@
 // Lint checks the whole space: Z3 finds the values that break a condition.
 // RUN: %exits 1 nform lint %s 2>&1 | FileCheck %s --check-prefix=COVER
 // RUN: sed 's/"inner divides outer"/"inner divides outer and lanes >= inner"/' %s | nform lint -
+// RUN: sed 's/"inner divides outer"/"outer mod inner == 0 \&\& 1 <= inner <= min(lanes, 8)"/' %s | nform lint -
 // RUN: sed 's/"inner divides outer"/"inner divides outer and inner > 8"/' %s | %exits 1 nform lint - 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=EMPTY
 // EMPTY: error: no values of the parameters meet

@@ -13,6 +13,7 @@
 #include "support/Dialects.h"
 #include "support/Files.h"
 #include "support/InputError.h"
+#include "support/SymbolUses.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -63,7 +64,7 @@ OwningOpRef<ModuleOp> scheduleFor(const std::string &device,
                                   func::FuncOp function,
                                   const ApplyOptions &how = {}) {
   static const ContractTable contracts = loadContracts(builtinRegistry());
-  OwningOpRef<ModuleOp> module = extractFunction(function);
+  OwningOpRef<ModuleOp> module = FunctionCopy(function).module;
   ApplyResult result =
       applySchedule(*defaultSchedule(*function.getContext(), {device}), *module,
                     builtinRegistry(), contracts, {}, how);

@@ -180,7 +180,6 @@ TEST(Language, MistakesAreNamedAndLocated) {
       {"rule r: arith.andi<nsw>(x, x) => x", 20, "cannot have 'nsw'"},
       {"rule r: arith.addf(x, const 0) => x", 9, "both a float and an integer"},
       {"rule r: arith.addi(x, y) => x if y == 0", 34, "not a constant"},
-      {"rule r: arith.addi(x, const c) => x if 0 < c < 1", 46, "do not chain"},
       {"rule r: arith.addi(x, _) => _", 29, "stands for nothing"},
       {"rule r: arith.addi(x: i99x, x) => x", 23, "MLIR cannot read"},
       {"rule r: arith.addi(x, x) => arith.trunci(arith.extui(x))", 42,
@@ -213,9 +212,10 @@ std::string arbitraryExpr(int depth) {
                                           "is_pow2") +
            "(" + a + ")";
   return "(" + a +
-         *rc::gen::element<std::string>(" + ", " - ", " * ", " / ", " % ",
-                                        " & ", " | ", " ^ ", " << ", " >> ",
-                                        " < ", " >= ", " != ", " && ", " || ") +
+         *rc::gen::element<std::string>(
+             " + ", " - ", " * ", " / ", " % ", " & ", " | ", " ^ ", " << ",
+             " >> ", " < ", " >= ", " != ", " && ", " || ", " mod ",
+             " floordiv ", " ceildiv ", " divides ", " and ", " or ") +
          b + ")";
 }
 
@@ -245,13 +245,29 @@ Registry registryComputing(StringRef expr) {
 
 TEST(Arithmetic, IsExactUntilTheResultWraps) {
   const std::pair<StringRef, std::optional<int64_t>> cases[] = {
-      {"c + d", 56},           {"(c + d) / 2", -100},
-      {"c * d / 200", 50},     {"unsigned(c) >> 1", 78},
-      {"c >> 1", -50},         {"c % 7", -2},
-      {"(1 << 64) >> 60", 16}, {"log2(-c)", 6},
-      {"c & 4 == 4", 1},       {"min(c, 3) + max(d, 3)", -97},
-      {"1 / (c - d)", {}},     {"c == d || 1 / (c - d)", 1},
-      {"1 << c", {}},          {"log2(c)", {}}};
+      {"c + d", 56},
+      {"(c + d) / 2", -100},
+      {"c * d / 200", 50},
+      {"unsigned(c) >> 1", 78},
+      {"c >> 1", -50},
+      {"c % 7", -2},
+      {"(1 << 64) >> 60", 16},
+      {"log2(-c)", 6},
+      {"c & 4 == 4", 1},
+      {"min(c, 3) + max(d, 3)", -97},
+      {"1 / (c - d)", {}},
+      {"c == d || 1 / (c - d)", 1},
+      {"1 << c", {}},
+      {"log2(c)", {}},
+      {"c mod 7", 5},
+      {"c floordiv 7", -15},
+      {"c ceildiv 7", -14},
+      {"c mod 0", {}},
+      {"25 divides c", 1},
+      {"-101 < c <= d < 0", 1},
+      {"0 > c > d", 0},
+      {"not c == 1 and d < 0", 1},
+      {"c > 0 or not d < 0", 0}};
   for (auto [expr, value] : cases)
     EXPECT_EQ(computeByRule(registryComputing(expr), -100, -100), value)
         << expr.str();

@@ -1,5 +1,5 @@
-#ifndef NFORM_FUZZ_CHECK_CHILD_H
-#define NFORM_FUZZ_CHECK_CHILD_H
+#ifndef NFORM_FUZZ_CHECK_WORKER_H
+#define NFORM_FUZZ_CHECK_WORKER_H
 
 #include "fuzz/check/Trial.h"
 #include "support/Isolate.h"
@@ -7,8 +7,8 @@
 #include <atomic>
 #include <sys/mman.h>
 
-/// Processes that run subjects. Unlike those of `runIsolated` they live for
-/// many programs, and say at all times whom to blame for their death.
+/// Processes that run subjects. They live for many programs, each with its own
+/// limits, and say at all times whom to blame for their death.
 namespace nform::fuzz {
 
 /// A `T` that forked processes share.
@@ -61,46 +61,34 @@ struct Limits {
   uint64_t bytes;
 };
 
-/// Work in a process of its own, which ends with its parent, and takes along
-/// all that it starts.
-class Child {
+/// A `Process` that takes along all that it starts.
+class Worker {
 public:
   /// Throws an InputError if no process can be started.
-  Child(function_ref<void(const Channel &)> work, Limits limits);
-  ~Child();
-  Child(const Child &) = delete;
-  Child &operator=(const Child &) = delete;
+  Worker(function_ref<void()> work, Limits limits);
+  ~Worker();
 
-  /// Sleeps until one of `children` has news, but no longer than a moment.
-  static void await(ArrayRef<Child *> children);
-  /// Passes on what it has sent, and ends it if it is over a limit. Returns
-  /// false once it has ended.
+  /// As for a `Process`, and ends it if it is over a limit.
   bool attend(function_ref<void(StringRef)> receive);
 
-  /// Ends it if it still runs. Returns `cpuSeconds`.
-  double end();
-
-  /// Whether it died. Unless a solver was over a limit, `fault` says of what.
-  bool hasDied = false;
+  /// What it died of. Nothing if it returned, or a solver was over a limit.
   std::optional<Fault> fault;
-  double cpuSeconds = 0;
-  uint64_t peakBytes = 0;
   Limits limits;
   Shared<Window> window;
 
 private:
   void watch();
-  void reap();
+  std::optional<Fault> blame() const;
 
-  pid_t id = -1;
-  int messages = -1, printed = -1;
-  std::string unread;
-  /// The property that it was ended for.
-  StringRef excess;
+  /// A file for its standard error, which it empties before each program.
+  int printed;
   uint64_t piece = 0;
   double idle = 0;
   std::optional<double> cpuAtStart;
   Budget::Clock::time_point lastLook = Budget::Clock::now();
+
+public:
+  Process process;
 };
 
 /// The fault of `actor`, which ended with this status of `wait` after it had
@@ -108,9 +96,6 @@ private:
 Fault crashOf(const Actor &actor, int status, StringRef printed,
               StringRef stack);
 
-/// The last part of what the file holds.
-std::string readTail(int descriptor, size_t limit);
-
 } // namespace nform::fuzz
 
-#endif // NFORM_FUZZ_CHECK_CHILD_H
+#endif // NFORM_FUZZ_CHECK_WORKER_H

@@ -1,14 +1,34 @@
-#ifndef NFORM_NORMALFORMS_FOLD_OPSNAPSHOT_H
-#define NFORM_NORMALFORMS_FOLD_OPSNAPSHOT_H
+#ifndef NFORM_REWRITE_BACKUP_H
+#define NFORM_REWRITE_BACKUP_H
 
-#include "nform/LLVM.h"
+#include "rewrite/Scope.h"
 
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/OwningOpRef.h"
+
+/// The means to try an edit and roll it back.
 namespace nform {
 
-/// The operands and attributes of an op, to undo a change in place.
-class OpSnapshot {
+/// A second version of the body and attributes of a function, at first a copy.
+class FunctionBackup {
 public:
-  explicit OpSnapshot(Operation *op)
+  FunctionBackup(Operation *function, IRMapping &copies)
+      : function(function), spare(function->clone(copies)) {}
+
+  /// Exchanges the two versions. Their ops stay the same objects.
+  void exchange() { swapContents(function, *spare); }
+
+  Operation *function;
+
+private:
+  OwningOpRef<Operation *> spare;
+};
+
+/// The operands and attributes of an op, to undo a change in place.
+/// A copy of the op would add uses, which folds can see.
+class OpBackup {
+public:
+  explicit OpBackup(Operation *op)
       : op(op), operands(op->getOperands()),
         attributes(op->getRawDictionaryAttrs()),
         properties(llvm::divideCeil(op->getPropertiesStorageSize(),
@@ -17,11 +37,11 @@ public:
       op->getName().initOpProperties(properties.data(),
                                      op->getPropertiesStorage());
   }
-  ~OpSnapshot() {
+  ~OpBackup() {
     if (!properties.empty())
       op->getName().destroyOpProperties(properties.data());
   }
-  OpSnapshot(const OpSnapshot &) = delete;
+  OpBackup(const OpBackup &) = delete;
 
   bool hasSameAttributes() {
     return attributes == op->getRawDictionaryAttrs() &&
@@ -46,4 +66,4 @@ private:
 
 } // namespace nform
 
-#endif // NFORM_NORMALFORMS_FOLD_OPSNAPSHOT_H
+#endif // NFORM_REWRITE_BACKUP_H
