@@ -15,6 +15,7 @@ namespace nform {
 /// `SubViewOp::getDroppedDims`, which goes by the strides of the source alone:
 /// it crashes on some valid subviews that are strided, and where strides are
 /// dynamic it may name a dimension that does not leave the result's shape.
+/// Workaround(subview-dropped-dims)
 llvm::SmallBitVector droppedDims(memref::SubViewOp slice);
 
 template <typename TensorSlice>

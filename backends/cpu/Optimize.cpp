@@ -28,6 +28,7 @@ namespace {
 
 /// LLVM 22 vectorizes a loop of under 16 trips with a mask for the last lanes.
 /// If it reduces by `minnum` or `maxnum`, those last trips are lost.
+/// Workaround(llvm-short-extrema)
 struct KeepShortExtremaScalar : llvm::PassInfoMixin<KeepShortExtremaScalar> {
   static llvm::PreservedAnalyses run(llvm::Function &function,
                                      llvm::FunctionAnalysisManager &analyses) {
@@ -56,6 +57,7 @@ static void pin(llvm::Instruction *load) {
 /// LLVM 22's InstCombine folds a select into the masked load that only it uses,
 /// and loads where the select stood, even past a store (LLVM issue 215453). The
 /// vectorizer makes such pairs too, so each run of it sees a second use.
+/// Workaround(llvm-masked-load)
 static void pinMaskedLoads(llvm::PassInstrumentationCallbacks &callbacks) {
   auto callsOf = [](llvm::Intrinsic::ID id, llvm::StringRef pass,
                     const llvm::Any &unit) {
@@ -84,6 +86,7 @@ static void pinMaskedLoads(llvm::PassInstrumentationCallbacks &callbacks) {
 
 /// For x86, LLVM widens a dividend with zeros if flags say that it is not
 /// negative. If it is poison instead, the quotient can overflow, which traps.
+/// Workaround(llvm-poison-dividend)
 static void freezeDividends(llvm::Function &function) {
   for (llvm::Instruction &one : llvm::instructions(function))
     if ((one.getOpcode() == llvm::Instruction::SDiv ||

@@ -15,14 +15,17 @@ extern const StringLiteral scalarDefinitions;
 
 /// Whether Clang 22 could move a load that `conditional` guards past a later
 /// store (LLVM issue 215453). It is an op with regions, or a masked load.
+/// Workaround(llvm-masked-load)
 bool mayMisplaceLoad(Operation *conditional);
 
 /// Whether `op` may square an integer that a loop carries. GCC 12 takes that
 /// for a reduction, and squares only once for each vector of iterations.
+/// Workaround(gcc-square-reduction)
 bool maySquareTotal(Operation *op);
 
 /// The operand of which `op` gives the negative, or null. GCC 12 merges such an
 /// op into an `fma` before it, and so gives a zero the wrong sign.
+/// Workaround(gcc-negated-fma)
 Value negatedOperand(Operation *op);
 
 } // namespace nform::backend

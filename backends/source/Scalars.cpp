@@ -92,6 +92,7 @@ static const llvm::StringMap<StringRef> &scalarTemplates() {
       {"remf", "fmod$f($0, $1)"},
       {"negf", "-$0"},
       // Clang 22 drops iterations when it vectorizes a loop over `fmax`.
+      // Workaround(llvm-short-extrema)
       {"maxnumf", "$0 > $1 || $1 != $1 ? $0 : $1"},
       {"minnumf", "$0 < $1 || $1 != $1 ? $0 : $1"},
       {"maximumf",

@@ -83,6 +83,7 @@ static std::string mangled(Writer &writer, Type type) {
 
 /// The struct is passed as `__bf16` is. GCC has that only from version 13, and
 /// Clang copies it by way of `float`, which can flush a subnormal number.
+/// Workaround(clang-bf16-copy)
 constexpr StringLiteral bfloatDefinition = R"(#ifndef NFORM_BF16
 #define NFORM_BF16
 typedef struct { _Float16 bits; } nform_bf16;

@@ -109,6 +109,7 @@ private:
       return false;
     NamedAttribute old = own.getValue()[pick(own.size())];
     // MLIR's verifier crashes on a wrong one of these.
+    // Workaround(verify-broadcast)
     if (op->getName().getStringRef() == "linalg.broadcast" ||
         (op->getParentOp()->getName().getStringRef() == "vector.mask" &&
          old.getName() == "permutation_map"))

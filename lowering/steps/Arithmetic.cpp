@@ -1,5 +1,6 @@
 // Scalar ops that LLVM has no exact instruction for. Upstream's expansions of
-// them overflow or lose precision.
+// them overflow or lose precision. Workaround(expand-math)
+// Workaround(rounding-mode)
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
@@ -194,6 +195,7 @@ static Value narrowRounding(BuilderAt &b, Value x, Type type,
 }
 
 /// For the elementwise ops that upstream converts only in one dimension.
+/// Workaround(extended-arithmetic)
 static void splitIntoRows(Operation *op) {
   auto type = dyn_cast<VectorType>(op->getOperand(0).getType());
   if (!type || type.getRank() < 2)
@@ -220,6 +222,7 @@ static void splitIntoRows(Operation *op) {
 LogicalResult expandArithmetic(ModuleOp module,
                                const LoweringOptions &options) {
   // LLVM's code generator can crash on the intrinsic for both, on vectors.
+  // Workaround(vector-sincos)
   for (math::SincosOp both : collect<math::SincosOp>(module)) {
     BuilderAt b(both);
     replaceOp(both,

@@ -1,6 +1,6 @@
 // The atomic updates that LLVM has no instruction for. Upstream's conversion
 // has no product, and compares and swaps a float or an `i1` as it is, which
-// LLVM rejects.
+// LLVM rejects. Workaround(atomic-product)
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"

@@ -95,6 +95,7 @@ static void dropCarriedBuffers(scf::ForOp loop) {
 
 /// Upstream takes one dynamic stride for another, and so casts a slice with
 /// gaps between its rows to the identity layout. Such a slice needs a copy.
+/// Workaround(bufferize-cast-of-slice)
 static void copyInPlaceOfCast(memref::CastOp cast) {
   auto from = dyn_cast<MemRefType>(cast.getSource().getType());
   auto to = dyn_cast<MemRefType>(cast.getType());

@@ -1,6 +1,7 @@
 // Results of type f16 and bf16 that must be rounded once. LLVM and C compilers
 // round them to f32 first, and then again. An f32 that is rounded to odd, which
 // is odd unless it is exact, rounds to the same half as the exact value does.
+// Workaround(llvm-double-rounding)
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"

@@ -17,6 +17,7 @@ constexpr bool isPackedAccess = std::is_same_v<Op, vector::ExpandLoadOp> ||
                                 std::is_same_v<Op, vector::CompressStoreOp>;
 
 /// Upstream takes every buffer for dense, or else leaves the op.
+/// Workaround(masked-access-strides)
 template <typename Op>
 static bool hasInstruction(Op op, MemRefType buffer) {
   VectorType lanes = op.getMaskVectorType();

@@ -17,7 +17,7 @@ LogicalResult runUpstreamPasses(ModuleOp module, StringRef pipeline) {
   return passes.run(module);
 }
 
-/// No op has this name, so it has no folder.
+/// No op has this name, so it has no folder. Workaround(index-cast-round-trip)
 static constexpr StringLiteral disguise = "builtin.disguised";
 
 bool isFoldableArithmetic(Operation *op) {

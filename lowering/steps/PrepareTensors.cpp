@@ -24,6 +24,7 @@ static bool writesEveryElement(linalg::LinalgOp op, OpOperand &output) {
 /// Upstream takes an output that the body does not use for overwritten, and so
 /// loses what a diagonal or a loop with no trips leaves alone. A stand-in use,
 /// a cast to nothing, makes it keep the old contents.
+/// Workaround(bufferize-unwritten-elements)
 static void keepUnwrittenElements(ModuleOp module) {
   for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
     for (OpOperand &output : op.getDpsInitsMutable())
@@ -38,7 +39,7 @@ static void keepUnwrittenElements(ModuleOp module) {
 
 /// It does the same to a tensor that a vector of its size is written to from
 /// index 0, whatever the mask and the permutation. It does not see through a
-/// sum.
+/// sum. Workaround(bufferize-unwritten-lanes)
 static void keepUnwrittenLanes(ModuleOp module) {
   for (auto write : collect<vector::TransferWriteOp>(module))
     if (write.getResult() && !write.getIndices().empty() &&
@@ -52,6 +53,7 @@ static void keepUnwrittenLanes(ModuleOp module) {
 
 /// Upstream would copy the source to a slice that may start past the end, which
 /// its own verifier rejects even where the slice is empty.
+/// Workaround(bufferize-pad-of-nothing)
 static void generatePadsOfNothing(ModuleOp module) {
   for (tensor::PadOp pad : collect<tensor::PadOp>(module)) {
     bool isEmpty = llvm::is_contained(pad.getSourceType().getShape(), 0);
@@ -76,6 +78,7 @@ static void generatePadsOfNothing(ModuleOp module) {
 
 /// Upstream's analysis does not see that a switch gives back the tensors that
 /// it yields, and so writes to them in place. It does see that of an `scf.if`.
+/// Workaround(bufferize-switch)
 static void branchInPlaceOfSwitch(ModuleOp module) {
   for (scf::IndexSwitchOp choice : collect<scf::IndexSwitchOp>(module)) {
     TypeRange types = choice.getResultTypes();
@@ -110,6 +113,7 @@ static void branchInPlaceOfSwitch(ModuleOp module) {
 
 /// Where a slice drops only some of its dimensions of size 1, their strides can
 /// make upstream give it a type that its verifier rejects. They mean nothing.
+/// Workaround(bufferize-unit-strides)
 static void resetIdleStrides(ModuleOp module) {
   auto reset = [](auto slice) {
     SmallVector<OpFoldResult> strides = slice.getMixedStrides();
@@ -138,6 +142,7 @@ static Value wholeOf(Value tensor) {
 
 /// Upstream lets all trips of a parallel loop overwrite one tensor from outside
 /// it in place, if none reads what that held. Each needs its own.
+/// Workaround(bufferize-parallel-overwrite)
 static void privatizeOverwritten(ModuleOp module) {
   bufferization::BufferizationOptions options;
   bufferization::AnalysisState state(options);
@@ -165,6 +170,7 @@ static void privatizeOverwritten(ModuleOp module) {
 
 /// To copy a result, upstream takes its sizes from the op's loops, which need
 /// not span it. Behind a cast it asks the buffer.
+/// Workaround(bufferize-unspanned-size)
 static void hideUnspannedSizes(ModuleOp module) {
   for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
     for (OpResult result : op->getResults())
@@ -178,6 +184,7 @@ static void hideUnspannedSizes(ModuleOp module) {
 
 /// Upstream takes what a loop yields for a buffer of its own, to be written
 /// later, unless it comes from outside the loop. A constant is none.
+/// Workaround(bufferize-constant-in-loop)
 static void hoistTensorConstants(ModuleOp module) {
   for (arith::ConstantOp constant : collect<arith::ConstantOp>(module)) {
     if (!isa<TensorType>(constant.getType()))
@@ -201,6 +208,7 @@ void prepareToBufferize(ModuleOp module) {
   resetIdleStrides(module);
   hideUnspannedSizes(module);
   // Upstream cannot copy the destination of a write that is inside a mask.
+  // Workaround(bufferize-masked-write)
   absorbTransferMasks(module);
   keepUnwrittenLanes(module);
   privatizeOverwritten(module);

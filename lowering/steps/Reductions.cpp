@@ -1,5 +1,6 @@
 // Vector reductions and contractions to arithmetic on rows. Upstream's
 // lowerings fuse, and add the accumulator last; these keep the index order.
+// Workaround(reduction-start) Workaround(contract-order)
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"

@@ -101,7 +101,7 @@ LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
 }
 
 /// Upstream's pattern divides to find a dynamic size, and crashes where one
-/// dimension becomes several of those.
+/// dimension becomes several of those. Workaround(expand-two-dynamic-sizes)
 static void expandWithDynamicSizes(memref::ExpandShapeOp expand) {
   MemRefType type = expand.getResultType();
   SmallVector<ReassociationIndices> groups = expand.getReassociationIndices();
@@ -139,6 +139,7 @@ static void expandWithDynamicSizes(memref::ExpandShapeOp expand) {
 
 /// Upstream's patterns crash on, or misread, a subview that drops only some of
 /// its dimensions of size 1. Such a one is taken whole, and then cut down.
+/// Workaround(subview-dropped-dims)
 static void dropDimsByHand(memref::SubViewOp slice) {
   if (!dropsSomeUnitDims(slice))
     return;
@@ -249,7 +250,7 @@ static LogicalResult printByParts(vector::PrintOp op,
 }
 
 /// Upstream's conversion to LLVM forgets to convert `index` lanes in one
-/// operand.
+/// operand. Workaround(deinterleave-index)
 static LogicalResult deinterleaveByShuffles(vector::DeinterleaveOp op,
                                             PatternRewriter &rewriter) {
   VectorType half = op.getResultVectorType();
@@ -294,6 +295,7 @@ LogicalResult unrollVectors(ModuleOp module, const LoweringOptions &) {
 }
 
 /// Upstream cuts the key to 32 bits, so it gets the number of the case instead.
+/// Workaround(switch-key-width)
 static void numberCases(scf::IndexSwitchOp choice) {
   BuilderAt b(choice);
   Value number = b.index(choice.getNumCases());
@@ -362,7 +364,7 @@ static void prepareExports(ModuleOp module, const Options &options) {
 }
 
 /// A position of -1 gives poison, but upstream would look for a row there. The
-/// first is as good.
+/// first is as good. Workaround(poison-row)
 static void definePositions(Operation *op) {
   auto defined = [](ArrayRef<int64_t> positions) {
     return llvm::map_to_vector(positions,
@@ -380,6 +382,7 @@ static void definePositions(Operation *op) {
 }
 
 /// Upstream's translation takes only some resources, and some of those amiss.
+/// Workaround(translate-resource)
 static WalkResult readResources(Operation *op) {
   for (StringRef name : {"value", "initial_value"})
     if (auto resource = op->getAttrOfType<DenseResourceElementsAttr>(name)) {
@@ -422,6 +425,7 @@ LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
   reconcileUnrealizedCasts(collect<UnrealizedConversionCastOp>(module));
 
   // `vector.fma` rounds once, and what upstream makes of it only may.
+  // Workaround(vector-fma)
   for (auto loose : collect<LLVM::FMulAddOp>(module)) {
     BuilderAt b(loose);
     replaceOp(loose,

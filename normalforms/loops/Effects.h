@@ -20,6 +20,7 @@ Effect effectOf(Operation *op);
 
 /// Whether `op` has no effect and is defined on all operands. Upstream's answer
 /// is too generous: it includes some divisions, slices and casts.
+/// Workaround(speculation)
 bool isSafeToSpeculate(Operation *op);
 
 /// The operands of `op`, and the values that its regions take from outside it.

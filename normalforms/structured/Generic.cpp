@@ -40,6 +40,7 @@ LogicalResult decomposeUpstream(Operation *op) {
 }
 
 /// What upstream's decompositions would crash on.
+/// Workaround(decompose-dynamic-tile)
 bool hasDynamicTile(Operation *op) {
   auto tiles = op->getAttrOfType<DenseI64ArrayAttr>("static_inner_tiles");
   return tiles && ShapedType::isDynamicShape(tiles.asArrayRef());

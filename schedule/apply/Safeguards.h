@@ -15,6 +15,7 @@ std::optional<Finding> whyUnsafe(Operation *step,
 /// Runs `step` through `apply`. If it tiles and fuses, interchanges or
 /// vectorizes where that can change a result, the run ends unless the functions
 /// are then proved to give the same.
+/// Workaround(fuse-producer-that-reads-output)
 DiagnosedSilenceableFailure
 applySafeguarded(ScheduleState &session, Operation *step,
                  ArrayRef<Operation *> targets,

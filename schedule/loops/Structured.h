@@ -9,10 +9,12 @@
 namespace nform {
 
 /// Whether each subscript is a sum of positive multiples of dimensions.
+/// Workaround(tile-floordiv-map)
 bool hasTileableSubscripts(linalg::LinalgOp op);
 
 /// An update in a reduction that no element of an input feeds. Upstream gives
 /// its term no lane for each trip, and so makes it only once, or crashes.
+/// Workaround(vectorize-invariant-term)
 Operation *findUpdateWithoutInput(linalg::LinalgOp op);
 
 } // namespace nform

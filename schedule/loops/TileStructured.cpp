@@ -186,6 +186,7 @@ static Refusal maskTile(RewriterBase &rewriter, linalg::LinalgOp tile,
     lanes *= shape.back();
   }
   // Upstream computes the lanes that are switched off, too.
+  // Workaround(vectorize-masked-lanes)
   for (Operation &inner : tile.getBlock()->without_terminator())
     if (!isSafeToSpeculate(&inner))
       return cannot(
@@ -277,6 +278,7 @@ Refusal tileStructuredOp(LoopEdit &edit, Operation *op, const Tiling &tiling) {
       return cannot(op, structuredAction,
                     "two elements of an output may be the same memory");
   // Upstream vectorizes a convolution in an order of its own, and fused.
+  // Workaround(vectorize-convolution)
   bool masksWindows = tiling.policy == TilePolicy::Mask &&
                       !structured.hasOnlyProjectedPermutations();
   if (!masksWindows && keepsOrderOfUpdates(edit, structured, full))

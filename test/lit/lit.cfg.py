@@ -1,6 +1,7 @@
 # ruff: noqa: F821 (lit provides `config` and `lit_config`)
 import os
 import pathlib
+import subprocess
 import sys
 
 import lit.formats
@@ -17,6 +18,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(root / "test" / "lit")
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
+gcc = subprocess.run(["gcc", "-dumpversion"], capture_output=True, text=True, check=True)
+config.available_features.add(f"gcc-{gcc.stdout.strip()}")
 if runtime:
     config.available_features.add("sanitize")
 config.substitutions += [
