@@ -40,9 +40,9 @@ struct EditWatch : RewriterBase::Listener {
 
 /// Tries rules on a copy of a function. The copy is kept for as long as it is
 /// the same as the function, so an op that no rule matches costs little.
-class Rehearsal : public Analysis {
+class DryRun : public Analysis {
 public:
-  explicit Rehearsal(const Options &options) : workspace(options) {}
+  explicit DryRun(const Options &options) : workspace(options) {}
 
   void invalidate(Operation *) override {
     if (copy)
@@ -112,18 +112,18 @@ Rule validatedRule(Rule rule) {
   auto inner = std::make_shared<const Rule>(rule);
   rule.isValidated = true;
   rule.wouldApply = [inner](Operation *op, Workspace &workspace) {
-    return workspace.get<Rehearsal>().run(*inner, op).changed;
+    return workspace.get<DryRun>().run(*inner, op).changed;
   };
   rule.apply = [inner](Operation *op, RewriterBase &rewriter,
                        Workspace &workspace) {
-    auto &rehearsal = workspace.get<Rehearsal>();
-    RuleResult result = rehearsal.run(*inner, op);
+    auto &dryRun = workspace.get<DryRun>();
+    RuleResult result = dryRun.run(*inner, op);
     if (!result.changed)
       return result;
     Operation *function = enclosingFunction(op);
     result = inner->apply(op, rewriter, workspace);
     // What was proved is the copy.
-    if (result.changed && !haveSameBody(function, rehearsal.edited->function))
+    if (result.changed && !haveSameBody(function, dryRun.edited->function))
       throw std::runtime_error("rule '" + inner->name +
                                "' did not repeat what it did on a copy");
     return result;

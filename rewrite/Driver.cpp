@@ -50,7 +50,7 @@ namespace {
 /// to the rewriter for the ops around each edit.
 class Worklist : public RewriterBase::ForwardingListener {
 public:
-  Worklist(Scope &scope, Plan &plan, RewriterBase::Listener *outside)
+  Worklist(RewriteScope &scope, Plan &plan, RewriterBase::Listener *outside)
       : ForwardingListener(outside), scope(scope), plan(plan),
         stacks(plan.tiers.size()) {}
 
@@ -132,7 +132,7 @@ private:
       addWithParents(user);
   }
 
-  Scope &scope;
+  RewriteScope &scope;
   Plan &plan;
   /// An entry of a stack counts only while its tier is set here.
   DenseMap<Operation *, Plan::TierSet> pending;
@@ -142,7 +142,7 @@ private:
 
 class Driver {
 public:
-  Driver(Scope &scope, Plan &plan, Workspace &workspace,
+  Driver(RewriteScope &scope, Plan &plan, Workspace &workspace,
          const NormalizeOptions &options, NormalizeResult &result)
       : scope(scope), plan(plan), workspace(workspace), options(options),
         result(result), watch(workspace.options.budget),
@@ -211,7 +211,8 @@ private:
     if (!outcome.changed)
       return false;
 
-    // Its edits went unheard, so the ops that wait may be gone.
+    // Module rules bypass the listener, so the worklist may hold dangling
+    // pointers.
     if (editsModule)
       worklist.clear();
     workspace.invalidate(function);
@@ -284,7 +285,7 @@ private:
     }
   }
 
-  Scope &scope;
+  RewriteScope &scope;
   Plan &plan;
   Workspace &workspace;
   const NormalizeOptions &options;
@@ -300,7 +301,7 @@ private:
 
 } // namespace
 
-bool runRules(Scope &scope, Plan &plan, Workspace &workspace,
+bool runRules(RewriteScope &scope, Plan &plan, Workspace &workspace,
               const NormalizeOptions &options, NormalizeResult &result) {
   llvm::SaveAndRestore scoped(workspace.inScope, {[&](Operation *op) {
                                 return scope.contains(op) &&

@@ -42,7 +42,7 @@ void invalidateAll(Operation *function, Workspace &workspace);
 /// Runs rules in `scope`, in place, until the predicates hold or no rule
 /// applies, and returns whether they hold. Adds the steps and any obstructions
 /// to `result`. Throws Stopped, and whatever the rules throw.
-bool runRules(Scope &scope, Plan &plan, Workspace &workspace,
+bool runRules(RewriteScope &scope, Plan &plan, Workspace &workspace,
               const NormalizeOptions &options, NormalizeResult &result);
 
 } // namespace nform

@@ -154,7 +154,7 @@ private:
         root = copies.lookup(root);
       settings.listener = nullptr;
     }
-    Scope scope(root);
+    RewriteScope scope(root);
     if (!runRules(scope, plan, workspace, settings, result))
       result.stop = StopReason::Obstructed;
     else if (!rootIsFunction)
@@ -163,7 +163,7 @@ private:
 
   void repeatInPlace(Attempt &trial) {
     exchange(trial);
-    Scope scope(trial.root);
+    RewriteScope scope(trial.root);
     NormalizeResult ignored;
     bool reached = false;
     (void)guarded(trial.root->getLoc(), [&] {

@@ -33,7 +33,7 @@ Operation *topLevelOp(Operation *op) {
   return op;
 }
 
-Scope::Scope(Operation *root) : holder(enclosingFunction(root)) {
+RewriteScope::RewriteScope(Operation *root) : holder(enclosingFunction(root)) {
   holder->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op == root)
       return WalkResult::skip();
@@ -42,14 +42,14 @@ Scope::Scope(Operation *root) : holder(enclosingFunction(root)) {
   });
 }
 
-std::vector<Operation *> Scope::ops() const {
+std::vector<Operation *> RewriteScope::ops() const {
   std::vector<Operation *> ops = opsIn(holder);
   if (!outside.empty())
     llvm::erase_if(ops, [&](Operation *op) { return !contains(op); });
   return ops;
 }
 
-SmallVector<Operation *> Scope::roots() const {
+SmallVector<Operation *> RewriteScope::roots() const {
   SmallVector<Operation *> roots;
   holder->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!contains(op))

@@ -14,9 +14,9 @@ void swapContents(Operation *a, Operation *b);
 
 /// The ops that one run of rules works on: a root, what it holds, and all that
 /// rules make of them, wherever in the function that ends up.
-class Scope {
+class RewriteScope {
 public:
-  explicit Scope(Operation *root);
+  explicit RewriteScope(Operation *root);
 
   Operation *function() const { return holder; }
   bool contains(Operation *op) const { return !outside.contains(op); }

@@ -80,9 +80,9 @@ DiagnosedSilenceableFailure refuseStep(Operation *step, Finding why);
 /// `roots`, or inside a root that is a module, with any rewriter or pass.
 ///
 /// Afterwards each handle holds the op that took over the location and the kind
-/// of its old one, as a loop does in bufferization; an op with no such heir
-/// leaves its handles. If `edit` returns a finding, the payload is put back as
-/// it was and the step fails silenceably. It may throw.
+/// of its old one, as a loop does in bufferization; an op with no such
+/// replacement leaves its handles. If `edit` returns a finding, the payload is
+/// put back as it was and the step fails silenceably. It may throw.
 DiagnosedSilenceableFailure
 editPayload(transform::TransformState &state, Operation *step,
             ArrayRef<Operation *> roots,

@@ -9,7 +9,7 @@
 /// Turns a crash in code that is not nform's into an error with a location.
 namespace nform {
 
-/// While it lives, a crash of this thread is laid at the door of `step`.
+/// While it lives, a crash of this thread is attributed to `step`.
 class CrashSuspect {
 public:
   explicit CrashSuspect(Operation *step);

@@ -22,7 +22,7 @@ namespace {
 enum class Stages { All, QuickSearchAndProof, Proof, ThoroughSearch };
 
 /// A changed function, and what is known of it so far.
-struct Claim {
+struct FunctionClaim {
   FunctionPair pair;
   Verdict verdict;
   Stages stages = Stages::All;
@@ -193,8 +193,8 @@ static Options fairShare(Options options, size_t waiting) {
 
 /// Gives each claim a child process, and records what came of it. Returns those
 /// whose child died.
-static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
-                                     const Options &options) {
+static std::vector<FunctionClaim *> runRound(ArrayRef<FunctionClaim *> claims,
+                                             const Options &options) {
   auto results = runIsolated<ClaimProgress>(
       claims.size(), options.jobs, options.budget, [&](size_t i, auto parent) {
         Options own = fairShare(options, claims.size() - 1 - i);
@@ -206,7 +206,7 @@ static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
         parent.send(
             {given, VerdictAccess::encode(verdict), proofTime.pastDeadline()});
       });
-  std::vector<Claim *> died;
+  std::vector<FunctionClaim *> died;
   for (auto [claim, result] : llvm::zip(claims, results)) {
     std::optional<Verdict> verdict;
     if (result.ending == ProcessResult::Returned && !result.messages.empty() &&
@@ -229,7 +229,7 @@ static std::vector<Claim *> runRound(ArrayRef<Claim *> claims,
   return died;
 }
 
-static void decideInChildren(std::vector<Claim *> claims,
+static void decideInChildren(std::vector<FunctionClaim *> claims,
                              const Options &options, Stages stages) {
   // A thorough search takes all the time it gets, so the others' proofs go
   // first.
@@ -237,18 +237,18 @@ static void decideInChildren(std::vector<Claim *> claims,
       claims.size() > options.jobs) {
     Options first = options;
     first.budget = options.budget.share(0.9);
-    for (Claim *claim : claims)
+    for (FunctionClaim *claim : claims)
       claim->stages = Stages::QuickSearchAndProof;
     runRound(claims, first);
-    llvm::erase_if(claims, [](Claim *claim) {
+    llvm::erase_if(claims, [](FunctionClaim *claim) {
       claim->stages = Stages::All;
       return claim->verdict.outcome() != Outcome::Unknown;
     });
   }
   while (!claims.empty()) {
     // A proof that took its process down does not end the search for a witness.
-    std::vector<Claim *> died = runRound(claims, options);
-    for (Claim *claim : died)
+    std::vector<FunctionClaim *> died = runRound(claims, options);
+    for (FunctionClaim *claim : died)
       claim->stages = Stages::ThoroughSearch;
     Options searching = options;
     if (claims.size() > options.jobs)
@@ -257,13 +257,13 @@ static void decideInChildren(std::vector<Claim *> claims,
       runRound(died, searching);
 
     // The time that quick functions left goes to those that ran out of theirs.
-    llvm::erase_if(claims, [](const Claim *claim) {
+    llvm::erase_if(claims, [](const FunctionClaim *claim) {
       return !claim->ranOutOf || claim->verdict.outcome() != Outcome::Unknown;
     });
     if (claims.empty())
       return;
     auto time = fairShare(options, claims.size() - 1).budget.timeLeft(noLimit);
-    llvm::erase_if(claims, [&](Claim *claim) {
+    llvm::erase_if(claims, [&](FunctionClaim *claim) {
       claim->stages = stages;
       return time <= 2 * *claim->ranOutOf;
     });
@@ -271,7 +271,8 @@ static void decideInChildren(std::vector<Claim *> claims,
 }
 
 /// Empty unless a flag for rounding would do away with the refutation.
-static std::string roundingNote(const Claim &claim, const Options &options) {
+static std::string roundingNote(const FunctionClaim &claim,
+                                const Options &options) {
   std::string note;
   try {
     runOnDeepStack(solverStackSize, [&] {
@@ -288,7 +289,7 @@ static std::string roundingNote(const Claim &claim, const Options &options) {
 }
 
 /// It runs apart from the search, so that it cannot cost a refutation.
-static void addRoundingNotes(ArrayRef<Claim *> refuted, Options options,
+static void addRoundingNotes(ArrayRef<FunctionClaim *> refuted, Options options,
                              bool mayFork) {
   constexpr std::chrono::seconds longest(20);
   if (!options.budget.steps)
@@ -309,22 +310,22 @@ static void addRoundingNotes(ArrayRef<Claim *> refuted, Options options,
 }
 
 /// Has all the claims be about twins in `copy`, or else none.
-static bool moveClaims(ArrayRef<Claim *> claims, ForkableCopy &copy) {
+static bool moveClaims(ArrayRef<FunctionClaim *> claims, ForkableCopy &copy) {
   auto twinOf = [&](FunctionOpInterface function) {
     return dyn_cast_if_present<FunctionOpInterface>(
         copy.of(function, /*expands=*/true));
   };
-  if (!llvm::all_of(claims, [&](Claim *claim) {
+  if (!llvm::all_of(claims, [&](FunctionClaim *claim) {
         return twinOf(claim->pair.before) && twinOf(claim->pair.after);
       }))
     return false;
-  for (Claim *claim : claims)
+  for (FunctionClaim *claim : claims)
     claim->pair = {twinOf(claim->pair.before), twinOf(claim->pair.after)};
   return true;
 }
 
 /// Afterwards only the verdicts of the claims are to be used.
-static void decideClaims(const std::vector<Claim *> &open,
+static void decideClaims(const std::vector<FunctionClaim *> &open,
                          const Options &options, Stages stages) {
   if (open.empty())
     return;
@@ -341,8 +342,8 @@ static void decideClaims(const std::vector<Claim *> &open,
       claim->verdict = decidePair(
           claim->pair, fairShare(serial, open.size() - 1 - i), stages);
   }
-  std::vector<Claim *> refuted;
-  for (Claim *claim : open) {
+  std::vector<FunctionClaim *> refuted;
+  for (FunctionClaim *claim : open) {
     if (!claim->verdict.isRefuted())
       continue;
     if (claim->isOrphan)
@@ -361,8 +362,8 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
   Stages stages = goal == Goal::Prove ? Stages::Proof : Stages::All;
   std::vector<Verdict> verdicts(pairs.size(), VerdictAccess::trivial());
   ChangeDetector changes;
-  std::deque<std::pair<Claim, Verdict *>> claims;
-  std::vector<Claim *> open;
+  std::deque<std::pair<FunctionClaim, Verdict *>> claims;
+  std::vector<FunctionClaim *> open;
   for (auto [modules, verdict] : llvm::zip(pairs, verdicts)) {
     Pairing pairing(modules.before, modules.after);
     verdict = VerdictAccess::trivial(pairing.assumptions);
@@ -372,8 +373,9 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
       for (FunctionPair pair : isOrphan ? pairing.orphans : pairing.pairs) {
         std::optional<Verdict> plain = decideAtSight(pair, changes);
         claims.emplace_back(
-            Claim{pair, plain.value_or(unknownBecause(pair, "not tried")),
-                  stages, std::nullopt, isOrphan},
+            FunctionClaim{pair,
+                          plain.value_or(unknownBecause(pair, "not tried")),
+                          stages, std::nullopt, isOrphan},
             &verdict);
         if (!plain)
           open.push_back(&claims.back().first);

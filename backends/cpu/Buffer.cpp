@@ -35,11 +35,11 @@ static void forEachRun(char *start, ArrayRef<int64_t> sizes,
                  strides.drop_front(), elementSize, visit);
 }
 
-Datum Descriptor::read(Type element) const {
+HostValue Descriptor::read(Type element) const {
   if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }))
     endRun(RunMessage::Misuse, "returned a buffer of negative size");
-  Datum datum(element, sizes);
-  int64_t size = Datum::sizeOf(element);
+  HostValue datum(element, sizes);
+  int64_t size = HostValue::sizeOf(element);
   char *next = datum.bytes.data();
   if (!datum.bytes.empty())
     forEachRun(
@@ -48,8 +48,8 @@ Datum Descriptor::read(Type element) const {
   return datum;
 }
 
-void Descriptor::write(const Datum &datum) const {
-  int64_t size = Datum::sizeOf(datum.element());
+void Descriptor::write(const HostValue &datum) const {
+  int64_t size = HostValue::sizeOf(datum.element());
   const char *next = datum.bytes.data();
   if (!datum.bytes.empty())
     forEachRun(aligned + offset * size, sizes, strides, size,
@@ -81,13 +81,13 @@ static void chooseLayout(Descriptor &descriptor, ShapedType type) {
 
 constexpr char paddingByte = 0x5A;
 
-GuardedBuffer::GuardedBuffer(ShapedType type, const Datum &contents) {
+GuardedBuffer::GuardedBuffer(ShapedType type, const HostValue &contents) {
   descriptor.sizes.assign(contents.shape());
   chooseLayout(descriptor, type);
   int64_t lowest = descriptor.offset, highest = descriptor.offset;
   for (auto [size, stride] : llvm::zip(descriptor.sizes, descriptor.strides))
     (stride < 0 ? lowest : highest) += std::max<int64_t>(size - 1, 0) * stride;
-  int64_t elementSize = Datum::sizeOf(contents.element());
+  int64_t elementSize = HostValue::sizeOf(contents.element());
   constexpr size_t alignment = 64, guard = 64 << 20;
   size_t lead =
       llvm::alignTo(-std::min<int64_t>(lowest, 0) * elementSize, alignment);

@@ -15,8 +15,8 @@ struct Descriptor {
   }
 
   /// Copies the elements out, or in.
-  Datum read(Type element) const;
-  void write(const Datum &datum) const;
+  HostValue read(Type element) const;
+  void write(const HostValue &datum) const;
 
   char *allocated = nullptr, *aligned = nullptr;
   int64_t offset = 0;
@@ -27,7 +27,7 @@ struct Descriptor {
 /// between pages that may not be touched. It lasts as long as the process.
 class GuardedBuffer {
 public:
-  GuardedBuffer(ShapedType type, const Datum &contents);
+  GuardedBuffer(ShapedType type, const HostValue &contents);
 
   /// Whether the padding between the elements and the guard pages is intact.
   bool isPaddingIntact() const;

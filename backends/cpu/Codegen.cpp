@@ -195,8 +195,7 @@ static void hideFunctions(ModuleOp source, llvm::Module &module) {
     fault->setDoesNotReturn();
 }
 
-static void grantFloatLiberties(llvm::Function &function,
-                                const Options &options) {
+static void addFastMathFlags(llvm::Function &function, const Options &options) {
   for (llvm::Instruction &instruction : llvm::instructions(function)) {
     auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction);
     llvm::Intrinsic::ID id = call ? call->getIntrinsicID() : 0;
@@ -249,7 +248,7 @@ static std::string compileInProcess(ModuleOp source, bool asText,
     function.addFnAttr("target-features", machine.getTargetFeatureString());
     // A large frame must hit the stack's guard page, not jump over it.
     function.addFnAttr("probe-stack", "inline-asm");
-    grantFloatLiberties(function, options.options);
+    addFastMathFlags(function, options.options);
     inlineTranscendentals(
         function, !machine.getTargetTriple().isX86() ||
                       machine.getMCSubtargetInfo()->checkFeatures("+fma"));

@@ -14,7 +14,7 @@ namespace nform::backend {
 void checkRunnable(FunctionType type, const Position &position) {
   for (ArrayRef<Type> types : {type.getInputs(), type.getResults()})
     for (Type part : types)
-      if (!Datum::canHold(part))
+      if (!HostValue::canHold(part))
         throw InputError(
             position,
             formatv("cannot run a function that takes or returns {0}", part));
@@ -45,10 +45,10 @@ Executable::Executable(FunctionOpInterface function, const Options &options,
                          .entryFunction = function.getName().str()});
 }
 
-static Datum toResult(Type type, RunMessage &message) {
+static HostValue toResult(Type type, RunMessage &message) {
   auto vector = dyn_cast<VectorType>(type);
-  Datum datum(getElementTypeOrSelf(type),
-              vector ? vector.getShape() : ArrayRef(message.numbers));
+  HostValue datum(getElementTypeOrSelf(type),
+                  vector ? vector.getShape() : ArrayRef(message.numbers));
   datum.bytes = std::move(message.bytes);
   return datum;
 }
@@ -63,23 +63,23 @@ static Finding describeFailedCheck(ArrayRef<RuntimeCheck> checks,
   return finding;
 }
 
-Execution Executable::run(ArrayRef<Datum> arguments,
+NativeRun Executable::run(ArrayRef<HostValue> arguments,
                           const RunOptions &options) const {
   assert(arguments.size() == type.getNumInputs());
   auto child = runIsolated<RunMessage>(options.budget, [&](auto) {
     runObject(object, type, arguments, options);
   });
-  Execution execution;
+  NativeRun execution;
   execution.printed = std::move(child.printed);
-  auto endWith = [&](Execution::Ending ending, const Twine &what) {
+  auto endWith = [&](NativeRun::Ending ending, const Twine &what) {
     execution.ending = ending;
     execution.problem = Finding::error(position, "the function " + what);
   };
   if (child.ending == ProcessResult::Returned)
-    endWith(Execution::Faulted, "ended the process");
+    endWith(NativeRun::Faulted, "ended the process");
   else
-    endWith(child.ending == ProcessResult::Crashed ? Execution::Faulted
-                                                   : Execution::OverBudget,
+    endWith(child.ending == ProcessResult::Crashed ? NativeRun::Faulted
+                                                   : NativeRun::OverBudget,
             child.describe());
 
   for (RunMessage &message : child.messages) {
@@ -93,10 +93,10 @@ Execution Executable::run(ArrayRef<Datum> arguments,
       throw InputError(rejection);
     }
     case RunMessage::Misuse:
-      endWith(Execution::Faulted, body);
+      endWith(NativeRun::Faulted, body);
       break;
     case RunMessage::Exhaustion:
-      endWith(Execution::OverBudget, body);
+      endWith(NativeRun::OverBudget, body);
       break;
     case RunMessage::FailedCheck:
       execution.problem = describeFailedCheck(checks, message.numbers);
@@ -115,7 +115,7 @@ Execution Executable::run(ArrayRef<Datum> arguments,
     case RunMessage::Times:
       execution.seconds = message.seconds;
       llvm::sort(execution.seconds);
-      execution.ending = Execution::Returned;
+      execution.ending = NativeRun::Returned;
       break;
     }
   }

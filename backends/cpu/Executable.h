@@ -28,7 +28,7 @@ struct RunOptions {
   std::function<double()> clock;
 };
 
-struct Execution {
+struct NativeRun {
   enum Ending {
     Returned,
     /// A failed check, or a signal.
@@ -40,9 +40,9 @@ struct Execution {
   /// What went wrong, unless it returned.
   Finding problem;
 
-  std::vector<Datum> results;
+  std::vector<HostValue> results;
   /// The final contents of each argument.
-  std::vector<Datum> arguments;
+  std::vector<HostValue> arguments;
   /// What the code wrote to standard output and standard error.
   std::string printed;
   /// What it allocated, and neither freed nor returned.
@@ -73,7 +73,7 @@ public:
   /// arguments, which must suit their types. Memory that it allocates starts
   /// with all bits set. Throws an InputError if an external function is
   /// missing.
-  Execution run(ArrayRef<Datum> arguments, const RunOptions &options) const;
+  NativeRun run(ArrayRef<HostValue> arguments, const RunOptions &options) const;
 
 private:
   FunctionType type;

@@ -26,9 +26,9 @@ static bool carriesMinOrMaxNum(const llvm::Loop &loop) {
 
 namespace {
 
-/// LLVM 22 vectorizes a loop of under 16 trips with a mask for the last lanes.
-/// If it reduces by `minnum` or `maxnum`, those last trips are lost.
-/// Workaround(llvm-short-extrema)
+/// LLVM 22 vectorizes a loop of under 16 iterations with a mask for the last
+/// lanes. If it reduces by `minnum` or `maxnum`, those last iterations are
+/// lost. Workaround(llvm-short-extrema)
 struct KeepShortExtremaScalar : llvm::PassInfoMixin<KeepShortExtremaScalar> {
   static llvm::PreservedAnalyses run(llvm::Function &function,
                                      llvm::FunctionAnalysisManager &analyses) {
@@ -37,8 +37,8 @@ struct KeepShortExtremaScalar : llvm::PassInfoMixin<KeepShortExtremaScalar> {
     for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function)
                                 .getLoopsInPreorder()) {
       // A loop that is not rotated yet counts one more.
-      unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
-      if (trips && trips <= 16 && carriesMinOrMaxNum(*loop))
+      unsigned iterations = evolution.getSmallConstantMaxTripCount(loop);
+      if (iterations && iterations <= 16 && carriesMinOrMaxNum(*loop))
         llvm::addStringMetadataToLoop(loop, "llvm.loop.isvectorized", 1);
     }
     return llvm::PreservedAnalyses::all();

@@ -88,9 +88,9 @@ static void reportFault(int64_t check, int64_t value, int64_t size) {
 namespace {
 
 /// Links an object into this process.
-class Loader : public llvm::SectionMemoryManager {
+class LibraryLoader : public llvm::SectionMemoryManager {
 public:
-  Loader(StringRef object, ArrayRef<std::string> libraries);
+  LibraryLoader(StringRef object, ArrayRef<std::string> libraries);
 
   template <typename T>
   T *find(StringRef name) {
@@ -108,7 +108,7 @@ private:
 
 } // namespace
 
-Loader::Loader(StringRef object, ArrayRef<std::string> libraries)
+LibraryLoader::LibraryLoader(StringRef object, ArrayRef<std::string> libraries)
     : SectionMemoryManager(nullptr, /*ReserveAlloc=*/true) {
   for (const std::string &path : libraries) {
     // Without a slash, the loader would search the system's folders.
@@ -125,7 +125,7 @@ Loader::Loader(StringRef object, ArrayRef<std::string> libraries)
     endRun(RunMessage::Refusal, linker.getErrorString());
 }
 
-uint64_t Loader::getSymbolAddress(const std::string &name) {
+uint64_t LibraryLoader::getSymbolAddress(const std::string &name) {
   const std::pair<StringRef, void *> own[] = {
       {"malloc", reinterpret_cast<void *>(allocate)},
       {"calloc", reinterpret_cast<void *>(allocateZeros)},
@@ -168,7 +168,7 @@ static size_t flatSize(Type type) {
   if (isInMemory(type))
     return Descriptor::sizeFor(cast<ShapedType>(type));
   auto vector = dyn_cast<VectorType>(type);
-  return Datum::sizeOf(getElementTypeOrSelf(type)) *
+  return HostValue::sizeOf(getElementTypeOrSelf(type)) *
          (vector ? vector.getNumElements() : 1);
 }
 
@@ -177,7 +177,8 @@ namespace {
 /// The function, with its arguments in place.
 class PreparedCall {
 public:
-  PreparedCall(Loader &loader, FunctionType type, ArrayRef<Datum> arguments);
+  PreparedCall(LibraryLoader &loader, FunctionType type,
+               ArrayRef<HostValue> arguments);
 
   /// Calls it, and tells the parent its results.
   void runAndReport();
@@ -194,7 +195,7 @@ private:
 
   void (*entry)(const char *, char *);
   FunctionType type;
-  ArrayRef<Datum> arguments;
+  ArrayRef<HostValue> arguments;
   std::map<size_t, GuardedBuffer> buffers;
   std::string flatArguments, flatResults;
   llvm::BitVector ownedResults;
@@ -202,8 +203,8 @@ private:
 
 } // namespace
 
-PreparedCall::PreparedCall(Loader &loader, FunctionType type,
-                           ArrayRef<Datum> arguments)
+PreparedCall::PreparedCall(LibraryLoader &loader, FunctionType type,
+                           ArrayRef<HostValue> arguments)
     : entry(loader.find<void(const char *, char *)>(entrySymbol)), type(type),
       arguments(arguments), ownedResults(type.getNumResults()) {
   for (auto [i, argument] : llvm::enumerate(arguments)) {
@@ -300,14 +301,14 @@ static void timeRuns(PreparedCall &call, const RunOptions &options) {
   tell({.kind = RunMessage::Times, .seconds = seconds});
 }
 
-void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
-               const RunOptions &options) {
+void runObject(StringRef object, FunctionType type,
+               ArrayRef<HostValue> arguments, const RunOptions &options) {
   runState.symbols = options.symbols;
   runState.memoryLimit = options.budget.memory;
   runState.hasForeignBuffers = !options.libraries.empty();
   setenv("OMP_NUM_THREADS", std::to_string(options.threads).c_str(), 1);
   setenv("OMP_STACKSIZE", "64M", 0);
-  Loader loader(object, options.libraries);
+  LibraryLoader loader(object, options.libraries);
   if (loader.usesThreads)
     startThreads();
   PreparedCall call(loader, type, arguments);

@@ -39,8 +39,8 @@ struct RunMessage {
 
 /// Loads `object`, calls its entry, and tells the parent what came of it. It
 /// changes the state of the process for good.
-void runObject(StringRef object, FunctionType type, ArrayRef<Datum> arguments,
-               const RunOptions &options);
+void runObject(StringRef object, FunctionType type,
+               ArrayRef<HostValue> arguments, const RunOptions &options);
 
 /// Tells the parent, and ends the process.
 [[noreturn]] void endRun(RunMessage::Kind kind, StringRef text,

@@ -8,7 +8,7 @@ class Function;
 namespace nform::backend {
 
 /// Tells LLVM's vectorizer that no access in a loop for lanes depends on
-/// another trip. The lowering marks the loop; this marks the accesses.
+/// another iteration. The lowering marks the loop; this marks the accesses.
 void markLaneAccesses(llvm::Function &function);
 
 /// Replaces `exp` and `tanh` on f32 by arithmetic, so that a loop with them can

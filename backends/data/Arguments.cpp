@@ -45,7 +45,7 @@ public:
 
   SmallVector<int64_t> shape;
   /// Empty if only the shape is given.
-  std::optional<Datum> datum;
+  std::optional<HostValue> datum;
 
 private:
   [[noreturn]] void refuse(const Twine &problem) const {
@@ -102,7 +102,7 @@ void GivenArgument::readShape(StringRef text) {
 
 /// Floats are uniform in [-1, 1), or in [0.5, 1.5) for a scalar, which is often
 /// a factor. Integers are below `integerLimit`, so that they can be subscripts.
-static void fillRandomly(Datum &datum, std::mt19937_64 &random,
+static void fillRandomly(HostValue &datum, std::mt19937_64 &random,
                          uint64_t integerLimit) {
   auto type = dyn_cast<FloatType>(datum.element());
   for (size_t i : llvm::seq(datum.count())) {
@@ -121,7 +121,7 @@ static void fillRandomly(Datum &datum, std::mt19937_64 &random,
 }
 
 /// Keeps about one element in four.
-static void thinOut(Datum &datum, std::mt19937_64 &random) {
+static void thinOut(HostValue &datum, std::mt19937_64 &random) {
   for (size_t i : llvm::seq(datum.count()))
     if (random() % 4)
       datum.setBits(i, APInt::getZero(datum.bits(i).getBitWidth()));
@@ -151,7 +151,7 @@ static void checkTotalSize(FunctionOpInterface function, const Sizes &sizes,
                            const Budget &budget) {
   SmallVector<double> bytes;
   for (Type type : function.getArgumentTypes())
-    bytes.push_back(Datum::sizeOf(getElementTypeOrSelf(type)));
+    bytes.push_back(HostValue::sizeOf(getElementTypeOrSelf(type)));
   for (auto [key, size] : sizes)
     if (key.second != wholeValue)
       bytes[key.first] *= std::max<int64_t>(size, 1);
@@ -162,9 +162,9 @@ static void checkTotalSize(FunctionOpInterface function, const Sizes &sizes,
                                  total / (1 << 20)));
 }
 
-std::vector<Datum> makeArguments(FunctionOpInterface function,
-                                 const ArgumentRequest &request,
-                                 const Options &options) {
+std::vector<HostValue> makeArguments(FunctionOpInterface function,
+                                     const ArgumentRequest &request,
+                                     const Options &options) {
   std::map<unsigned, GivenArgument> given = readGiven(function, request.given);
   ArrayRef<Type> types = function.getArgumentTypes();
   Sizes sizes;
@@ -183,7 +183,7 @@ std::vector<Datum> makeArguments(FunctionOpInterface function,
     if (key.second != wholeValue && size > 1)
       integerLimit = std::min(integerLimit, size);
 
-  std::vector<Datum> arguments;
+  std::vector<HostValue> arguments;
   for (auto [position, type] : llvm::enumerate(types)) {
     if (auto found = given.find(position);
         found != given.end() && found->second.datum) {
@@ -194,7 +194,8 @@ std::vector<Datum> makeArguments(FunctionOpInterface function,
     if (auto shaped = dyn_cast<ShapedType>(type))
       for (int64_t dimension : llvm::seq(shaped.getRank()))
         shape.push_back(sizes.at({position, dimension}));
-    Datum &datum = arguments.emplace_back(getElementTypeOrSelf(type), shape);
+    HostValue &datum =
+        arguments.emplace_back(getElementTypeOrSelf(type), shape);
     // Each argument has its own stream, which the others' sizes leave alone.
     std::mt19937_64 random(request.seed * 1000003 + position);
     if (type.isIntOrIndex())
@@ -208,7 +209,7 @@ std::vector<Datum> makeArguments(FunctionOpInterface function,
   return arguments;
 }
 
-interp::Input toInput(TypeRange types, ArrayRef<Datum> arguments) {
+interp::Input toInput(TypeRange types, ArrayRef<HostValue> arguments) {
   interp::Input input;
   for (auto [type, datum] : llvm::zip(types, arguments)) {
     auto shaped = dyn_cast<ShapedType>(type);

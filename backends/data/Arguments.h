@@ -19,12 +19,12 @@ struct ArgumentRequest {
 
 /// Data for each argument of `function`. The same request gives the same data
 /// on every machine. Throws an InputError if it does not suit the function.
-std::vector<Datum> makeArguments(FunctionOpInterface function,
-                                 const ArgumentRequest &request,
-                                 const Options &options);
+std::vector<HostValue> makeArguments(FunctionOpInterface function,
+                                     const ArgumentRequest &request,
+                                     const Options &options);
 
 /// The same data, for the interpreter to call a function that takes `types`.
-interp::Input toInput(TypeRange types, ArrayRef<Datum> arguments);
+interp::Input toInput(TypeRange types, ArrayRef<HostValue> arguments);
 
 } // namespace nform::backend
 

@@ -2,7 +2,7 @@
 
 namespace nform::backend {
 
-Comparison compare(const Datum &expected, const Datum &found,
+Comparison compare(const HostValue &expected, const HostValue &found,
                    double tolerance) {
   assert(expected.element() == found.element() &&
          expected.shape() == found.shape());

@@ -18,7 +18,8 @@ struct Comparison {
 /// 0 all else is compared by its bits. Otherwise finite floats may differ by
 /// that fraction of the largest finite magnitude in `expected`: the error of a
 /// sum is relative to its terms, not to what is left when they cancel.
-Comparison compare(const Datum &expected, const Datum &found, double tolerance);
+Comparison compare(const HostValue &expected, const HostValue &found,
+                   double tolerance);
 
 /// What to allow where rounding may differ: half the digits of the type.
 double roundingTolerance(Type element);

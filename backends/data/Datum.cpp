@@ -12,11 +12,11 @@ static unsigned widthOf(Type element) {
   return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
 }
 
-Datum::Datum(Type element, ArrayRef<int64_t> shape)
+HostValue::HostValue(Type element, ArrayRef<int64_t> shape)
     : bytes(ShapedType::getNumElements(shape) * sizeOf(element), '\0'),
       elementType(element), sizes(shape) {}
 
-bool Datum::canHold(Type type) {
+bool HostValue::canHold(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
   auto buffer = dyn_cast<MemRefType>(type);
   return (!shaped || shaped.hasRank()) && (!buffer || buffer.isStrided()) &&
@@ -24,18 +24,18 @@ bool Datum::canHold(Type type) {
          widthOf(getElementTypeOrSelf(type)) - 1 < 128;
 }
 
-size_t Datum::sizeOf(Type element) {
+size_t HostValue::sizeOf(Type element) {
   return llvm::PowerOf2Ceil(llvm::divideCeil(widthOf(element), 8));
 }
 
-std::string Datum::describeType() const {
+std::string HostValue::describeType() const {
   std::string text;
   for (int64_t size : sizes)
     text += std::to_string(size) + "x";
   return formatv("{0}{1}", text, elementType);
 }
 
-APInt Datum::bits(size_t i) const {
+APInt HostValue::bits(size_t i) const {
   size_t size = sizeOf(elementType);
   APInt stored(size * 8, 0);
   llvm::LoadIntFromMemory(
@@ -43,13 +43,13 @@ APInt Datum::bits(size_t i) const {
   return stored.trunc(widthOf(elementType));
 }
 
-void Datum::setBits(size_t i, const APInt &value) {
+void HostValue::setBits(size_t i, const APInt &value) {
   size_t size = sizeOf(elementType);
   llvm::StoreIntToMemory(value.zext(size * 8),
                          reinterpret_cast<uint8_t *>(&bytes[i * size]), size);
 }
 
-double Datum::toDouble(size_t i) const {
+double HostValue::toDouble(size_t i) const {
   auto type = dyn_cast<FloatType>(elementType);
   if (!type)
     return bits(i).roundToDouble(!elementType.isUnsignedInteger());
@@ -63,7 +63,7 @@ double Datum::toDouble(size_t i) const {
   return value.convertToDouble();
 }
 
-std::string Datum::format(size_t i) const {
+std::string HostValue::format(size_t i) const {
   if (!isa<FloatType>(elementType))
     return llvm::toString(bits(i), 10, /*Signed=*/widthOf(elementType) > 1 &&
                                            !elementType.isUnsignedInteger());
@@ -79,7 +79,7 @@ std::string Datum::format(size_t i) const {
   return {text.begin(), end};
 }
 
-bool Datum::parse(size_t i, StringRef text) {
+bool HostValue::parse(size_t i, StringRef text) {
   if (auto type = dyn_cast<FloatType>(elementType)) {
     APFloat value(type.getFloatSemantics());
     auto status = value.convertFromString(text, APFloat::rmNearestTiesToEven);
@@ -108,7 +108,7 @@ bool Datum::parse(size_t i, StringRef text) {
   return true;
 }
 
-std::string Datum::formatPosition(size_t i) const {
+std::string HostValue::formatPosition(size_t i) const {
   if (sizes.empty())
     return "";
   SmallVector<int64_t> position = delinearize(i, computeStrides(sizes));

@@ -7,11 +7,11 @@ namespace nform::backend {
 
 /// An argument or a result of compiled code: a scalar, or the elements of a
 /// vector, tensor or memref in row-major order, whatever its layout.
-class Datum {
+class HostValue {
 public:
   /// All zeros. `element` is an integer, index or float type; a scalar has no
   /// sizes.
-  explicit Datum(Type element, ArrayRef<int64_t> shape = {});
+  explicit HostValue(Type element, ArrayRef<int64_t> shape = {});
 
   /// Whether values of `type` can be held.
   static bool canHold(Type type);
@@ -35,7 +35,7 @@ public:
   /// As in `[2, 0]`; empty for a scalar.
   std::string formatPosition(size_t i) const;
 
-  bool operator==(const Datum &) const = default;
+  bool operator==(const HostValue &) const = default;
 
   /// The elements, in the machine's byte order.
   std::string bytes;
@@ -47,8 +47,8 @@ private:
 
 /// Reads NumPy's `.npy` format, versions 1 to 3. Throws an InputError if the
 /// file is malformed or holds other elements.
-Datum readNpy(StringRef path, Type element);
-std::string toNpy(const Datum &datum);
+HostValue readNpy(StringRef path, Type element);
+std::string toNpy(const HostValue &datum);
 
 } // namespace nform::backend
 

@@ -20,7 +20,7 @@ static std::string npyType(Type element) {
     kind = 'b';
   else if (isa<FloatType>(element))
     kind = element.isF16() || element.isF32() || element.isF64() ? 'f' : 'V';
-  return kind + std::to_string(Datum::sizeOf(element));
+  return kind + std::to_string(HostValue::sizeOf(element));
 }
 
 /// What NumPy's users call it. In the file `i8` has 8 bytes, and not 8 bits.
@@ -79,7 +79,7 @@ static std::optional<NpyHeader> takeNpyHeader(StringRef &file) {
   return header;
 }
 
-Datum readNpy(StringRef path, Type element) {
+HostValue readNpy(StringRef path, Type element) {
   std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(path);
   StringRef file = buffer->getBuffer();
   std::optional<NpyHeader> header = takeNpyHeader(file);
@@ -95,7 +95,7 @@ Datum readNpy(StringRef path, Type element) {
                      formatv("holds elements of type {0}, but {1} needs {2}",
                              dtypeName(header->type), element,
                              dtypeName(npyType(element))));
-  uint64_t size = Datum::sizeOf(element), expected = size;
+  uint64_t size = HostValue::sizeOf(element), expected = size;
   for (int64_t extent : header->shape)
     expected = llvm::SaturatingMultiply<uint64_t>(expected, extent);
   if (expected != file.size())
@@ -103,7 +103,7 @@ Datum readNpy(StringRef path, Type element) {
                      formatv("has {0} bytes of data, but its shape needs {1}",
                              file.size(), expected));
 
-  Datum datum(element, header->shape);
+  HostValue datum(element, header->shape);
   datum.bytes = file;
   if (header->columnMajor && !file.empty()) {
     SmallVector<int64_t> strides = computeStrides(header->shape);
@@ -122,8 +122,8 @@ Datum readNpy(StringRef path, Type element) {
   return datum;
 }
 
-std::string toNpy(const Datum &datum) {
-  std::string order = Datum::sizeOf(datum.element()) == 1 ? "|" : "<";
+std::string toNpy(const HostValue &datum) {
+  std::string order = HostValue::sizeOf(datum.element()) == 1 ? "|" : "<";
   std::string header = "{'descr': '" + order + npyType(datum.element()) +
                        "', 'fortran_order': False, 'shape': (";
   for (int64_t size : datum.shape())

@@ -125,8 +125,8 @@ std::vector<Finding> findSerialKernels(ModuleOp module) {
   for (gpu::LaunchOp launch : steps::collect<gpu::LaunchOp>(module)) {
     auto isLong = [](LoopLikeOpInterface loop) {
       constexpr uint64_t few = 1024;
-      std::optional<APInt> trips = loop.getStaticTripCount();
-      return !trips || trips->ugt(few) ||
+      std::optional<APInt> iterations = loop.getStaticTripCount();
+      return !iterations || iterations->ugt(few) ||
              loop->getParentOfType<LoopLikeOpInterface>();
     };
     if (!llvm::all_of(launch.getOperands().take_front(launchArguments),

@@ -73,8 +73,8 @@ DeviceInfo findDevice(Driver driver, const Budget &budget);
 
 /// Compiles and calls a function of a module that `lowerToLaunches` made, as
 /// `Executable` does. The times leave out the copies of arguments and results.
-Execution runOnDevice(const DeviceInfo &device, FunctionOpInterface function,
-                      ArrayRef<Datum> arguments, const Options &options,
+NativeRun runOnDevice(const DeviceInfo &device, FunctionOpInterface function,
+                      ArrayRef<HostValue> arguments, const Options &options,
                       RunOptions how);
 
 /// How far a device's result may be from the exact one where the module has

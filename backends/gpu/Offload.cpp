@@ -258,14 +258,14 @@ void Requester::askAbout(Request request, Value buffer,
   }
   if (isFilled)
     count = arith::SelectOp::create(*this, isFilled, count, zero);
-  Value unit = index(Datum::sizeOf(type.getElementType()));
+  Value unit = index(HostValue::sizeOf(type.getElementType()));
   ask(request, {pointerOf(buffer), product(first, unit), product(count, unit)});
 }
 
 void Requester::launch(const Kernel &kernel, size_t number,
                        ValueRange operands) {
   auto push = [&](Value scalar) {
-    size_t bytes = Datum::sizeOf(scalar.getType());
+    size_t bytes = HostValue::sizeOf(scalar.getType());
     if (isa<FloatType>(scalar.getType()))
       scalar =
           arith::BitcastOp::create(*this, getIntegerType(8 * bytes), scalar);
@@ -365,8 +365,8 @@ DeviceInfo findDevice(Driver driver, const Budget &budget) {
   return *child.value;
 }
 
-Execution runOnDevice(const DeviceInfo &device, FunctionOpInterface function,
-                      ArrayRef<Datum> arguments, const Options &options,
+NativeRun runOnDevice(const DeviceInfo &device, FunctionOpInterface function,
+                      ArrayRef<HostValue> arguments, const Options &options,
                       RunOptions how) {
   GpuProgram program(*FunctionCopy(function).module, options);
   DeviceRuntime runtime(

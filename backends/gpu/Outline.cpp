@@ -177,12 +177,12 @@ std::string Outliner::nameFor(gpu::LaunchOp launch) {
 static int64_t bytesOfArray(Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
   if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
-      !Datum::canHold(type.getElementType()))
+      !HostValue::canHold(type.getElementType()))
     throw InputError(buffer.getLoc(), "a kernel's own memory needs a static "
                                       "shape of numbers, and no layout");
   auto row = dyn_cast<VectorType>(type.getElementType());
   return type.getNumElements() * (row ? row.getNumElements() : 1) *
-         Datum::sizeOf(getElementTypeOrSelf(type.getElementType()));
+         HostValue::sizeOf(getElementTypeOrSelf(type.getElementType()));
 }
 
 /// Gives each piece of workgroup memory a global, and private memory a slot.

@@ -95,15 +95,15 @@ static std::optional<RaceDoubt> searchModel(FunctionOpInterface function,
     // The function is a child process's copy.
     DenseSet<Operation *> atomic = abstractForRaces(function, options);
     // As the original, it rules out the inputs on which it has other faults.
-    prover::Program original(model::Model::Before, function, function,
-                             parameters, options);
-    prover::Program program(model::Model::After, function, function, parameters,
-                            options);
-    size_t others = program.model.hazards.size();
-    model::addConflictHazards(program.model, atomic);
-    for (const model::Hazard &hazard :
-         llvm::drop_begin(program.model.hazards, others)) {
-      isl::set open = parameters.relevantPart(hazard.where);
+    prover::ModelledFunction original(model::Model::Before, function, function,
+                                      parameters, options);
+    prover::ModelledFunction program(model::Model::After, function, function,
+                                     parameters, options);
+    size_t others = program.model.ubConditions.size();
+    model::addConflictConditions(program.model, atomic);
+    for (const model::UBCondition &ub :
+         llvm::drop_begin(program.model.ubConditions, others)) {
+      isl::set open = parameters.relevantPart(ub.where);
       if (open.is_empty())
         continue;
       Hint hint = parameters.toHint(poly::smallSample(open));
@@ -112,7 +112,7 @@ static std::optional<RaceDoubt> searchModel(FunctionOpInterface function,
         largest = std::max(largest, size);
       for (const Scalar &scalar : llvm::make_second_range(hint.scalars))
         largest = std::max(largest, scalar.bits.trySExtValue().value_or(0));
-      return doubt(hazard.op->getLoc(), hazard.what, largest);
+      return doubt(ub.op->getLoc(), ub.what, largest);
     }
     return std::nullopt;
   } catch (const model::Unsupported &problem) {
@@ -125,7 +125,7 @@ static std::optional<RaceDoubt> searchModel(FunctionOpInterface function,
 /// Runs the function with all its free sizes equal to `size`.
 static std::optional<Finding> replayRace(FunctionOpInterface function,
                                          int64_t size, const Options &options) {
-  std::vector<Datum> arguments;
+  std::vector<HostValue> arguments;
   try {
     checkRunnable(cast<FunctionType>(function.getFunctionType()), {});
     arguments = makeArguments(function, {.size = size}, options);
@@ -149,7 +149,7 @@ static std::optional<Finding> replayRace(FunctionOpInterface function,
     race.addNote(stop->other->getLoc(),
                  "no barrier orders it with this access");
   SmallVector<std::string> shapes =
-      llvm::map_to_vector(arguments, [](const Datum &datum) {
+      llvm::map_to_vector(arguments, [](const HostValue &datum) {
         return datum.shape().empty() ? datum.format(0) : datum.describeType();
       });
   return race.addNote(function.getLoc(), "in @" + function.getName() + "(" +

@@ -175,7 +175,7 @@ static void alignAccess(Op op, bool hasAlignedParameters) {
   if (row.getRank() != 1 || op.getIndices().empty() ||
       row.getElementType() != op.getMemRefType().getElementType())
     return;
-  int64_t size = Datum::sizeOf(row.getElementType());
+  int64_t size = HostValue::sizeOf(row.getElementType());
   int64_t bytes = std::gcd(size * row.getDimSize(0), bufferAlignment);
   int64_t lanes = bytes / size;
   if (lanes < 2)
@@ -234,7 +234,7 @@ static bool picksRegister(Value index) {
 }
 
 static UnrolledCode markLoops(Operation *op, Attribute mark) {
-  constexpr int64_t mostTrips = 32, mostOps = 24000;
+  constexpr int64_t maxTripCount = 32, mostOps = 24000;
   UnrolledCode code{1, llvm::any_of(op->getOperands(), isPrivateArray),
                     isa<func::CallOp>(op)};
   for (Region &region : op->getRegions())
@@ -245,12 +245,13 @@ static UnrolledCode markLoops(Operation *op, Attribute mark) {
       code.hasCall |= part.hasCall;
     }
   auto loop = dyn_cast<scf::ForOp>(op);
-  std::optional<APInt> trips = loop ? loop.getStaticTripCount() : std::nullopt;
-  if (trips && trips->ule(mostTrips) && code.usesRegisters &&
-      code.ops * trips->getSExtValue() <= mostOps &&
+  std::optional<APInt> iterations =
+      loop ? loop.getStaticTripCount() : std::nullopt;
+  if (iterations && iterations->ule(maxTripCount) && code.usesRegisters &&
+      code.ops * iterations->getSExtValue() <= mostOps &&
       (!code.hasCall || picksRegister(loop.getInductionVar()))) {
     loop->setAttr(unrollMark, mark);
-    code.ops *= trips->getSExtValue();
+    code.ops *= iterations->getSExtValue();
   }
   return code;
 }

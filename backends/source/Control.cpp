@@ -67,16 +67,16 @@ void ModuleWriter::writeFor(scf::ForOp loop) {
 
 void ModuleWriter::writeParallel(scf::ParallelOp loop) {
   // Without the test, some compilers take the product of two negative counts.
-  Texts hasTrips, headers;
+  Texts hasIterations, headers;
   for (auto [counter, lower, upper, step] :
        llvm::zip(loop.getInductionVars(), name(loop.getLowerBound()),
                  name(loop.getUpperBound()), name(loop.getStep()))) {
-    hasTrips.push_back(formatv("{0} < {1}", lower, upper));
+    hasIterations.push_back(formatv("{0} < {1}", lower, upper));
     std::string start = declarator(counter);
     headers.push_back(formatv("for ({0} = {1}; {2} < {3}; {2} += {4})", start,
                               lower, name(counter), upper, step));
   }
-  block("if (" + llvm::join(hasTrips, " && ") + ")", [&] {
+  block("if (" + llvm::join(hasIterations, " && ") + ")", [&] {
     line("#pragma omp parallel for collapse(" + Twine(headers.size()) + ")");
     for (const std::string &header : ArrayRef(headers).drop_back())
       line(header);

@@ -78,8 +78,8 @@ void ModuleWriter::writeGlobal(memref::GlobalOp global) {
     DenseElementsAttr elements = denseElements(*global.getInitialValue());
     if (!elements || !elementType.isIntOrIndexOrFloat())
       refuse("a constant whose elements are not given");
-    bits =
-        formatv("uint{0}_t bits[{1}]", 8 * Datum::sizeOf(elementType), count);
+    bits = formatv("uint{0}_t bits[{1}]", 8 * HostValue::sizeOf(elementType),
+                   count);
     contents = bitsInitializer(elements);
   }
   if (!isRemote()) {

@@ -99,7 +99,7 @@ std::string Writer::type(Type type) {
     if (isa<VectorType>(type)) {
       // A device moves an aligned struct of up to 16 bytes at once.
       int64_t lanes = shaped.getNumElements();
-      int64_t bytes = lanes * Datum::sizeOf(shaped.getElementType());
+      int64_t bytes = lanes * HostValue::sizeOf(shaped.getElementType());
       return addStruct(
           formatv("nform_vector_{0}_{1}", tag, lanes),
           formatv("{0} at[{1}];", element, lanes),

@@ -108,7 +108,7 @@ config.suffixes = [".mlir"]
   writeFile(path + stateFile.str(), state);
 }
 
-Baseline::Baseline(StringRef path) {
+FuzzBaseline::FuzzBaseline(StringRef path) {
   if (path.empty())
     return;
   json::Object file =
@@ -140,7 +140,7 @@ static bool matchesStars(StringRef pattern, StringRef text) {
   return true;
 }
 
-bool Baseline::has(const Discovery &discovery) const {
+bool FuzzBaseline::has(const Discovery &discovery) const {
   return llvm::any_of(entries, [&](const json::Value &entry) {
     const json::Object &fields = *entry.getAsObject();
     return matchesStars(*fields.getString("property"), discovery.property) &&
@@ -148,19 +148,19 @@ bool Baseline::has(const Discovery &discovery) const {
   });
 }
 
-bool Baseline::covers(const Fault &fault) const {
+bool FuzzBaseline::covers(const Fault &fault) const {
   return has({fault.property, fault.isPinned
                                   ? fault.culprit
                                   : fault.culprit + unshrunkMark.str()});
 }
 
-void Baseline::mark(Results &results) const {
+void FuzzBaseline::mark(Results &results) const {
   for (Discovery &discovery : llvm::make_second_range(results.discoveries))
     discovery.isKnown = has(discovery);
 }
 
 void writeBaseline(const Results &results, StringRef path) {
-  Baseline known(fs::is_regular_file(path) ? path : "");
+  FuzzBaseline known(fs::is_regular_file(path) ? path : "");
   for (const Discovery &discovery :
        llvm::make_second_range(results.discoveries))
     if (!known.has(discovery))
@@ -180,7 +180,7 @@ static bool overlap(const Part &a, const Part &b) {
 }
 
 Results mergeCampaigns(ArrayRef<std::string> folders, StringRef baseline) {
-  Baseline known(baseline);
+  FuzzBaseline known(baseline);
   Results all{.isMerged = true};
   std::set<std::string> skipped;
   for (const std::string &path : folders) {

@@ -35,10 +35,10 @@ private:
 };
 
 /// The findings that are known.
-class Baseline {
+class FuzzBaseline {
 public:
   /// With no path there are none.
-  explicit Baseline(StringRef path);
+  explicit FuzzBaseline(StringRef path);
   void mark(Results &results) const;
   bool has(const Discovery &discovery) const;
   /// Whether it has whatever cause shrinking would find for `fault`.

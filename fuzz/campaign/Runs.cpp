@@ -151,7 +151,7 @@ Record Runs::run(uint64_t index, const Weights &weights,
   const Oracle oracle = setting.campaign.oracle;
   announce({"the generator"});
   uint64_t seed = interp::mix(setting.campaign.seed, numberOf(index));
-  Sample sample = generate(subject.generator, seed, weights);
+  GeneratedSample sample = generate(subject.generator, seed, weights);
   // Tools that read JSON numbers as doubles keep a seed of 48 bits.
   Program program;
   try {

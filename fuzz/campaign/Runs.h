@@ -48,7 +48,7 @@ public:
     return {setting.campaign.timeout, setting.options.budget.memory};
   }
 
-  /// How far a worker is with a run. It keeps this in `Window::stage`.
+  /// How far a worker is with a run. It keeps this in `WorkerStatus::stage`.
   enum Stage { Idle, Generating, Testing, Shrinking };
   /// What an earlier worker died of in the same run.
   struct Death {

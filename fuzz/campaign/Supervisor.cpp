@@ -46,7 +46,7 @@ private:
 
   const Campaign &campaign;
   Runs runs;
-  Baseline known;
+  FuzzBaseline known;
   Results results;
   Steering steering;
   std::optional<Folder> folder;
@@ -96,7 +96,7 @@ void Supervisor::work(uint64_t generation, uint64_t index,
   // An MLIR context never frees a type or an attribute, so a worker's life is
   // short. That also keeps what one program has damaged from many others.
   constexpr unsigned lifetime = 2000;
-  Window &window = ownWindow();
+  WorkerStatus &window = ownWindow();
   for (unsigned done = 0; done < lifetime; ++done, death.reset()) {
     for (index = death ? index : queue->next.load(); !death;) {
       if (index >= std::min<uint64_t>(queue->end, steering.horizon()) ||
@@ -276,7 +276,7 @@ Results replayProgram(StringRef path, const Campaign &campaign,
   if (own.subjects.empty())
     throw InputError(path.str(),
                      "there is no schedule here, so name a subject");
-  Baseline known(own.baseline);
+  FuzzBaseline known(own.baseline);
   Results results = Runs(own, registry, context).replay(program);
   known.mark(results);
   return results;

@@ -9,10 +9,10 @@
 
 namespace nform::fuzz {
 
-static backend::Datum toArgument(Type type, const interp::Input &input,
-                                 const interp::Input::Argument &argument) {
+static backend::HostValue toArgument(Type type, const interp::Input &input,
+                                     const interp::Input::Argument &argument) {
   Type element = interp::scalarTypeOf(type);
-  backend::Datum datum(element, argument.layout.sizes);
+  backend::HostValue datum(element, argument.layout.sizes);
   size_t next = 0;
   interp::forEachPoint(argument.layout.sizes, [&](ArrayRef<int64_t> at) {
     int64_t bits =
@@ -26,7 +26,7 @@ static backend::Datum toArgument(Type type, const interp::Input &input,
 
 /// How `found` departs from what the interpreter has, if it does.
 static std::optional<std::string> departure(const search::Output &wanted,
-                                            const backend::Datum &found,
+                                            const backend::HostValue &found,
                                             bool isExact) {
   if (wanted.isFreed())
     return std::nullopt;
@@ -52,10 +52,10 @@ static std::optional<std::string> departure(const search::Output &wanted,
 
 static std::optional<std::string>
 compareRuns(FunctionOpInterface function, const interp::Input &input,
-            const interp::Execution &reference, const backend::Execution &run) {
-  if (run.ending == backend::Execution::OverBudget)
+            const interp::Execution &reference, const backend::NativeRun &run) {
+  if (run.ending == backend::NativeRun::OverBudget)
     return "the compiled function does not end, or takes all memory";
-  if (run.ending == backend::Execution::Faulted)
+  if (run.ending == backend::NativeRun::Faulted)
     return "when compiled, " + run.problem.message;
   // An inexact float may become any other value by a comparison or a cast.
   bool isExact = !reference.approximate && !reference.hasFreeOrder;
@@ -82,7 +82,7 @@ referenceRuns(FunctionOpInterface function, const Trial &trial) {
   const Program &program = trial.program;
   std::vector<Sizes> sizes = trial.sizesFor(function);
   std::vector<std::pair<interp::Input, interp::Execution>> runs;
-  search::Subject subject(function, function, trial.options);
+  search::SearchPair subject(function, function, trial.options);
   for (size_t i = 0; i < tries && subject.isComparable; ++i) {
     interp::Input input =
         makeInput(function, sizes.empty() ? Sizes() : sizes[i % sizes.size()],
@@ -116,9 +116,10 @@ bool Trial::checkCompiledFunction(ModuleOp before, ModuleOp after,
                      backend::Executable code(function, exact,
                                               backend::Executable::Mode::Fast,
                                               model.getFunctionType());
-                     return [code, exact](ArrayRef<backend::Datum> arguments) {
-                       return code.run(arguments, {.budget = exact.budget});
-                     };
+                     return
+                         [code, exact](ArrayRef<backend::HostValue> arguments) {
+                           return code.run(arguments, {.budget = exact.budget});
+                         };
                    });
 }
 
@@ -141,12 +142,12 @@ bool Trial::checkCode(FunctionOpInterface model, Operation *after,
     announce({"the compiler"});
     Runner code = build(exact);
     for (const auto &[input, reference] : runs) {
-      std::vector<backend::Datum> arguments;
+      std::vector<backend::HostValue> arguments;
       for (auto [type, given] :
            llvm::zip(model.getArgumentTypes(), input.arguments))
         arguments.push_back(toArgument(type, input, given));
       announce({"compiled code"});
-      backend::Execution run = code(arguments);
+      backend::NativeRun run = code(arguments);
       compiled = true;
       if (auto difference = compareRuns(model, input, reference, run))
         return disagree("wrong-code", *difference);

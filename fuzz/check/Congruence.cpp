@@ -191,7 +191,7 @@ bool Numbering::matches(Block &before, Block &after) {
   equate(before.getArguments(), after.getArguments());
   llvm::scope_exit leave(
       [&, size = computed.size()] { computed.resize(size); });
-  // A trip of a loop may see what the last one wrote.
+  // An iteration of a loop may see what the last one wrote.
   Number memory = unused++;
   SmallVector<Number> needed;
   Block::iterator next = before.begin();

@@ -34,7 +34,7 @@ private:
 
   poly::Context context;
   Parameters parameters;
-  prover::Program program;
+  prover::ModelledFunction program;
   std::map<std::string, Output> outputs;
 };
 
@@ -43,8 +43,8 @@ private:
 Modelled::Modelled(FunctionOpInterface function, const Options &options)
     : context(options.budget), parameters(context),
       program(Model::Before, function, function, parameters, options) {
-  addConflictHazards(program.model);
-  program.model.hazardsAreCertain = false;
+  addConflictConditions(program.model);
+  program.model.ubIsCertain = false;
   program.model.integers.forgetFailures();
   for (auto [i, result] : llvm::enumerate(program.results))
     addOutput("result " + std::to_string(i), result);
@@ -110,9 +110,9 @@ std::optional<Finding> Modelled::compare(const interp::Input &input,
     return Finding::error(
         where,
         "the model leaves out an input on which the function is defined");
-  if (const Hazard *hazard = model.firingHazard())
-    return Finding::error(hazard->op->getLoc(),
-                          "the model finds " + hazard->what +
+  if (const UBCondition *ub = model.firingCondition())
+    return Finding::error(ub->op->getLoc(),
+                          "the model finds " + ub->what +
                               " where the interpreter finds none");
   bool isExact = !run.approximate && !run.hasFreeOrder;
   for (const search::Output &wanted :
@@ -157,7 +157,7 @@ Definedness checkDefinedness(FunctionOpInterface function,
                              ArrayRef<Sizes> sizes, uint64_t seed,
                              unsigned count, const Options &options) {
   Definedness result;
-  search::Subject subject(function, function, options);
+  search::SearchPair subject(function, function, options);
   std::optional<Modelled> modelled;
   for (uint64_t i = 0; i < count && subject.isComparable && !result.fault;
        ++i) {

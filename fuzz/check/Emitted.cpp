@@ -104,7 +104,7 @@ EmittedCode::EmittedCode(func::FuncOp function, Language language,
   caller.emplace(host->lookupSymbol<func::FuncOp>("caller"), options);
 }
 
-backend::Execution EmittedCode::run(ArrayRef<backend::Datum> arguments,
+backend::NativeRun EmittedCode::run(ArrayRef<backend::HostValue> arguments,
                                     backend::RunOptions how) const {
   how.libraries.push_back(library.str().str());
   return caller->run(arguments, how);

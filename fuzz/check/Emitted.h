@@ -22,7 +22,7 @@ public:
   EmittedCode(func::FuncOp function, Language language,
               const std::string &compiler, const Options &options);
 
-  backend::Execution run(ArrayRef<backend::Datum> arguments,
+  backend::NativeRun run(ArrayRef<backend::HostValue> arguments,
                          backend::RunOptions how) const;
 
 private:

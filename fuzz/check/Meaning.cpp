@@ -14,9 +14,9 @@ namespace nform::fuzz {
 namespace {
 
 /// The search for an input that tells two functions apart.
-class Comparison {
+class PairTest {
 public:
-  Comparison(FunctionPair pair, Trial &trial)
+  PairTest(FunctionPair pair, Trial &trial)
       : pair(pair), trial(trial), options(trial.proofOptions),
         subject(pair.before, pair.after, options), replay(subject) {
     replay.limits.steps = 200'000;
@@ -43,7 +43,7 @@ private:
   FunctionPair pair;
   Trial &trial;
   const Options &options;
-  search::Subject subject;
+  search::SearchPair subject;
   search::Replay replay;
   ArrayRef<Sizes> sizes;
   std::optional<Witness> witness;
@@ -53,10 +53,10 @@ private:
 
 } // namespace
 
-void Comparison::attempt(const interp::Input &input) {
+void PairTest::attempt(const interp::Input &input) {
   if (witness)
     return;
-  search::Trial result = replay.run(input);
+  search::ReplayResult result = replay.run(input);
   hasFitted |= !result.stop || result.stop->op;
   isOpaque |= !result.stop && !result.isComplete && !result.isTooLong;
   trial.compared |= result.isComplete || result.difference;
@@ -64,7 +64,7 @@ void Comparison::attempt(const interp::Input &input) {
     witness = replay.witness(input, *result.difference);
 }
 
-void Comparison::sample() {
+void PairTest::sample() {
   // Consecutive seeds give each kind of data in turn.
   constexpr size_t kinds = 6;
   size_t count = std::max(kinds, sizes.size());
@@ -80,7 +80,7 @@ void Comparison::sample() {
 }
 
 /// Lays what a failed proof points at over the program's own sizes and data.
-void Comparison::follow(const Hint &hint) {
+void PairTest::follow(const Hint &hint) {
   constexpr int64_t maxExtent = 64;
   Sizes hinted = sizes.empty() ? Sizes() : sizes.front();
   hinted.resize(pair.before.getNumArguments());
@@ -108,7 +108,7 @@ void Comparison::follow(const Hint &hint) {
   }
 }
 
-std::optional<std::vector<std::string>> Comparison::tryProof() {
+std::optional<std::vector<std::string>> PairTest::tryProof() {
   announce({"the prover", Actor::Solver});
   ProofAttempt proof = prove(pair.before, pair.after, options);
   if (proof.proved) {
@@ -127,7 +127,7 @@ std::optional<std::vector<std::string>> Comparison::tryProof() {
   return std::nullopt;
 }
 
-std::optional<Fault> Comparison::run(const Actor &step, bool isCongruent) {
+std::optional<Fault> PairTest::run(const Actor &step, bool isCongruent) {
   if (subject.isComparable) {
     sample();
     // Only the search makes arguments that overlap, or that AFTER adds.
@@ -191,7 +191,7 @@ std::optional<Fault> Trial::compare(const Actor &step, ModuleOp before,
     if (signatureMismatch(pair))
       ++gaps;
     else if (std::optional<Fault> found =
-                 Comparison(pair, *this).run(step, congruent))
+                 PairTest(pair, *this).run(step, congruent))
       return found;
   }
   return std::nullopt;

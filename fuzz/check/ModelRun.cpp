@@ -11,7 +11,7 @@ using search::atSizes;
 constexpr size_t maxInstances = 200'000;
 
 ModelRun::ModelRun(Model &model, const interp::Input &input, int64_t filler,
-                   uint64_t trips)
+                   uint64_t iterations)
     : model(model), input(input), filler(filler),
       sizes(poly::noParameters(model.ctx())) {
   auto fix = [&](const isl::pw_aff &parameter, const isl::val &value) {
@@ -27,7 +27,7 @@ ModelRun::ModelRun(Model &model, const interp::Input &input, int64_t filler,
   for (const Parameters::Entry &entry : model.parameters.all()) {
     if (!entry.operands.empty())
       fixQuotients();
-    if (std::optional<Scalar> value = valueOf(entry, trips))
+    if (std::optional<Scalar> value = valueOf(entry, iterations))
       fix(entry.value, poly::number(model.ctx(), value->bits));
   }
   fixQuotients();
@@ -45,10 +45,10 @@ std::optional<Scalar> ModelRun::element(unsigned argument, Type type,
 }
 
 std::optional<Scalar> ModelRun::valueOf(const Parameters::Entry &parameter,
-                                        uint64_t trips) {
+                                        uint64_t iterations) {
   using Entry = Parameters::Entry;
   if (parameter.kind == Entry::TripLimit)
-    return Scalar{parameter.type, APInt(64, trips)};
+    return Scalar{parameter.type, APInt(64, iterations)};
   if (parameter.kind == Entry::Argument) {
     auto [argument, dimension] = *parameter.quantity;
     if (!dimension)
@@ -87,26 +87,25 @@ bool ModelRun::isExcluded() {
       poly::universe(model.ctx(), 0).intersect_params(sizes));
 }
 
-const Hazard *ModelRun::firingHazard() {
-  for (const Hazard &hazard : model.hazards) {
-    if (!hazard.certain || !hazard.fires || hazard.kind == Hazard::Claim ||
-        (!hazard.scope->guard && model.instancesOf(hazard)))
+const UBCondition *ModelRun::firingCondition() {
+  for (const UBCondition &ub : model.ubConditions) {
+    if (!ub.certain || !ub.fires || ub.kind == UBCondition::Claim ||
+        (!ub.scope->guard && model.instancesOf(ub)))
       continue;
     std::vector<Shape> instances;
-    atSizes(hazard.scope->domain, sizes)
-        .foreach_point([&](const isl::point &at) {
-          if (instances.size() > maxInstances)
-            throw std::overflow_error("too many instances");
-          isl::multi_val coordinates = at.multi_val();
-          Shape &instance = instances.emplace_back();
-          for (unsigned i = 0; i < coordinates.size(); ++i)
-            instance.push_back(
-                search::toInt64(coordinates.at(static_cast<int>(i))));
-        });
+    atSizes(ub.scope->domain, sizes).foreach_point([&](const isl::point &at) {
+      if (instances.size() > maxInstances)
+        throw std::overflow_error("too many instances");
+      isl::multi_val coordinates = at.multi_val();
+      Shape &instance = instances.emplace_back();
+      for (unsigned i = 0; i < coordinates.size(); ++i)
+        instance.push_back(
+            search::toInt64(coordinates.at(static_cast<int>(i))));
+    });
     for (const Shape &instance : instances)
-      if (std::optional<Scalar> fires = valueOf(hazard.fires, instance);
+      if (std::optional<Scalar> fires = valueOf(ub.fires, instance);
           fires && (fires->poison || !fires->bits.isZero()))
-        return &hazard;
+        return &ub;
   }
   return nullptr;
 }
@@ -198,7 +197,7 @@ std::optional<Scalar> ModelRun::workOut(Term *term, const Shape &at) {
                    term->operands.front()->kind == Term::Snapshot
                ? gathered(term, at)
                : std::nullopt;
-  case Term::Fence:
+  case Term::ReductionBoundary:
     return valueOf(term->operands.front(), at);
   case Term::Copy:
     for (auto [position, source] : llvm::enumerate(model.sourcesOf(term)))

@@ -13,14 +13,15 @@ namespace nform::fuzz {
 class ModelRun {
 public:
   /// Uninitialized data has the low bits of `filler`, and no loop takes more
-  /// than `trips` trips. The model must make no more parameters from here on.
+  /// than `iterations` iterations. The model must make no more parameters from
+  /// here on.
   ModelRun(model::Model &model, const interp::Input &input, int64_t filler,
-           uint64_t trips);
+           uint64_t iterations);
 
   /// Whether a proof would say nothing of the input, by its sizes.
   bool isExcluded();
-  /// A hazard on data that the model is certain of, and that fires.
-  const model::Hazard *firingHazard();
+  /// A UB condition on data that the model is certain of, and that fires.
+  const model::UBCondition *firingCondition();
 
   /// Nothing where the model does not say, as for what an external call gives.
   std::optional<Scalar> valueOf(model::Term *term, interp::Shape instance);
@@ -30,7 +31,7 @@ public:
 
 private:
   std::optional<Scalar> valueOf(const model::Parameters::Entry &parameter,
-                                uint64_t trips);
+                                uint64_t iterations);
   std::optional<Scalar> element(unsigned argument, Type type,
                                 ArrayRef<int64_t> indices) const;
   std::optional<Scalar> workOut(model::Term *term, const interp::Shape &at);

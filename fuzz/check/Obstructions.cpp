@@ -11,8 +11,8 @@
 namespace nform::fuzz {
 namespace {
 /// As in "with arg0 = 3, iteration (i = 1) writes arg1[1, 2]".
-struct Claim {
-  static std::optional<Claim> read(StringRef message);
+struct StatedInstance {
+  static std::optional<StatedInstance> read(StringRef message);
 
   StringRef sizes;
   bool isWrite = false;
@@ -22,14 +22,14 @@ struct Claim {
 };
 } // namespace
 
-std::optional<Claim> Claim::read(StringRef message) {
+std::optional<StatedInstance> StatedInstance::read(StringRef message) {
   static const llvm::Regex sentence(
       "^(with (.*), )?(iteration \\(([^)]*)\\)|this) (reads|writes) "
       "arg([0-9]+)\\[([^]]*)\\]$");
   SmallVector<StringRef> parts;
   if (!sentence.match(message, &parts))
     return std::nullopt;
-  Claim claim{parts[2], parts[5] == "writes"};
+  StatedInstance claim{parts[2], parts[5] == "writes"};
   bool isBad = parts[6].getAsInteger(10, claim.argument);
   for (StringRef list : {parts[4], parts[7]})
     for (StringRef item : llvm::split(list, ", "))
@@ -63,9 +63,9 @@ static bool applySizes(StringRef text, Sizes &sizes) {
   return true;
 }
 
-/// What `Claim::numbers` would be for a plain access to `memref`, as values
-/// that are made before `op`. Nothing if `op` is any other op, or in other
-/// loops.
+/// What `StatedInstance::numbers` would be for a plain access to `memref`, as
+/// values that are made before `op`. Nothing if `op` is any other op, or in
+/// other loops.
 static std::optional<SmallVector<Value>> numbersAt(Operation *op, Value memref,
                                                    bool isWrite) {
   if (!(isWrite ? isa<memref::StoreOp, affine::AffineStoreOp>(op)
@@ -94,7 +94,7 @@ static std::optional<SmallVector<Value>> numbersAt(Operation *op, Value memref,
 
 /// False only if the program runs to its end at those sizes and no op at
 /// `position` does what `claim` says.
-static bool mayHold(const Claim &claim, const Position &position,
+static bool mayHold(const StatedInstance &claim, const Position &position,
                     const Sizes &sizes, func::FuncOp given,
                     const Trial &trial) {
   OwningOpRef<ModuleOp> module = given->getParentOfType<ModuleOp>().clone();
@@ -142,8 +142,10 @@ static std::optional<Finding> findFalseWitnessIn(func::FuncOp function,
                                                  const Trial &trial) {
   ArrayRef<Finding> notes = obstruction.notes;
   for (size_t i = 0; i + 1 < notes.size(); ++i) {
-    std::optional<Claim> first = Claim::read(notes[i].message),
-                         second = Claim::read(notes[i + 1].message);
+    std::optional<StatedInstance> first =
+                                      StatedInstance::read(notes[i].message),
+                                  second = StatedInstance::read(
+                                      notes[i + 1].message);
     if (!first || !second)
       continue;
     ++i;

@@ -16,7 +16,8 @@ static OwningOpRef<ModuleOp> parseText(const std::string &text, StringRef name,
   return parseModule(llvm::MemoryBuffer::getMemBuffer(text, name), context);
 }
 
-Program Program::of(const Sample &sample, uint64_t seed, MLIRContext &context) {
+Program Program::of(const GeneratedSample &sample, uint64_t seed,
+                    MLIRContext &context) {
   return {parseText(sample.payload, "<generated>", context),
           sample.schedule.empty()
               ? nullptr

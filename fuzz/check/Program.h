@@ -16,7 +16,8 @@ constexpr StringLiteral inputsComment = "// inputs: ";
 /// All that one test of a subject depends on.
 struct Program {
   /// Each throws an InputError if the text is not valid.
-  static Program of(const Sample &sample, uint64_t seed, MLIRContext &context);
+  static Program of(const GeneratedSample &sample, uint64_t seed,
+                    MLIRContext &context);
   /// Reads a reproducer, or any other MLIR.
   static Program parse(StringRef text, StringRef name, MLIRContext &context);
 

@@ -113,15 +113,14 @@ void StepJudge::checkPromises(const ScheduleStep &step, ModuleOp payload,
                               bool hasRun) {
   if (hasRun && promises.back() && !trial.fault) {
     announce({"the check of a contract"});
-    for (const Finding &breach : promises.back()->check(step, payload)) {
+    for (const auto &breach : promises.back()->check(step, payload)) {
       if (breach.severity != Severity::Error) {
         trial.undecided = true;
         continue;
       }
-      StringRef promise = StringRef(breach.message).split(" does not ").second;
       trial.fail("post-condition",
-                 actorOf(step).name + " does not " + promise.split(',').first,
-                 breach, payload);
+                 actorOf(step).name + " does not " + breach.promise, breach,
+                 payload);
       break;
     }
   }
@@ -183,7 +182,7 @@ static Generator inPreservedForms(Generator generator, const Contract &contract,
   if (!generator || forms.empty())
     return generator;
   return [generator, forms, &setting](Choices &choices) {
-    Sample sample = generator(choices);
+    GeneratedSample sample = generator(choices);
     if (!choices.wants("contract.preserved-form", 20))
       return sample;
     Program program = Program::of(sample, 0, setting.context);
@@ -223,7 +222,7 @@ void ScheduleSubject::test(Trial &trial) {
     if (!trial.fault->isInNform)
       trial.blamePattern(program.payload.get(), [&](ModuleOp copy) {
         StepRepeater repeater(judge.steps);
-        run(copy, &repeater);
+        (void)run(copy, &repeater);
       });
     return;
   }
@@ -260,11 +259,11 @@ static void checkStarts(ModuleOp schedule, const Setting &setting) {
   } halt;
   OwningOpRef<ModuleOp> empty = ModuleOp::create(schedule.getLoc());
   try {
-    applySchedule(schedule, *empty, setting.registry, setting.contracts,
-                  setting.options,
-                  {.strict = true,
-                   .parameters = splitParameters(setting.campaign.parameters),
-                   .observer = &halt});
+    (void)applySchedule(
+        schedule, *empty, setting.registry, setting.contracts, setting.options,
+        {.strict = true,
+         .parameters = splitParameters(setting.campaign.parameters),
+         .observer = &halt});
   } catch (const InputError &) {
     if (!halt.hasStarted)
       throw;

@@ -80,7 +80,7 @@ Trial::Runner TargetSubject::buildForCpu(func::FuncOp function, uint64_t random,
   auto code = std::make_shared<EmittedCode>(
       module->lookupSymbol<func::FuncOp>(function.getName()), language,
       compiler + " -O" + "0123s"[random / 2 % 5], options);
-  return [code, options](ArrayRef<backend::Datum> arguments) {
+  return [code, options](ArrayRef<backend::HostValue> arguments) {
     return code->run(arguments, {.budget = options.budget});
   };
 }
@@ -95,7 +95,8 @@ Trial::Runner TargetSubject::buildForDevice(func::FuncOp function,
   announce({"mapping to the device", Actor::Solver});
   backend::lowerToLaunches(**module, {.options = unhurried});
   auto launches = module->get().lookupSymbol<func::FuncOp>(function.getName());
-  return [this, module, launches, options](ArrayRef<backend::Datum> arguments) {
+  return [this, module, launches,
+          options](ArrayRef<backend::HostValue> arguments) {
     announce({"the driver", Actor::Solver});
     return backend::runOnDevice(*device, launches, arguments, options,
                                 {.budget = options.budget});

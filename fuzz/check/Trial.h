@@ -79,7 +79,8 @@ public:
   bool checkCompiledFunction(ModuleOp before, ModuleOp after, StringRef name);
   /// Compares the interpreter on `model` with the code that `build` gives under
   /// some options. `after` is what to show of it, if anything.
-  using Runner = std::function<backend::Execution(ArrayRef<backend::Datum>)>;
+  using Runner =
+      std::function<backend::NativeRun(ArrayRef<backend::HostValue>)>;
   bool checkCode(FunctionOpInterface model, Operation *after,
                  function_ref<Runner(const Options &)> build);
 

@@ -18,10 +18,10 @@ namespace nform::fuzz {
 
 static constexpr StringLiteral overflowMark = "a stack overflow";
 
-static Window unwatched;
-static Window *currentWindow = &unwatched;
+static WorkerStatus unwatched;
+static WorkerStatus *currentWindow = &unwatched;
 
-Window &ownWindow() { return *currentWindow; }
+WorkerStatus &ownWindow() { return *currentWindow; }
 
 template <size_t Size>
 static void store(std::array<char, Size> &into, StringRef text) {
@@ -61,7 +61,8 @@ static void recordCrash(int number) {
   raise(number);
 }
 
-static void runWorker(function_ref<void()> work, Window *window, int printed) {
+static void runWorker(function_ref<void()> work, WorkerStatus *window,
+                      int printed) {
   setpgid(0, 0);
   for (int number : {SIGTERM, SIGPIPE})
     signal(number, [](int) { kill(0, SIGKILL); });

@@ -34,7 +34,7 @@ private:
 };
 
 /// What a child shows its parent.
-struct Window {
+struct WorkerStatus {
   /// Counts the pieces of work, each of which has the whole time limit.
   std::atomic<uint64_t> pieces;
   /// While it is set, the child watches one of its own and has no limits.
@@ -48,7 +48,7 @@ struct Window {
 };
 
 /// That of this process. Without a parent, nobody looks at it.
-Window &ownWindow();
+WorkerStatus &ownWindow();
 /// Says that `actor` starts a piece of work.
 void announce(const Actor &actor);
 /// Says that one of nform's own goes on with the piece.
@@ -74,7 +74,7 @@ public:
   /// What it died of. Nothing if it returned, or a solver was over a limit.
   std::optional<Fault> fault;
   Limits limits;
-  Shared<Window> window;
+  Shared<WorkerStatus> window;
 
 private:
   void watch();

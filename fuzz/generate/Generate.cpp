@@ -4,19 +4,20 @@
 
 namespace nform::fuzz {
 
-static Sample sampleOf(const Generator &generator, Choices choices) {
-  Sample sample = generator(choices);
+static GeneratedSample sampleOf(const Generator &generator, Choices choices) {
+  GeneratedSample sample = generator(choices);
   sample.features = choices.features().vec();
   sample.record = choices.record().vec();
   return sample;
 }
 
-Sample generate(const Generator &generator, uint64_t seed,
-                const Weights &weights) {
+GeneratedSample generate(const Generator &generator, uint64_t seed,
+                         const Weights &weights) {
   return sampleOf(generator, Choices(rc::Random(seed), &weights));
 }
 
-Sample replay(const Generator &generator, std::vector<uint32_t> record) {
+GeneratedSample replay(const Generator &generator,
+                       std::vector<uint32_t> record) {
   return sampleOf(generator, Choices(std::move(record)));
 }
 
@@ -29,7 +30,7 @@ shrinkRecord(const std::vector<uint32_t> &record) {
                          }));
 }
 
-rc::Gen<Sample> arbitrary(Generator generator) {
+rc::Gen<GeneratedSample> arbitrary(Generator generator) {
   return [generator = std::move(generator)](const rc::Random &random, int) {
     return rc::shrinkable::map(
         rc::shrinkable::shrinkRecur(sampleOf(generator, Choices(random)).record,

@@ -33,7 +33,7 @@ struct ArgumentSize {
 /// By argument. Those past the end are all data.
 using Sizes = std::vector<ArgumentSize>;
 
-struct Sample {
+struct GeneratedSample {
   /// A module's text.
   std::string payload;
   /// The public function to run.
@@ -51,14 +51,15 @@ struct Sample {
 
 /// It depends on nothing but the choices. What it was made from must outlive
 /// it, and one that was given a context may be used by one thread only.
-using Generator = std::function<Sample(Choices &)>;
+using Generator = std::function<GeneratedSample(Choices &)>;
 
-Sample generate(const Generator &generator, uint64_t seed,
-                const Weights &weights = {});
-/// The sample for a `Sample::record`, changed in any way.
-Sample replay(const Generator &generator, std::vector<uint32_t> record);
+GeneratedSample generate(const Generator &generator, uint64_t seed,
+                         const Weights &weights = {});
+/// The sample for a `GeneratedSample::record`, changed in any way.
+GeneratedSample replay(const Generator &generator,
+                       std::vector<uint32_t> record);
 /// For RapidCheck's properties. It shrinks by shrinking the record.
-rc::Gen<Sample> arbitrary(Generator generator);
+rc::Gen<GeneratedSample> arbitrary(Generator generator);
 
 /// An input of those sizes for `function`. The seed picks the kind of data
 /// (small whole numbers, fractions, edge values, ...) and the data.

@@ -21,7 +21,7 @@ static bool runsOn(interp::Interpreter &interpreter, const Sizes &sizes) {
 
 std::vector<Sizes> findSizes(FunctionOpInterface function,
                              const Options &options) {
-  search::Subject subject(function, function, options);
+  search::SearchPair subject(function, function, options);
   search::Replay replay(subject);
   replay.limits.steps = maxMutantSteps;
   search::InputMaker maker(subject);
@@ -72,7 +72,7 @@ static bool keepDefined(func::FuncOp mutant, std::vector<Sizes> &sizes) {
 
 Generator mutationsOf(ModuleOp module, const Options &options) {
   module.getContext()->loadDialect<affine::AffineDialect, scf::SCFDialect>();
-  std::vector<Sample> originals;
+  std::vector<GeneratedSample> originals;
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic() && !function.isExternal())
       if (std::vector<Sizes> sizes = findSizes(function, options);
@@ -94,8 +94,9 @@ Generator mutationsOf(ModuleOp module, const Options &options) {
         {"mutation.operand", 3},  {"mutation.removal", 1},
         {"mutation.constant", 2}, {"mutation.flag", 1},
         {"mutation.loop", 2}};
-    const Sample &original = originals[choices.below(originals.size())];
-    Sample sample = original;
+    const GeneratedSample &original =
+        originals[choices.below(originals.size())];
+    GeneratedSample sample = original;
     choices.retry(20, [&] {
       OwningOpRef<ModuleOp> copy = module.clone();
       auto mutant = copy->lookupSymbol<func::FuncOp>(original.entry);

@@ -13,7 +13,7 @@ namespace {
 /// The text of a schedule for one program.
 class Script {
 public:
-  Script(Choices &choices, const Program &program)
+  Script(Choices &choices, const GeneratedProgram &program)
       : choices(choices), program(program) {}
 
   /// False if the program has nothing to aim it at.
@@ -25,21 +25,21 @@ public:
   bool canContinue() const { return !next.empty(); }
 
 private:
-  std::string handleOf(const Site &wanted, StringRef type, bool isAlone);
+  std::string handleOf(const TargetOp &wanted, StringRef type, bool isAlone);
   std::string expand(StringRef rest, StringRef name);
   std::string list(StringRef word);
   Numbers tileSizes(StringRef kinds, bool isSingle);
 
   Choices &choices;
-  const Program &program;
+  const GeneratedProgram &program;
   std::string text, target, next;
-  Site site;
+  TargetOp site;
   Numbers tiles;
   int64_t stepCount = 0;
 };
 } // namespace
 
-static bool isTarget(const Site &site, StringRef targets) {
+static bool isTarget(const TargetOp &site, StringRef targets) {
   bool isNamed = false;
   for (StringRef word : llvm::split(targets, ' ')) {
     if ((word == "+tensors" && !site.onTensors) ||
@@ -102,10 +102,10 @@ std::string Script::list(StringRef word) {
   } else if (word == "size") {
     numbers = {choices.between(2, 4)};
   } else if (word == "divisor") {
-    int64_t trips = site.trips[site.iterators.find('r')];
-    numbers = {trips % 2 == 0   ? 2
-               : trips % 3 == 0 ? 3
-                                : std::max<int64_t>(trips, 2)};
+    int64_t iterations = site.iterations[site.iterators.find('r')];
+    numbers = {iterations % 2 == 0   ? 2
+               : iterations % 3 == 0 ? 3
+                                     : std::max<int64_t>(iterations, 2)};
   } else if (word == "loop") {
     numbers = {choices.below(site.iterators.size())};
   } else if (word == "parallel_loops") {
@@ -114,8 +114,8 @@ std::string Script::list(StringRef word) {
     while (numbers.size() < parallel.size())
       numbers.push_back(choices.between(1, 4));
   } else if (word == "vectors") {
-    for (int64_t trips : site.trips)
-      numbers.push_back(std::max<int64_t>(trips, 1) +
+    for (int64_t iterations : site.iterations)
+      numbers.push_back(std::max<int64_t>(iterations, 1) +
                         choices.among({0, 1, 0, 2}));
   } else if (word == "parallel_order") {
     // Any order, in which the reductions keep theirs.
@@ -170,9 +170,10 @@ std::string Script::expand(StringRef rest, StringRef name) {
 }
 
 /// Sites are in the order in which `structured.match` finds ops.
-std::string Script::handleOf(const Site &wanted, StringRef type, bool isAlone) {
+std::string Script::handleOf(const TargetOp &wanted, StringRef type,
+                             bool isAlone) {
   int64_t position = 0, count = 0;
-  for (const Site &other : program.sites) {
+  for (const TargetOp &other : program.sites) {
     if (&other == &wanted)
       position = count;
     count += other.name == wanted.name;
@@ -207,13 +208,13 @@ bool Script::add(const Recipe &recipe) {
       return false;
     target = next;
   } else {
-    SmallVector<const Site *> found;
-    for (const Site &one : llvm::reverse(program.sites))
+    SmallVector<const TargetOp *> found;
+    for (const TargetOp &one : llvm::reverse(program.sites))
       if (isTarget(one, recipe.targets))
         found.push_back(&one);
     if (found.empty())
       return false;
-    const Site *chosen = choices.among(found);
+    const TargetOp *chosen = choices.among(found);
     site = *chosen;
     std::string named = "!transform.op<\"" + site.name + "\">";
     target = handleOf(
@@ -231,8 +232,8 @@ bool Script::add(const Recipe &recipe) {
   next = recipe.text.starts_with("%next") ? fill("%next$0", {stepCount}) : "";
   // Padding makes the loops longer.
   if (recipe.name == "structured.pad")
-    for (int64_t &trips : site.trips)
-      trips += 3;
+    for (int64_t &iterations : site.iterations)
+      iterations += 3;
   return true;
 }
 
@@ -294,7 +295,7 @@ static std::string focusOf(const Recipe &recipe, Choices &choices) {
 }
 
 /// A copy of the entry function, for `nform.microkernel` to call.
-static void addKernel(Sample &sample) {
+static void addKernel(GeneratedSample &sample) {
   StringRef rest =
       StringRef(sample.payload).drop_until([](char c) { return c == '('; });
   size_t end = rest.find("\n}\n", rest.find("\nreturn"));
@@ -303,12 +304,12 @@ static void addKernel(Sample &sample) {
 }
 
 /// `write` gives false if the program does not suit it.
-static Sample writeScheduled(Choices &choices,
-                             function_ref<std::string()> focus,
-                             function_ref<bool(Script &)> write) {
-  Sample sample;
+static GeneratedSample writeScheduled(Choices &choices,
+                                      function_ref<std::string()> focus,
+                                      function_ref<bool(Script &)> write) {
+  GeneratedSample sample;
   choices.retry(40, [&] {
-    Program program = writeProgram(choices, focus());
+    GeneratedProgram program = writeProgram(choices, focus());
     Script script(choices, program);
     bool suits = write(script);
     std::string schedule = script.finish();

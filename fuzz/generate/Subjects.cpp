@@ -35,7 +35,7 @@ Generator programsFor(const Rule &rule, MLIRContext &context) {
   if (rule.name != "version-on-overlap")
     return programs;
   return [programs](Choices &choices) {
-    Sample sample = programs(choices);
+    GeneratedSample sample = programs(choices);
     sample.mayAlias = true;
     return sample;
   };
@@ -69,7 +69,7 @@ Generator programsIn(const Form &form, MLIRContext &context,
                      const Options &options) {
   return [&form, &context, options,
           programs = programsToNormalize(form, context)](Choices &choices) {
-    Sample sample;
+    GeneratedSample sample;
     auto reach = [&] {
       auto module = parseSourceString<ModuleOp>(sample.payload, &context);
       Workspace workspace(options);

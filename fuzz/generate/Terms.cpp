@@ -10,9 +10,9 @@
 
 namespace nform::fuzz::synth {
 
-static bool dividesIn(const Term &root) {
+static bool dividesIn(const RuleTerm &root) {
   bool divides = false;
-  root.walk([&](const Term &term) {
+  root.walk([&](const RuleTerm &term) {
     StringRef name = term.name;
     divides |=
         (name.contains("div") || name.contains("rem")) && !name.ends_with("f");
@@ -22,22 +22,22 @@ static bool dividesIn(const Term &root) {
 
 namespace {
 /// Writes one instance of an elementwise pattern.
-class Instance {
+class TermWriter {
 public:
-  Instance(Choices &choices, const TermPattern &pattern, MLIRContext &context)
+  TermWriter(Choices &choices, const TermPattern &pattern, MLIRContext &context)
       : w(choices), pattern(pattern), context(context),
         divides(dividesIn(pattern.root)), bound(pattern.variables.size()) {}
 
   /// False if the types that it drew do not suit the casts.
   bool chooseTypes();
-  Sample write();
+  GeneratedSample write();
 
 private:
-  Val write(const Term &term);
-  Val constant(const Term &term, const Ty &type);
+  Val write(const RuleTerm &term);
+  Val constant(const RuleTerm &term, const Ty &type);
   Val variable(const Ty &type);
 
-  Writer w;
+  ProgramWriter w;
   const TermPattern &pattern;
   MLIRContext &context;
   bool divides;
@@ -46,13 +46,13 @@ private:
 };
 } // namespace
 
-bool Instance::chooseTypes() {
+bool TermWriter::chooseTypes() {
   static constexpr std::pair<StringRef, unsigned> candidates[] = {
       {"i32", WideKind},  {"i8", WideKind},   {"i64", WideKind},
       {"i16", WideKind},  {"i1", BoolKind},   {"index", IndexKind},
       {"f32", FloatKind}, {"f64", FloatKind}, {"f16", FloatKind}};
   bool hasIndexOps = false;
-  pattern.root.walk([&](const Term &term) {
+  pattern.root.walk([&](const RuleTerm &term) {
     hasIndexOps |= term.name.starts_with("index.");
   });
   Ty shape;
@@ -78,7 +78,7 @@ bool Instance::chooseTypes() {
   return pattern.admits(parsed, parse);
 }
 
-Val Instance::constant(const Term &term, const Ty &type) {
+Val TermWriter::constant(const RuleTerm &term, const Ty &type) {
   std::string literal;
   if (!term.value)
     literal = literalOf(w.choices, type);
@@ -96,7 +96,7 @@ Val Instance::constant(const Term &term, const Ty &type) {
               {literal});
 }
 
-Val Instance::variable(const Ty &type) {
+Val TermWriter::variable(const Ty &type) {
   // Any of them may reach a divisor, so a run has to tell if it is defined.
   if (divides && !type.isFloat()) {
     Values pinned;
@@ -110,19 +110,19 @@ Val Instance::variable(const Ty &type) {
   return produce(w, type);
 }
 
-Val Instance::write(const Term &term) {
+Val TermWriter::write(const RuleTerm &term) {
   const Ty &type = types[term.typeClass];
-  if (term.kind == Term::Constant && term.value)
+  if (term.kind == RuleTerm::Constant && term.value)
     return constant(term, type);
-  if (term.kind != Term::Op) {
+  if (term.kind != RuleTerm::Op) {
     Made &value = bound[term.slot];
     if (!value)
-      value =
-          term.kind == Term::Constant ? constant(term, type) : variable(type);
+      value = term.kind == RuleTerm::Constant ? constant(term, type)
+                                              : variable(type);
     return *value;
   }
   Vals operands;
-  for (const Term &operand : term.operands)
+  for (const RuleTerm &operand : term.operands)
     operands.push_back(write(operand));
   unsigned flags = term.flags;
   if (term.signature->flags && w.choices.wants("term.more-flags", 25))
@@ -134,7 +134,7 @@ Val Instance::write(const Term &term) {
               {term.name, operands, attributes});
 }
 
-Sample Instance::write() {
+GeneratedSample TermWriter::write() {
   Choices::Bias plain(w.choices, "tensor.=0 vector.=0 access.=0 control.=0");
   w.allowsPoison = w.isPure = true;
   w.extents = {w.number(2)};
@@ -151,8 +151,8 @@ Sample Instance::write() {
 }
 
 /// Whether the guard holds somewhere, and every run is defined.
-static bool holdsInstance(const Sample &sample, const TermPattern &pattern,
-                          MLIRContext &context) {
+static bool holdsInstance(const GeneratedSample &sample,
+                          const TermPattern &pattern, MLIRContext &context) {
   ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
   auto module = parseSourceString<ModuleOp>(sample.payload, &context);
   if (!module)
@@ -173,15 +173,15 @@ Generator programsWithTerm(std::shared_ptr<const TermPattern> pattern,
                            MLIRContext &context) {
   context.loadDialect<arith::ArithDialect, index::IndexDialect>();
   std::string focus = focusOnOp(pattern->root.name);
-  pattern->root.walk([&](const Term &term) {
-    if (term.kind == Term::Op)
+  pattern->root.walk([&](const RuleTerm &term) {
+    if (term.kind == RuleTerm::Op)
       focus += " " + term.name + "=3";
   });
   bool needsCheck = pattern->guard || dividesIn(pattern->root);
   return [=, &context](Choices &choices) {
-    Sample sample;
+    GeneratedSample sample;
     bool isWritten = pattern->elementwise && choices.retry(60, [&] {
-      Instance instance(choices, *pattern, context);
+      TermWriter instance(choices, *pattern, context);
       if (!instance.chooseTypes())
         return false;
       sample = instance.write();

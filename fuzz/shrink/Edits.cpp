@@ -170,7 +170,7 @@ static Value firstValueOf(BlockArgument argument, Operation *op,
   return newArgument(op, argument.getType(), program);
 }
 
-/// Replaces a loop by one trip, a branch by one arm, or a linalg op by its
+/// Replaces a loop by one iteration, a branch by one arm, or a linalg op by its
 /// body.
 static bool inlineRegion(Operation *op, unsigned variant, Program &program) {
   if (variant >= op->getNumRegions() || !isInPayload(op, program) ||

@@ -171,8 +171,9 @@ static SmallVector<Value> subscriptsOf(BuilderAt &b, AffineMap map,
   return subscripts;
 }
 
-/// One trip of `op`: loads, its body, stores.
-static void buildTrip(BuilderAt &b, linalg::LinalgOp op, ValueRange counters) {
+/// One iteration of `op`: loads, its body, stores.
+static void buildIteration(BuilderAt &b, linalg::LinalgOp op,
+                           ValueRange counters) {
   auto subscripts = [&](OpOperand &operand) {
     return subscriptsOf(b, op.getMatchingIndexingMap(&operand), counters);
   };
@@ -215,7 +216,8 @@ LogicalResult linalgToLoops(ModuleOp module, const LoweringOptions &) {
         return op.emitError("no operand gives the size of loop ") << loop;
       sizes.push_back(size);
     }
-    b.forEach(sizes, [&](ValueRange counters) { buildTrip(b, op, counters); });
+    b.forEach(sizes,
+              [&](ValueRange counters) { buildIteration(b, op, counters); });
     op.erase();
   }
   return success();

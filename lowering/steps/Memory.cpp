@@ -26,7 +26,8 @@ static std::optional<int64_t> staticBytes(memref::AllocOp alloc) {
 }
 
 /// Takes an allocation out of the sequential loops that do not change its size.
-/// One whose size is not constant may be unreasonable where there is no trip.
+/// One whose size is not constant may be unreasonable where there is no
+/// iteration.
 static void hoistAllocation(memref::AllocOp alloc, Operation *dealloc) {
   if (alloc->getNumOperands())
     return;
@@ -109,7 +110,7 @@ static void releaseStackAtEnd(Block *block) {
 }
 
 /// In LLVM a slot lasts until the function returns, and one in a loop would
-/// take more stack on each trip.
+/// take more stack on each iteration.
 LogicalResult hoistStackSlots(ModuleOp module, const LoweringOptions &) {
   auto isFrame = [](Operation *op) {
     return isa<FunctionOpInterface>(op) ||
@@ -125,7 +126,8 @@ LogicalResult hoistStackSlots(ModuleOp module, const LoweringOptions &) {
       insideScope &= frame != scope;
       repeatsInScope |= insideScope && isa<LoopLikeOpInterface>(frame);
     }
-    // Where a loop is no scope, slots of different trips may be alive at once.
+    // Where a loop is no scope, slots of different iterations may be alive at
+    // once.
     if (repeatsInScope && llvm::any_of(slot->getUsers(), mayKeepBuffer))
       continue;
     if (frame && !slot->getNumOperands()) {

@@ -22,8 +22,8 @@ static bool writesEveryElement(linalg::LinalgOp op, OpOperand &output) {
 }
 
 /// Upstream takes an output that the body does not use for overwritten, and so
-/// loses what a diagonal or a loop with no trips leaves alone. A stand-in use,
-/// a cast to nothing, makes it keep the old contents.
+/// loses what a diagonal or a loop with no iterations leaves alone. A
+/// placeholder use, a cast to nothing, makes it keep the old contents.
 /// Workaround(bufferize-unwritten-elements)
 static void keepUnwrittenElements(ModuleOp module) {
   for (linalg::LinalgOp op : collect<linalg::LinalgOp>(module))
@@ -140,8 +140,8 @@ static Value wholeOf(Value tensor) {
   return tensor;
 }
 
-/// Upstream lets all trips of a parallel loop overwrite one tensor from outside
-/// it in place, if none reads what that held. Each needs its own.
+/// Upstream lets all iterations of a parallel loop overwrite one tensor from
+/// outside it in place, if none reads what that held. Each needs its own.
 /// Workaround(bufferize-parallel-overwrite)
 static void privatizeOverwritten(ModuleOp module) {
   bufferization::BufferizationOptions options;

@@ -13,7 +13,7 @@ namespace nform::steps {
 namespace {
 
 /// A vector or scalar that is read at each point of an iteration space.
-struct Factor {
+struct VectorFactor {
   Value value;
   /// The loop that runs along each dimension; `fixedLane` where none does.
   SmallVector<int64_t> loops;
@@ -21,10 +21,10 @@ struct Factor {
 
 /// `total[...] = kind(total[...], product of factors)` for each point of a
 /// space, in row-major order, where the mask is set.
-struct Contraction {
+struct VectorContraction {
   SmallVector<int64_t> space;
-  SmallVector<Factor> factors;
-  Factor total;
+  SmallVector<VectorFactor> factors;
+  VectorFactor total;
   vector::CombiningKind kind;
   Value mask;
   bool fused = false;
@@ -42,17 +42,17 @@ static SmallVector<int64_t> firstLoops(int64_t count) {
 }
 
 /// The same elements, read from where a broadcast or transpose got them.
-static Factor lookThrough(Factor factor) {
+static VectorFactor lookThrough(VectorFactor factor) {
   Operation *op = factor.value.getDefiningOp();
   if (auto transpose = dyn_cast_or_null<vector::TransposeOp>(op)) {
-    Factor source{transpose.getVector(), factor.loops};
+    VectorFactor source{transpose.getVector(), factor.loops};
     for (auto [loop, from] :
          llvm::zip(factor.loops, transpose.getPermutation()))
       source.loops[from] = loop;
     return lookThrough(source);
   }
   if (auto broadcast = dyn_cast_or_null<vector::BroadcastOp>(op)) {
-    Factor source{broadcast.getSource()};
+    VectorFactor source{broadcast.getSource()};
     if (auto type = dyn_cast<VectorType>(broadcast.getSourceType()))
       for (auto [size, loop] :
            llvm::zip(type.getShape(),
@@ -63,14 +63,14 @@ static Factor lookThrough(Factor factor) {
   return factor;
 }
 
-static SmallVector<int64_t> positionIn(const Factor &factor,
+static SmallVector<int64_t> positionIn(const VectorFactor &factor,
                                        ArrayRef<int64_t> point) {
   return llvm::map_to_vector(factor.loops, [&](int64_t loop) {
     return loop == fixedLane ? 0 : point[loop];
   });
 }
 
-static Value elementAt(BuilderAt &b, const Factor &factor,
+static Value elementAt(BuilderAt &b, const VectorFactor &factor,
                        ArrayRef<int64_t> point) {
   if (!isa<VectorType>(factor.value.getType()))
     return factor.value;
@@ -78,7 +78,7 @@ static Value elementAt(BuilderAt &b, const Factor &factor,
 }
 
 /// The elements of `factor` along the loop `lanes`, from `point` on.
-static Value rowAt(BuilderAt &b, const Factor &factor,
+static Value rowAt(BuilderAt &b, const VectorFactor &factor,
                    SmallVector<int64_t> point, int64_t lanes, int64_t length) {
   auto type = VectorType::get(length, getElementTypeOrSelf(factor.value));
   if (!llvm::is_contained(factor.loops, lanes))
@@ -136,7 +136,7 @@ static Value widened(BuilderAt &b, Value row, Type element) {
 
 /// The loop that becomes the lanes of a row: one that the total keeps, if the
 /// order of the terms requires it, else the innermost that has a length.
-static int64_t chooseLanes(const Contraction &c) {
+static int64_t chooseLanes(const VectorContraction &c) {
   int64_t innermost = c.space.size() - 1;
   while (innermost > 0 && c.space[innermost] == 1)
     --innermost;
@@ -146,7 +146,7 @@ static int64_t chooseLanes(const Contraction &c) {
   return c.total.loops.back();
 }
 
-static Value unroll(BuilderAt &b, const Contraction &c) {
+static Value unroll(BuilderAt &b, const VectorContraction &c) {
   int64_t lanes = chooseLanes(c), length = c.space[lanes];
   bool acrossLanes = !llvm::is_contained(c.total.loops, lanes);
   Type element = getElementTypeOrSelf(c.total.value);
@@ -157,7 +157,7 @@ static Value unroll(BuilderAt &b, const Contraction &c) {
   // The running rows or elements of the total, by their position in it.
   std::map<SmallVector<int64_t>, Value> totals;
   forEachPosition(rows, [&](ArrayRef<int64_t> point) {
-    auto row = [&](const Factor &factor) {
+    auto row = [&](const VectorFactor &factor) {
       return rowAt(b, factor, llvm::to_vector(point), lanes, length);
     };
     SmallVector<int64_t> position = positionIn(c.total, point);
@@ -198,25 +198,26 @@ static Value unroll(BuilderAt &b, const Contraction &c) {
   return result;
 }
 
-static Contraction describe(vector::ContractionOp op) {
-  SmallVector<Factor> operands;
+static VectorContraction describe(vector::ContractionOp op) {
+  SmallVector<VectorFactor> operands;
   for (auto [value, map] :
        llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
     operands.push_back({value});
     for (unsigned i : llvm::seq(map.getNumResults()))
       operands.back().loops.push_back(map.getDimPosition(i));
   }
-  Contraction c{.factors = {operands[0], operands[1]},
-                .total = operands[2],
-                .kind = op.getKind()};
+  VectorContraction c{.factors = {operands[0], operands[1]},
+                      .total = operands[2],
+                      .kind = op.getKind()};
   op.getIterationBounds(c.space);
   return c;
 }
 
-static Contraction describe(vector::MultiDimReductionOp op) {
-  Contraction c{.space = llvm::to_vector(op.getSourceVectorType().getShape()),
-                .total = {op.getAcc()},
-                .kind = op.getKind()};
+static VectorContraction describe(vector::MultiDimReductionOp op) {
+  VectorContraction c{.space =
+                          llvm::to_vector(op.getSourceVectorType().getShape()),
+                      .total = {op.getAcc()},
+                      .kind = op.getKind()};
   SmallVector<int64_t> all = firstLoops(c.space.size());
   for (int64_t loop : all)
     if (!op.isReducedDim(loop))
@@ -231,13 +232,13 @@ static Contraction describe(vector::MultiDimReductionOp op) {
   return c;
 }
 
-static Contraction describe(BuilderAt &b, vector::OuterProductOp op) {
+static VectorContraction describe(BuilderAt &b, vector::OuterProductOp op) {
   VectorType type = op.getResultVectorType();
-  Contraction c{.space = llvm::to_vector(type.getShape()),
-                .factors = {{op.getLhs(), {0}}, {op.getRhs()}},
-                .total = {op.getAcc(), firstLoops(type.getRank())},
-                .kind = op.getKind(),
-                .fused = static_cast<bool>(op.getAcc())};
+  VectorContraction c{.space = llvm::to_vector(type.getShape()),
+                      .factors = {{op.getLhs(), {0}}, {op.getRhs()}},
+                      .total = {op.getAcc(), firstLoops(type.getRank())},
+                      .kind = op.getKind(),
+                      .fused = static_cast<bool>(op.getAcc())};
   if (type.getRank() == 2)
     c.factors.back().loops = {1};
   if (!op.getAcc())
@@ -245,7 +246,7 @@ static Contraction describe(BuilderAt &b, vector::OuterProductOp op) {
   return c;
 }
 
-static Contraction describe(BuilderAt &b, vector::ReductionOp op) {
+static VectorContraction describe(BuilderAt &b, vector::ReductionOp op) {
   Value total = op.getAcc();
   VectorType type = op.getSourceVectorType();
   if (!total || op.isMasked())
@@ -263,12 +264,13 @@ static void expandReduction(Operation *op, const Options &options) {
   Operation *whole = masking ? masking : op;
   BuilderAt b(whole);
   b.setLoc(op->getLoc());
-  Contraction c = TypeSwitch<Operation *, Contraction>(op)
-                      .Case<vector::ContractionOp, vector::MultiDimReductionOp>(
-                          [](auto known) { return describe(known); })
-                      .Case<vector::OuterProductOp, vector::ReductionOp>(
-                          [&](auto known) { return describe(b, known); });
-  for (Factor &factor : c.factors)
+  VectorContraction c =
+      TypeSwitch<Operation *, VectorContraction>(op)
+          .Case<vector::ContractionOp, vector::MultiDimReductionOp>(
+              [](auto known) { return describe(known); })
+          .Case<vector::OuterProductOp, vector::ReductionOp>(
+              [&](auto known) { return describe(b, known); });
+  for (VectorFactor &factor : c.factors)
     factor = lookThrough(factor);
   c.mask = masking ? masking.getMask() : Value();
   c.fused |= options.mayFuse();

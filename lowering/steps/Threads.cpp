@@ -5,8 +5,9 @@
 #include "normalforms/loops/Alias.h"
 #include "schedule/nests/NestTransforms.h"
 
-#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPClauseOperands.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
@@ -14,7 +15,7 @@
 
 namespace nform::steps {
 
-/// Runs the trips in row-major order, which is one of those permitted.
+/// Runs the iterations in row-major order, which is one of those permitted.
 static scf::ForOp serializeLoop(scf::ParallelOp loop) {
   BuilderAt b(loop);
   auto reduce = cast<scf::ReduceOp>(loop.getBody()->getTerminator());
@@ -45,10 +46,10 @@ static scf::ForOp serializeLoop(scf::ParallelOp loop) {
   return nest.loops.back();
 }
 
-/// Gives the usual number of trips a loop of its own, which LLVM unrolls.
-static scf::ForOp copyForTrips(scf::ForOp loop, int64_t trips) {
+/// Gives the usual number of iterations a loop of its own, which LLVM unrolls.
+static scf::ForOp copyForIterations(scf::ForOp loop, int64_t iterations) {
   BuilderAt b(loop);
-  Value count = b.index(trips), lower = loop.getLowerBound();
+  Value count = b.index(iterations), lower = loop.getLowerBound();
   auto branch = scf::IfOp::create(
       b,
       b.compare(arith::CmpIPredicate::eq,
@@ -70,7 +71,7 @@ static scf::ForOp copyForTrips(scf::ForOp loop, int64_t trips) {
 
 /// Makes a loop for lanes sequential, and tells LLVM that it may vectorize it.
 static void serializeLanes(scf::ParallelOp lanes, bool forLlvm) {
-  auto trips = lanes->getAttrOfType<IntegerAttr>(lanesAttrName);
+  auto iterations = lanes->getAttrOfType<IntegerAttr>(lanesAttrName);
   bool isPlain =
       lanes.getNumLoops() == 1 && !lanes.getNumResults() &&
       llvm::none_of(*lanes.getBody(), [](Operation &op) {
@@ -80,21 +81,26 @@ static void serializeLanes(scf::ParallelOp lanes, bool forLlvm) {
   SmallVector<scf::ForOp> loops{serializeLoop(lanes)};
   if (!forLlvm || !isPlain)
     return;
-  if (trips && trips.getInt() > 0 && !loops[0].getStaticTripCount()) {
-    loops.push_back(copyForTrips(loops[0], trips.getInt()));
+  MLIRContext *context = loops[0].getContext();
+  context->getOrLoadDialect<LLVM::LLVMDialect>();
+  BoolAttr yes = BoolAttr::get(context, true);
+  auto annotate = [&](scf::ForOp loop, LLVM::LoopVectorizeAttr vectorize,
+                      LLVM::LoopUnrollAttr unroll,
+                      ArrayRef<LLVM::AccessGroupAttr> parallel) {
+    loop->setAttr("loop_annotation",
+                  LLVM::LoopAnnotationAttr::get(context, {}, vectorize, {},
+                                                unroll, {}, {}, {}, {}, {}, {},
+                                                {}, {}, {}, {}, parallel));
+  };
+  if (iterations && iterations.getInt() > 0 && !loops[0].getStaticTripCount()) {
+    loops.push_back(copyForIterations(loops[0], iterations.getInt()));
     // What is left over is short, and not worth the code.
-    loops.front()->setAttr(
-        "loop_annotation",
-        parseAttribute("#llvm.loop_annotation<vectorize = <disable = true>, "
-                       "unroll = <disable = true>>",
-                       loops[0].getContext()));
+    annotate(loops.front(),
+             LLVM::LoopVectorizeAttr::get(context, yes, {}, {}, {}, {}, {}, {}),
+             LLVM::LoopUnrollAttr::get(context, yes, {}, {}, {}, {}, {}, {}),
+             {});
   }
-  // Named as text, to keep the LLVM dialect's heavy header out of this file.
-  loops.back()->setAttr(
-      "loop_annotation",
-      parseAttribute("#llvm.loop_annotation<parallelAccesses = "
-                     "#llvm.access_group<id = distinct[0]<>>>",
-                     loops[0].getContext()));
+  annotate(loops.back(), {}, {}, LLVM::AccessGroupAttr::get(context));
 }
 
 /// A reduction stays on one thread, so that its result does not depend on the
@@ -184,9 +190,9 @@ LogicalResult parallelToThreads(ModuleOp module,
                  [&](Operation *op) { return llvm::is_contained(old, op); });
   for (auto [loop, isUneven] : llvm::zip(made, uneven))
     if (isUneven)
-      loop->setAttr(
-          "schedule_kind",
-          parseAttribute("#omp<schedulekind dynamic>", module.getContext()));
+      loop->setAttr("schedule_kind",
+                    omp::ClauseScheduleKindAttr::get(
+                        module.getContext(), omp::ClauseScheduleKind::Dynamic));
   return success();
 }
 

@@ -12,9 +12,9 @@ namespace nform::steps {
 namespace {
 
 /// A block of memory seen as a vector whose dimensions are in memory's order.
-class Window {
+class TransferWindow {
 public:
-  Window(BuilderAt &b, Value buffer, ValueRange start, Value mask)
+  TransferWindow(BuilderAt &b, Value buffer, ValueRange start, Value mask)
       : b(b), buffer(buffer), start(start), mask(mask) {}
 
   /// Adds a dimension of the vector, which runs along `axis` of the buffer.
@@ -50,14 +50,14 @@ private:
 
 } // namespace
 
-bool Window::hasDenseRows() const {
+bool TransferWindow::hasDenseRows() const {
   auto type = cast<MemRefType>(buffer.getType());
   return !axes.empty() && axes.back() == type.getRank() - 1 &&
          shape.back() > 1 && type.isLastDimUnitStride() &&
          isWholeBytes(elementType());
 }
 
-void Window::forEachPiece(function_ref<void(const Piece &)> visit) {
+void TransferWindow::forEachPiece(function_ref<void(const Piece &)> visit) {
   // An unsigned comparison also puts a negative subscript out of bounds.
   auto isBelow = [&](Value subscript, Value limit) {
     return b.compare(arith::CmpIPredicate::ult, subscript, limit);
@@ -98,7 +98,7 @@ void Window::forEachPiece(function_ref<void(const Piece &)> visit) {
   });
 }
 
-Value Window::read(Value padding) {
+Value TransferWindow::read(Value padding) {
   Value result = vector::BroadcastOp::create(
       b, VectorType::get(shape, elementType()), padding);
   if (hasDenseRows())
@@ -121,7 +121,7 @@ Value Window::read(Value padding) {
   return result;
 }
 
-void Window::write(Value vector) {
+void TransferWindow::write(Value vector) {
   bool byRows = hasDenseRows();
   forEachPiece([&](const Piece &piece) {
     Value part = byRows && piece.position.empty()
@@ -151,8 +151,8 @@ static LogicalResult expandTransfer(VectorTransferOpInterface transfer) {
   if (getElementTypeOrSelf(transfer.getBase()) != type.getElementType())
     return transfer.emitError("cannot lower a transfer on a memref of vectors");
   BuilderAt b(transfer);
-  Window window(b, transfer.getBase(), transfer.getIndices(),
-                transfer.getMask());
+  TransferWindow window(b, transfer.getBase(), transfer.getIndices(),
+                        transfer.getMask());
 
   // The vector's dimensions: the broadcast ones, then the rest in memory order.
   AffineMap map = transfer.getPermutationMap();
@@ -189,7 +189,7 @@ static void expandWideAccess(Op op) {
       buffer.getRank() < type.getRank())
     return;
   BuilderAt b(op);
-  Window window(b, op.getBase(), op.getIndices(), Value());
+  TransferWindow window(b, op.getBase(), op.getIndices(), Value());
   for (auto [i, size] : llvm::enumerate(type.getShape()))
     window.addDimension(buffer.getRank() - type.getRank() + i, size, true);
   if constexpr (std::is_same_v<Op, vector::LoadOp>) {

@@ -72,7 +72,7 @@ Type Algebra::parseType(StringRef text) {
 }
 
 std::vector<SmallVector<Type>> Algebra::typings(const TermPattern &pattern,
-                                                bool distinctStandIns) {
+                                                bool distinctPlaceholders) {
   constexpr size_t maxTypings = 20000;
   std::vector<SmallVector<Type>> found = {
       SmallVector<Type>(pattern.classes.size())};
@@ -81,9 +81,9 @@ std::vector<SmallVector<Type>> Algebra::typings(const TermPattern &pattern,
     if (!wanted.onlyType().empty())
       choices = {parseType(wanted.onlyType())};
     else if (wanted.kinds == AllKinds)
-      choices = {TupleType::get(&context,
-                                SmallVector<Type>(distinctStandIns ? index : 0,
-                                                  NoneType::get(&context)))};
+      choices = {TupleType::get(
+          &context, SmallVector<Type>(distinctPlaceholders ? index : 0,
+                                      NoneType::get(&context)))};
     for (SmallVector<Type> &typing : std::exchange(found, {}))
       for (Type choice : choices) {
         typing[index] = choice;
@@ -111,18 +111,18 @@ Tree Algebra::constant(Type type, const Twine &name) {
   auto known = constants.find(key);
   if (known == constants.end())
     known = constants.emplace(key, encoder.variable(element, key).value).first;
-  return std::make_shared<Node>(Term::Constant, type, known->second);
+  return std::make_shared<Node>(RuleTerm::Constant, type, known->second);
 }
 
-Tree Algebra::build(const Term &term, Instance &instance, bool isResult) {
+Tree Algebra::build(const RuleTerm &term, Instance &instance, bool isResult) {
   Type type = instance.types[term.typeClass];
-  if (term.kind == Term::Op) {
+  if (term.kind == RuleTerm::Op) {
     auto operands =
-        llvm::map_to_vector(term.operands, [&](const Term &operand) {
+        llvm::map_to_vector(term.operands, [&](const RuleTerm &operand) {
           return build(operand, instance, isResult);
         });
     return remake(
-        {.kind = Term::Op, .type = type, .op = &term, .isNew = isResult},
+        {.kind = RuleTerm::Op, .type = type, .op = &term, .isNew = isResult},
         term.predicate, operands);
   }
   if (!term.value)
@@ -138,7 +138,7 @@ Tree Algebra::build(const Term &term, Instance &instance, bool isResult) {
                        ? arithmetic.defined
                        : arithmetic.isLiteral(value, term.value->integer);
   instance.condition = both(instance.condition, needs.simplify());
-  return std::make_shared<Node>(Term::Constant, type, value.simplify());
+  return std::make_shared<Node>(RuleTerm::Constant, type, value.simplify());
 }
 
 void Algebra::addGuard(Instance &instance) {
@@ -159,7 +159,7 @@ Instance Algebra::instantiate(const TermPattern &pattern, ArrayRef<Type> typing,
     Type type = typing[variable.typeClass];
     instance.slots.push_back(
         variable.isConstant ? constantAt(slot, type)
-                            : std::make_shared<Node>(Term::Variable, type));
+                            : std::make_shared<Node>(RuleTerm::Variable, type));
   }
   instance.tree = build(pattern.root, instance, false);
   addGuard(instance);
@@ -167,9 +167,10 @@ Instance Algebra::instantiate(const TermPattern &pattern, ArrayRef<Type> typing,
 }
 
 std::vector<Instance> Algebra::instances(const TermPattern &pattern,
-                                         StringRef tag, bool distinctStandIns) {
+                                         StringRef tag,
+                                         bool distinctPlaceholders) {
   std::vector<Instance> found;
-  for (SmallVector<Type> &typing : typings(pattern, distinctStandIns)) {
+  for (SmallVector<Type> &typing : typings(pattern, distinctPlaceholders)) {
     Instance instance =
         instantiate(pattern, typing, [&](size_t slot, Type type) {
           return constant(type, tag + Twine(slot));
@@ -184,7 +185,7 @@ Instance Algebra::instanceAt(const TermPattern &pattern, ArrayRef<Type> typing,
                              ArrayRef<TypedAttr> values) {
   return instantiate(pattern, typing, [&](size_t slot, Type type) {
     return std::make_shared<Node>(
-        Term::Constant, type,
+        RuleTerm::Constant, type,
         encoder.constant(Scalar::fromAttribute(values[slot])).value);
   });
 }
@@ -212,7 +213,7 @@ ScalarOp Algebra::scalarOpOf(const Node &op) {
 std::optional<Reduct> Algebra::evaluate(const Tree &tree) {
   SmallVector<Symbolic, 3> operands;
   for (const Tree &operand : tree->operands) {
-    if (operand->kind != Term::Constant)
+    if (operand->kind != RuleTerm::Constant)
       return std::nullopt;
     operands.push_back(symbolicOf(*operand));
   }
@@ -225,36 +226,38 @@ std::optional<Reduct> Algebra::evaluate(const Tree &tree) {
   std::optional<Encoded> encoded = encoder.encode(op, operands);
   if (!encoded)
     return std::nullopt;
-  return Reduct{
-      "evaluation",
-      std::make_shared<Node>(Term::Constant, tree->type, encoded->result.value),
-      (!encoded->undefined && !encoded->result.poison).simplify()};
+  return Reduct{"evaluation",
+                std::make_shared<Node>(RuleTerm::Constant, tree->type,
+                                       encoded->result.value),
+                (!encoded->undefined && !encoded->result.poison).simplify()};
 }
 
-bool isAtLeast(const Node &node, const Term &wanted, StringRef predicate) {
-  const Term &op = *node.op;
+bool isAtLeast(const Node &node, const RuleTerm &wanted, StringRef predicate) {
+  const RuleTerm &op = *node.op;
   size_t listed = wanted.operands.size(), present = node.operands.size();
   return wanted.name == op.name &&
          (wanted.isOpen ? present >= listed
                         : present == listed && !op.isOpen) &&
          (predicate.empty() || predicate == node.predicate) &&
          !(wanted.flags & ~op.flags) &&
-         llvm::all_of(wanted.attributes, [&](const Term::Attribute &a) {
-           return llvm::any_of(op.attributes, [&](const Term::Attribute &b) {
-             return a.name == b.name && (a.isVariable() || a.value == b.value);
-           });
+         llvm::all_of(wanted.attributes, [&](const RuleTerm::Attribute &a) {
+           return llvm::any_of(op.attributes,
+                               [&](const RuleTerm::Attribute &b) {
+                                 return a.name == b.name &&
+                                        (a.isVariable() || a.value == b.value);
+                               });
          });
 }
 
-bool Algebra::matchTerm(const Term &term, const Tree &tree, Instance &instance,
-                        bool sharesOps) {
-  if (term.kind != Term::Variable && term.kind != tree->kind)
+bool Algebra::matchTerm(const RuleTerm &term, const Tree &tree,
+                        Instance &instance, bool sharesOps) {
+  if (term.kind != RuleTerm::Variable && term.kind != tree->kind)
     return false;
   Type &type = instance.types[term.typeClass];
   if (type && type != tree->type)
     return false;
   type = tree->type;
-  if (term.kind == Term::Op) {
+  if (term.kind == RuleTerm::Op) {
     if (!isAtLeast(*tree, term, term.predicate))
       return false;
     for (auto [operand, subtree] : llvm::zip(term.operands, tree->operands))
@@ -280,9 +283,9 @@ bool Algebra::matchTerm(const Term &term, const Tree &tree, Instance &instance,
 std::vector<Instance> Algebra::match(const TermPattern &pattern,
                                      const Tree &tree, bool sharesOps) {
   std::vector<Instance> found;
-  if (tree->kind != Term::Op || tree->op->name != pattern.root.name)
+  if (tree->kind != RuleTerm::Op || tree->op->name != pattern.root.name)
     return found;
-  for (const Term &variant : pattern.variants) {
+  for (const RuleTerm &variant : pattern.variants) {
     Instance instance{&pattern, SmallVector<Type>(pattern.classes.size()),
                       SmallVector<Tree>(pattern.variables.size()), tree,
                       truth(true)};
@@ -299,7 +302,7 @@ std::vector<Instance> Algebra::match(const TermPattern &pattern,
 std::vector<Reduct> Algebra::rootReducts(const RuleSystem &rules,
                                          const Tree &tree) {
   std::vector<Reduct> found;
-  if (tree->kind != Term::Op)
+  if (tree->kind != RuleTerm::Op)
     return found;
   if (std::optional<Reduct> value =
           rules.evaluator ? evaluate(tree) : std::nullopt)

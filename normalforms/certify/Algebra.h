@@ -17,12 +17,12 @@ using Path = SmallVector<unsigned, 4>;
 /// A variable is known by its address. A comparison is never a "greater" one:
 /// its operands are swapped instead.
 struct Node {
-  Term::Kind kind;
+  RuleTerm::Kind kind;
   Type type;
   /// For a constant.
   std::optional<z3::expr> value;
   /// For an op: the term that gives its name, flags and attributes.
-  const Term *op = nullptr;
+  const RuleTerm *op = nullptr;
   StringRef predicate;
   SmallVector<Tree, 3> operands;
   /// It was made by a rule, so it has no flags but those listed.
@@ -33,7 +33,7 @@ struct Node {
 
 /// Whether `node` is the op that `wanted` asks for, with at least its flags and
 /// attributes. Of the operands only the number counts.
-bool isAtLeast(const Node &node, const Term &wanted, StringRef predicate);
+bool isAtLeast(const Node &node, const RuleTerm &wanted, StringRef predicate);
 /// A node like `op`, with this predicate and these operands.
 Tree remake(const Node &op, StringRef predicate, ArrayRef<Tree> operands);
 Tree replaceAt(const Tree &tree, ArrayRef<unsigned> path, const Tree &with);
@@ -78,9 +78,9 @@ public:
 
   /// The most general trees that `pattern` matches, one for each choice of
   /// types. Instances with different tags share no constants. A class that can
-  /// have any type gets a stand-in: its own if `distinctStandIns`.
+  /// have any type gets a placeholder: its own if `distinctPlaceholders`.
   std::vector<Instance> instances(const TermPattern &pattern, StringRef tag,
-                                  bool distinctStandIns = false);
+                                  bool distinctPlaceholders = false);
   /// The instance at these types, with a value for each variable that is a
   /// constant.
   Instance instanceAt(const TermPattern &pattern, ArrayRef<Type> typing,
@@ -139,9 +139,9 @@ private:
 
   Type parseType(StringRef text);
   std::vector<SmallVector<Type>> typings(const TermPattern &pattern,
-                                         bool distinctStandIns);
-  Tree build(const Term &term, Instance &instance, bool isResult);
-  bool matchTerm(const Term &term, const Tree &tree, Instance &instance,
+                                         bool distinctPlaceholders);
+  Tree build(const RuleTerm &term, Instance &instance, bool isResult);
+  bool matchTerm(const RuleTerm &term, const Tree &tree, Instance &instance,
                  bool sharesOps);
   void addGuard(Instance &instance);
   /// `constantAt` gives the tree for a slot that holds a constant of a type.

@@ -28,7 +28,7 @@ public:
     for (const Redex &outer : redexes("c")) {
       bool isSettled = llvm::is_contained(settled, outer.rule);
       forEachSubtree(outer.pattern, [&](const Tree &subtree, const Path &path) {
-        if (subtree->kind != Term::Op)
+        if (subtree->kind != RuleTerm::Op)
           return;
         if (rules.evaluator &&
             !(isSettled && llvm::is_contained(settled, rules.evaluator)))
@@ -167,9 +167,9 @@ private:
     forEachSubtree(from, [&](const Tree &node, const Path &) {
       bound.insert(node.get());
     });
-    bool isBound = from->kind == Term::Op;
+    bool isBound = from->kind == RuleTerm::Op;
     forEachSubtree(to, [&](const Tree &node, const Path &) {
-      isBound &= node->kind != Term::Variable || bound.contains(node.get());
+      isBound &= node->kind != RuleTerm::Variable || bound.contains(node.get());
     });
     return isBound;
   }
@@ -192,7 +192,7 @@ Judgement joinCriticalPairs(Algebra &algebra, const RuleSystem &rules,
   for (const Rule *rule : rules.equations) {
     bool needsFlag = false;
     rule->term->root.walk(
-        [&](const Term &term) { needsFlag |= term.flags != 0; });
+        [&](const RuleTerm &term) { needsFlag |= term.flags != 0; });
     // Terms that count as equal here would then not rewrite alike.
     if (needsFlag || !rule->term->elementwise)
       verdict.conjoin(

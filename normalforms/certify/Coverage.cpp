@@ -170,7 +170,7 @@ private:
   /// The match starts at an op that the rule makes.
   void inResult(const Rewrite &rewrite) {
     forEachSubtree(rewrite.after, [&](const Tree &made, const Path &) {
-      if (made->kind == Term::Op)
+      if (made->kind == RuleTerm::Op)
         examine(rewrite, {{made, rewrite.match}}, rewrite.before);
     });
   }
@@ -183,9 +183,10 @@ private:
                    [&](const Tree &node, const Path &) { ++uses[node.get()]; });
     SmallVector<std::pair<Tree, Path>> places;
     forEachSubtree(rewrite.match, [&](const Tree &node, const Path &path) {
-      bool isShared = uses[node.get()] > 1 && rewrite.after->kind != Term::Op;
+      bool isShared =
+          uses[node.get()] > 1 && rewrite.after->kind != RuleTerm::Op;
       if (!path.empty() && node->type == rewrite.after->type &&
-          (node->kind != Term::Variable || isShared))
+          (node->kind != RuleTerm::Variable || isShared))
         places.emplace_back(node, path);
     });
     return places;

@@ -9,7 +9,7 @@ namespace {
 
 /// The flags that let an op give another value than IEEE 754 does. The encoder
 /// leaves them out.
-unsigned libertyFlags() {
+unsigned optimizationFlags() {
   return FastMathFlags & ~parseFlag("nnan") & ~parseFlag("ninf");
 }
 
@@ -65,7 +65,7 @@ public:
 
 private:
   std::optional<Symbolic> encode(const Tree &tree, z3::expr &undefined) {
-    if (tree->kind != Term::Op)
+    if (tree->kind != RuleTerm::Op)
       return tree->value ? algebra.symbolicOf(*tree) : inputs.at(tree.get());
     SmallVector<Symbolic, 3> operands;
     for (const Tree &operand : tree->operands) {
@@ -83,7 +83,7 @@ private:
   }
 
   Evaluated run(const Tree &tree, const z3::model &model) {
-    if (tree->kind != Term::Op) {
+    if (tree->kind != RuleTerm::Op) {
       z3::expr unused = algebra.truth(false);
       return {Evaluated::Exact,
               algebra.encoder.valueIn(model, *encode(tree, unused))};
@@ -148,24 +148,24 @@ private:
 
 } // namespace
 
-/// The liberties that the result takes, and that some op of the pattern lacks.
-static unsigned newLiberties(const TermRule &rule) {
-  unsigned granted = libertyFlags(), taken = 0;
+/// The flags that the result takes, and that some op of the pattern lacks.
+static unsigned newFlags(const TermRule &rule) {
+  unsigned granted = optimizationFlags(), taken = 0;
   bool hasFloatOp = false;
-  rule.root.walk([&](const Term &term) {
+  rule.root.walk([&](const RuleTerm &term) {
     if (!term.signature || !(term.signature->flags & FastMathFlags))
       return;
     granted &= term.flags;
     hasFloatOp = true;
   });
-  rule.result.walk([&](const Term &term) { taken |= term.flags; });
-  return taken & libertyFlags() & ~(hasFloatOp ? granted : 0);
+  rule.result.walk([&](const RuleTerm &term) { taken |= term.flags; });
+  return taken & optimizationFlags() & ~(hasFloatOp ? granted : 0);
 }
 
 Judgement proveSoundAt(Algebra &algebra, const Rule &rule,
                        const Instance &instance) {
   Judgement verdict = Obligation(algebra, rule, instance).judge();
-  unsigned taken = newLiberties(*rule.term);
+  unsigned taken = newFlags(*rule.term);
   if (!taken || verdict.status == Judgement::Refuted)
     return verdict;
   return Judgement::undecided(

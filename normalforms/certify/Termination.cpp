@@ -9,13 +9,13 @@ namespace {
 /// constants. That only adds rewrites, so an ordering for these is one for the
 /// rules.
 struct Skeleton {
-  Skeleton(const Term &term, const TermPattern &pattern) {
-    if (term.kind == Term::Variable &&
+  Skeleton(const RuleTerm &term, const TermPattern &pattern) {
+    if (term.kind == RuleTerm::Variable &&
         !pattern.variables[term.slot].isConstant) {
       variable = term.slot;
       return;
     }
-    for (const Term &operand : term.operands)
+    for (const RuleTerm &operand : term.operands)
       operands.emplace_back(operand, pattern);
     StringRef predicate = term.predicate;
     if (isGreaterPredicate(predicate)) {
@@ -23,10 +23,10 @@ struct Skeleton {
       std::swap(operands[0], operands[1]);
     }
     isCommutative = Node{.op = &term, .predicate = predicate}.isCommutative();
-    symbol = term.kind == Term::Op ? term.name : "const";
+    symbol = term.kind == RuleTerm::Op ? term.name : "const";
     if (!predicate.empty())
       symbol += "<" + predicate.str() + ">";
-    if (term.kind == Term::Op && !term.signature)
+    if (term.kind == RuleTerm::Op && !term.signature)
       symbol += "/" + llvm::utostr(operands.size());
   }
 
@@ -52,9 +52,9 @@ struct Skeleton {
 /// Terms compare by the sum of the weights of their symbols, and then by a
 /// recursive path order, in which commutative operands are a multiset. Z3 finds
 /// the weights and the precedence. Evaluating constants lowers any such order.
-class OrderSearch {
+class PrecedenceSearch {
 public:
-  explicit OrderSearch(z3::context &context) : context(context) {}
+  explicit PrecedenceSearch(z3::context &context) : context(context) {}
 
   z3::expr lowers(const TermRule &rule) {
     Skeleton from(rule.root, rule), to(rule.result, rule);
@@ -180,8 +180,8 @@ private:
     auto [general, specific] = pairs.pop_back_val();
     if (general->type != specific->type)
       return false;
-    if (general->kind != Term::Op) {
-      if (general->kind == Term::Variable)
+    if (general->kind != RuleTerm::Op) {
+      if (general->kind == RuleTerm::Variable)
         general = bound.try_emplace(general.get(), specific).first->second;
       return Algebra::holdsIn(model, algebra.equal(general, specific)) &&
              matchAll(pairs, bound);
@@ -230,7 +230,7 @@ private:
 } // namespace
 
 static bool hasOrdering(Algebra &algebra, const RuleSystem &rules) {
-  OrderSearch search(algebra.solverContext);
+  PrecedenceSearch search(algebra.solverContext);
   z3::expr_vector demands(algebra.solverContext);
   for (const Rule *rule : rules.equations)
     demands.push_back(search.lowers(*rule->term));

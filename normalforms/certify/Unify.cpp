@@ -55,8 +55,8 @@ static bool canBeOneOp(const Node &a, const Node &b) {
       (a.predicate != b.predicate && !a.predicate.empty() &&
        !b.predicate.empty()))
     return false;
-  for (const Term::Attribute &x : a.op->attributes)
-    for (const Term::Attribute &y : b.op->attributes)
+  for (const RuleTerm::Attribute &x : a.op->attributes)
+    for (const RuleTerm::Attribute &y : b.op->attributes)
       if (x.name == y.name && x.value != y.value && !x.isVariable() &&
           !y.isVariable())
         return false;
@@ -66,9 +66,9 @@ static bool canBeOneOp(const Node &a, const Node &b) {
 z3::expr Algebra::equal(const Tree &a, const Tree &b, bool sharesOps) {
   if (a == b)
     return truth(true);
-  if (a->kind != b->kind || a->type != b->type || a->kind == Term::Variable)
+  if (a->kind != b->kind || a->type != b->type || a->kind == RuleTerm::Variable)
     return truth(false);
-  if (a->kind == Term::Constant) {
+  if (a->kind == RuleTerm::Constant) {
     z3::expr same = *a->value == *b->value;
     bool isKnown = z3::eq(*a->value, *b->value) ||
                    (scalar::isNumber(*a->value) && scalar::isNumber(*b->value));
@@ -113,10 +113,10 @@ struct Unifier {
 
   Tree substitute(const Tree &given, std::map<Tree, Tree> &done) const {
     Tree tree = resolve(given);
-    if (tree->kind == Term::Constant)
-      return std::make_shared<Node>(Term::Constant, tree->type,
+    if (tree->kind == RuleTerm::Constant)
+      return std::make_shared<Node>(RuleTerm::Constant, tree->type,
                                     withNumbers(*tree->value));
-    if (tree->kind != Term::Op)
+    if (tree->kind != RuleTerm::Op)
       return tree;
     Tree &result = done[tree];
     if (!result)
@@ -138,16 +138,16 @@ struct Unifier {
     }
     Tree a = resolve(pairs.back().first), b = resolve(pairs.back().second);
     pairs.pop_back();
-    if (b->kind == Term::Variable)
+    if (b->kind == RuleTerm::Variable)
       std::swap(a, b);
     if (a->type != b->type)
       return;
     if (a == b) {
       solve(pairs, needs);
-    } else if (a->kind == Term::Constant && b->kind == Term::Constant) {
+    } else if (a->kind == RuleTerm::Constant && b->kind == RuleTerm::Constant) {
       solveConstants(withNumbers(*a->value), withNumbers(*b->value), pairs,
                      needs);
-    } else if (a->kind == Term::Variable) {
+    } else if (a->kind == RuleTerm::Variable) {
       if (occurs(a, b))
         return;
       bound[a.get()] = b;

@@ -53,11 +53,11 @@ private:
 
 } // namespace
 
-static std::optional<Refusal> whyNotValid(const Rule &rule, ProvedAt proved,
-                                          const RuleUse &use,
-                                          Workspace &workspace) {
+static std::optional<RuleRefusal> whyNotValid(const Rule &rule, ProvedAt proved,
+                                              const RuleUse &use,
+                                              Workspace &workspace) {
   auto refuse = [&](const Twine &why) {
-    return Refusal{Finding::error(use.root->getLoc(), why)};
+    return RuleRefusal{Finding::error(use.root->getLoc(), why)};
   };
   auto types = llvm::map_to_vector(
       use.types, [](Type type) { return getElementTypeOrSelf(type); });
@@ -80,7 +80,7 @@ static std::optional<Refusal> whyNotValid(const Rule &rule, ProvedAt proved,
     return std::nullopt;
   // A rule need not hold at other types than those of a certificate.
   bool isWrong = isStandard && verdict.status == Judgement::Refuted;
-  Refusal refusal =
+  RuleRefusal refusal =
       refuse(isWrong ? rule.name + " changes what the program computes"
                      : "it is not proved at these types and constants");
   refusal.isWrong = isWrong;

@@ -26,10 +26,10 @@ Scalar TreeWitness::valueOf(const Node &constant) {
 }
 
 Tree TreeWitness::concrete(const Tree &tree) {
-  if (tree->kind == Term::Variable)
+  if (tree->kind == RuleTerm::Variable)
     return tree;
-  if (tree->kind == Term::Constant)
-    return std::make_shared<Node>(Term::Constant, tree->type,
+  if (tree->kind == RuleTerm::Constant)
+    return std::make_shared<Node>(RuleTerm::Constant, tree->type,
                                   model.eval(*tree->value, true));
   return remake(*tree, tree->predicate,
                 llvm::map_to_vector(tree->operands, [&](const Tree &operand) {
@@ -38,9 +38,9 @@ Tree TreeWitness::concrete(const Tree &tree) {
 }
 
 std::string TreeWitness::show(const Tree &tree) {
-  if (tree->kind == Term::Constant)
+  if (tree->kind == RuleTerm::Constant)
     return "const " + showScalar(valueOf(*tree));
-  if (tree->kind == Term::Variable) {
+  if (tree->kind == RuleTerm::Variable) {
     constexpr StringRef letters = "xyzw";
     size_t count = names.size();
     return names
@@ -49,7 +49,7 @@ std::string TreeWitness::show(const Tree &tree) {
                                      : "x" + llvm::utostr(count))
         .first->second;
   }
-  const Term &op = *tree->op;
+  const RuleTerm &op = *tree->op;
   std::string text = op.name;
   SmallVector<StringRef> modifiers = flagNames(op.flags);
   if (!tree->predicate.empty())
@@ -91,9 +91,9 @@ OwningOpRef<ModuleOp> TreeWitness::materialize(ArrayRef<Tree> trees) {
   DenseMap<const Node *, Value> values;
   bool isScalar = true;
   auto emit = [&](const Node &node) -> Value {
-    if (node.kind == Term::Variable)
+    if (node.kind == RuleTerm::Variable)
       return body->addArgument(node.type, location);
-    if (node.kind == Term::Constant)
+    if (node.kind == RuleTerm::Constant)
       return arith::ConstantOp::create(builder, location,
                                        valueOf(node).toAttribute());
     ScalarOp op = algebra.scalarOpOf(node);

@@ -9,7 +9,7 @@
 namespace nform {
 
 /// Whether constants decide the branch of an `scf.if`, or that an `scf.for`
-/// runs no trip.
+/// runs no iteration.
 bool isDecidedControl(Operation *op);
 /// Replaces such an op by what it would run.
 void inlineDecidedControl(RewriterBase &rewriter, Operation *op);

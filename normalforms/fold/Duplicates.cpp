@@ -23,7 +23,7 @@ bool isSameWithRegions(Operation *a, Operation *b) {
       OperationEquivalence::IgnoreLocations);
 }
 
-/// An op with its hash, which saves a trip to memory for each probe.
+/// An op with its hash, which saves an iteration to memory for each probe.
 struct HashedOp {
   Operation *op;
   unsigned hash = 0;

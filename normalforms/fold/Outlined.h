@@ -20,7 +20,7 @@ public:
   /// The last op before the return.
   Operation *last() { return body().getTerminator()->getPrevNode(); }
   /// Whether the copy, as edited since, is proved to compute what the ops do,
-  /// also where its buffers overlap. It takes none of the user's liberties.
+  /// also where its buffers overlap. It takes none of the user's float modes.
   bool isProvedSameAsOriginal(const Budget &budget);
 
   /// From the original values to the copy's.

@@ -38,7 +38,7 @@ std::optional<Place> transferPlace(VectorTransferOpInterface transfer) {
   return place;
 }
 
-std::optional<Place> accessPlace(Access access) {
+std::optional<Place> accessPlace(ElementAccess access) {
   SmallVector<IndexExpr> offsets = access.subscripts();
   for (IndexExpr &offset : offsets)
     offset = offset.expand(nullptr);
@@ -82,7 +82,7 @@ std::optional<Place> Place::of(Operation *op) {
     return elementAt(op, false, expandAll(extract.getIndices()));
   if (auto insert = dyn_cast<tensor::InsertOp>(op))
     return elementAt(op, true, expandAll(insert.getIndices()));
-  if (Access access = Access::of(op))
+  if (ElementAccess access = ElementAccess::of(op))
     return accessPlace(access);
   return std::nullopt;
 }

@@ -8,33 +8,33 @@
 
 namespace nform {
 
-Access Access::of(Operation *op) {
+ElementAccess ElementAccess::of(Operation *op) {
   bool isAccess =
       isa_and_present<affine::AffineLoadOp, affine::AffineStoreOp,
                       memref::LoadOp, memref::StoreOp,
                       affine::AffineVectorLoadOp, affine::AffineVectorStoreOp,
                       vector::LoadOp, vector::StoreOp>(op);
-  return Access(isAccess ? op : nullptr);
+  return ElementAccess(isAccess ? op : nullptr);
 }
 
-bool Access::isVector() const {
+bool ElementAccess::isVector() const {
   return value().getType() != getElementTypeOrSelf(memref().getType());
 }
 
-Spelling Access::spelling() const {
-  return isa<affine::AffineDialect>(access->getDialect()) ? Spelling::Affine
-                                                          : Spelling::Scf;
+LoopDialect ElementAccess::spelling() const {
+  return isa<affine::AffineDialect>(access->getDialect()) ? LoopDialect::Affine
+                                                          : LoopDialect::Scf;
 }
 
-SmallVector<IndexExpr> Access::subscripts() const {
+SmallVector<IndexExpr> ElementAccess::subscripts() const {
   ValueRange indices = access->getOperands().drop_front(isStore() ? 2 : 1);
-  if (spelling() == Spelling::Scf)
+  if (spelling() == LoopDialect::Scf)
     return SmallVector<IndexExpr>(indices.begin(), indices.end());
   return IndexExpr::of(access->getAttrOfType<AffineMapAttr>("map").getValue(),
                        indices);
 }
 
-bool Access::isSamePlace(Access other) const {
+bool ElementAccess::isSamePlace(ElementAccess other) const {
   if (memref() != other.memref() ||
       value().getType() != other.value().getType())
     return false;
@@ -46,10 +46,10 @@ bool Access::isSamePlace(Access other) const {
 
 /// Builds a store of `stored`, or else a load that gives a `type`.
 static Operation *createAccess(OpBuilder &builder, Location loc,
-                               Spelling spelling, Value stored, Type type,
+                               LoopDialect spelling, Value stored, Type type,
                                Value memref, ArrayRef<IndexExpr> subscripts) {
   bool isVector = type != getElementTypeOrSelf(memref.getType());
-  if (spelling == Spelling::Affine && AffineForm::accepts(subscripts)) {
+  if (spelling == LoopDialect::Affine && AffineForm::accepts(subscripts)) {
     auto [map, indices] = AffineForm::emit(builder, loc, subscripts);
     if (stored && isVector)
       return affine::AffineVectorStoreOp::create(builder, loc, stored, memref,
@@ -75,8 +75,9 @@ static Operation *createAccess(OpBuilder &builder, Location loc,
   return memref::LoadOp::create(builder, loc, memref, indices);
 }
 
-void Access::redirect(RewriterBase &rewriter, Value memref,
-                      ArrayRef<IndexExpr> subscripts, Spelling spelling) const {
+void ElementAccess::redirect(RewriterBase &rewriter, Value memref,
+                             ArrayRef<IndexExpr> subscripts,
+                             LoopDialect spelling) const {
   rewriter.setInsertionPoint(access);
   SmallVector<Value> old = access->getOperands();
   Operation *replacement = createAccess(rewriter, access->getLoc(), spelling,
@@ -87,7 +88,7 @@ void Access::redirect(RewriterBase &rewriter, Value memref,
   eraseDeadProducers(rewriter, old);
 }
 
-Value createLoad(OpBuilder &builder, Location loc, Spelling spelling,
+Value createLoad(OpBuilder &builder, Location loc, LoopDialect spelling,
                  Value memref, ArrayRef<IndexExpr> subscripts) {
   return createAccess(builder, loc, spelling, {},
                       getElementTypeOrSelf(memref.getType()), memref,
@@ -95,7 +96,7 @@ Value createLoad(OpBuilder &builder, Location loc, Spelling spelling,
       ->getResult(0);
 }
 
-Operation *createStore(OpBuilder &builder, Location loc, Spelling spelling,
+Operation *createStore(OpBuilder &builder, Location loc, LoopDialect spelling,
                        Value value, Value memref,
                        ArrayRef<IndexExpr> subscripts) {
   return createAccess(builder, loc, spelling, value, value.getType(), memref,

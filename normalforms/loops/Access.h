@@ -9,9 +9,9 @@ namespace nform {
 
 /// One view of the plain loads and stores of the affine, memref and vector
 /// dialects. It is null for any other op.
-class Access {
+class ElementAccess {
 public:
-  static Access of(Operation *op);
+  static ElementAccess of(Operation *op);
 
   explicit operator bool() const { return access; }
   Operation *op() const { return access; }
@@ -20,7 +20,7 @@ public:
   bool isStore() const { return access->getNumResults() == 0; }
   /// Whether it moves several elements, starting at the subscripts.
   bool isVector() const;
-  Spelling spelling() const;
+  LoopDialect spelling() const;
   Value memref() const { return access->getOperand(isStore() ? 1 : 0); }
   /// The value that is loaded or stored.
   Value value() const {
@@ -30,21 +30,21 @@ public:
 
   /// Whether both name the same elements of the same memref value, as far as
   /// the arithmetic of their subscripts shows.
-  bool isSamePlace(Access other) const;
+  bool isSamePlace(ElementAccess other) const;
 
   /// Replaces the op by one that accesses another place.
   void redirect(RewriterBase &rewriter, Value memref,
-                ArrayRef<IndexExpr> subscripts, Spelling spelling) const;
+                ArrayRef<IndexExpr> subscripts, LoopDialect spelling) const;
 
 private:
-  explicit Access(Operation *access) : access(access) {}
+  explicit ElementAccess(Operation *access) : access(access) {}
 
   Operation *access;
 };
 
-Value createLoad(OpBuilder &builder, Location loc, Spelling spelling,
+Value createLoad(OpBuilder &builder, Location loc, LoopDialect spelling,
                  Value memref, ArrayRef<IndexExpr> subscripts = {});
-Operation *createStore(OpBuilder &builder, Location loc, Spelling spelling,
+Operation *createStore(OpBuilder &builder, Location loc, LoopDialect spelling,
                        Value value, Value memref,
                        ArrayRef<IndexExpr> subscripts = {});
 

@@ -15,7 +15,7 @@ bool isScratch(Value buffer) {
       !cast<MemRefType>(buffer.getType()).getLayout().isIdentity())
     return false;
   return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
-    Access access = Access::of(user);
+    ElementAccess access = ElementAccess::of(user);
     return access ? access.value() != buffer && !access.isVector()
                   : isa<memref::DeallocOp>(user);
   });
@@ -28,7 +28,7 @@ bool isCell(Value buffer) {
 }
 
 static bool storesTo(Operation *op, Value cell) {
-  Access access = Access::of(op);
+  ElementAccess access = ElementAccess::of(op);
   return access && access.isStore() && access.memref() == cell;
 }
 
@@ -45,7 +45,7 @@ struct Origin {
 /// that `hinders` stops the walk, if it may run in between.
 static Origin walkBack(Operation *load,
                        function_ref<bool(Operation *)> hinders) {
-  Value cell = Access::of(load).memref();
+  Value cell = ElementAccess::of(load).memref();
   for (Operation *op = load; op != cell.getDefiningOp();) {
     if (Operation *previous = op->getPrevNode()) {
       op = previous;
@@ -65,7 +65,7 @@ static Origin walkBack(Operation *load,
 }
 
 Operation *findOnlyStoreSeenBy(Operation *load) {
-  Value cell = Access::of(load).memref();
+  Value cell = ElementAccess::of(load).memref();
   auto holdsStore = [&](Operation *op) {
     return op->getNumRegions() &&
            llvm::any_of(cell.getUsers(), [&](Operation *user) {
@@ -75,12 +75,12 @@ Operation *findOnlyStoreSeenBy(Operation *load) {
   return walkBack(load, holdsStore).store;
 }
 
-/// The innermost loop on each trip of which a cell from outside `nest` is
+/// The innermost loop on each iteration of which a cell from outside `nest` is
 /// written before it is read, if no load after the nest needs its value.
 static Loop findPrivateLoop(Value cell, Loop nest) {
   Loop common;
   for (Operation *user : cell.getUsers()) {
-    Access access = Access::of(user);
+    ElementAccess access = ElementAccess::of(user);
     bool isInside = nest->isAncestor(user);
     if (access && !access.isStore()) {
       Origin origin = walkBack(
@@ -103,7 +103,7 @@ static Loop findPrivateLoop(Value cell, Loop nest) {
 PrivateBuffers findPrivateBuffers(Loop nest) {
   SetVector<Value> accessed;
   nest->walk([&](Operation *op) {
-    if (Access access = Access::of(op))
+    if (ElementAccess access = ElementAccess::of(op))
       accessed.insert(access.memref());
   });
   PrivateBuffers found;
@@ -218,7 +218,7 @@ void Expansion::apply(RewriterBase &rewriter) const {
   SmallVector<Value> dynamicSizes;
   for (const IndexExpr &size : shape) {
     dropPoisonFlags(rewriter, size, nest.op());
-    // A loop with a negative count has no trips.
+    // A loop with a negative count has no iterations.
     std::optional<int64_t> constant = size.asConstant();
     sizes.push_back(constant ? std::max<int64_t>(*constant, 0)
                              : ShapedType::kDynamic);
@@ -241,11 +241,11 @@ void Expansion::apply(RewriterBase &rewriter) const {
     memref::DeallocOp::create(rewriter, loc, expanded);
   }
 
-  SmallVector<Access> accesses;
+  SmallVector<ElementAccess> accesses;
   for (Operation *user : llvm::make_early_inc_range(buffer.getUsers())) {
     if (!nest->isAncestor(user))
       continue;
-    if (Access access = Access::of(user))
+    if (ElementAccess access = ElementAccess::of(user))
       accesses.push_back(access);
     else
       rewriter.eraseOp(user);
@@ -253,7 +253,7 @@ void Expansion::apply(RewriterBase &rewriter) const {
   // Redirecting the last access erases the old allocation.
   if (accesses.empty())
     eraseDeadProducers(rewriter, buffer);
-  for (Access access : accesses) {
+  for (ElementAccess access : accesses) {
     SmallVector<IndexExpr> subscripts = leading;
     llvm::append_range(subscripts, access.subscripts());
     access.redirect(rewriter, expanded, subscripts, access.spelling());

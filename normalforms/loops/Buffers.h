@@ -3,7 +3,7 @@
 
 #include "normalforms/loops/Distribute.h"
 
-/// Scratch buffers, and giving each trip of a loop its own part of one.
+/// Scratch buffers, and giving each iteration of a loop its own part of one.
 namespace nform {
 
 /// Whether `buffer` is allocated in its function, and is only loaded from,
@@ -17,8 +17,8 @@ bool isCell(Value buffer);
 /// The last store to a cell on every path to `load`, if it is the same for all.
 Operation *findOnlyStoreSeenBy(Operation *load);
 
-/// The scratch buffers of `nest` that carry nothing from one trip of some loop
-/// in it to the next, nor out of the nest.
+/// The scratch buffers of `nest` that carry nothing from one iteration of some
+/// loop in it to the next, nor out of the nest.
 PrivateBuffers findPrivateBuffers(Loop nest);
 
 /// Replaces a private buffer, within a nest, by one that is allocated around

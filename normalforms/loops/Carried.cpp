@@ -28,7 +28,7 @@ Value createCell(OpBuilder &builder, Operation *user, Type type) {
 }
 
 void spill(RewriterBase &rewriter, Value value, ArrayRef<OpOperand *> uses,
-           Spelling spelling) {
+           LoopDialect spelling) {
   Operation *definition = value.getDefiningOp();
   Value cell = createCell(rewriter, definition, value.getType());
   rewriter.setInsertionPointAfter(definition);
@@ -61,8 +61,8 @@ struct Home {
 } // namespace
 
 /// Whether `init` was loaded from the place of `store`, with no write since.
-static bool isLoadedFrom(Value init, Access store, Loop loop) {
-  Access load = Access::of(init.getDefiningOp());
+static bool isLoadedFrom(Value init, ElementAccess store, Loop loop) {
+  ElementAccess load = ElementAccess::of(init.getDefiningOp());
   if (!load || load->getBlock() != loop->getBlock() || !load.isSamePlace(store))
     return false;
   return std::all_of(
@@ -74,8 +74,8 @@ static bool isLoadedFrom(Value init, Access store, Loop loop) {
 static std::optional<Home> findFinalPlace(Loop loop, unsigned position,
                                           Facts &facts) {
   Value result = loop->getResult(position);
-  Access store =
-      Access::of(result.hasOneUse() ? *result.user_begin() : nullptr);
+  ElementAccess store =
+      ElementAccess::of(result.hasOneUse() ? *result.user_begin() : nullptr);
   if (!store || !store.isStore() || store.isVector() ||
       store.value() != result || store->getBlock() != loop->getBlock())
     return std::nullopt;
@@ -153,8 +153,8 @@ Loop demoteCarried(RewriterBase &rewriter, Loop loop, Facts &facts) {
 
 void demoteBranchResults(RewriterBase &rewriter, Operation *branch) {
   Location loc = branch->getLoc();
-  Spelling spelling =
-      isa<affine::AffineIfOp>(branch) ? Spelling::Affine : Spelling::Scf;
+  LoopDialect spelling =
+      isa<affine::AffineIfOp>(branch) ? LoopDialect::Affine : LoopDialect::Scf;
   auto cells = llvm::map_to_vector(branch->getResultTypes(), [&](Type type) {
     return createCell(rewriter, branch, type);
   });

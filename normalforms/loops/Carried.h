@@ -12,13 +12,13 @@ bool fitsInCell(Type type);
 
 /// Allocates a buffer of one element for use at `user`. It stands ahead of the
 /// sequential loops around `user`, so that the stack does not grow with each
-/// trip, and inside the parallel ones, so that no two trips share it.
+/// iteration, and inside the parallel ones, so that no two iterations share it.
 Value createCell(OpBuilder &builder, Operation *user, Type type);
 
 /// Stores `value`, the result of an op, in a new cell, and has each of `uses`
 /// load it from there.
 void spill(RewriterBase &rewriter, Value value, ArrayRef<OpOperand *> uses,
-           Spelling spelling);
+           LoopDialect spelling);
 
 /// Replaces a sequential loop by one that keeps its carried values in memory.
 /// All must fit in cells. A value that is only stored after the loop lives in

@@ -72,7 +72,8 @@ static bool needsSubscript(Block &block, Value counter) {
 
 /// Clamps the large part of the only bound on its side, where the other side is
 /// small. The rest stays linear. The loop runs only if that part is small too.
-/// It is shifted so that, where the bound wraps to no trips, so does the clamp.
+/// It is shifted so that, where the bound wraps to no iterations, so does the
+/// clamp.
 static IndexExpr clampOnlyBound(const IndexExpr &bound, Side side,
                                 Interval::Int reach, Intervals &intervals) {
   IndexExpr rest = smallPartOf(bound, intervals);
@@ -107,9 +108,10 @@ std::optional<LoopRange> clampRange(const LoopRange &range, Loop loop,
 
   Value counter = loop.inductionVar(dim);
   Interval values = intervals.of(counter);
-  bool dropsTrips = !isSmall(values) && range.step == 1 &&
-                    needsSubscript(*loop.body(), counter);
-  Interval::Int reach = (dropsTrips ? subscriptValues() : values).magnitude();
+  bool dropsIterations = !isSmall(values) && range.step == 1 &&
+                         needsSubscript(*loop.body(), counter);
+  Interval::Int reach =
+      (dropsIterations ? subscriptValues() : values).magnitude();
   for (const IndexExpr &expr :
        llvm::concat<IndexExpr>(clamped.lower, clamped.upper))
     if (isSmallExpr(expr))
@@ -131,17 +133,17 @@ std::optional<LoopRange> clampRange(const LoopRange &range, Loop loop,
                    ? clampOnlyBound(expr, side, reach, intervals)
                    : expr.clamp(*limit);
   }
-  // Any step that is longer than the range gives one trip.
+  // Any step that is longer than the range gives one iteration.
   if (!hasSmallStep)
     clamped.step = range.step.clamp(4 * *limit);
-  if (dropsTrips)
+  if (dropsIterations)
     intervals.assume(counter, {-*limit, *limit});
   return clamped;
 }
 
 /// The distance between the bounds always fits as unsigned.
 Value emitTripCount(OpBuilder &builder, Location loc, Value lower,
-                    const LoopRange &range, Spelling spelling) {
+                    const LoopRange &range, LoopDialect spelling) {
   Value upper = emitBound(builder, loc, range.upper, Side::Upper, spelling);
   Value distance = arith::SubIOp::create(
       builder, loc, arith::MaxSIOp::create(builder, loc, lower, upper), lower);

@@ -23,8 +23,8 @@ LoopRange expandWhileSmall(const LoopRange &range, Operation *scope);
 /// which is its own in some spelling. A bound that may be larger is clamped to
 /// beyond all values of the counter. Nothing if those have no known limit.
 ///
-/// This may leave out trips that do nothing. `intervals` learns that, so ask it
-/// about an inner loop only if this one gets its new range too.
+/// This may leave out iterations that do nothing. `intervals` learns that, so
+/// ask it about an inner loop only if this one gets its new range too.
 std::optional<LoopRange> clampRange(const LoopRange &range, Loop loop,
                                     unsigned dim, Intervals &intervals);
 
@@ -32,9 +32,9 @@ std::optional<LoopRange> clampRange(const LoopRange &range, Loop loop,
 constexpr StringLiteral unlimitedCounter =
     "no bound or subscript limits its counter, so new bounds could overflow";
 
-/// Computes the trips of any range, small or not, that starts at `lower`.
+/// Computes the iterations of any range, small or not, that starts at `lower`.
 Value emitTripCount(OpBuilder &builder, Location loc, Value lower,
-                    const LoopRange &range, Spelling spelling);
+                    const LoopRange &range, LoopDialect spelling);
 
 /// A small expression that equals the subscript wherever that is in bounds.
 IndexExpr clampSubscript(const IndexExpr &expr, Intervals &intervals);

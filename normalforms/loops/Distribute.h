@@ -23,7 +23,7 @@ struct Statement {
 /// Statements that stay in one loop, by their numbers.
 using StatementGroup = SmallVector<unsigned>;
 
-/// Buffers to be taken as fresh on each trip of a loop, by that loop.
+/// Buffers to be taken as fresh on each iteration of a loop, by that loop.
 using PrivateBuffers = llvm::SmallMapVector<Value, Loop, 4>;
 
 /// The statements of a loop, and which must run before which.

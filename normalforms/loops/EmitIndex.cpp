@@ -43,8 +43,8 @@ static Value emitClamp(OpBuilder &builder, Location loc, const IndexExpr &expr,
     builder.setInsertionPointAfterValue(value);
   }
   Value above =
-      emitBound(builder, loc, {expr, -limit}, Side::Lower, Spelling::Scf);
-  return emitBound(builder, loc, {above, limit}, Side::Upper, Spelling::Scf);
+      emitBound(builder, loc, {expr, -limit}, Side::Lower, LoopDialect::Scf);
+  return emitBound(builder, loc, {above, limit}, Side::Upper, LoopDialect::Scf);
 }
 
 static Value emitAtom(OpBuilder &builder, Location loc,
@@ -54,8 +54,8 @@ static Value emitAtom(OpBuilder &builder, Location loc,
   if (atom.kind == AtomKind::Clamp)
     return emitClamp(builder, loc, atom.operands->first,
                      atom.operands->second.constantTerm());
-  Value lhs = emitIndex(builder, loc, atom.operands->first, Spelling::Scf);
-  Value rhs = emitIndex(builder, loc, atom.operands->second, Spelling::Scf);
+  Value lhs = emitIndex(builder, loc, atom.operands->first, LoopDialect::Scf);
+  Value rhs = emitIndex(builder, loc, atom.operands->second, LoopDialect::Scf);
   if (atom.kind == AtomKind::Product)
     return arith::MulIOp::create(builder, loc, lhs, rhs);
   Value quotient = arith::FloorDivSIOp::create(builder, loc, lhs, rhs);
@@ -91,16 +91,16 @@ static Value emitSum(OpBuilder &builder, Location loc, const IndexExpr &expr) {
 }
 
 Value emitIndex(OpBuilder &builder, Location loc, const IndexExpr &expr,
-                Spelling spelling) {
-  if (spelling == Spelling::Scf || expr.asConstant() || expr.asValue())
+                LoopDialect spelling) {
+  if (spelling == LoopDialect::Scf || expr.asConstant() || expr.asValue())
     return emitSum(builder, loc, expr);
   auto [map, operands] = AffineForm::emit(builder, loc, expr);
   return affine::AffineApplyOp::create(builder, loc, map, operands);
 }
 
 Value emitBound(OpBuilder &builder, Location loc, const Bound &bound, Side side,
-                Spelling spelling) {
-  if (bound.size() > 1 && spelling == Spelling::Affine &&
+                LoopDialect spelling) {
+  if (bound.size() > 1 && spelling == LoopDialect::Affine &&
       AffineForm::accepts(bound)) {
     auto [map, operands] = AffineForm::emit(builder, loc, bound);
     if (side == Side::Lower)

@@ -26,7 +26,7 @@ static void putUnderCondition(RewriterBase &rewriter, Operation *op,
   rewriter.moveOpBefore(op, guard.thenYield());
 }
 
-void putUnderGuard(RewriterBase &rewriter, Operation *op, Spelling spelling,
+void putUnderGuard(RewriterBase &rewriter, Operation *op, LoopDialect spelling,
                    ArrayRef<IndexExpr> conditions, ValueRange otherwise) {
   Location loc = op->getLoc();
   rewriter.setInsertionPoint(op);
@@ -37,7 +37,7 @@ void putUnderGuard(RewriterBase &rewriter, Operation *op, Spelling spelling,
   rewriter.moveOpBefore(op, guard->getRegion(0).front().getTerminator());
 }
 
-void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop) {
+void guardAgainstZeroTrip(RewriterBase &rewriter, Loop loop) {
   LoopRange range = loop.range();
   if (Intervals intervals; isSmall(range, intervals)) {
     SmallVector<IndexExpr> conditions;

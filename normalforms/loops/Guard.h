@@ -8,11 +8,11 @@ namespace nform {
 /// Runs `op` only where all of `conditions` are at least 0. Elsewhere its users
 /// get `otherwise`. If it has results, the guard is an `scf.if` in any
 /// spelling.
-void putUnderGuard(RewriterBase &rewriter, Operation *op, Spelling spelling,
+void putUnderGuard(RewriterBase &rewriter, Operation *op, LoopDialect spelling,
                    ArrayRef<IndexExpr> conditions, ValueRange otherwise);
 
-/// Runs a sequential loop with a signed range only where it has a trip.
-void guardAgainstNoTrips(RewriterBase &rewriter, Loop loop);
+/// Runs a sequential loop with a signed range only where it has an iteration.
+void guardAgainstZeroTrip(RewriterBase &rewriter, Loop loop);
 
 } // namespace nform
 

@@ -21,17 +21,17 @@ bool isInvariant(Operation *op, Loop loop) {
 
 /// Whether the block of the load also stores to that very place.
 static bool isPlainlyOverwritten(Operation *op) {
-  Access load = Access::of(op);
+  ElementAccess load = ElementAccess::of(op);
   return load && llvm::any_of(load.memref().getUsers(), [&](Operation *user) {
-           Access store = Access::of(user);
+           ElementAccess store = ElementAccess::of(user);
            return user->getBlock() == op->getBlock() && store &&
                   store.isStore() && store.isSamePlace(load);
          });
 }
 
 /// An op that makes a load from `memref` undefined at `loop` although it is in
-/// bounds: a free, or a write by another trip of a parallel loop around.
-static Operation *findHazard(Value memref, Loop loop, Facts &facts) {
+/// bounds: a free, or a write by another iteration of a parallel loop around.
+static Operation *findFreeOrWrite(Value memref, Loop loop, Facts &facts) {
   Operation *parallel = nullptr;
   for (Loop outer = Loop::around(loop.op()); outer;
        outer = Loop::around(outer.op()))
@@ -85,15 +85,15 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
     auto zeroTrips = [&] {
       return std::vector{facts.explainSkip(op, loop.op())};
     };
-    Access load = Access::of(op);
+    ElementAccess load = ElementAccess::of(op);
     // `x mod n` is in bounds whatever `x` is, but may still be poison.
     if (!load || mayBePoison(op->getOperands().drop_front()) ||
         !facts.isInBoundsAt(op, loop.op()))
       return refuse("it may be undefined where it does not run now", zeroTrips);
-    if (Operation *hazard = findHazard(load.memref(), loop, facts))
+    if (Operation *blocker = findFreeOrWrite(load.memref(), loop, facts))
       return refuse(formatv("line {0} may free or write the buffer where it "
                             "does not run now",
-                            Position(hazard->getLoc()).line),
+                            Position(blocker->getLoc()).line),
                     zeroTrips);
   }
   if (!reads)

@@ -13,7 +13,7 @@ bool isInvariant(Operation *op, Loop loop);
 
 /// Whether an invariant op may run once before the loop instead: the loop does
 /// not write what it reads, and it is defined there even if the loop has no
-/// trips. If not, and `why` is given, that gets the witness.
+/// iterations. If not, and `why` is given, that gets the witness.
 bool canHoist(Operation *op, Loop loop, Workspace &workspace,
               std::optional<Finding> *why = nullptr);
 

@@ -12,7 +12,7 @@ namespace nform {
 /// The ops that new loops, conditions, accesses and index arithmetic are made
 /// of. `Affine` falls back to `Scf` (with arith and memref) wherever the affine
 /// dialect would not accept the operands.
-enum class Spelling { Affine, Scf };
+enum class LoopDialect { Affine, Scf };
 
 /// Index arithmetic over SSA values that belongs to neither dialect: a constant
 /// plus multiples of atoms. Narrow integers stand for their signed values. It
@@ -97,9 +97,9 @@ Bound expandBound(const Bound &bound, Side side, Operation *scope);
 
 /// Computes the expression as an `index`, at the builder's insertion point.
 Value emitIndex(OpBuilder &builder, Location loc, const IndexExpr &expr,
-                Spelling spelling);
+                LoopDialect spelling);
 Value emitBound(OpBuilder &builder, Location loc, const Bound &bound, Side side,
-                Spelling spelling);
+                LoopDialect spelling);
 /// Converts between `index` and signed integers, if the types differ.
 Value emitCast(OpBuilder &builder, Location loc, Value value, Type type);
 

@@ -91,11 +91,11 @@ static Value withoutShift(Value subscript) {
 }
 
 bool isSubscriptedBy(Operation *op, Value counter) {
-  Access access = Access::of(op);
+  ElementAccess access = ElementAccess::of(op);
   if (!access || access.isVector())
     return false;
   ValueRange operands = op->getOperands().drop_front(access.isStore() ? 2 : 1);
-  if (access.spelling() == Spelling::Scf)
+  if (access.spelling() == LoopDialect::Scf)
     return llvm::any_of(operands, [&](Value subscript) {
       return subscript == counter || withoutShift(subscript) == counter;
     });

@@ -37,8 +37,8 @@ struct Interval {
   Int least, most;
 };
 
-/// The most elements along a dimension, and the most trips of a loop, in a run
-/// that a machine can finish. Transforms rely on no other limit.
+/// The most elements along a dimension, and the most iterations of a loop, in a
+/// run that a machine can finish. Transforms rely on no other limit.
 constexpr int64_t maxExtent = int64_t{1} << 48;
 
 /// The values that integers can have, whatever a function's arguments are. It

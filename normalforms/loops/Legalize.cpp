@@ -76,11 +76,11 @@ static Operation *lowerAffineParallel(RewriterBase &rewriter,
   Location loc = op.getLoc();
   SmallVector<Value> lowers, uppers, steps, inits;
   for (const LoopRange &range : ranges) {
-    lowers.push_back(
-        emitBound(rewriter, loc, range.lower, Side::Lower, Spelling::Affine));
-    uppers.push_back(
-        emitBound(rewriter, loc, range.upper, Side::Upper, Spelling::Affine));
-    steps.push_back(emitIndex(rewriter, loc, range.step, Spelling::Affine));
+    lowers.push_back(emitBound(rewriter, loc, range.lower, Side::Lower,
+                               LoopDialect::Affine));
+    uppers.push_back(emitBound(rewriter, loc, range.upper, Side::Upper,
+                               LoopDialect::Affine));
+    steps.push_back(emitIndex(rewriter, loc, range.step, LoopDialect::Affine));
   }
   auto kinds = llvm::to_vector(
       op.getReductions().getAsValueRange<arith::AtomicRMWKindAttr>());
@@ -110,7 +110,7 @@ Loop lowerAffineLoop(RewriterBase &rewriter, Loop loop,
   if (auto parallel = dyn_cast<AffineParallelOp>(loop.op())) {
     lowered = lowerAffineParallel(rewriter, parallel, ranges);
   } else {
-    lowered = createLoop(rewriter, loop->getLoc(), Spelling::Scf,
+    lowered = createLoop(rewriter, loop->getLoc(), LoopDialect::Scf,
                          ranges.front(), loop.inits())
                   .op();
     adoptRegions(rewriter, loop.op(), lowered);
@@ -173,9 +173,9 @@ static Operation *respell(RewriterBase &rewriter, Operation *op) {
     rewriter.replaceOp(op, branch);
     return branch;
   }
-  if (Access access = Access::of(op)) {
+  if (ElementAccess access = ElementAccess::of(op)) {
     access.redirect(rewriter, access.memref(), access.subscripts(),
-                    Spelling::Affine);
+                    LoopDialect::Affine);
   } else if (isa<AffinePrefetchOp>(op)) {
     rewriter.eraseOp(op);
   } else {
@@ -183,7 +183,7 @@ static Operation *respell(RewriterBase &rewriter, Operation *op) {
         op->getAttrOfType<AffineMapAttr>("map").getValue(), op->getOperands());
     Side side = isa<AffineMaxOp>(op) ? Side::Lower : Side::Upper;
     rewriter.replaceOp(
-        op, emitBound(rewriter, loc, results, side, Spelling::Affine));
+        op, emitBound(rewriter, loc, results, side, LoopDialect::Affine));
   }
   return nullptr;
 }

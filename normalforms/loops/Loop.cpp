@@ -66,9 +66,9 @@ std::vector<std::string> Loop::opNames() {
 
 bool Loop::isParallel() const { return !isa<AffineForOp, scf::ForOp>(loop); }
 
-Spelling Loop::spelling() const {
-  return isa<AffineForOp, AffineParallelOp>(loop) ? Spelling::Affine
-                                                  : Spelling::Scf;
+LoopDialect Loop::spelling() const {
+  return isa<AffineForOp, AffineParallelOp>(loop) ? LoopDialect::Affine
+                                                  : LoopDialect::Scf;
 }
 
 bool Loop::hasSignedRange() const {
@@ -122,9 +122,9 @@ static bool fitsAffineLoop(const LoopRange &range) {
          AffineForm::accepts(range.lower) && AffineForm::accepts(range.upper);
 }
 
-Loop createLoop(OpBuilder &builder, Location loc, Spelling spelling,
+Loop createLoop(OpBuilder &builder, Location loc, LoopDialect spelling,
                 const LoopRange &range, ValueRange inits) {
-  if (spelling == Spelling::Affine && fitsAffineLoop(range)) {
+  if (spelling == LoopDialect::Affine && fitsAffineLoop(range)) {
     AffineForm lower = AffineForm::emit(builder, loc, range.lower);
     AffineForm upper = AffineForm::emit(builder, loc, range.upper);
     return Loop::of(AffineForOp::create(
@@ -196,7 +196,7 @@ static void setScfRanges(OpBuilder &builder, Loop loop,
     constants[part].push_back(constant.value_or(ShapedType::kDynamic));
     if (!forall || !constant)
       values[part].push_back(
-          emitBound(builder, loop->getLoc(), bound, side, Spelling::Scf));
+          emitBound(builder, loop->getLoc(), bound, side, LoopDialect::Scf));
   };
   for (const LoopRange &range : ranges) {
     add(0, range.lower, Side::Lower);
@@ -231,12 +231,12 @@ static void widenCounter(RewriterBase &rewriter, Loop loop) {
 }
 
 Loop setRanges(RewriterBase &rewriter, Loop loop, ArrayRef<LoopRange> ranges) {
-  if (loop.spelling() == Spelling::Affine &&
+  if (loop.spelling() == LoopDialect::Affine &&
       !llvm::all_of(ranges, fitsAffineLoop))
     return lowerAffineLoop(rewriter, loop, ranges);
   rewriter.setInsertionPoint(loop.op());
   rewriter.modifyOpInPlace(loop.op(), [&] {
-    if (loop.spelling() == Spelling::Affine)
+    if (loop.spelling() == LoopDialect::Affine)
       setAffineRanges(rewriter, loop, ranges);
     else
       setScfRanges(rewriter, loop, ranges);
@@ -257,8 +257,8 @@ static Value emitNonNegative(OpBuilder &builder, Location loc,
   if (Intervals intervals;
       !intervals.of(left).fits() || !intervals.of(left - expr).fits())
     left = expr;
-  Value lhs = emitIndex(builder, loc, left, Spelling::Scf);
-  Value rhs = emitIndex(builder, loc, left - expr, Spelling::Scf);
+  Value lhs = emitIndex(builder, loc, left, LoopDialect::Scf);
+  Value rhs = emitIndex(builder, loc, left - expr, LoopDialect::Scf);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge, lhs,
                                rhs);
 }
@@ -273,9 +273,9 @@ Value emitCondition(OpBuilder &builder, Location loc,
   return all ? all : arith::ConstantIntOp::create(builder, loc, 1, 1);
 }
 
-Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
+Operation *createGuard(OpBuilder &builder, Location loc, LoopDialect spelling,
                        ArrayRef<IndexExpr> conditions, bool withElse) {
-  if (spelling == Spelling::Scf || conditions.empty() ||
+  if (spelling == LoopDialect::Scf || conditions.empty() ||
       !AffineForm::accepts(conditions))
     return scf::IfOp::create(builder, loc,
                              emitCondition(builder, loc, conditions), withElse);

@@ -44,7 +44,7 @@ public:
   Operation *operator->() const { return loop; }
 
   bool isParallel() const;
-  Spelling spelling() const;
+  LoopDialect spelling() const;
   /// False if the loop compares as unsigned or counts in more than 64 bits.
   /// Then range() does not describe it.
   bool hasSignedRange() const;
@@ -85,7 +85,7 @@ private:
 };
 
 /// Builds a sequential loop over `index`, whose body yields what it is given.
-Loop createLoop(OpBuilder &builder, Location loc, Spelling spelling,
+Loop createLoop(OpBuilder &builder, Location loc, LoopDialect spelling,
                 const LoopRange &range, ValueRange inits = {});
 
 /// Builds a sequential loop with the kind, range, attributes and location of
@@ -105,7 +105,7 @@ Value emitCondition(OpBuilder &builder, Location loc,
 
 /// Builds an `if` without results that tests whether all of `conditions` are at
 /// least 0. Region 0 is its "then", and region 1 its "else".
-Operation *createGuard(OpBuilder &builder, Location loc, Spelling spelling,
+Operation *createGuard(OpBuilder &builder, Location loc, LoopDialect spelling,
                        ArrayRef<IndexExpr> conditions, bool withElse = false);
 
 /// The number of loops around `op`.

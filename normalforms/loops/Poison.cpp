@@ -155,12 +155,12 @@ static bool reachesPoisonBound(ValueRange values, Operation *at,
       return true;
     if (auto extract = dyn_cast<tensor::ExtractOp>(op))
       return isInput(extract.getTensor());
-    Access load = Access::of(op);
+    ElementAccess load = ElementAccess::of(op);
     if (!load || !isCell(load.memref()))
       return load && isInput(load.memref());
     Operation *store = findOnlyStoreSeenBy(op);
     if (store)
-      pending.insert(Access::of(store).value());
+      pending.insert(ElementAccess::of(store).value());
     return store != nullptr;
   });
 }

@@ -26,8 +26,8 @@ std::optional<SizeName> sizeNameOf(Value value) {
   return SizeName(size.getSource(), dim);
 }
 
-/// Runs the first trips of loops. Code whose bounds, conditions or subscripts
-/// are not linear in sizes and variables is left out.
+/// Runs the first iterations of loops. Code whose bounds, conditions or
+/// subscripts are not linear in sizes and variables is left out.
 class Stepper {
 public:
   static constexpr int64_t smallSize = 4;
@@ -80,7 +80,7 @@ public:
   void enter(Operation *op, function_ref<void(Block &)> visit) {
     if (Loop loop = Loop::of(op)) {
       if (!loop.isParallel() && loop.hasSignedRange())
-        runTrips(loop, visit);
+        runIterations(loop, visit);
     } else if (std::optional<bool> taken =
                    isBranch(op) ? decide(op) : std::nullopt) {
       for (Block &block : op->getRegion(!*taken))
@@ -108,7 +108,7 @@ public:
   SizeName empty;
   /// The values of the variables, outermost first.
   SmallVector<std::pair<Value, int64_t>> iteration;
-  unsigned tripsLeft = 500;
+  unsigned iterationsLeft = 500;
 
 private:
   std::optional<int64_t> valueOf(Value leaf) {
@@ -130,16 +130,16 @@ private:
     return entry->second == empty ? 0 : smallSize;
   }
 
-  void runTrips(Loop loop, function_ref<void(Block &)> visit) {
+  void runIterations(Loop loop, function_ref<void(Block &)> visit) {
     const LoopRange &range = rangeOf(loop);
     int64_t step = range.step.asConstant().value_or(0);
     auto bounds = boundsOf(range);
     if (!bounds || step < 1 || step > INT32_MAX)
       return;
     int64_t end = std::min(bounds->second, bounds->first + smallSize * step);
-    for (int64_t value = bounds->first; value < end && tripsLeft;
+    for (int64_t value = bounds->first; value < end && iterationsLeft;
          value += step) {
-      --tripsLeft;
+      --iterationsLeft;
       iteration.emplace_back(loop.inductionVar(), value);
       visit(*loop.body());
       iteration.pop_back();
@@ -195,7 +195,7 @@ private:
   };
 
   void step(Operation *op) {
-    if (Access access = Access::of(op))
+    if (ElementAccess access = ElementAccess::of(op))
       touch(access);
     else if (op->getNumRegions())
       stepper.enter(op, [&](Block &block) {
@@ -204,7 +204,7 @@ private:
       });
   }
 
-  void touch(Access access) {
+  void touch(ElementAccess access) {
     auto [entry, isNew] = subscripts.try_emplace(access.op());
     if (isNew && !loop.defines(access.memref()))
       entry->second =
@@ -268,7 +268,7 @@ std::vector<SeenDependence> sampleDependences(Loop loop,
 }
 
 bool sampleSkippedFault(Operation *load, Loop loop, const Options &options) {
-  Access access = Access::of(load);
+  ElementAccess access = ElementAccess::of(load);
   if (!access || !isFunctionArgument(access.memref()) || loop.isParallel() ||
       !loop.hasSignedRange() || !Stepper::hasFreeSizes(load, options))
     return false;

@@ -23,8 +23,8 @@ struct SeenDependence {
 std::vector<SeenDependence> sampleDependences(Loop loop,
                                               const Options &options);
 
-/// Whether there are sizes at which `loop` is reached and has no trips, while a
-/// `load` in it would be out of bounds.
+/// Whether there are sizes at which `loop` is reached and has no iterations,
+/// while a `load` in it would be out of bounds.
 bool sampleSkippedFault(Operation *load, Loop loop, const Options &options);
 
 } // namespace nform

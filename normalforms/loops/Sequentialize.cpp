@@ -28,7 +28,8 @@ static SmallVector<Value> emitFirstTotals(OpBuilder &builder, Loop loop) {
   return identities;
 }
 
-/// Adds one trip's share to `totals`, as the parallel loop's terminator says.
+/// Adds one iteration's share to `totals`, as the parallel loop's terminator
+/// says.
 static SmallVector<Value> emitNextTotals(OpBuilder &builder, Loop loop,
                                          Operation *end, ValueRange totals) {
   SmallVector<Value> next = totals;

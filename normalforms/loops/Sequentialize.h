@@ -7,7 +7,7 @@
 namespace nform {
 
 /// Replaces a parallel loop by a nest of sequential ones, which is one of the
-/// orders that it allows. Blocked if its trips wait for each other.
+/// orders that it allows. Blocked if its iterations wait for each other.
 RuleResult sequentialize(RewriterBase &rewriter, Loop loop);
 
 } // namespace nform

@@ -52,16 +52,17 @@ static std::pair<Value, Value> emitAddressRange(OpBuilder &builder,
       high = high + reach;
       continue;
     }
-    reach = emitIndex(builder, loc, reach, Spelling::Scf);
-    low = low + emitBound(builder, loc, {reach, 0}, Side::Upper, Spelling::Scf);
-    high =
-        high + emitBound(builder, loc, {reach, 0}, Side::Lower, Spelling::Scf);
+    reach = emitIndex(builder, loc, reach, LoopDialect::Scf);
+    low = low +
+          emitBound(builder, loc, {reach, 0}, Side::Upper, LoopDialect::Scf);
+    high = high +
+           emitBound(builder, loc, {reach, 0}, Side::Lower, LoopDialect::Scf);
   }
   Value start =
       memref::ExtractAlignedPointerAsIndexOp::create(builder, loc, memref);
   auto address = [&](const IndexExpr &elements) {
     return emitIndex(builder, loc, elements * bytesPerElement(type) + start,
-                     Spelling::Scf);
+                     LoopDialect::Scf);
   };
   return {address(low), address(high)};
 }

@@ -43,7 +43,7 @@ static tensor::InsertSliceOp findWriteBack(vector::TransferWriteOp write) {
 }
 
 Value accessedBy(Operation *op) {
-  if (Access access = Access::of(op))
+  if (ElementAccess access = ElementAccess::of(op))
     return access.memref();
   if (auto write = dyn_cast<vector::TransferWriteOp>(op))
     return !op->getNumResults() || findWriteBack(write) ? write.getBase()
@@ -245,7 +245,7 @@ static void setPlace(RewriterBase &rewriter, Operation *op, Value view,
   for (const IndexExpr &subscript :
        map.apply(rewriter, Subscripts(old.begin(), old.end())))
     values.push_back(
-        emitIndex(rewriter, op->getLoc(), subscript, Spelling::Scf));
+        emitIndex(rewriter, op->getLoc(), subscript, LoopDialect::Scf));
   rewriter.modifyOpInPlace(op, [&] {
     indices.assign(values);
     op->replaceUsesOfWith(view, map.source);
@@ -290,7 +290,7 @@ static RuleResult foldIntoTransfer(RewriterBase &rewriter, Transfer transfer,
                            ? IndexExpr::of(map.sizes[dim])
                            : emitSize(rewriter, map.source, *map.along[dim]);
       counts.push_back(emitIndex(
-          rewriter, loc, size - transfer.getIndices()[dim], Spelling::Scf));
+          rewriter, loc, size - transfer.getIndices()[dim], LoopDialect::Scf));
     }
     Value mask = vector::CreateMaskOp::create(
         rewriter, loc,
@@ -328,7 +328,7 @@ RuleResult foldView(Operation *op, RewriterBase &rewriter) {
     return blockedAt(view.getDefiningOp(),
                      "no subscripts of its source name this view's elements");
   rewriter.setInsertionPoint(op);
-  if (Access access = Access::of(op)) {
+  if (ElementAccess access = ElementAccess::of(op)) {
     if (access.isVector() &&
         !keepsLastDims(*map,
                        cast<VectorType>(access.value().getType()).getRank()))

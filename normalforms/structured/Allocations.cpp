@@ -11,15 +11,15 @@ bool isNeverNegative(Value size) {
          getConstantIntValue(size).value_or(-1) >= 0;
 }
 
-/// A buffer that outlives the trip holds old data where it held none, which no
-/// defined program can tell.
+/// A buffer that outlives the iteration holds old data where it held none,
+/// which no defined program can tell.
 std::optional<Repair> findHoistableAllocation(Operation *op,
                                               Workspace &workspace) {
   Operation *parent = op->getParentOp();
   while (isBranch(parent))
     parent = parent->getParentOp();
   Loop loop = Loop::of(parent);
-  // The trips of a parallel loop would race on a shared buffer.
+  // The iterations of a parallel loop would race on a shared buffer.
   if (!loop || loop.isParallel())
     return std::nullopt;
   std::optional<LocalBuffer> buffer = LocalBuffer::of(op->getResult(0));
@@ -70,10 +70,10 @@ std::optional<LocalBuffer> LocalBuffer::of(Value value) {
       } else if (!isa<memref::DimOp>(user)) {
         bool reads = hasEffect<MemoryEffects::Read>(user, view),
              writes = hasEffect<MemoryEffects::Write>(user, view);
-        bool isUnderstood =
-            isa<linalg::LinalgOp, memref::CopyOp>(user) ||
-            isa<vector::VectorDialect>(user->getDialect()) ||
-            (Access::of(user) && Access::of(user).value() != view);
+        bool isUnderstood = isa<linalg::LinalgOp, memref::CopyOp>(user) ||
+                            isa<vector::VectorDialect>(user->getDialect()) ||
+                            (ElementAccess::of(user) &&
+                             ElementAccess::of(user).value() != view);
         if (!isUnderstood ||
             llvm::any_of(user->getResultTypes(), llvm::IsaPred<BaseMemRefType>))
           return std::nullopt;

@@ -106,7 +106,7 @@ bool canStandFor(Value other, const LocalBuffer &temporary) {
     return otherType == type ||
            isa<linalg::LinalgOp, memref::CopyOp, memref::DimOp,
                memref::DeallocOp, VectorTransferOpInterface>(user) ||
-           (Access::of(user) && !Access::of(user).isVector());
+           (ElementAccess::of(user) && !ElementAccess::of(user).isVector());
   });
 }
 

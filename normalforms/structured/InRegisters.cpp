@@ -10,12 +10,12 @@
 namespace nform {
 namespace {
 
-/// A place that a loop reads and writes back on every trip.
+/// A place that a loop reads and writes back on every iteration.
 struct Accumulator {
   Loop loop;
   /// For a place in a tensor, the position of that tensor among the carried.
   std::optional<unsigned> tensor;
-  /// The first access that every trip makes.
+  /// The first access that every iteration makes.
   Place read;
   /// All accesses to the place, in order.
   SmallVector<Place, 2> accesses;
@@ -70,7 +70,7 @@ std::optional<Accumulator> accumulatorAt(Loop loop,
   return found;
 }
 
-/// The places that a trip reads and writes in a carried tensor, in order.
+/// The places that an iteration reads and writes in a carried tensor, in order.
 struct TensorChain {
   SmallVector<Place> places;
   /// An op that uses the tensor in some other way, if there is one.
@@ -253,7 +253,8 @@ void promoteAccumulator(RewriterBase &rewriter, const Accumulator &found) {
   }
 }
 
-/// Why reading and writing the place could be wrong when the loop has no trip.
+/// Why reading and writing the place could be wrong when the loop has no
+/// iteration.
 std::optional<Finding> whyGuarded(const Accumulator &found,
                                   Workspace &workspace) {
   const Place &read = found.read;
@@ -280,14 +281,15 @@ Repair repairOf(Accumulator found, std::optional<Finding> obstruction,
     repair.obstruction = whyLanesDiffer(found);
   if (repair.obstruction)
     return repair;
-  std::optional<Finding> noTrips = whyGuarded(found, workspace);
-  if (noTrips && !found.loop.hasSignedRange())
-    repair.obstruction = aboutOp(found.loop.op(), "may run no trip")
-                             .addNote(noTrips->position, noTrips->message);
+  std::optional<Finding> noIterations = whyGuarded(found, workspace);
+  if (noIterations && !found.loop.hasSignedRange())
+    repair.obstruction =
+        aboutOp(found.loop.op(), "may run no trip")
+            .addNote(noIterations->position, noIterations->message);
   repair.apply = [found = std::move(found),
-                  guard = noTrips.has_value()](RewriterBase &rewriter) {
+                  guard = noIterations.has_value()](RewriterBase &rewriter) {
     if (guard)
-      guardAgainstNoTrips(rewriter, found.loop);
+      guardAgainstZeroTrip(rewriter, found.loop);
     promoteAccumulator(rewriter, found);
   };
   return repair;

@@ -53,7 +53,7 @@ linalg::GenericOp createGenericLike(OpBuilder &builder, linalg::LinalgOp model,
                                     ArrayRef<utils::IteratorType> iterators);
 
 /// The ops of `loop` that compute `values`, each after those that feed it, if
-/// all are pure and none depends on the trip.
+/// all are pure and none depends on the iteration.
 std::optional<SmallVector<Operation *>> invariantProducers(Loop loop,
                                                            ValueRange values);
 

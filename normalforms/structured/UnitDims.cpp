@@ -117,7 +117,7 @@ SmallVector<LooseWindow> looseWindowsOf(linalg::LinalgOp op,
 }
 
 /// Whether the window's loop cannot be longer than its operand. It can where
-/// another loop has no trips, so that nothing is read.
+/// another loop has no iterations, so that nothing is read.
 bool isWithinOperand(linalg::LinalgOp op, OpOperand &operand,
                      LooseWindow window) {
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();

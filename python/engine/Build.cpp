@@ -17,7 +17,7 @@ static Outcome runSeeded(Invocation &invocation, func::FuncOp original,
   auto function = lowered.lookupSymbol<FunctionOpInterface>(original.getName());
   if (!function)
     throw InputError(original.getLoc(), "the schedule removes this function");
-  backend::Execution run =
+  backend::NativeRun run =
       backend::Executable(function, options, backend::Executable::Mode::Fast,
                           original.getFunctionType())
           .run(backend::makeArguments(original, {invocation.values("--arg")},
@@ -25,9 +25,9 @@ static Outcome runSeeded(Invocation &invocation, func::FuncOp original,
                {.budget = options.budget,
                 .threads = options.jobs,
                 .repeats = repeats});
-  if (run.ending != backend::Execution::Returned) {
+  if (run.ending != backend::NativeRun::Returned) {
     invocation.report.add(run.problem);
-    return run.ending == backend::Execution::Faulted ? Outcome::Refuted
+    return run.ending == backend::NativeRun::Faulted ? Outcome::Refuted
                                                      : Outcome::Unknown;
   }
   invocation.report.fields["seconds"] = llvm::json::Array(run.seconds);
@@ -35,8 +35,8 @@ static Outcome runSeeded(Invocation &invocation, func::FuncOp original,
 }
 
 /// A run that cannot be made, or that is over the budget, shows nothing.
-static bool failsRehearsal(Invocation &invocation, func::FuncOp original,
-                           ModuleOp lowered) {
+static bool failsDryRun(Invocation &invocation, func::FuncOp original,
+                        ModuleOp lowered) {
   size_t findings = invocation.report.findings.size();
   try {
     backend::checkRunnable(original.getFunctionType(), original.getLoc());
@@ -111,8 +111,7 @@ static Outcome buildKernel(Invocation &invocation) {
 
   if (invocation.has("--time"))
     return runSeeded(invocation, function, *module, std::nullopt);
-  if (invocation.has("--rehearse") &&
-      failsRehearsal(invocation, function, *module))
+  if (invocation.has("--dry-run") && failsDryRun(invocation, function, *module))
     return Outcome::Refuted;
   checkAllocations(*module);
   invocation.emit(
@@ -128,7 +127,7 @@ static const CommandRegistration buildCommand(
      programFlags({{"--function", "NAME", "The function"},
                    {"--serial", "", "For one thread"},
                    {"--checked", "", "Test each access, slice and division"},
-                   {"--rehearse", "", "First run it once, in a child process"},
+                   {"--dry-run", "", "First run it once, in a child process"},
                    {"--time", "", "Time it, and write no library"},
                    {"--arg", "I=V", "A shape or a value for those runs"}}),
      [](Invocation &invocation) {

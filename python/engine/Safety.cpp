@@ -39,24 +39,25 @@ static Outcome judgeHazards(Invocation &invocation, func::FuncOp function,
   OwningOpRef<ModuleOp> holder = ModuleOp::create(function.getLoc());
   func::FuncOp twin = idleTwinOf(function).release();
   holder->push_back(twin);
-  prover::Program idle(Model::Before, twin, twin, parameters, options);
-  prover::Program real(Model::After, function, function, parameters, options);
+  prover::ModelledFunction idle(Model::Before, twin, twin, parameters, options);
+  prover::ModelledFunction real(Model::After, function, function, parameters,
+                                options);
   prover::Walk walk(idle.model, real.model);
   Outcome outcome = Outcome::Proved;
-  for (const Hazard &hazard : real.model.hazards) {
-    if (prover::unprovedPart(walk, idle, hazard).is_empty())
+  for (const UBCondition &ub : real.model.ubConditions) {
+    if (prover::unprovedPart(walk, idle, ub).is_empty())
       continue;
-    std::optional<isl::set> instances = real.model.instancesOf(hazard);
-    if (instances && hazard.certain && !hazard.scope->guard &&
+    std::optional<isl::set> instances = real.model.instancesOf(ub);
+    if (instances && ub.certain && !ub.scope->guard &&
         !parameters.isRelevant(poly::universe(isl, 0).intersect_params(
             instances->params().complement()))) {
       invocation.report.findings = {
-          Finding::error(hazard.op->getLoc(), "they lead to " + hazard.what)};
+          Finding::error(ub.op->getLoc(), "they lead to " + ub.what)};
       return Outcome::Refuted;
     }
     if (std::exchange(outcome, Outcome::Unknown) == Outcome::Proved)
       invocation.report.add(
-          Finding::note(hazard.op->getLoc(), "cannot rule out " + hazard.what));
+          Finding::note(ub.op->getLoc(), "cannot rule out " + ub.what));
   }
   return outcome;
 }

@@ -17,8 +17,8 @@ namespace nform::cli {
 namespace {
 
 /// One parameter, which several knobs of one name may spell.
-struct Axis {
-  explicit Axis(Knob first);
+struct SpaceAxis {
+  explicit SpaceAxis(Knob first);
 
   SmallVector<Knob, 1> knobs;
   /// As typed after `--param`.
@@ -39,7 +39,7 @@ public:
   bool isValid(const Point &point);
   std::optional<Point> nearest(const Point &wish);
 
-  llvm::MapVector<StringRef, Axis> axes;
+  llvm::MapVector<StringRef, SpaceAxis> axes;
   /// The steps of all searches, with an allowance for each call of the solver.
   int64_t spent = 0;
   /// Whether the last search ended for want of points, not of steps.
@@ -62,7 +62,7 @@ private:
 
 constexpr StringLiteral fixedMark = "nform.fixed";
 
-Axis::Axis(Knob first) {
+SpaceAxis::SpaceAxis(Knob first) {
   if (first.op->hasAttr(fixedMark)) {
     first.options.emplace(1, first.selected());
     first.range.reset();

@@ -318,7 +318,7 @@ static nb::object takeScalar(Element element, const char *&from) {
 }
 
 nb::object Call::Frame::run() {
-  std::optional<Fault> fault;
+  std::optional<KernelFault> fault;
   {
     nb::gil_scoped_release released;
     if (call.setThreads)

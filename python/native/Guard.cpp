@@ -42,7 +42,7 @@ private:
 } // namespace
 
 static thread_local RunningCall *runningCall = nullptr;
-static thread_local Fault lastFault;
+static thread_local KernelFault lastFault;
 static std::array<struct sigaction, NSIG> earlierActions;
 
 static bool canLeave() {
@@ -92,8 +92,8 @@ void prepareGuard() {
   });
 }
 
-std::optional<Fault> callGuarded(const Entry &entry, const char *arguments,
-                                 char *results) {
+std::optional<KernelFault> callGuarded(const Entry &entry,
+                                       const char *arguments, char *results) {
   static thread_local SignalStack stack;
   RunningCall call{entry};
   if (sigsetjmp(call.exit, /*savemask=*/0)) {

@@ -7,7 +7,7 @@
 /// Turns a fault of compiled code into a return, where that can be done.
 namespace nform::python {
 
-struct Fault {
+struct KernelFault {
   /// The number of the check that failed, minus that of a signal, or -1000
   /// for an allocation that failed.
   int64_t check;
@@ -27,8 +27,8 @@ void prepareGuard();
 
 /// Calls the code. After a fault, what it had allocated is lost. A signal in a
 /// parallel loop is not caught, since its other threads would run on.
-std::optional<Fault> callGuarded(const Entry &entry, const char *arguments,
-                                 char *results);
+std::optional<KernelFault> callGuarded(const Entry &entry,
+                                       const char *arguments, char *results);
 
 } // namespace nform::python
 

@@ -135,7 +135,7 @@ class _Library:
     def __init__(self, payload: Payload, recipe: Recipe, *, checked: bool, safe: bool) -> None:
         job = self._job = recipe.build_job(payload).flag("--checked", checked)
         # One of upstream's steps can make code that faults, and nothing else would tell.
-        job.flag("--rehearse", safe and recipe.schedule is not None and not recipe.prove)
+        job.flag("--dry-run", safe and recipe.schedule is not None and not recipe.prove)
         reply, path = run_cached(job.product("-o", "kernel.so"))
         self.verdict = recipe.accept(payload, job.verdict(reply), path is not None)
         assert path

@@ -178,7 +178,7 @@ class Schedule:
             self._script.consume(into, "fuse", loop)
 
     def fuse_loops(self, first: Handle, second: Handle, *, shift: int = 0) -> None:
-        """Merges two loops of one block; `second` is delayed by `shift` trips."""
+        """Merges two loops of one block; `second` is delayed by `shift` iterations."""
         loops = f"{self._script.use(first)}, {self._script.use(second)}"
         self._script.step(f"transform.nform.fuse {loops} shift {whole(shift)}")
 

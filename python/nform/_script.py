@@ -190,12 +190,12 @@ class Script:
         self.write(f"{', '.join(values)}{' = ' * bool(values)}{text}", rewording)
         return [Handle(self, value) for value in values]
 
-    def consume(self, handle: Handle, step: str, heir: Handle | None = None) -> None:
-        """Makes `handle` stale, or has it go on as `heir`."""
+    def consume(self, handle: Handle, step: str, replacement: Handle | None = None) -> None:
+        """Makes `handle` stale, or has it go on as `replacement`."""
         if handle is self.root:
             self.invalidate(step)
-        if heir:
-            handle._value, handle._region, handle._stale = heir._value, heir._region, None
+        if replacement:
+            handle._value, handle._region, handle._stale = replacement._value, replacement._region, None
         else:
             handle._stale = f"{step} at {Origin.of_caller()} consumed it"
 

@@ -34,8 +34,8 @@ def transform(
         raise ValueError(f"the extent is 'target', 'nest' or 'function', not {extent!r}")
     where = "" if extent == "target" else f" in {extent}"
 
-    def contract(name: str, consumed: list[int], heir: int | None) -> list[Line]:
-        subject = "" if heir is None else f" of result {heir}"
+    def contract(name: str, consumed: list[int], replacement: int | None) -> list[Line]:
+        subject = "" if replacement is None else f" of result {replacement}"
         clauses = {
             f"requires {names_of(requires)}{where}": requires,
             f"establishes {names_of(establishes)}{subject}{where}": establishes,
@@ -94,8 +94,8 @@ class _Call:
             raise ScheduleError(f"{Origin.of_caller()}: a transform can return only handles")
         arguments = self.region.arguments
         self.consumed = self.region.consumed(self.parameters)
-        heirs = [arguments[i] for i in self.consumed if not arguments[i]._stale]
-        self.yielded = [*heirs, *(result for result in results if result not in arguments)]
+        replacements = [arguments[i] for i in self.consumed if not arguments[i]._stale]
+        self.yielded = [*replacements, *(result for result in results if result not in arguments)]
         values = ", ".join(map(self.script.use, self.yielded))
         types = handles_type(len(self.yielded))[1:-1]
         self.script.write(f"transform.yield {values} : {types}" if values else "transform.yield")
@@ -112,7 +112,7 @@ class _Call:
         for inner, handle in outer.items():
             handle._rank = inner._rank
         for i in self.consumed:
-            heir = outer.get(self.region.arguments[i])
-            self.script.consume(self.given[i], "the transform", heir)
+            replacement = outer.get(self.region.arguments[i])
+            self.script.consume(self.given[i], "the transform", replacement)
         outer |= zip(self.region.arguments, self.given, strict=True)
         return tuple(outer[result] for result in results)

@@ -41,23 +41,23 @@ static unsigned guessKinds(StringRef type) {
   return type.starts_with("i") ? WideKind : FloatKind;
 }
 
-static bool canSwapOperands(const Term &term) {
+static bool canSwapOperands(const RuleTerm &term) {
   if (!term.signature || term.operands.size() != 2)
     return false;
   return term.signature->commutative || !term.predicate.empty();
 }
 
-static std::vector<Term> variantsOf(const Term &term) {
-  std::vector<Term> variants = {term};
+static std::vector<RuleTerm> variantsOf(const RuleTerm &term) {
+  std::vector<RuleTerm> variants = {term};
   for (auto [position, operand] : llvm::enumerate(term.operands)) {
-    std::vector<Term> earlier = std::exchange(variants, {});
-    for (const Term &choice : variantsOf(operand))
-      for (const Term &variant : earlier)
+    std::vector<RuleTerm> earlier = std::exchange(variants, {});
+    for (const RuleTerm &choice : variantsOf(operand))
+      for (const RuleTerm &variant : earlier)
         variants.emplace_back(variant).operands[position] = choice;
   }
   if (canSwapOperands(term))
     for (size_t i = 0, count = variants.size(); i < count; ++i) {
-      Term swapped = variants[i];
+      RuleTerm swapped = variants[i];
       std::swap(swapped.operands[0], swapped.operands[1]);
       swapped.predicate = mirrorPredicate(swapped.predicate);
       variants.push_back(std::move(swapped));
@@ -79,7 +79,7 @@ public:
     Lexer start = lexer;
     pattern.position = start.position();
     pattern.root = parseTerm();
-    if (pattern.root.kind != Term::Op)
+    if (pattern.root.kind != RuleTerm::Op)
       start.fail("a pattern starts with an op, such as 'arith.addi'");
     if (rule) {
       lexer.expect("=>");
@@ -107,7 +107,7 @@ private:
   static constexpr unsigned maxSwappable = 8;
   static constexpr unsigned maxTerms = 256;
 
-  Term parseTerm(unsigned depth = 0) {
+  RuleTerm parseTerm(unsigned depth = 0) {
     if (depth == Lexer::maxNesting)
       lexer.fail(formatv("terms nest deeper than {0}", Lexer::maxNesting));
     if (++terms > maxTerms)
@@ -118,7 +118,7 @@ private:
     if (llvm::isDigit(lexer.peek()) || lexer.at("-"))
       lexer.fail("a constant is written with 'const', as in 'const 1'");
     StringRef word = ahead.parseIdentifier("a term");
-    Term term;
+    RuleTerm term;
     if (word == "const") {
       lexer = ahead;
       term = inResult ? parseNewConstant() : parseConstantPattern();
@@ -133,11 +133,11 @@ private:
     return term;
   }
 
-  Term variableAt(unsigned slot) {
-    return {Term::Variable, pattern.variables[slot].typeClass, slot};
+  RuleTerm variableAt(unsigned slot) {
+    return {RuleTerm::Variable, pattern.variables[slot].typeClass, slot};
   }
 
-  Term bind(StringRef name, bool isConstant, const Lexer &at) {
+  RuleTerm bind(StringRef name, bool isConstant, const Lexer &at) {
     auto &variables = pattern.variables;
     size_t slot = llvm::find_if(variables,
                                 [&](const TermPattern::Variable &known) {
@@ -150,37 +150,37 @@ private:
            typing.fresh({isConstant ? ScalarKinds : AllKinds})});
     if (variables[slot].isConstant != isConstant)
       at.fail("'" + name + "' is used both with 'const' and without");
-    Term term = variableAt(slot);
-    term.kind = isConstant ? Term::Constant : Term::Variable;
+    RuleTerm term = variableAt(slot);
+    term.kind = isConstant ? RuleTerm::Constant : RuleTerm::Variable;
     return term;
   }
 
-  Term parseConstantPattern() {
+  RuleTerm parseConstantPattern() {
     Lexer at = lexer;
     if (!llvm::isDigit(lexer.peek()) && !lexer.at("-"))
       return bind(lexer.parseIdentifier("a name or a number"), true, at);
     auto value = std::make_shared<Expr>(parseLiteral(lexer));
     TypeKinds kinds = value->kind == Expr::Real ? FloatKind : IntegerKinds;
-    return {Term::Constant, typing.fresh({kinds}), 0, value};
+    return {RuleTerm::Constant, typing.fresh({kinds}), 0, value};
   }
 
-  Term parseNewConstant() {
+  RuleTerm parseNewConstant() {
     Lexer at = lexer;
     auto value = std::make_shared<Expr>(parseExpr(lexer, pattern));
     // Such a constant may be an integer or a float, so it cannot be converted.
     if (value->kind == Expr::Constant &&
         typing.describe(variableAt(value->slot).typeClass).kinds == ScalarKinds)
       return variableAt(value->slot);
-    Term term{Term::Constant, typing.fresh(), 0, value};
+    RuleTerm term{RuleTerm::Constant, typing.fresh(), 0, value};
     newConstants.emplace_back(value, term.typeClass, at);
     return term;
   }
 
-  Term parseOp(unsigned depth) {
+  RuleTerm parseOp(unsigned depth) {
     Lexer at = lexer;
-    Term op{.kind = Term::Op,
-            .typeClass = typing.fresh(),
-            .name = lexer.parseIdentifier("an op").str()};
+    RuleTerm op{.kind = RuleTerm::Op,
+                .typeClass = typing.fresh(),
+                .name = lexer.parseIdentifier("an op").str()};
     checkOpName(at, op.name, context);
     if (rule && op.name == "arith.constant")
       at.fail("a constant is written with 'const', as in 'const 1'");
@@ -204,7 +204,7 @@ private:
     return op;
   }
 
-  void parseOperands(Term &op, unsigned depth) {
+  void parseOperands(RuleTerm &op, unsigned depth) {
     op.isOpen = !rule && !lexer.at("(");
     if (op.isOpen)
       return;
@@ -218,7 +218,7 @@ private:
     lexer.expect(")");
   }
 
-  void applySignature(Term &op, const Lexer &at) {
+  void applySignature(RuleTerm &op, const Lexer &at) {
     const Signature &signature = *op.signature;
     while (op.isOpen && op.operands.size() < signature.arity)
       op.operands.push_back(bind("_", false, at));
@@ -233,7 +233,7 @@ private:
   }
 
   /// A predicate or a flag.
-  void parseModifier(Term &op) {
+  void parseModifier(RuleTerm &op) {
     Lexer at = lexer;
     StringRef name = lexer.parseIdentifier("a predicate or a flag");
     if (!op.signature)
@@ -269,7 +269,7 @@ private:
     return text;
   }
 
-  Term::Attribute parseAttribute() {
+  RuleTerm::Attribute parseAttribute() {
     std::string name = lexer.parseIdentifier("the name of an attribute").str();
     if (!lexer.consume("="))
       return {name, "unit"};
@@ -314,11 +314,11 @@ private:
     for (const TypeClass &type : pattern.classes)
       isKnown.push_back(!type.onlyType().empty());
     pattern.root.walk(
-        [&](const Term &term) { isKnown[term.typeClass] = true; });
+        [&](const RuleTerm &term) { isKnown[term.typeClass] = true; });
     const Lexer *place = resultPlaces.data();
     std::optional<Lexer> untyped;
-    rule->result.walk([&](const Term &term) {
-      bool isInferred = term.kind == Term::Op && !pattern.elementwise;
+    rule->result.walk([&](const RuleTerm &term) {
+      bool isInferred = term.kind == RuleTerm::Op && !pattern.elementwise;
       if (!isKnown[term.typeClass] && !isInferred && !untyped)
         untyped = *place;
       ++place;

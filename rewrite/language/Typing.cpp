@@ -38,14 +38,14 @@ void Typing::unify(unsigned a, unsigned b, const Lexer &at) {
   parents[find(b)] = find(a);
 }
 
-void Typing::typeOp(const Term &op, const Lexer &at) {
+void Typing::typeOp(const RuleTerm &op, const Lexer &at) {
   const Signature &signature = *op.signature;
-  ArrayRef<Term> operands = op.operands;
+  ArrayRef<RuleTerm> operands = op.operands;
   if (signature.shape == Signature::Select)
     restrict(operands.consume_front().typeClass, BoolKind, at);
   unsigned source = operands.front().typeClass;
   restrict(source, signature.operandKinds, at);
-  for (const Term &operand : operands)
+  for (const RuleTerm &operand : operands)
     unify(source, operand.typeClass, at);
 
   if (signature.shape == Signature::Test) {
@@ -120,7 +120,7 @@ void Typing::typeInteger(Expr &expr, const Lexer &at) {
     typeInteger(operand, at);
 }
 
-void Typing::finish(Term *result) {
+void Typing::finish(RuleTerm *result) {
   DenseMap<unsigned, unsigned> numbers;
   auto renumber = [&](unsigned &typeClass) {
     auto [entry, isNew] = numbers.try_emplace(find(typeClass), numbers.size());
@@ -128,11 +128,11 @@ void Typing::finish(Term *result) {
       pattern.classes.push_back(describe(typeClass));
     typeClass = entry->second;
   };
-  SmallVector<Term *> terms = {&pattern.root};
+  SmallVector<RuleTerm *> terms = {&pattern.root};
   if (result)
     terms.push_back(result);
   while (!terms.empty()) {
-    Term *term = terms.pop_back_val();
+    RuleTerm *term = terms.pop_back_val();
     renumber(term->typeClass);
     llvm::append_range(terms, llvm::make_pointer_range(term->operands));
   }

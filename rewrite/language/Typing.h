@@ -18,7 +18,7 @@ public:
     unify(typeClass, fresh({kinds}), at);
   }
   /// Applies the signature of `op`.
-  void typeOp(const Term &op, const Lexer &at);
+  void typeOp(const RuleTerm &op, const Lexer &at);
   /// Makes `expr` a value of the class. It is a float if the class or one of
   /// its leaves is, so call this once all ops are typed.
   void typeValue(Expr &expr, unsigned typeClass, const Lexer &at);
@@ -29,7 +29,7 @@ public:
     return classes[find(typeClass)];
   }
   /// Gives each class one number, in the pattern and in `result`, if any.
-  void finish(Term *result);
+  void finish(RuleTerm *result);
 
 private:
   unsigned find(unsigned typeClass);

@@ -74,7 +74,7 @@ public:
   }
 
   /// The name of the op, and the attributes for its predicate and flags.
-  std::pair<OperationName, DictionaryAttr> op(const Term &term,
+  std::pair<OperationName, DictionaryAttr> op(const RuleTerm &term,
                                               MLIRContext *context) {
     if (auto known = ops.find(&term); known != ops.end())
       return known->second;
@@ -85,7 +85,7 @@ public:
   }
 
 private:
-  DenseMap<const Term *, std::pair<OperationName, DictionaryAttr>> ops;
+  DenseMap<const RuleTerm *, std::pair<OperationName, DictionaryAttr>> ops;
   llvm::StringMap<Type> types;
   llvm::StringMap<Attribute> attributes;
 };
@@ -103,7 +103,7 @@ struct Match {
 
   /// Tries each variant, until one matches and `accept` agrees.
   bool find(function_ref<bool()> accept) {
-    for (const Term &variant : pattern.variants) {
+    for (const RuleTerm &variant : pattern.variants) {
       values.assign(pattern.variables.size(), Value());
       types.assign(pattern.classes.size(), Type());
       ops.clear();
@@ -121,7 +121,7 @@ struct Match {
   Type spelledType(StringRef text) {
     return workspace.get<Spellings>().type(text, root->getContext());
   }
-  Attribute valueOf(const Term::Attribute &attribute) {
+  Attribute valueOf(const RuleTerm::Attribute &attribute) {
     if (attribute.isVariable())
       return attributes.lookup(attribute.value);
     return workspace.get<Spellings>().attribute(attribute.value,
@@ -168,22 +168,22 @@ struct Match {
   SmallVector<Operation *, 8> ops;
 
 private:
-  bool bindType(const Term &term, Type type) {
+  bool bindType(const RuleTerm &term, Type type) {
     Type &known = types[term.typeClass];
     if (!known)
       known = type;
     return known == type;
   }
 
-  bool matchValue(const Term &term, Value value) {
+  bool matchValue(const RuleTerm &term, Value value) {
     if (!bindType(term, value.getType()))
       return false;
-    if (term.kind == Term::Op) {
+    if (term.kind == RuleTerm::Op) {
       Operation *op = value.getDefiningOp();
       return op && op->getNumResults() == 1 && matchOp(term, op);
     }
     TypedAttr constant;
-    if (term.kind == Term::Constant) {
+    if (term.kind == RuleTerm::Constant) {
       constant = scalarConstantOf(value);
       if (!constant)
         return false;
@@ -211,7 +211,7 @@ private:
                                        literal.integer);
   }
 
-  bool matchOp(const Term &term, Operation *op) {
+  bool matchOp(const RuleTerm &term, Operation *op) {
     size_t listed = term.operands.size();
     if (op->getName().getStringRef() != term.name ||
         (term.isOpen ? op->getNumOperands() < listed
@@ -224,7 +224,7 @@ private:
     if (term.signature && term.signature->shape == Signature::Narrow &&
         pureOnly && op->hasAttr("roundingmode"))
       return false;
-    for (const Term::Attribute &attribute : term.attributes) {
+    for (const RuleTerm::Attribute &attribute : term.attributes) {
       Attribute found = op->getAttr(attribute.name);
       if (found && attribute.isVariable())
         attributes.try_emplace(attribute.value, found);
@@ -317,9 +317,9 @@ public:
   }
 
 private:
-  bool computeConstants(const Term &term) {
-    if (term.kind != Term::Constant)
-      return llvm::all_of(term.operands, [&](const Term &operand) {
+  bool computeConstants(const RuleTerm &term) {
+    if (term.kind != RuleTerm::Constant)
+      return llvm::all_of(term.operands, [&](const RuleTerm &operand) {
         return computeConstants(operand);
       });
     Type type = match.types[term.typeClass];
@@ -341,12 +341,12 @@ private:
   }
 
   /// Null if the op is not valid.
-  Value build(const Term &term, OpBuilder &builder) {
-    if (term.kind == Term::Variable)
+  Value build(const RuleTerm &term, OpBuilder &builder) {
+    if (term.kind == RuleTerm::Variable)
       return match.values[term.slot];
     MLIRContext *context = builder.getContext();
     Location location = match.root->getLoc();
-    if (term.kind == Term::Constant) {
+    if (term.kind == RuleTerm::Constant) {
       context->getOrLoadDialect<arith::ArithDialect>();
       return arith::ConstantOp::create(builder, location, constants[&term]);
     }
@@ -355,7 +355,7 @@ private:
     OperationState state(location, name);
     if (!attributes.empty())
       state.propertiesAttr = attributes;
-    for (const Term &operand : term.operands) {
+    for (const RuleTerm &operand : term.operands) {
       state.addOperands(build(operand, builder));
       if (!state.operands.back())
         return {};
@@ -365,7 +365,7 @@ private:
       state.addTypes(type);
       return builder.create(state)->getResult(0);
     }
-    for (const Term::Attribute &attribute : term.attributes)
+    for (const RuleTerm::Attribute &attribute : term.attributes)
       state.attributes.set(attribute.name, match.valueOf(attribute));
     return buildChecked(state, type, builder);
   }
@@ -384,7 +384,7 @@ private:
         return {};
       type = state.operands.back().getType();
     }
-    // A stand-in until the op can be asked.
+    // A placeholder until the op can be asked.
     state.addTypes(type ? type : builder.getNoneType());
     Operation *op = builder.create(state);
     if (!type)
@@ -439,8 +439,8 @@ private:
   const TermRule &rule;
   const UseCheck &check;
   Match match;
-  std::optional<Refusal> refusal;
-  llvm::SmallDenseMap<const Term *, TypedAttr> constants;
+  std::optional<RuleRefusal> refusal;
+  llvm::SmallDenseMap<const RuleTerm *, TypedAttr> constants;
   std::string problem;
 };
 

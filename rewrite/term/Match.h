@@ -25,13 +25,13 @@ struct RuleUse {
 };
 
 /// Why a rule must not be used somewhere.
-struct Refusal {
+struct RuleRefusal {
   Finding why;
   /// Whether the rule is at fault. The run then ends; else it goes on without.
   bool isWrong = false;
 };
 using UseCheck =
-    std::function<std::optional<Refusal>(const RuleUse &, Workspace &)>;
+    std::function<std::optional<RuleRefusal>(const RuleUse &, Workspace &)>;
 
 /// The record that applies `term`. It matches only ops that have one result and
 /// no effect on memory, and erases those of them that it leaves unused.

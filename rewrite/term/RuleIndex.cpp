@@ -4,13 +4,13 @@
 
 namespace nform {
 
-RuleIndex::Node *RuleIndex::insert(Node *node, const Term &term) {
+RuleIndex::Node *RuleIndex::insert(Node *node, const RuleTerm &term) {
   auto follow = [&](Node *&edge) {
     return edge ? edge : edge = &nodes.emplace_back();
   };
-  if (term.kind == Term::Variable)
+  if (term.kind == RuleTerm::Variable)
     return follow(node->anything);
-  if (term.kind == Term::Constant) {
+  if (term.kind == RuleTerm::Constant) {
     if (!term.value || term.value->kind != Expr::Integer)
       return follow(node->anyConstant);
     return follow(
@@ -24,7 +24,7 @@ RuleIndex::Node *RuleIndex::insert(Node *node, const Term &term) {
   if (edge == edges.end())
     edge = &edges.emplace_back(term.predicate, term.operands.size(), nullptr);
   node = follow(edge->next);
-  for (const Term &operand : term.operands)
+  for (const RuleTerm &operand : term.operands)
     node = insert(node, operand);
   return node;
 }
@@ -33,7 +33,7 @@ void RuleIndex::add(const Rule *rule) {
   unsigned number = rules.size();
   rules.push_back(rule);
   if (rule->term) {
-    for (const Term &variant : rule->term->variants)
+    for (const RuleTerm &variant : rule->term->variants)
       insert(&nodes.front(), variant)->rules.push_back(number);
     return;
   }

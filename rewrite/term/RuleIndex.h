@@ -7,7 +7,7 @@
 
 namespace nform {
 
-struct Term;
+struct RuleTerm;
 
 /// Finds the rules that may apply at an op, in time that does not grow with the
 /// number of those that do not. It is a discrimination tree over op names,
@@ -52,7 +52,7 @@ private:
   };
   struct Search;
 
-  Node *insert(Node *node, const Term &term);
+  Node *insert(Node *node, const RuleTerm &term);
 
   std::vector<const Rule *> rules;
   /// The first is the root of the tree.

@@ -63,7 +63,7 @@ struct Expr {
 };
 
 /// A tree of ops.
-struct Term {
+struct RuleTerm {
   enum Kind {
     Variable,
     /// In a pattern: any constant, bound to `slot`; or the literal `value`. In
@@ -91,14 +91,14 @@ struct Term {
   /// In a pattern the op has at least these flags; in a result, just these.
   unsigned flags = 0;
   std::vector<Attribute> attributes;
-  std::vector<Term> operands;
+  std::vector<RuleTerm> operands;
   /// The op may have more operands than those listed.
   bool isOpen = false;
 
   /// Visits this term, then those in it.
-  void walk(function_ref<void(const Term &)> visit) const {
+  void walk(function_ref<void(const RuleTerm &)> visit) const {
     visit(*this);
-    for (const Term &operand : operands)
+    for (const RuleTerm &operand : operands)
       operand.walk(visit);
   }
 };
@@ -132,10 +132,10 @@ struct TermPattern {
     unsigned typeClass;
   };
 
-  Term root;
+  RuleTerm root;
   /// `root`, with each order of the operands of its commutative ops and of its
   /// comparisons.
-  std::vector<Term> variants;
+  std::vector<RuleTerm> variants;
   std::optional<Expr> guard;
   std::vector<Variable> variables;
   std::vector<TypeClass> classes;
@@ -155,7 +155,7 @@ struct TermPattern {
 
 /// A pattern, and the term that replaces its root.
 struct TermRule : TermPattern {
-  Term result;
+  RuleTerm result;
 };
 
 } // namespace nform

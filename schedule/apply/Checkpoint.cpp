@@ -127,13 +127,13 @@ SmallVector<size_t, 1> Checkpoint::marksOn(Operation *op) const {
 void Checkpoint::redirect(const DenseMap<Operation *, Operation *> &moves) {
   DenseMap<Value, Value> valueMoves;
   for (auto [from, to] : moves) {
-    SmallVector<Value> old = valuesDefinedBy(from), heirs(old.size());
+    SmallVector<Value> old = valuesDefinedBy(from), replacements(old.size());
     if (to && valuesDefinedBy(to).size() == old.size())
-      heirs = valuesDefinedBy(to);
+      replacements = valuesDefinedBy(to);
     // Both fail, harmlessly, where there is no handle.
-    for (auto [value, heir] : llvm::zip(old, heirs)) {
-      (void)session.replacePayloadValue(value, heir);
-      valueMoves[value] = heir;
+    for (auto [value, replacement] : llvm::zip(old, replacements)) {
+      (void)session.replacePayloadValue(value, replacement);
+      valueMoves[value] = replacement;
     }
     (void)session.replacePayloadOp(from, to);
   }
@@ -168,10 +168,10 @@ void Checkpoint::revert() {
       one.exchange();
 }
 
-std::vector<Operation *> Checkpoint::findHeirs() const {
-  // Of the copies of a split loop, the heir is the one that holds most of what
-  // the step is about, then of what else has a handle, then the deepest, and
-  // then the first.
+std::vector<Operation *> Checkpoint::findReplacements() const {
+  // Of the copies of a split loop, the replacement is the one that holds most
+  // of what the step is about, then of what else has a handle, then the
+  // deepest, and then the first.
   using Claim = std::array<size_t, 3>;
   auto claimOf = [&](Operation *candidate) {
     Claim claim{};
@@ -189,25 +189,26 @@ std::vector<Operation *> Checkpoint::findHeirs() const {
     });
     return claim;
   };
-  std::vector<Operation *> heirs(marks.size());
+  std::vector<Operation *> replacements(marks.size());
   forEachOp([&](Operation *op) {
     for (size_t mark : marksOn(op))
-      if (!heirs[mark] || claimOf(op) > claimOf(heirs[mark]))
-        heirs[mark] = op;
+      if (!replacements[mark] || claimOf(op) > claimOf(replacements[mark]))
+        replacements[mark] = op;
   });
-  return heirs;
+  return replacements;
 }
 
 void Checkpoint::reattach() {
-  std::vector<Operation *> heirs = findHeirs();
+  std::vector<Operation *> replacements = findReplacements();
   DenseMap<Operation *, Operation *> moves;
   // A new op may have the address of one that an earlier step freed.
   forEachOp([&](Operation *op) { session.known.take(op); });
   for (Parked &one : parked) {
-    Operation *heir = one.marks.empty() ? nullptr : heirs[one.marks.front()];
-    moves[*one.standIn] = heir;
-    if (heir)
-      session.known.learn(heir, one.knowledge);
+    Operation *replacement =
+        one.marks.empty() ? nullptr : replacements[one.marks.front()];
+    moves[*one.placeholder] = replacement;
+    if (replacement)
+      session.known.learn(replacement, one.knowledge);
   }
   redirect(moves);
   parked.clear();

@@ -11,7 +11,7 @@ namespace nform {
 ///
 /// Passes and rules do not say what they replace, but they do hand locations
 /// on. So while a checkpoint lives, the location of each op that is referred to
-/// is wrapped in a mark, by which its heir is found.
+/// is wrapped in a mark, by which its replacement is found.
 class Checkpoint {
 public:
   /// Covers the functions around `roots`.
@@ -26,7 +26,7 @@ public:
   void detach();
   /// Puts the functions back as they were. Only while detached.
   void revert();
-  /// Moves each reference to the heir of its op.
+  /// Moves each reference to the replacement of its op.
   void reattach();
 
 private:
@@ -35,7 +35,7 @@ private:
   };
   struct Mark {
     OperationName name;
-    /// The interfaces by which an op of another name can be its heir.
+    /// The interfaces by which an op of another name can be its replacement.
     unsigned kinds;
     bool isRoot;
     bool hasHandle;
@@ -44,16 +44,16 @@ private:
   struct Parked {
     SmallVector<size_t, 1> marks;
     /// Holds the handles meanwhile; its results stand for the op's values.
-    OwningOpRef<Operation *> standIn;
+    OwningOpRef<Operation *> placeholder;
     Knowledge knowledge;
   };
 
   void forEachOp(function_ref<void(Operation *)> visit) const;
   DenseSet<Operation *> pinnedOps() const;
   bool hasHandle(Operation *op) const;
-  /// The marks whose heir `op` could be.
+  /// The marks whose replacement `op` could be.
   SmallVector<size_t, 1> marksOn(Operation *op) const;
-  std::vector<Operation *> findHeirs() const;
+  std::vector<Operation *> findReplacements() const;
   void redirect(const DenseMap<Operation *, Operation *> &moves);
 
   ScheduleState &session;

@@ -93,23 +93,23 @@ DiagnosedSilenceableFailure Runner::runForeach(ScheduleState &session,
 namespace {
 /// Takes the place and the contents of an op for a while. An `alternatives`
 /// frees its scope, which must not be the copy that an outer one still holds.
-class StandIn {
+class Placeholder {
 public:
-  StandIn(ScheduleState &session, Operation *op, PayloadLists &results)
+  Placeholder(ScheduleState &session, Operation *op, PayloadLists &results)
       : session(session), op(op), results(results), block(op->getBlock()),
         position(std::distance(block->begin(), op->getIterator())) {
     handOver(op, OpBuilder(op).cloneWithoutRegions(*op));
     op->remove();
   }
-  StandIn(const StandIn &) = delete;
-  ~StandIn() {
-    Operation *heir = &*std::next(block->begin(), position);
-    block->getOperations().insert(heir->getIterator(), op);
-    handOver(heir, op);
+  Placeholder(const Placeholder &) = delete;
+  ~Placeholder() {
+    Operation *replacement = &*std::next(block->begin(), position);
+    block->getOperations().insert(replacement->getIterator(), op);
+    handOver(replacement, op);
     for (MutableArrayRef<transform::MappedValue> list : results)
-      llvm::replace(list, transform::MappedValue(heir),
+      llvm::replace(list, transform::MappedValue(replacement),
                     transform::MappedValue(op));
-    heir->erase();
+    replacement->erase();
   }
 
 private:
@@ -123,7 +123,7 @@ private:
   Operation *op;
   PayloadLists &results;
   Block *block;
-  /// The stand-in may be replaced, and so may its neighbours.
+  /// The placeholder may be replaced, and so may its neighbours.
   ptrdiff_t position;
 };
 } // namespace
@@ -137,16 +137,16 @@ DiagnosedSilenceableFailure Runner::runAlternatives(Call &call) {
         Finding::error(call.op->getLoc(),
                        "the scope of 'alternatives' cannot be the whole "
                        "payload: match a function first"));
-  std::list<StandIn> standIns;
+  std::list<Placeholder> placeholders;
   for (Operation *op : llvm::SetVector<Operation *>(llvm::from_range, scope))
     if (llvm::any_of(attempts, [&](const Attempt &outer) {
           return llvm::is_contained(outer.copies, op);
         }))
-      standIns.emplace_back(call.session, op, call.results);
+      placeholders.emplace_back(call.session, op, call.results);
   attempts.push_back({call.op, call.targets(0), known});
   DiagnosedSilenceableFailure status =
       applyOp(call.session, call.op, call.results);
-  standIns.clear();
+  placeholders.clear();
   if (status.succeeded())
     known.keepOnly(payload);
   else

@@ -398,7 +398,8 @@ void ContractionBuilder::reduceFrom(unsigned loop) {
     });
     return;
   }
-  // Trip `next` loads the tiles of that step, and multiplies those before them.
+  // Iteration `next` loads the tiles of that step, and multiplies those before
+  // them.
   IndexExpr steps = b.value(sizes[inner].ceilDiv(depth));
   b.repeat(steps + 1, [&](const IndexExpr &next) {
     IndexExpr hasNext = steps - next - 1, step = next - 1;

@@ -51,16 +51,16 @@ static SmallVector<unsigned> fastestFirst(scf::ForallOp forall) {
   return dims;
 }
 
-static IndexExpr tripsOf(scf::ForallOp forall, unsigned dim) {
+static IndexExpr tripCountOf(scf::ForallOp forall, unsigned dim) {
   LoopRange range = Loop::of(forall).range(dim);
   IndexExpr length = range.upper.front() - range.lower.front();
   return range.step == 1 ? length : length.ceilDiv(range.step);
 }
 
-/// Moves the body to the builder's place, for the trips that have these
+/// Moves the body to the builder's place, for the iterations that have these
 /// numbers, in the order of `fastestFirst`.
-static void inlineTrip(KernelBuilder &b, scf::ForallOp forall,
-                       ArrayRef<IndexExpr> numbers) {
+static void inlineIteration(KernelBuilder &b, scf::ForallOp forall,
+                            ArrayRef<IndexExpr> numbers) {
   SmallVector<Value> variables(forall.getRank());
   for (auto [dim, number] : llvm::zip(fastestFirst(forall), numbers)) {
     LoopRange range = Loop::of(forall).range(dim);
@@ -94,22 +94,24 @@ private:
 
 } // namespace
 
-/// A thread takes every so many trips of the dimensions that are constant, and
-/// of one more; those of any others it runs in turn.
+/// A thread takes every so many iterations of the dimensions that are constant,
+/// and of one more; those of any others it runs in turn.
 void BlockDistributor::distributeLoop(scf::ForallOp forall) {
-  Indices trips = llvm::map_to_vector(
-      fastestFirst(forall), [&](unsigned dim) { return tripsOf(forall, dim); });
+  Indices iterations =
+      llvm::map_to_vector(fastestFirst(forall), [&](unsigned dim) {
+        return tripCountOf(forall, dim);
+      });
   size_t shared = 0;
   IndexExpr total = 1;
-  while (shared < trips.size() && total.asConstant().value_or(0) > 0)
-    total = total * trips[shared++];
+  while (shared < iterations.size() && total.asConstant().value_or(0) > 0)
+    total = total * iterations[shared++];
   Indices numbers;
   std::function<void()> runRest = [&] {
-    if (numbers.size() == trips.size()) {
-      inlineTrip(b, forall, numbers);
+    if (numbers.size() == iterations.size()) {
+      inlineIteration(b, forall, numbers);
       return;
     }
-    b.repeat(trips[numbers.size()], [&](const IndexExpr &number) {
+    b.repeat(iterations[numbers.size()], [&](const IndexExpr &number) {
       numbers.push_back(number);
       runRest();
     });
@@ -118,7 +120,7 @@ void BlockDistributor::distributeLoop(scf::ForallOp forall) {
   b.repeat(passes, [&](const IndexExpr &pass) {
     IndexExpr id = pass * threads + thread, below = 1;
     b.when(passes * threads == total ? 0 : total - id - 1, [&] {
-      for (const IndexExpr &count : ArrayRef(trips).take_front(shared)) {
+      for (const IndexExpr &count : ArrayRef(iterations).take_front(shared)) {
         numbers.push_back(id.floorDiv(below));
         if (numbers.size() < shared)
           numbers.back() = numbers.back().mod(count);
@@ -201,23 +203,24 @@ Refusal BlockDistributor::distribute(Block &block) {
 
 /// Enough threads for the largest loop, as far as a block can have them.
 static int64_t threadsFor(Operation *root) {
-  constexpr int64_t unknownTrips = 16;
+  constexpr int64_t unknownTripCount = 16;
   int64_t most = 1;
   for (Operation *op : hostOps(root, isOverThreads)) {
     auto forall = cast<scf::ForallOp>(op);
-    int64_t trips = 1;
+    int64_t iterations = 1;
     for (unsigned dim : llvm::seq(forall.getRank()))
-      trips = std::min(
+      iterations = std::min(
           maxThreads,
-          trips * std::clamp<int64_t>(
-                      tripsOf(forall, dim).asConstant().value_or(unknownTrips),
-                      1, maxThreads));
-    most = std::max(most, trips);
+          iterations * std::clamp<int64_t>(tripCountOf(forall, dim)
+                                               .asConstant()
+                                               .value_or(unknownTripCount),
+                                           1, maxThreads));
+    most = std::max(most, iterations);
   }
   return most;
 }
 
-/// Gives a mapped loop bounds from which its trips can be counted.
+/// Gives a mapped loop bounds from which its iterations can be counted.
 static Refusal clampForall(Loop loop) {
   Intervals intervals;
   SmallVector<LoopRange, 3> ranges;
@@ -257,14 +260,14 @@ static Refusal mapForall(scf::ForallOp forall) {
   Indices box;
   if (overBlocks)
     for (unsigned dim : fastestFirst(forall))
-      box.insert(box.begin(), tripsOf(forall, dim));
+      box.insert(box.begin(), tripCountOf(forall, dim));
   gpu::LaunchOp launch;
   IndexExpr thread;
   b.launchBlocks(box, threads, [&](const Indices &block, const Indices &ids) {
     launch = cast<gpu::LaunchOp>(b.getInsertionBlock()->getParentOp());
     thread = ids[0];
     if (overBlocks)
-      inlineTrip(b, forall, llvm::to_vector(llvm::reverse(block)));
+      inlineIteration(b, forall, llvm::to_vector(llvm::reverse(block)));
     else
       forall->moveBefore(&*b.getInsertionPoint());
   });

@@ -174,7 +174,7 @@ Value KernelBuilder::privateArray(ArrayRef<int64_t> shape, Type element) {
 void KernelBuilder::barrier() { gpu::BarrierOp::create(*this); }
 
 Value KernelBuilder::value(const IndexExpr &expr) {
-  return emitIndex(*this, getLoc(), expr, Spelling::Affine);
+  return emitIndex(*this, getLoc(), expr, LoopDialect::Affine);
 }
 
 SmallVector<Value> KernelBuilder::values(ArrayRef<IndexExpr> exprs) {

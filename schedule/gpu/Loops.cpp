@@ -22,7 +22,7 @@ struct ThreadAxis {
   IndexExpr count;
   /// The value for thread 0. If unset it is the loop's own lower bound.
   std::optional<IndexExpr> first;
-  /// Whether every thread has a trip.
+  /// Whether every thread has an iteration.
   bool isExact = false;
   /// The loop's range with small bounds, if it needs clamps for that.
   std::optional<LoopRange> clamped;
@@ -219,7 +219,7 @@ void LoopPlanner::explain(Operation *loop, const Twine &where) {
   notes.push_back(std::move(note));
 }
 
-/// Whether a launch for each trip of a loop around is worth its cost.
+/// Whether a launch for each iteration of a loop around is worth its cost.
 static bool isWorthRepeating(ArrayRef<ThreadAxis> axes) {
   double threads = 1;
   for (const ThreadAxis &axis : axes)
@@ -273,10 +273,10 @@ bool LoopPlanner::plan(Operation *op, bool isRepeated) {
   return isParallel;
 }
 
-/// Replaces a loop by the one trip that this thread has, if it has one.
+/// Replaces a loop by the one iteration that this thread has, if it has one.
 /// `replaced` holds the values of the variables around, and gains its own.
-static void keepOneTrip(Loop loop, ArrayRef<ThreadAxis> axes,
-                        ArrayRef<IndexExpr> ids, IRMapping &replaced) {
+static void keepOneIteration(Loop loop, ArrayRef<ThreadAxis> axes,
+                             ArrayRef<IndexExpr> ids, IRMapping &replaced) {
   KernelBuilder b(loop.op());
   Indices inside;
   SmallVector<Value> variables;
@@ -287,8 +287,8 @@ static void keepOneTrip(Loop loop, ArrayRef<ThreadAxis> axes,
                                    : loop.range(axis.dim);
     IndexExpr first = axis.first.value_or(range.lower.front());
     if (!axis.first && range.lower.size() > 1)
-      first =
-          emitBound(b, b.getLoc(), range.lower, Side::Lower, Spelling::Affine);
+      first = emitBound(b, b.getLoc(), range.lower, Side::Lower,
+                        LoopDialect::Affine);
     Value variable = b.value(first + id * range.step);
     if (!axis.first)
       range.lower.clear();
@@ -335,8 +335,8 @@ static void buildLaunch(const Offload &offload, int64_t threads) {
     for (size_t done = 0; done < ids.size();) {
       Loop loop = offload.axes[done].loop;
       unsigned rank = loop.rank();
-      keepOneTrip(loop, ArrayRef(offload.axes).slice(done, rank),
-                  ArrayRef(ids).slice(done, rank), replaced);
+      keepOneIteration(loop, ArrayRef(offload.axes).slice(done, rank),
+                       ArrayRef(ids).slice(done, rank), replaced);
       done += rank;
     }
   });

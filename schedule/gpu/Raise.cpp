@@ -55,7 +55,7 @@ static SmallVector<const ScopAccess *> operandsOf(const Scop &scop,
                      });
                    }) &&
       llvm::all_of(statement.ops, [&](Operation *op) {
-        return Access::of(op) ||
+        return ElementAccess::of(op) ||
                (isPure(op) && llvm::all_of(op->getOperands(), isData));
       });
   return fits ? operands : SmallVector<const ScopAccess *>();
@@ -66,7 +66,7 @@ static void buildGeneric(KernelBuilder &b, const Scop &scop,
                          size_t reductions,
                          ArrayRef<const ScopAccess *> operands) {
   auto mixed = [&](const IndexExpr &expr) {
-    return getAsOpFoldResult(emitIndex(b, b.getLoc(), expr, Spelling::Scf));
+    return getAsOpFoldResult(emitIndex(b, b.getLoc(), expr, LoopDialect::Scf));
   };
   SmallVector<Value> views;
   SmallVector<AffineMap> maps;
@@ -105,7 +105,7 @@ static void buildGeneric(KernelBuilder &b, const Scop &scop,
                                 : &each == operands[1] ? 1
                                                        : 2]);
         for (Operation *op : statement.ops) {
-          if (Access::of(op))
+          if (ElementAccess::of(op))
             continue;
           for (Value used : op->getOperands())
             if (scop.nest.defines(used) && !copies.contains(used))
@@ -172,7 +172,7 @@ void raiseContractions(Operation *root, Workspace &workspace) {
     bool carries = false, isDeep = false;
     nest->walk([&](Operation *op) {
       carries |= Loop::of(op) && op->getNumResults();
-      isDeep |= Access::of(op) && loopDepth(op) >= 3;
+      isDeep |= ElementAccess::of(op) && loopDepth(op) >= 3;
     });
     if (!isDeep)
       continue;

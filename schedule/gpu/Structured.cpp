@@ -18,7 +18,7 @@ static bool holdsNumbers(Type type) {
                 : type.isIntOrIndexOrFloat();
 }
 
-/// A launch for each trip of such a loop would waste it.
+/// A launch for each iteration of such a loop would waste it.
 static bool isInParallelLoop(Operation *op) {
   for (Loop loop = Loop::around(op); loop; loop = Loop::around(loop.op()))
     if (loop.isParallel() && !loop->getNumResults() && fitsInKernel(loop.op()))

@@ -14,7 +14,7 @@ namespace nform::kernels {
 SmallVector<linalg::LinalgOp> mappableOps(Operation *root,
                                           Workspace &workspace);
 
-/// The trips of each loop of `op`.
+/// The iterations of each loop of `op`.
 Indices loopSizes(KernelBuilder &b, linalg::LinalgOp op);
 
 /// Whether no output of `op` shares an element with itself or another operand,

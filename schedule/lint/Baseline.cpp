@@ -14,9 +14,9 @@ static constexpr int baselineVersion = 1;
 static constexpr std::array<llvm::StringLiteral, 4> baselineFields{
     "file", "code", "message", "source"};
 
-Baseline::Baseline(StringRef path) : path(path) {}
+LintBaseline::LintBaseline(StringRef path) : path(path) {}
 
-void Baseline::read() {
+void LintBaseline::read() {
   auto buffer = readFile(path);
   StringRef text = buffer->getBuffer();
   text.consume_front("\xEF\xBB\xBF");
@@ -45,7 +45,7 @@ void Baseline::read() {
   }
 }
 
-void Baseline::write() const {
+void LintBaseline::write() const {
   json::Array entries;
   for (const auto &[key, count] : counts) {
     json::Object entry{{"count", count}};
@@ -60,7 +60,7 @@ void Baseline::write() const {
                 .str());
 }
 
-Baseline::Key Baseline::keyOf(const Finding &finding) {
+LintBaseline::Key LintBaseline::keyOf(const Finding &finding) {
   namespace fs = std::filesystem;
   const Position &at = finding.position;
   auto [entry, isNew] = linesOfFile.try_emplace(at.file);
@@ -84,13 +84,13 @@ Baseline::Key Baseline::keyOf(const Finding &finding) {
   return key;
 }
 
-void Baseline::add(const Report &report) {
+void LintBaseline::add(const Report &report) {
   for (const Finding &finding : report.findings)
     if (finding.severity != Severity::Note)
       ++counts[keyOf(finding)];
 }
 
-Outcome Baseline::filter(Report &report, Outcome outcome) {
+Outcome LintBaseline::filter(Report &report, Outcome outcome) {
   if (outcome == Outcome::BadInput)
     return outcome;
   bool hidesCause = false;

@@ -10,10 +10,10 @@ namespace nform {
 /// Findings that are known, and not to be reported again. One goes by its file,
 /// its code, its message without numbers and the text of its line, so that it
 /// stays known when lines move.
-class Baseline {
+class LintBaseline {
 public:
   /// An empty baseline for the file `path`, beside which it names other files.
-  explicit Baseline(StringRef path);
+  explicit LintBaseline(StringRef path);
 
   /// Reads that file. Throws an InputError if it is not a baseline.
   void read();

@@ -11,7 +11,7 @@ namespace nform {
 namespace {
 /// Upstream's steps towards a form. `{0}` is a handle to functions, and `{1}` a
 /// fresh name.
-struct Recipe {
+struct UpstreamSteps {
   StringRef form;
   StringRef summary;
   StringRef steps;
@@ -25,7 +25,7 @@ static constexpr StringRef cleanUpSteps =
     "  transform.apply_patterns.canonicalization\n"
     "} {{apply_cse} : !transform.any_op";
 
-static constexpr Recipe recipes[] = {
+static constexpr UpstreamSteps recipes[] = {
     {"folded", "canonicalization and CSE", cleanUpSteps},
     {"static-tiles", "canonicalization and CSE", cleanUpSteps},
     {"hoisted", "loop-invariant code motion",
@@ -39,9 +39,12 @@ static constexpr Recipe recipes[] = {
      "} : !transform.any_op"},
 };
 
-static const Recipe *recipeFor(const Enabler &enabler, const FormClause &form) {
-  const Recipe *found = llvm::find_if(
-      recipes, [&](const Recipe &recipe) { return recipe.form == form.form; });
+static const UpstreamSteps *recipeFor(const Enabler &enabler,
+                                      const FormClause &form) {
+  const UpstreamSteps *found =
+      llvm::find_if(recipes, [&](const UpstreamSteps &recipe) {
+        return recipe.form == form.form;
+      });
   return enabler.normalize || found == std::end(recipes) ? nullptr : found;
 }
 
@@ -52,7 +55,7 @@ std::vector<std::string> Enabler::spell(StringRef handle,
   llvm::raw_string_ostream os(text);
   StringRef lastSteps;
   for (auto [index, clause] : llvm::enumerate(forms)) {
-    const Recipe *recipe = recipeFor(*this, clause);
+    const UpstreamSteps *recipe = recipeFor(*this, clause);
     if (!recipe) {
       os << "transform.nform.normalize " << handle << " to "
          << StringAttr::get(type.getContext(), clause.form)
@@ -86,7 +89,7 @@ std::vector<std::string> Enabler::spell(StringRef handle,
 std::string Enabler::describe() const {
   std::vector<std::string> parts;
   for (const FormClause &clause : forms) {
-    const Recipe *recipe = recipeFor(*this, clause);
+    const UpstreamSteps *recipe = recipeFor(*this, clause);
     std::string part =
         recipe ? recipe->summary.str() : "normalizing to '" + clause.form + "'";
     if (!llvm::is_contained(parts, part))

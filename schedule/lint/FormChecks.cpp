@@ -36,7 +36,7 @@ struct FormOrigin {
 
 /// A look back for `form` on `set`, part of the way.
 struct LookBack {
-  const OpSet *set;
+  const HandleContents *set;
   const Form *form;
   /// The events that are still to be looked at.
   size_t left;
@@ -61,7 +61,8 @@ public:
   void record(size_t index) { events.push_back({&trace.steps[index], index}); }
 
 private:
-  FormStatus query(const OpSet &set, const Form &form, size_t index) const;
+  FormStatus query(const HandleContents &set, const Form &form,
+                   size_t index) const;
   /// Sets the look back on by one event, unless it ends there.
   std::optional<FormOrigin> lookAt(const FormEvent &event,
                                    LookBack &look) const;
@@ -81,23 +82,25 @@ private:
 };
 } // namespace
 
-static const OpSet *subjectOf(const TracedStep &step,
-                              const FormClause &clause) {
-  ArrayRef<const OpSet *> sets = clause.onResult ? step.results : step.operands;
-  const OpSet *set =
+static const HandleContents *subjectOf(const TracedStep &step,
+                                       const FormClause &clause) {
+  ArrayRef<const HandleContents *> sets =
+      clause.onResult ? step.results : step.operands;
+  const HandleContents *set =
       clause.handle < sets.size() ? sets[clause.handle] : nullptr;
   bool widens = set && set->function && clause.extent == Extent::Function;
   return widens ? set->function : set;
 }
 
 /// Whether the step was not aimed at `set`, which it then likely leaves alone.
-static bool isAimedElsewhere(const FormEvent &event, const OpSet &set) {
+static bool isAimedElsewhere(const FormEvent &event,
+                             const HandleContents &set) {
   const TracedStep &step = *event.step;
   return step.contract && step.contract->changes != Extent::Function &&
          set.isInsideFunction() && set.identity->birth < event.index &&
          llvm::all_of(
              step.operands,
-             [&](const OpSet *target) {
+             [&](const HandleContents *target) {
                return !target ||
                       (target->isInsideFunction() && !holdsAll(*target, set) &&
                        !holdsAll(set, *target));
@@ -139,7 +142,7 @@ std::optional<FormOrigin> FormChecker::lookAt(const FormEvent &event,
   const TracedStep &step = *event.step;
   auto isWanted = [&](StringRef name) { return impliesAny(name, look.wanted); };
   auto gives = [&](const FormClause &clause) {
-    const OpSet *subject = subjectOf(step, clause);
+    const HandleContents *subject = subjectOf(step, clause);
     return subject && isWanted(clause.form) && holdsAll(*subject, *look.set);
   };
   if (event.inserted) {
@@ -169,7 +172,7 @@ std::optional<FormOrigin> FormChecker::lookAt(const FormEvent &event,
   return std::nullopt;
 }
 
-FormStatus FormChecker::query(const OpSet &set, const Form &form,
+FormStatus FormChecker::query(const HandleContents &set, const Form &form,
                               size_t index) const {
   constexpr size_t rememberedEvery = 16, mostRemembered = 4;
   LookBack look{&set, &form, events.size(), {&form}};
@@ -223,7 +226,7 @@ FormChecker::whyUnreachable(const TracedStep &step, const FormClause &clause,
 }
 
 /// Whether the names of the ops alone show that they are in the form.
-static bool holdsByName(const OpSet &set, const Form &form) {
+static bool holdsByName(const HandleContents &set, const Form &form) {
   return form.allPredicates().empty() ||
          (form.name == "generic" && set.names.size() == 1 &&
           set.names[0].getStringRef() == linalg::GenericOp::getOperationName());
@@ -236,7 +239,7 @@ FormChecker::checkRequirements(size_t index, bool strict,
   std::vector<Enabler> enablers;
   std::optional<size_t> preferences;
   for (const FormClause &clause : step.contract->required) {
-    const OpSet *subject = subjectOf(step, clause);
+    const HandleContents *subject = subjectOf(step, clause);
     const Form *form = registry.forms.find(clause.form);
     if (!form) {
       findings.push_back(findingAt(step.op, Severity::Error, "unreachable-form",
@@ -318,7 +321,7 @@ Operation *FormChecker::findMakesRedundant(size_t index) const {
       events.empty())
     return nullptr;
   Operation *cause = nullptr;
-  auto isKnown = [&](const OpSet *set, StringRef name) {
+  auto isKnown = [&](const HandleContents *set, StringRef name) {
     const Form *form = registry.forms.find(name);
     if (!set || !form)
       return false;

@@ -13,8 +13,8 @@ static bool isOuterName(OperationName name) {
                             name.getStringRef());
 }
 
-OpSet &HandleGraph::add(ArrayRef<OperationName> names, size_t step) {
-  OpSet &set = sets.emplace_back();
+HandleContents &HandleGraph::add(ArrayRef<OperationName> names, size_t step) {
+  HandleContents &set = sets.emplace_back();
   set.names.assign(names);
   if (!names.empty() && llvm::all_of(names, isFunctionName))
     set.function = &set;
@@ -25,11 +25,12 @@ OpSet &HandleGraph::add(ArrayRef<OperationName> names, size_t step) {
   return set;
 }
 
-OpSet &HandleGraph::addSuccessor(const OpSet &old, size_t step) {
-  OpSet &set = add(old.names, step);
+HandleContents &HandleGraph::addSuccessor(const HandleContents &old,
+                                          size_t step) {
+  HandleContents &set = add(old.names, step);
   set.identity = old.identity;
   set.enclosing = old.enclosing;
-  for (OpSet *parent : old.parents)
+  for (HandleContents *parent : old.parents)
     if (!stale[parent->index].whole)
       nest(set, *parent);
   if (old.isFunctions()) {
@@ -42,8 +43,10 @@ OpSet &HandleGraph::addSuccessor(const OpSet &old, size_t step) {
   return set;
 }
 
-OpSet &HandleGraph::addFunctionsOf(OpSet &inner, OpSet &scope, size_t step) {
-  OpSet &functions = add({}, step);
+HandleContents &HandleGraph::addFunctionsOf(HandleContents &inner,
+                                            HandleContents &scope,
+                                            size_t step) {
+  HandleContents &functions = add({}, step);
   functions.function = inner.function = &functions;
   functions.epoch = functionEdits;
   if (scope.function)
@@ -54,8 +57,8 @@ OpSet &HandleGraph::addFunctionsOf(OpSet &inner, OpSet &scope, size_t step) {
   return functions;
 }
 
-OpSet &HandleGraph::addSubset(OpSet &whole, size_t step) {
-  OpSet &part = add(whole.names, step);
+HandleContents &HandleGraph::addSubset(HandleContents &whole, size_t step) {
+  HandleContents &part = add(whole.names, step);
   part.epoch = whole.epoch;
   part.filter = whole.filter;
   include(part, whole);
@@ -63,15 +66,16 @@ OpSet &HandleGraph::addSubset(OpSet &whole, size_t step) {
     part.function = &part;
   else if (whole.function)
     addFunctionsOf(part, whole, step);
-  // What takes the place of the part is still inside what held the whole.
-  for (OpSet *parent : whole.parents)
+  // The subset inherits the parent handles of the set that it came from.
+  for (HandleContents *parent : whole.parents)
     nest(part, *parent);
   return part;
 }
 
-OpSet &HandleGraph::addInside(OpSet &scope, ArrayRef<OperationName> names,
-                              size_t step) {
-  OpSet &set = add(names, step);
+HandleContents &HandleGraph::addInside(HandleContents &scope,
+                                       ArrayRef<OperationName> names,
+                                       size_t step) {
+  HandleContents &set = add(names, step);
   nest(set, scope);
   if (llvm::any_of(names, isOuterName))
     return set;
@@ -82,20 +86,20 @@ OpSet &HandleGraph::addInside(OpSet &scope, ArrayRef<OperationName> names,
   return set;
 }
 
-void HandleGraph::nest(OpSet &inner, OpSet &outer) {
+void HandleGraph::nest(HandleContents &inner, HandleContents &outer) {
   if (&inner == &outer || llvm::is_contained(inner.parents, &outer))
     return;
   inner.parents.push_back(&outer);
   outer.children.push_back(&inner);
 }
 
-void HandleGraph::include(OpSet &part, OpSet &whole) {
+void HandleGraph::include(HandleContents &part, HandleContents &whole) {
   nest(part, whole);
   part.supersets.push_back(&whole);
 }
 
-void HandleGraph::forgetNesting(OpSet &set) {
-  auto separate = [](OpSet &inner, OpSet &outer) {
+void HandleGraph::forgetNesting(HandleContents &set) {
+  auto separate = [](HandleContents &inner, HandleContents &outer) {
     if (!outer.isInsideFunction() ||
         llvm::is_contained(inner.supersets, &outer))
       return;
@@ -104,13 +108,13 @@ void HandleGraph::forgetNesting(OpSet &set) {
     inner.enclosing = nullptr;
     nest(inner, *outer.function);
   };
-  for (OpSet *child : llvm::to_vector(set.children))
+  for (HandleContents *child : llvm::to_vector(set.children))
     separate(*child, set);
-  for (OpSet *parent : llvm::to_vector(set.parents))
+  for (HandleContents *parent : llvm::to_vector(set.parents))
     separate(set, *parent);
 }
 
-bool takesEvery(const OpSet &match, OperationName name) {
+bool takesEvery(const HandleContents &match, OperationName name) {
   if (!match.matchedIn ||
       (!match.names.empty() && !llvm::is_contained(match.names, name)))
     return false;
@@ -131,7 +135,7 @@ bool takesEvery(const OpSet &match, OperationName name) {
 }
 
 /// Whether `match` would take the ops of `set`, were they in its scope.
-static bool wouldTake(const OpSet &match, const OpSet &set) {
+static bool wouldTake(const HandleContents &match, const HandleContents &set) {
   if (!match.matchedIn || match.isFunctions() != set.isFunctions())
     return false;
   if (match.isFunctions())
@@ -145,9 +149,9 @@ static bool wouldTake(const OpSet &match, const OpSet &set) {
 }
 
 /// Whether `test` holds of `set` or of a set around it.
-static bool anyAround(const OpSet &set,
-                      function_ref<bool(const OpSet &)> test) {
-  llvm::SmallSetVector<const OpSet *, 8> reached;
+static bool anyAround(const HandleContents &set,
+                      function_ref<bool(const HandleContents &)> test) {
+  llvm::SmallSetVector<const HandleContents *, 8> reached;
   reached.insert(&set);
   for (size_t i = 0; i < reached.size(); ++i) {
     if (test(*reached[i]))
@@ -158,40 +162,40 @@ static bool anyAround(const OpSet &set,
 }
 
 /// Whether the ops of `set` were there for `match` to take, and it took them.
-static bool hasTaken(const OpSet &match, const OpSet &set) {
+static bool hasTaken(const HandleContents &match, const HandleContents &set) {
   return set.epoch <= match.epoch && wouldTake(match, set) &&
          holdsAll(*match.matchedIn, set);
 }
 
-bool holdsAll(const OpSet &outer, const OpSet &inner) {
-  if (anyAround(inner, [&](const OpSet &set) {
+bool holdsAll(const HandleContents &outer, const HandleContents &inner) {
+  if (anyAround(inner, [&](const HandleContents &set) {
         return set.identity == outer.identity;
       }))
     return true;
   return outer.matchedIn && holdsAll(*outer.matchedIn, inner) &&
-         anyAround(inner, [&](const OpSet &set) {
+         anyAround(inner, [&](const HandleContents &set) {
            return set.epoch <= outer.epoch && wouldTake(outer, set);
          });
 }
 
-void HandleGraph::markPart(const OpSet &set, OpOperand &by) {
+void HandleGraph::markPart(const HandleContents &set, OpOperand &by) {
   if (stale[set.index].consumed)
     return;
   stale[set.index].consumed = &by;
-  for (const OpSet *superset : set.supersets)
+  for (const HandleContents *superset : set.supersets)
     markPart(*superset, by);
 }
 
-void HandleGraph::consume(OpSet &consumed, OpOperand &by) {
-  SmallVector<const OpSet *> work{&consumed};
+void HandleGraph::consume(HandleContents &consumed, OpOperand &by) {
+  SmallVector<const HandleContents *> work{&consumed};
   while (!work.empty()) {
-    const OpSet &set = *work.pop_back_val();
+    const HandleContents &set = *work.pop_back_val();
     if (stale[set.index].whole)
       continue;
     markPart(set, by);
     stale[set.index].whole = true;
     llvm::append_range(work, set.children);
-    for (const OpSet &other : sets) {
+    for (const HandleContents &other : sets) {
       if (stale[other.index].whole)
         continue;
       if (set.matchedIn && hasTaken(set, other))

@@ -9,25 +9,25 @@ namespace nform {
 
 /// What is known, with no payload, of the ops that a handle holds. Handles that
 /// are sure to hold the same ops share one.
-struct OpSet {
+struct HandleContents {
   /// Each op has one of these names. Empty if they are not known.
   SmallVector<OperationName, 1> names;
   /// Each op is, or is inside, an op of each of these.
-  SmallVector<OpSet *, 2> parents;
-  SmallVector<OpSet *, 2> children;
+  SmallVector<HandleContents *, 2> parents;
+  SmallVector<HandleContents *, 2> children;
   /// The sets that hold all of these ops, and maybe more.
-  SmallVector<OpSet *, 1> supersets;
+  SmallVector<HandleContents *, 1> supersets;
   /// The functions that hold the ops: itself for functions, null for modules
   /// and where that is not known.
-  OpSet *function = nullptr;
+  HandleContents *function = nullptr;
   /// The ops right around these, if a handle is known to hold them.
-  OpSet *enclosing = nullptr;
+  HandleContents *enclosing = nullptr;
   /// The first of the sets that steps turned into one another to give this one.
-  const OpSet *identity = this;
+  const HandleContents *identity = this;
 
   /// If not null, it holds every op in this scope that has one of the names and
   /// passes `filter`.
-  const OpSet *matchedIn = nullptr;
+  const HandleContents *matchedIn = nullptr;
   /// What a match asked for besides names, or null.
   DictionaryAttr filter;
 
@@ -53,17 +53,18 @@ struct Staleness {
 class HandleGraph {
 public:
   /// Adds a set, with a function of its own if `names` are those of functions.
-  OpSet &add(ArrayRef<OperationName> names, size_t step);
+  HandleContents &add(ArrayRef<OperationName> names, size_t step);
   /// Adds a set that takes the place of `old`, which was consumed.
-  OpSet &addSuccessor(const OpSet &old, size_t step);
+  HandleContents &addSuccessor(const HandleContents &old, size_t step);
   /// Adds a set of some of the ops of `whole`, or of some ops inside `scope`.
-  OpSet &addSubset(OpSet &whole, size_t step);
-  OpSet &addInside(OpSet &scope, ArrayRef<OperationName> names, size_t step);
+  HandleContents &addSubset(HandleContents &whole, size_t step);
+  HandleContents &addInside(HandleContents &scope,
+                            ArrayRef<OperationName> names, size_t step);
 
-  static void nest(OpSet &inner, OpSet &outer);
-  static void include(OpSet &part, OpSet &whole);
+  static void nest(HandleContents &inner, HandleContents &outer);
+  static void include(HandleContents &part, HandleContents &whole);
   /// Forgets what `set` holds and is held by, within its function.
-  static void forgetNesting(OpSet &set);
+  static void forgetNesting(HandleContents &set);
 
   /// Records a step that edits the payload.
   void noteEdit(bool mayAddFunctions) {
@@ -73,8 +74,8 @@ public:
   size_t editCount() const { return edits; }
 
   /// Marks a set as stale, with each set that has an op in or inside it.
-  void consume(OpSet &consumed, OpOperand &by);
-  const Staleness &staleness(const OpSet &set) const {
+  void consume(HandleContents &consumed, OpOperand &by);
+  const Staleness &staleness(const HandleContents &set) const {
     return stale[set.index];
   }
   /// Lets each branch of a choice start from the same state.
@@ -82,20 +83,21 @@ public:
   void restoreStaleness(std::vector<Staleness> saved);
 
 private:
-  void markPart(const OpSet &set, OpOperand &by);
-  OpSet &addFunctionsOf(OpSet &inner, OpSet &scope, size_t step);
+  void markPart(const HandleContents &set, OpOperand &by);
+  HandleContents &addFunctionsOf(HandleContents &inner, HandleContents &scope,
+                                 size_t step);
 
-  std::deque<OpSet> sets;
+  std::deque<HandleContents> sets;
   std::vector<Staleness> stale;
   size_t edits = 0, functionEdits = 0;
 };
 
 /// Whether each op of `inner` is sure to be, or to be inside, an op of `outer`
 /// or of a set that steps turned into `outer` or made of it.
-bool holdsAll(const OpSet &outer, const OpSet &inner);
+bool holdsAll(const HandleContents &outer, const HandleContents &inner);
 
 /// Whether `match` takes each op in its scope that is called `name`.
-bool takesEvery(const OpSet &match, OperationName name);
+bool takesEvery(const HandleContents &match, OperationName name);
 
 } // namespace nform
 

@@ -59,7 +59,7 @@ static bool worksWith(const Enabler &enabler, const LintJob &job,
   auto works = [&] {
     EditProbe probe(step);
     if (succeeded(enabler.insert()))
-      runAsWritten(job.schedule, job.payload, setup, probe);
+      (void)runAsWritten(job.schedule, job.payload, setup, probe);
     return probe.hasEdited && !probe.hasFailed;
   };
   return !runIsolated<bool>(setup.options.budget, [&](auto parent) {

@@ -10,8 +10,8 @@ static bool isMatch(const TracedStep &step) {
 
 /// Whether `step` leaves no op called `name` in `scope`.
 static bool clearsScope(const TracedStep &step, OperationName name,
-                        const OpSet &scope) {
-  const OpSet *target = step.target();
+                        const HandleContents &scope) {
+  const HandleContents *target = step.target();
   if (!target)
     return false;
   if (holdsAll(*target, scope))
@@ -63,7 +63,8 @@ void checkMatches(const Trace &trace, std::vector<Finding> &findings) {
   for (auto [index, step] : llvm::enumerate(trace.steps)) {
     if (!isMatch(step))
       continue;
-    const OpSet &scope = *step.target(), &found = *step.results.front();
+    const HandleContents &scope = *step.target(),
+                         &found = *step.results.front();
     std::vector<Finding> reasons;
     for (OperationName name : found.names) {
       Removals &history = removals[name];

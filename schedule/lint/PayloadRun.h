@@ -30,8 +30,12 @@ public:
   /// Call it before the step runs.
   PostConditions(const ScheduleStep &step, ModuleOp payload,
                  const LintSetup &setup);
+  struct Breach : Finding {
+    /// As in "establish 'folded'". Empty if it could not be checked.
+    std::string promise;
+  };
   /// Call it once the step has succeeded.
-  std::vector<Finding> check(const ScheduleStep &step, ModuleOp payload) const;
+  std::vector<Breach> check(const ScheduleStep &step, ModuleOp payload) const;
 
 private:
   const LintSetup &setup;

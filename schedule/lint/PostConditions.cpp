@@ -49,9 +49,9 @@ static Operation *findSurvivor(const ScheduleStep &step) {
   return survivor;
 }
 
-std::vector<Finding> PostConditions::check(const ScheduleStep &step,
-                                           ModuleOp payload) const {
-  std::vector<Finding> findings;
+std::vector<PostConditions::Breach>
+PostConditions::check(const ScheduleStep &step, ModuleOp payload) const {
+  std::vector<Breach> findings;
   if (!step.contract)
     return findings;
   const Contract &contract = *step.contract;
@@ -59,19 +59,20 @@ std::vector<Finding> PostConditions::check(const ScheduleStep &step,
   bool isOnTrial = !isBuiltin(contract) || setup.checkAllContracts;
   Severity severity = isOnTrial ? Severity::Error : Severity::Warning;
   auto breach = [&](const Twine &what, const Finding &evidence) {
-    findings.push_back(findingAt(step.op, severity, "post-condition",
-                                 stepName(step.op) + " does not " + what +
-                                     ", as its contract says")
-                           .addNote(evidence.position, evidence.message));
+    findings.push_back({findingAt(step.op, severity, "post-condition",
+                                  stepName(step.op) + " does not " + what +
+                                      ", as its contract says")
+                            .addNote(evidence.position, evidence.message),
+                        what.str()});
   };
   auto expectForm = [&](Operation *root, StringRef form, StringRef verb) {
     CheckResult checked = checkOnce(root, form, setup);
     if (checked.outcome == Outcome::Refuted)
       breach(verb + " '" + form + "'", checked.findings.front());
     else if (checked.outcome != Outcome::Passed)
-      findings.push_back(findingAt(step.op, Severity::Warning, "unknown",
-                                   "cannot tell whether " + stepName(step.op) +
-                                       " leaves the form '" + form + "'"));
+      findings.push_back({findingAt(step.op, Severity::Warning, "unknown",
+                                    "cannot tell whether " + stepName(step.op) +
+                                        " leaves the form '" + form + "'")});
   };
   for (const FormClause &clause : contract.established) {
     SmallVector<Operation *> ops =

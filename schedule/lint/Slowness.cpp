@@ -6,7 +6,7 @@ namespace nform {
 
 /// Four times the vector registers of the widest CPUs.
 static constexpr uint64_t vectorByteLimit = 8 << 10;
-/// What is safe on a thread other than the main one.
+/// The largest alloca that is safe on a worker thread's stack.
 static constexpr uint64_t stackByteLimit = 1 << 20;
 
 static uint64_t staticBytes(ShapedType type) {
@@ -21,7 +21,7 @@ static uint64_t staticBytes(ShapedType type) {
   return bytes;
 }
 
-/// Whether each trip of some loop adds the buffer to the stack again.
+/// Whether each iteration of some loop adds the buffer to the stack again.
 static bool growsStack(memref::AllocaOp alloca) {
   for (Operation *around = alloca->getParentOp();
        around && !isa<memref::AllocaScopeOp, gpu::LaunchOp>(around);

@@ -20,7 +20,7 @@ Finding findingAt(Operation *step, Severity severity, StringRef code,
 }
 
 namespace {
-using OpSets = SmallVector<OpSet *, 2>;
+using OpSets = SmallVector<HandleContents *, 2>;
 
 /// Follows the handles of a script from one entry.
 class Tracer {
@@ -31,21 +31,21 @@ public:
         symbols(symbols), entered(entered) {}
 
   /// Traces `region`, and returns what it yields. Missing arguments are fresh.
-  OpSets traceRegion(Region &region, ArrayRef<OpSet *> arguments);
+  OpSets traceRegion(Region &region, ArrayRef<HandleContents *> arguments);
 
 private:
   void traceOp(Operation *op);
-  void checkUse(OpOperand &use, const OpSet &set);
+  void checkUse(OpOperand &use, const HandleContents &set);
   OpSets traceNested(Operation *op, const OpSets &arguments);
-  OpSets traceOptional(Region &region, ArrayRef<OpSet *> arguments);
+  OpSets traceOptional(Region &region, ArrayRef<HandleContents *> arguments);
   OpSets navigate(Operation *op, const OpSets &operands);
-  OpSet *findParents(transform::GetParentOp op, OpSet &child);
-  OpSet *findMatches(Operation *op, OpSet &scope);
+  HandleContents *findParents(transform::GetParentOp op, HandleContents &child);
+  HandleContents *findMatches(Operation *op, HandleContents &scope);
   OpSets makeResults(Operation *op, const Contract &contract,
                      const OpSets &operands);
-  OpSet &addBeside(const OpSet &old, ArrayRef<OperationName> names,
-                   Extent reach);
-  void bind(ValueRange values, ArrayRef<OpSet *> sets);
+  HandleContents &addBeside(const HandleContents &old,
+                            ArrayRef<OperationName> names, Extent reach);
+  void bind(ValueRange values, ArrayRef<HandleContents *> sets);
   Region *findBody(Operation *user, Attribute name);
   size_t now() const { return trace.steps.size(); }
 
@@ -59,10 +59,11 @@ private:
   DenseSet<Operation *> &entered;
   size_t visits = 0;
   SmallPtrSet<Region *, 8> active;
-  DenseMap<Value, OpSet *> setOf;
-  DenseSet<const OpSet *> reported;
+  DenseMap<Value, HandleContents *> setOf;
+  DenseSet<const HandleContents *> reported;
   /// The results of the read-only ops since the last edit.
-  DenseMap<std::tuple<OperationName, Attribute, OpSet *, unsigned>, OpSets>
+  DenseMap<std::tuple<OperationName, Attribute, HandleContents *, unsigned>,
+           OpSets>
       seen;
   /// The last consumption of the functions around some ops, and the number of
   /// steps before it. Other ops may well be in the same functions.
@@ -70,14 +71,14 @@ private:
 };
 } // namespace
 
-void Tracer::bind(ValueRange values, ArrayRef<OpSet *> sets) {
+void Tracer::bind(ValueRange values, ArrayRef<HandleContents *> sets) {
   for (auto [i, value] : llvm::enumerate(values)) {
     if (isa<transform::TransformParamTypeInterface>(value.getType()))
       continue;
     SmallVector<OperationName, 1> names;
     if (auto type = dyn_cast<transform::OperationType>(value.getType()))
       names.emplace_back(type.getOperationName(), value.getContext());
-    OpSet *set =
+    HandleContents *set =
         i < sets.size() && sets[i] ? sets[i] : &graph.add(names, now());
     if (set->names.empty())
       set->names = names;
@@ -85,7 +86,8 @@ void Tracer::bind(ValueRange values, ArrayRef<OpSet *> sets) {
   }
 }
 
-OpSets Tracer::traceRegion(Region &region, ArrayRef<OpSet *> arguments) {
+OpSets Tracer::traceRegion(Region &region,
+                           ArrayRef<HandleContents *> arguments) {
   if (region.empty() || !active.insert(&region).second)
     return {};
   entered.insert(region.getParentOp());
@@ -104,7 +106,8 @@ OpSets Tracer::traceRegion(Region &region, ArrayRef<OpSet *> arguments) {
   return yielded;
 }
 
-OpSets Tracer::traceOptional(Region &region, ArrayRef<OpSet *> arguments) {
+OpSets Tracer::traceOptional(Region &region,
+                             ArrayRef<HandleContents *> arguments) {
   size_t first = now();
   OpSets yielded = traceRegion(region, arguments);
   for (TracedStep &step : llvm::drop_begin(trace.steps, first))
@@ -129,7 +132,7 @@ OpSets Tracer::traceNested(Operation *op, const OpSets &arguments) {
     return traceRegion(op->getRegion(0), arguments);
   if (isa<transform::ForeachOp>(op)) {
     OpSets each;
-    for (OpSet *all : arguments)
+    for (HandleContents *all : arguments)
       each.push_back(all ? &graph.addSubset(*all, now()) : nullptr);
     return traceOptional(op->getRegion(0), each);
   }
@@ -156,20 +159,21 @@ OpSets Tracer::traceNested(Operation *op, const OpSets &arguments) {
   return {};
 }
 
-OpSet *Tracer::findMatches(Operation *op, OpSet &scope) {
+HandleContents *Tracer::findMatches(Operation *op, HandleContents &scope) {
   SmallVector<OperationName> names;
   NamedAttrList filter(op->getAttrDictionary());
   if (auto listed = dyn_cast_or_null<ArrayAttr>(filter.erase("ops")))
     for (StringRef name : listed.getAsValueRange<StringAttr>())
       names.emplace_back(name, op->getContext());
-  OpSet &set = graph.addInside(scope, names, now());
+  HandleContents &set = graph.addInside(scope, names, now());
   set.matchedIn = &scope;
   if (!filter.empty())
     set.filter = filter.getDictionary(op->getContext());
   return &set;
 }
 
-OpSet *Tracer::findParents(transform::GetParentOp op, OpSet &child) {
+HandleContents *Tracer::findParents(transform::GetParentOp op,
+                                    HandleContents &child) {
   SmallVector<OperationName, 1> names;
   if (std::optional<StringRef> name = op.getOpName())
     names.emplace_back(*name, op.getContext());
@@ -182,7 +186,7 @@ OpSet *Tracer::findParents(transform::GetParentOp op, OpSet &child) {
       !graph.staleness(*child.enclosing).consumed &&
       (names.empty() || names == child.enclosing->names))
     return child.enclosing;
-  OpSet &parents = graph.add(names, now());
+  HandleContents &parents = graph.add(names, now());
   if (child.isInsideFunction() && !wantsFunction && op.getOpName() &&
       !op.getOpName()->ends_with("module"))
     HandleGraph::nest(parents, *(parents.function = child.function));
@@ -193,22 +197,23 @@ OpSet *Tracer::findParents(transform::GetParentOp op, OpSet &child) {
 
 /// The results of an op that only looks at the payload.
 OpSets Tracer::navigate(Operation *op, const OpSets &operands) {
-  OpSet *source = operands.empty() ? nullptr : operands.front();
+  HandleContents *source = operands.empty() ? nullptr : operands.front();
   if (!source || op->getNumResults() == 0)
     return {};
   if (isa<transform::CastOp>(op))
     return {source};
   if (isa<transform::MergeHandlesOp>(op)) {
-    OpSet &all = graph.add({}, now());
-    for (OpSet *part : operands)
+    HandleContents &all = graph.add({}, now());
+    for (HandleContents *part : operands)
       HandleGraph::include(*part, all);
     return {&all};
   }
   OpSets &results = seen[{op->getName(), op->getAttrDictionary(), source,
                           op->getNumResults()}];
   if (!results.empty() && operands.size() == 1 &&
-      llvm::none_of(results,
-                    [&](OpSet *set) { return graph.staleness(*set).consumed; }))
+      llvm::none_of(results, [&](HandleContents *set) {
+        return graph.staleness(*set).consumed;
+      }))
     return results;
   results.clear();
   if (op->getName().getStringRef() == "transform.structured.match") {
@@ -231,9 +236,9 @@ OpSets Tracer::navigate(Operation *op, const OpSets &operands) {
 }
 
 /// Adds a set of ops that a step made within `reach` of the ops of `old`.
-OpSet &Tracer::addBeside(const OpSet &old, ArrayRef<OperationName> names,
-                         Extent reach) {
-  OpSet &set = graph.add(names, now());
+HandleContents &Tracer::addBeside(const HandleContents &old,
+                                  ArrayRef<OperationName> names, Extent reach) {
+  HandleContents &set = graph.add(names, now());
   if (set.isFunctions() || !old.isInsideFunction() ||
       llvm::any_of(names, [](OperationName name) {
         return name.hasInterface<SymbolOpInterface>();
@@ -241,7 +246,7 @@ OpSet &Tracer::addBeside(const OpSet &old, ArrayRef<OperationName> names,
     return set;
   HandleGraph::nest(set, *(set.function = old.function));
   if (reach == Extent::Target)
-    for (OpSet *parent : old.parents)
+    for (HandleContents *parent : old.parents)
       if (!graph.staleness(*parent).whole)
         HandleGraph::nest(set, *parent);
   return set;
@@ -255,15 +260,15 @@ OpSets Tracer::makeResults(Operation *op, const Contract &contract,
                ? ResultShape{"any"}
                : contract.results[std::min(i, contract.results.size() - 1)];
   };
-  OpSet &target = *operands.front();
+  HandleContents &target = *operands.front();
   for (size_t i = 0; i < op->getNumResults(); ++i) {
     ResultShape shape = shapeOf(i);
     SmallVector<OperationName, 1> names;
     if (shape.op != "any" && shape.op != "target")
       names.emplace_back(shape.op, op->getContext());
-    OpSet *holder = shape.inside < operands.size() && shape.inside
-                        ? operands[*shape.inside]
-                        : nullptr;
+    HandleContents *holder = shape.inside < operands.size() && shape.inside
+                                 ? operands[*shape.inside]
+                                 : nullptr;
     if (holder && !graph.staleness(*holder).whole)
       results.push_back(&graph.addInside(*holder, names, now()));
     else if (shape.op == "target")
@@ -274,14 +279,14 @@ OpSets Tracer::makeResults(Operation *op, const Contract &contract,
       results.push_back(&addBeside(target, names, contract.changes));
   }
   // The innermost loop comes last, so it is the first to go around.
-  SmallVector<OpSet *> outermost(results.begin(), results.end());
+  SmallVector<HandleContents *> outermost(results.begin(), results.end());
   for (size_t i = results.size(); i-- > 0;) {
     std::optional<unsigned> inner = shapeOf(i).around;
     if (!inner || *inner >= i)
       continue;
     // The loop has the same parents, and a short list keeps deep nests cheap.
     if (contract.changes == Extent::Target)
-      llvm::erase_if(outermost[*inner]->parents, [&](OpSet *parent) {
+      llvm::erase_if(outermost[*inner]->parents, [&](HandleContents *parent) {
         return llvm::is_contained(results[i]->parents, parent);
       });
     HandleGraph::nest(*outermost[*inner], *results[i]);
@@ -291,7 +296,7 @@ OpSets Tracer::makeResults(Operation *op, const Contract &contract,
   return results;
 }
 
-void Tracer::checkUse(OpOperand &use, const OpSet &set) {
+void Tracer::checkUse(OpOperand &use, const HandleContents &set) {
   OpOperand *consumed = graph.staleness(set).consumed;
   bool isSure = consumed != nullptr;
   if (!isSure && set.isInsideFunction() && set.birth < functionsConsumed.second)
@@ -377,7 +382,7 @@ void Tracer::traceOp(Operation *op) {
     // A step that is given several loops, and keeps them, may nest them anew.
     if (freed.empty() &&
         llvm::count(operands, nullptr) + 1 < std::ssize(operands))
-      for (OpSet *set : operands)
+      for (HandleContents *set : operands)
         if (set && set->isInsideFunction())
           HandleGraph::forgetNesting(*set);
     if (isa<transform::ApplyRegisteredPassOp>(op))

@@ -12,7 +12,7 @@ struct TracedStep {
   Operation *op;
   std::optional<Contract> contract;
   /// By position; null for a parameter.
-  SmallVector<const OpSet *, 2> operands, results;
+  SmallVector<const HandleContents *, 2> operands, results;
   bool edits = false;
   /// The number of edits before it.
   size_t epoch = 0;
@@ -20,7 +20,7 @@ struct TracedStep {
   /// that ends there.
   size_t sureUntil = SIZE_MAX;
 
-  const OpSet *target() const {
+  const HandleContents *target() const {
     return operands.empty() ? nullptr : operands.front();
   }
 };

@@ -105,10 +105,10 @@ static bool closeCounter(RewriterBase &rewriter, Loop loop, unsigned position) {
   const LoopRange &range = *small;
   Location loc = carried.getLoc();
   // The first value is data, so the sum must wrap as the additions did.
-  auto after = [&](Value trips) {
-    Value step = emitIndex(rewriter, loc, *growth, Spelling::Scf);
+  auto after = [&](Value iterations) {
+    Value step = emitIndex(rewriter, loc, *growth, LoopDialect::Scf);
     return rewriter.createOrFold<arith::AddIOp>(
-        loc, init, rewriter.createOrFold<arith::MulIOp>(loc, trips, step));
+        loc, init, rewriter.createOrFold<arith::MulIOp>(loc, iterations, step));
   };
   IndexExpr first = singleBound(rewriter, loop, range.lower, Side::Lower);
   if (!result.use_empty()) {
@@ -117,13 +117,13 @@ static bool closeCounter(RewriterBase &rewriter, Loop loop, unsigned position) {
     rewriter.replaceAllUsesWith(
         result,
         after(emitBound(rewriter, loc, {(end - first).ceilDiv(range.step), 0},
-                        Side::Lower, Spelling::Scf)));
+                        Side::Lower, LoopDialect::Scf)));
   }
   rewriter.setInsertionPointToStart(loop.body());
-  IndexExpr trip =
+  IndexExpr iteration =
       (IndexExpr(loop.inductionVar()) - first).floorDiv(range.step);
   rewriter.replaceAllUsesWith(
-      carried, after(emitIndex(rewriter, loc, trip, Spelling::Scf)));
+      carried, after(emitIndex(rewriter, loc, iteration, LoopDialect::Scf)));
   return true;
 }
 
@@ -142,7 +142,7 @@ Refusal demoteBand(LoopEdit &edit, MutableArrayRef<Loop> band,
                     formatv("the loop carries a {0} from trip to trip", type));
 
   RewriterBase &rewriter = edit.rewriter;
-  Spelling spelling = outermost.spelling();
+  LoopDialect spelling = outermost.spelling();
   Location loc = outermost->getLoc();
   SmallVector<Value> cells(outermost->getNumResults());
   for (auto [position, cell, carried, result] :
@@ -211,11 +211,12 @@ Refusal giveSmallRange(LoopEdit &edit, Loop &loop, const Twine &action) {
   rewriter.setInsertionPoint(loop.op());
   Value lower = emitBound(rewriter, loop->getLoc(), range.lower, Side::Lower,
                           loop.spelling());
-  Value trips =
+  Value iterations =
       emitTripCount(rewriter, loop->getLoc(), lower, range, loop.spelling());
-  loop = changeVariable(
-      rewriter, loop, {{0}, {trips}},
-      [&](const IndexExpr &trip) { return trip * range.step + lower; });
+  loop = changeVariable(rewriter, loop, {{0}, {iterations}},
+                        [&](const IndexExpr &iteration) {
+                          return iteration * range.step + lower;
+                        });
   edit.workspace.invalidate(enclosingFunction(loop.op()));
   return clampLoop(edit, loop, action);
 }

@@ -32,7 +32,7 @@ Loop replaceRange(RewriterBase &rewriter, Loop loop, const LoopRange &range);
 /// can reckon. Updates `loop`; the ops in it may be replaced too.
 Refusal clampLoop(LoopEdit &edit, Loop &loop, const Twine &action);
 
-/// The same, but a loop that cannot be clamped counts its trips from 0.
+/// The same, but a loop that cannot be clamped counts its iterations from 0.
 Refusal giveSmallRange(LoopEdit &edit, Loop &loop, const Twine &action);
 
 /// Gives a loop of rank 1 a new range. `old` takes the new variable and gives

@@ -22,7 +22,7 @@ whyNotBefore(LoopEdit &edit, Operation *later, Operation *earlier,
   Facts &facts = factsOf(edit, earlier);
   return refuseIfBroken(edit, earlier, fuseAction,
                         facts.conflicts(earlier, later, facts.depth(earlier)),
-                        Hazard::Reversal, [&](const Dependence &dependence) {
+                        Violation::Reversal, [&](const Dependence &dependence) {
                           return broken ? broken(dependence.instances)
                                         : dependence.instances;
                         });
@@ -91,8 +91,9 @@ static void mergeLoops(RewriterBase &rewriter, Loop first, Loop second,
   rewriter.setInsertionPoint(first.op());
   SmallVector<Value> inits = first.inits(), yielded, unneeded;
   llvm::append_range(inits, second.inits());
-  Spelling spelling =
-      first.spelling() == second.spelling() ? first.spelling() : Spelling::Scf;
+  LoopDialect spelling = first.spelling() == second.spelling()
+                             ? first.spelling()
+                             : LoopDialect::Scf;
   Loop fused = createLoop(
       rewriter, rewriter.getFusedLoc({first->getLoc(), second->getLoc()}),
       spelling, range, inits);

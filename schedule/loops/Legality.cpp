@@ -42,17 +42,17 @@ bool carriesOnlyReductions(Loop loop, const Options &options) {
 /// The store of the reorderable update in memory that `op` is the load or the
 /// store of, or null.
 static Operation *storeOfUpdate(Operation *op, const Options &options) {
-  Access store = Access::of(op);
+  ElementAccess store = ElementAccess::of(op);
   if (store && !store.isStore()) {
     Value loaded = store.value();
     if (!loaded.hasOneUse() || !loaded.user_begin()->hasOneUse())
       return nullptr;
-    store = Access::of(*loaded.user_begin()->user_begin());
+    store = ElementAccess::of(*loaded.user_begin()->user_begin());
   }
   if (!store || !store.isStore() || !store.value().getDefiningOp())
     return nullptr;
   for (Value operand : store.value().getDefiningOp()->getOperands()) {
-    Access load = Access::of(operand.getDefiningOp());
+    ElementAccess load = ElementAccess::of(operand.getDefiningOp());
     if (!load || (op != load.op() && op != store.op()) ||
         load->getBlock() != store->getBlock() || !load.isSamePlace(store) ||
         !isReorderableUpdate(operand, store.value(), options))
@@ -66,7 +66,7 @@ static Operation *storeOfUpdate(Operation *op, const Options &options) {
 }
 
 /// From the instances in `space` to their times.
-static isl::map timesOf(const isl::space &space, const Timetable &times) {
+static isl::map timesOf(const isl::space &space, const TimeMaps &times) {
   isl::multi_aff identity = isl::multi_aff::identity_on_domain(space);
   isl::aff_list list(space.ctx(), static_cast<int>(times.size()));
   for (const TimePart &part : times)
@@ -78,8 +78,8 @@ static isl::map timesOf(const isl::space &space, const Timetable &times) {
   return isl::multi_aff(space.add_unnamed_tuple(times.size()), list).as_map();
 }
 
-isl::map laterThanSink(const isl::map &pairs, const Timetable &source,
-                       const Timetable &sink) {
+isl::map laterThanSink(const isl::map &pairs, const TimeMaps &source,
+                       const TimeMaps &sink) {
   isl::map from = timesOf(pairs.space().domain(), source);
   isl::map to = timesOf(pairs.space().range(), sink);
   isl_map *later = isl_map_lex_gt_map(from.release(), to.release());
@@ -88,16 +88,17 @@ isl::map laterThanSink(const isl::map &pairs, const Timetable &source,
   return pairs.intersect(isl::manage(later));
 }
 
-isl::map sameTimeAsSink(const isl::map &pairs, const Timetable &times) {
+isl::map sameTimeAsSink(const isl::map &pairs, const TimeMaps &times) {
   return pairs.intersect(
       timesOf(pairs.space().domain(), times)
           .apply_range(timesOf(pairs.space().range(), times).reverse()));
 }
 
-static StringRef describeHazard(const Dependence &dependence, Hazard hazard) {
+static StringRef describeHazard(const Dependence &dependence,
+                                Violation violation) {
   if (!dependence.source->memref || !dependence.sink->memref)
     return "an op with unknown effects would run in another order";
-  if (hazard == Hazard::Race)
+  if (violation == Violation::Race)
     return dependence.exact ? "two iterations would race"
                             : "two iterations might race";
   if (!dependence.exact)
@@ -110,7 +111,7 @@ static StringRef describeHazard(const Dependence &dependence, Hazard hazard) {
 }
 
 Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
-                       std::vector<Dependence> dependences, Hazard hazard,
+                       std::vector<Dependence> dependences, Violation violation,
                        function_ref<isl::map(const Dependence &)> broken) {
   const Options &options = edit.workspace.options;
   std::multimap<std::pair<bool, bool>, Dependence *> ranked;
@@ -120,7 +121,7 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
        llvm::make_pointee_range(llvm::make_second_range(ranked))) {
     auto isReduction = [&](const Options &granted) {
       Operation *store = storeOfUpdate(dependence.source->op, granted);
-      return hazard == Hazard::Reversal && store &&
+      return violation == Violation::Reversal && store &&
              store == storeOfUpdate(dependence.sink->op, granted);
     };
     if (isReduction(options))
@@ -128,10 +129,10 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
     dependence.instances = broken(dependence);
     if (dependence.instances.is_empty())
       continue;
-    Finding why = cannot(where, action, describeHazard(dependence, hazard));
+    Finding why = cannot(where, action, describeHazard(dependence, violation));
     why.notes = factsOf(edit, where).explain(dependence);
     if (!why.notes.empty())
-      why.notes.back().message += hazard == Hazard::Race
+      why.notes.back().message += violation == Violation::Race
                                       ? ", and could now run at the same time"
                                       : ", and would now run first";
     if (isReduction({.floats = FloatMode::Reassociate}))
@@ -143,12 +144,12 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
 }
 
 Refusal refuseIfUnsafe(LoopEdit &edit, Loop loop, const Twine &action,
-                       const Timetable &times, Hazard hazard) {
+                       const TimeMaps &times, Violation violation) {
   return refuseIfBroken(
       edit, loop.op(), action, factsOf(edit, loop.op()).dependences(loop.op()),
-      hazard, [&](const Dependence &dependence) {
+      violation, [&](const Dependence &dependence) {
         const isl::map &pairs = dependence.instances;
-        return hazard == Hazard::Race
+        return violation == Violation::Race
                    ? pairs.subtract(sameTimeAsSink(pairs, times))
                    : laterThanSink(pairs, times, times);
       });

@@ -23,27 +23,27 @@ struct TimePart {
   int64_t scale = 1;
 };
 /// Times compare lexicographically.
-using Timetable = SmallVector<TimePart>;
+using TimeMaps = SmallVector<TimePart>;
 
 /// The pairs whose source has a later time than their sink.
-isl::map laterThanSink(const isl::map &pairs, const Timetable &source,
-                       const Timetable &sink);
+isl::map laterThanSink(const isl::map &pairs, const TimeMaps &source,
+                       const TimeMaps &sink);
 /// The pairs whose two times are equal.
-isl::map sameTimeAsSink(const isl::map &pairs, const Timetable &times);
+isl::map sameTimeAsSink(const isl::map &pairs, const TimeMaps &times);
 
-enum class Hazard { Reversal, Race };
+enum class Violation { Reversal, Race };
 
 /// Refuses `action` with two iterations, if `broken` gives any pairs for one of
 /// `dependences`. Exact dependences and true flows of data are shown first. The
 /// updates of a reduction may be reversed where the options allow that.
 Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
-                       std::vector<Dependence> dependences, Hazard hazard,
+                       std::vector<Dependence> dependences, Violation violation,
                        function_ref<isl::map(const Dependence &)> broken);
 
 /// Refuses to run the instances in `loop` in the order of `times`, or to run
 /// those with different times side by side, unless that is safe.
 Refusal refuseIfUnsafe(LoopEdit &edit, Loop loop, const Twine &action,
-                       const Timetable &times, Hazard hazard);
+                       const TimeMaps &times, Violation violation);
 
 /// The one op that folds `total` into `updated`, if nothing else sees either.
 Operation *unseenUpdate(Value total, Value updated);

@@ -39,7 +39,7 @@ static Value footprintOf(OpBuilder &builder, Operation *target, Value memref) {
       }
     if (!llvm::is_contained(op->getOperands(), memref))
       return;
-    Access access = Access::of(op);
+    ElementAccess access = ElementAccess::of(op);
     known &= access && !access.isVector();
     if (!known)
       return;
@@ -63,7 +63,7 @@ static Value footprintOf(OpBuilder &builder, Operation *target, Value memref) {
   auto emit = [&](const IndexExpr &expr) -> OpFoldResult {
     if (std::optional<int64_t> constant = expr.asConstant())
       return builder.getIndexAttr(*constant);
-    return emitIndex(builder, loc, expr, Spelling::Scf);
+    return emitIndex(builder, loc, expr, LoopDialect::Scf);
   };
   for (const auto &[low, high] : spans)
     if (low.asConstant().value_or(0) < 0 ||

@@ -9,19 +9,20 @@ namespace nform {
 /// Moves the body of `loop`, which has lost its terminator, to the start of
 /// that of `parallel`, which replaces it.
 static Loop handOver(RewriterBase &rewriter, Loop loop, Operation *parallel) {
-  Loop heir = Loop::of(parallel);
-  heir->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
-  heir.inductionVar().setLoc(loop.inductionVar().getLoc());
-  rewriter.inlineBlockBefore(loop.body(), heir.body(), heir.body()->begin(),
-                             heir.inductionVar());
+  Loop replacement = Loop::of(parallel);
+  replacement->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+  replacement.inductionVar().setLoc(loop.inductionVar().getLoc());
+  rewriter.inlineBlockBefore(loop.body(), replacement.body(),
+                             replacement.body()->begin(),
+                             replacement.inductionVar());
   rewriter.replaceOp(loop.op(), parallel);
   legalizeAffine(rewriter, parallel);
-  return heir;
+  return replacement;
 }
 
 /// The same loop as an `scf.for` over `index`.
 static scf::ForOp spellAsScf(RewriterBase &rewriter, Loop loop) {
-  if (loop.spelling() == Spelling::Affine)
+  if (loop.spelling() == LoopDialect::Affine)
     loop = lowerAffineLoop(rewriter, loop, loop.range());
   else if (!loop.inductionVar().getType().isIndex())
     loop = replaceRange(rewriter, loop, loop.range());
@@ -37,9 +38,9 @@ Loop convertToForall(RewriterBase &rewriter, Loop loop) {
       getAsOpFoldResult(counted.getUpperBound()),
       getAsOpFoldResult(counted.getStep()), ValueRange(), std::nullopt);
   rewriter.eraseOp(counted.getBody()->getTerminator());
-  Loop heir = handOver(rewriter, Loop::of(counted), forall);
+  Loop replacement = handOver(rewriter, Loop::of(counted), forall);
   eraseDeadProducers(rewriter, unneeded);
-  return heir;
+  return replacement;
 }
 
 static void convertToAffineParallel(RewriterBase &rewriter,
@@ -94,7 +95,7 @@ Refusal parallelizeLoop(LoopEdit &edit, Operation *op, bool intoForall) {
       return refusal;
   unsigned depth = factsOf(edit, loop.op()).depth(loop.op());
   if (Refusal refusal =
-          refuseIfUnsafe(edit, loop, action, {{depth}}, Hazard::Race))
+          refuseIfUnsafe(edit, loop, action, {{depth}}, Violation::Race))
     return refusal;
 
   auto affineLoop = dyn_cast<affine::AffineForOp>(loop.op());

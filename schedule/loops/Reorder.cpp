@@ -18,11 +18,11 @@ Refusal interchangeLoops(LoopEdit &edit, Operation *first, Operation *second) {
 
   Operation *outermost = band.front().op();
   unsigned depth = factsOf(edit, outermost).depth(outermost);
-  Timetable times;
+  TimeMaps times;
   for (unsigned place : order)
     times.push_back({depth + place});
-  if (Refusal refusal =
-          refuseIfUnsafe(edit, band.front(), action, times, Hazard::Reversal))
+  if (Refusal refusal = refuseIfUnsafe(edit, band.front(), action, times,
+                                       Violation::Reversal))
     return refusal;
   if (Refusal why = whyNotPermutable(band, order))
     return cannot(outermost, action, "their ranges do not allow it")
@@ -73,7 +73,7 @@ Refusal reverseLoop(LoopEdit &edit, Operation *op) {
   unsigned depth = factsOf(edit, loop.op()).depth(loop.op());
   if (Refusal refusal =
           refuseIfUnsafe(edit, loop, action, {{.depth = depth, .scale = -1}},
-                         Hazard::Reversal))
+                         Violation::Reversal))
     return refusal;
 
   RewriterBase &rewriter = edit.rewriter;

@@ -13,7 +13,7 @@ namespace nform {
 bool hasTileableSubscripts(linalg::LinalgOp op);
 
 /// An update in a reduction that no element of an input feeds. Upstream gives
-/// its term no lane for each trip, and so makes it only once, or crashes.
+/// its term no lane for each iteration, and so makes it only once, or crashes.
 /// Workaround(vectorize-invariant-term)
 Operation *findUpdateWithoutInput(linalg::LinalgOp op);
 

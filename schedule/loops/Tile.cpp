@@ -87,8 +87,8 @@ private:
       LoopRange counted{{0}, {}};
       for (const IndexExpr &upper : range.upper)
         counted.upper.push_back((upper - lower).ceilDiv(range.step));
-      changeVariable(rewriter, loop, counted, [&](const IndexExpr &trip) {
-        return lower + trip * range.step;
+      changeVariable(rewriter, loop, counted, [&](const IndexExpr &iteration) {
+        return lower + iteration * range.step;
       });
     } else if (!loop.inductionVar().getType().isIndex()) {
       replaceRange(rewriter, loop, range);
@@ -150,11 +150,12 @@ private:
   Refusal checkDependences() {
     Operation *outermost = band.front().op();
     unsigned depth = factsOf(edit, outermost).depth(outermost);
-    Timetable tile;
+    TimeMaps tile;
     for (const Dimension &dim : dims)
       tile.push_back({depth++, -dim.origin, dim.width});
     return refuseIfUnsafe(edit, band.front(), tileAction, tile,
-                          tiling.intoForall ? Hazard::Race : Hazard::Reversal);
+                          tiling.intoForall ? Violation::Race
+                                            : Violation::Reversal);
   }
 
   IndexExpr overTile(const IndexExpr &expr, Side side) const {

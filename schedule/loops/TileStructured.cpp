@@ -221,7 +221,7 @@ static void guardWindows(RewriterBase &rewriter, linalg::LinalgOp op,
   SmallVector<IndexExpr> conditions;
   for (size_t dim : open)
     conditions.push_back(IndexExpr::of(ranges[dim].size) - 1);
-  putUnderGuard(rewriter, op, Spelling::Scf, conditions, op.getDpsInits());
+  putUnderGuard(rewriter, op, LoopDialect::Scf, conditions, op.getDpsInits());
 }
 
 static Refusal applyTiling(LoopEdit &edit, linalg::LinalgOp op,

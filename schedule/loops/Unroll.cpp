@@ -17,8 +17,8 @@ static Refusal whyTooLarge(Operation *op, StringRef action, int64_t copies) {
   return std::nullopt;
 }
 
-/// The number of trips, if the arithmetic of the range shows it. There are none
-/// where the upper bound wraps around.
+/// The number of iterations, if the arithmetic of the range shows it. There are
+/// none where the upper bound wraps around.
 static std::optional<int64_t> constantTripCount(Loop loop) {
   LoopRange range = loop.range().expand(nullptr);
   if (range.lower.size() != 1 || range.upper.size() != 1 || !range.isTotal())
@@ -54,14 +54,15 @@ static void bindVariable(OpBuilder &builder, Loop loop, const IndexExpr &value,
            emitCast(builder, loop->getLoc(), index, variable.getType()));
 }
 
-/// Copies the body for `count` trips from `first`, and gives what it yields.
-static SmallVector<Value> copyTrips(OpBuilder &builder, Loop loop,
-                                    const IndexExpr &first, int64_t count,
-                                    ValueRange inits) {
+/// Copies the body for `count` iterations from `first`, and gives what it
+/// yields.
+static SmallVector<Value> copyIterations(OpBuilder &builder, Loop loop,
+                                         const IndexExpr &first, int64_t count,
+                                         ValueRange inits) {
   SmallVector<Value> carried = inits;
-  for (int64_t trip = 0; trip < count; ++trip) {
+  for (int64_t iteration = 0; iteration < count; ++iteration) {
     IRMapping copy;
-    bindVariable(builder, loop, first + loop.range().step * trip, copy);
+    bindVariable(builder, loop, first + loop.range().step * iteration, copy);
     copy.map(loop.carried(), carried);
     for (Operation &op : loop.body()->without_terminator())
       builder.clone(op, copy);
@@ -71,8 +72,8 @@ static SmallVector<Value> copyTrips(OpBuilder &builder, Loop loop,
   return carried;
 }
 
-/// Puts a loop that takes `factor` trips at a time before `loop`, has `fill`
-/// write its body, and leaves `loop` the trips that remain.
+/// Puts a loop that takes `factor` iterations at a time before `loop`, has
+/// `fill` write its body, and leaves `loop` the iterations that remain.
 static void splitOffGroups(RewriterBase &rewriter, Loop loop, int64_t factor,
                            function_ref<void(Loop groups)> fill) {
   LoopRange range = loop.range(), grouped = range;
@@ -98,8 +99,8 @@ static void splitOffGroups(RewriterBase &rewriter, Loop loop, int64_t factor,
   }
   IndexExpr lower = singleBound(rewriter, loop, range.lower, Side::Lower);
   IndexExpr upper = singleBound(rewriter, loop, range.upper, Side::Upper);
-  IndexExpr trips = count ? *count : (upper - lower).ceilDiv(range.step);
-  range.lower = {lower + trips.floorDiv(factor) * grouped.step};
+  IndexExpr iterations = count ? *count : (upper - lower).ceilDiv(range.step);
+  range.lower = {lower + iterations.floorDiv(factor) * grouped.step};
   // A negative count rounds down to before the start.
   if (!count)
     range.lower.push_back(lower);
@@ -124,20 +125,20 @@ Refusal unrollLoop(LoopEdit &edit, Operation *op,
     Operation *parent = op->getParentOp();
     if (LoopRange range = loop.range().expand(nullptr);
         *copies && !constantDistance(range.lower[0], range.upper[0]))
-      guardAgainstNoTrips(rewriter, loop);
+      guardAgainstZeroTrip(rewriter, loop);
     SmallVector<Value> unneeded = loop.rangeOperands();
     IndexExpr first =
         singleBound(rewriter, loop, loop.range().lower, Side::Lower);
     rewriter.setInsertionPoint(op);
-    rewriter.replaceOp(op,
-                       copyTrips(rewriter, loop, first, *copies, loop.inits()));
+    rewriter.replaceOp(
+        op, copyIterations(rewriter, loop, first, *copies, loop.inits()));
     eraseDeadProducers(rewriter, unneeded);
     legalizeAffine(rewriter, parent);
   } else if (*factor > 1) {
     if (Refusal refusal = makeRoomForGroups(edit, loop, *factor, action))
       return refusal;
     splitOffGroups(rewriter, loop, *factor, [&](Loop groups) {
-      groups.body()->getTerminator()->setOperands(copyTrips(
+      groups.body()->getTerminator()->setOperands(copyIterations(
           rewriter, loop, groups.inductionVar(), *factor, groups.carried()));
     });
   }
@@ -146,19 +147,21 @@ Refusal unrollLoop(LoopEdit &edit, Operation *op,
 
 namespace {
 
-/// The inner loops whose ranges are the same on each trip of `outer`. Those are
-/// jammed. The runs of other ops between them are copied trip after trip.
+/// The inner loops whose ranges are the same on each iteration of `outer`.
+/// Those are jammed. The runs of other ops between them are copied iteration
+/// after iteration.
 class Jam {
 public:
   explicit Jam(Loop outer) : outer(outer) { plan(outer.body()); }
 
   bool empty() const { return jammed.empty(); }
 
-  /// Those of `pairs`, from different trips of one group, that change places.
+  /// Those of `pairs`, from different iterations of one group, that change
+  /// places.
   isl::map reversed(const Dependence &dependence, const isl::map &pairs,
                     unsigned depth) const {
     Operation *source = dependence.source->op, *sink = dependence.sink->op;
-    Timetable common;
+    TimeMaps common;
     for (Operation *op : jammed)
       if (op->isProperAncestor(source) && op->isProperAncestor(sink))
         common.push_back({++depth});
@@ -169,17 +172,17 @@ public:
   }
 
   void copy(OpBuilder &builder, Block *body,
-            MutableArrayRef<IRMapping> trips) const {
+            MutableArrayRef<IRMapping> iterations) const {
     for (auto op = body->begin(), end = std::prev(body->end()); op != end;) {
       if (jammed.contains(&*op)) {
-        copyLoop(builder, Loop::of(&*op++), trips);
+        copyLoop(builder, Loop::of(&*op++), iterations);
         continue;
       }
       auto next = std::find_if(
           op, end, [&](Operation &later) { return jammed.contains(&later); });
-      for (IRMapping &trip : trips)
+      for (IRMapping &iteration : iterations)
         for (Operation &one : llvm::make_range(op, next))
-          builder.clone(one, trip);
+          builder.clone(one, iteration);
       op = next;
     }
   }
@@ -213,34 +216,35 @@ private:
   }
 
   void copyLoop(OpBuilder &builder, Loop loop,
-                MutableArrayRef<IRMapping> trips) const {
+                MutableArrayRef<IRMapping> iterations) const {
     auto gather = [&](ValueRange values) {
       SmallVector<Value> all;
-      for (IRMapping &trip : trips)
+      for (IRMapping &iteration : iterations)
         for (Value value : values)
-          all.push_back(trip.lookupOrDefault(value));
+          all.push_back(iteration.lookupOrDefault(value));
       return all;
     };
     Loop merged = createLoopLike(builder, loop, gather(loop.inits()));
     for (OpOperand &use :
          merged->getOpOperands().take_front(loop.rangeOperands().size()))
-      use.set(trips.front().lookupOrDefault(use.get()));
+      use.set(iterations.front().lookupOrDefault(use.get()));
     size_t width = loop.carried().size();
-    for (auto [index, trip] : llvm::enumerate(trips)) {
-      trip.map(loop.inductionVar(), merged.inductionVar());
-      trip.map(loop.carried(), merged.carried().slice(index * width, width));
-      trip.map(loop->getResults(),
-               merged->getResults().slice(index * width, width));
+    for (auto [index, iteration] : llvm::enumerate(iterations)) {
+      iteration.map(loop.inductionVar(), merged.inductionVar());
+      iteration.map(loop.carried(),
+                    merged.carried().slice(index * width, width));
+      iteration.map(loop->getResults(),
+                    merged->getResults().slice(index * width, width));
     }
     OpBuilder::InsertionGuard restore(builder);
     builder.setInsertionPointToStart(merged.body());
-    copy(builder, loop.body(), trips);
+    copy(builder, loop.body(), iterations);
     merged.body()->getTerminator()->setOperands(gather(loop.yielded()));
   }
 
   Loop outer;
   DenseSet<Operation *> jammed;
-  /// The values in `outer` that are the same on each of its trips.
+  /// The values in `outer` that are the same on each of its iterations.
   DenseSet<Value> shared;
   DenseMap<Operation *, unsigned> runNumbers;
   unsigned runs = 0;
@@ -248,7 +252,7 @@ private:
 
 } // namespace
 
-/// Those of `pairs` that may be different trips of one group of `factor`.
+/// Those of `pairs` that may be different iterations of one group of `factor`.
 static isl::map withinOneGroup(isl::map pairs, const LoopRange &range,
                                unsigned depth, int64_t factor) {
   pairs = pairs.subtract(sameTimeAsSink(pairs, {{depth}}));
@@ -296,17 +300,17 @@ Refusal unrollAndJamLoop(LoopEdit &edit, Operation *op, int64_t factor) {
   };
   if (Refusal refusal =
           refuseIfBroken(edit, loop.op(), action, facts.dependences(loop.op()),
-                         Hazard::Reversal, broken))
+                         Violation::Reversal, broken))
     return refusal;
 
   splitOffGroups(edit.rewriter, loop, factor, [&](Loop groups) {
-    std::vector<IRMapping> trips(factor);
-    for (auto [index, trip] : llvm::enumerate(trips))
+    std::vector<IRMapping> iterations(factor);
+    for (auto [index, iteration] : llvm::enumerate(iterations))
       bindVariable(edit.rewriter, loop,
                    range.step * static_cast<int64_t>(index) +
                        groups.inductionVar(),
-                   trip);
-    jam.copy(edit.rewriter, loop.body(), trips);
+                   iteration);
+    jam.copy(edit.rewriter, loop.body(), iterations);
   });
   return std::nullopt;
 }

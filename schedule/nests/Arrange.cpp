@@ -13,14 +13,14 @@ struct Chain {
   Levels loops;
   bool permutable = true;
   isl::union_map dependences;
-  /// The statements, in the order of one trip if no loop is below.
+  /// The statements, in the order of one iteration if no loop is below.
   std::vector<size_t> statements;
   /// The first of those in the most loops. It stands for the cost of all.
   size_t hot = 0;
   unsigned depth = 0;
   bool mayUseThreads = false;
   /// What was done, for the user.
-  SmallVector<std::string> deeds;
+  SmallVector<std::string> remarks;
 };
 
 class Arranger {
@@ -91,7 +91,8 @@ int64_t Arranger::extentOf(const Chain &chain, const Level &loop) const {
              : unbounded;
 }
 
-/// The number of buffers in which one trip of `loop` moves by over an element.
+/// The number of buffers in which one iteration of `loop` moves by over an
+/// element.
 unsigned Arranger::stridesOf(const Chain &chain, const Level &loop) const {
   DenseSet<Value> strided;
   for (size_t number : chain.statements) {
@@ -115,7 +116,7 @@ unsigned Arranger::stridesOf(const Chain &chain, const Level &loop) const {
   return strided.size();
 }
 
-/// Whether some loop goes over a whole matrix again on each trip.
+/// Whether some loop goes over a whole matrix again on each iteration.
 bool Arranger::hasReuse(const Chain &chain) const {
   const ScopStatement &hot = scop.statements[chain.hot];
   return llvm::any_of(hot.accesses, [&](const ScopAccess &each) {
@@ -137,7 +138,8 @@ static isl::union_map dependencesIn(const isl::union_map &dependences,
 /// Whether the last of `order` is parallel for the hot statement, once that
 /// loop is distributed.
 bool Arranger::runsInLanes(const Chain &chain, ArrayRef<Level> order) const {
-  isl::union_map inner = withinOneTrip(chain.dependences, order.drop_back());
+  isl::union_map inner =
+      withinOneIteration(chain.dependences, order.drop_back());
   std::vector<isl::union_set> parts = partsOf(chain);
   isl::union_set hot = instancesOf(scop, chain.hot);
   for (const auto &group : componentsOf(parts, inner))
@@ -170,12 +172,12 @@ bool Arranger::giveThreads(Chain &chain, Levels &order,
   const ScopStatement &hot = scop.statements[chain.hot];
   bool isBox = isl_set_is_box(hot.domain.get()) == isl_bool_true;
   order.front().role = {isBox ? LoopRole::Threads : LoopRole::UnevenThreads};
-  chain.deeds.push_back("threads");
+  chain.remarks.push_back("threads");
   return true;
 }
 
 /// For a recurrence in both directions of a plane: a few rows at a time, each
-/// some trips behind the one above, so that their steps are independent.
+/// some iterations behind the one above, so that their steps are independent.
 std::optional<Levels> Arranger::wavefrontOf(Chain &chain) const {
   const ScopStatement &hot = scop.statements[chain.hot];
   const ScopAccess *store = hot.onlyStore();
@@ -191,10 +193,10 @@ std::optional<Levels> Arranger::wavefrontOf(Chain &chain) const {
         if (!at || !(*at - *written).asConstant())
           return std::nullopt;
   Level rows = chain.loops[0];
-  if (isParallel(chain.loops[1], withinOneTrip(chain.dependences, rows)))
+  if (isParallel(chain.loops[1], withinOneIteration(chain.dependences, rows)))
     return std::nullopt;
-  chain.deeds.push_back("a wavefront");
-  rows.role.trips = sizes.jam;
+  chain.remarks.push_back("a wavefront");
+  rows.role.iterations = sizes.jam;
   return Levels{tilesOf(rows, sizes.jam),
                 {rows.value.add(chain.loops[1].value), {}},
                 rows};
@@ -208,7 +210,7 @@ Levels Arranger::tile(Chain &chain, const Levels &order,
     if (extentOf(chain, loop) > size)
       tiles.push_back(tilesOf(loop, size));
   if (!tiles.empty())
-    chain.deeds.push_back("tiles");
+    chain.remarks.push_back("tiles");
   if (suitsThreads(chain) && !giveThreads(chain, tiles, tiles.size()) &&
       tiles.size() >= 3) {
     // The tiles of one antidiagonal do not depend on each other.
@@ -216,7 +218,7 @@ Levels Arranger::tile(Chain &chain, const Levels &order,
     across.role = {LoopRole::UnevenThreads};
     tiles[0].value = tiles[0].value.add(across.value);
     tiles[1] = across;
-    chain.deeds.push_back("threads along a wavefront");
+    chain.remarks.push_back("threads along a wavefront");
   }
   llvm::append_range(tiles, order);
   return tiles;
@@ -260,8 +262,9 @@ Levels Arranger::orderInnermost(Chain &chain) const {
     jams = !beside.empty();
     if (jams) {
       order = std::ranges::min(beside, {}, cost).order;
-      order.back().role.trips = sizes.jam;
-      chain.deeds.push_back(formatv("{0} recurrences side by side", sizes.jam));
+      order.back().role.iterations = sizes.jam;
+      chain.remarks.push_back(
+          formatv("{0} recurrences side by side", sizes.jam));
     }
   }
 
@@ -290,8 +293,9 @@ Levels Arranger::orderInnermost(Chain &chain) const {
   return order;
 }
 
-/// Where each trip reads an element that one of them writes: the trips before
-/// that one, itself, and those after it. Otherwise the whole statement.
+/// Where each iteration reads an element that one of them writes: the
+/// iterations before that one, itself, and those after it. Otherwise the whole
+/// statement.
 std::vector<isl::union_set> Arranger::cutAtPivot(const Chain &chain,
                                                  const Level &loop) const {
   const ScopStatement &hot = scop.statements[chain.hot];
@@ -324,10 +328,10 @@ std::vector<isl::union_set> Arranger::cutAtPivot(const Chain &chain,
 isl::schedule Arranger::buildInnermost(Chain &chain, Levels order) const {
   Level last = order.back();
   order.pop_back();
-  // LLVM's vector loop would never be entered with so few trips.
-  if (int64_t most = extentOf(chain, last); most <= 32 && !last.role.trips)
-    last.role.trips = most;
-  isl::union_map inner = withinOneTrip(chain.dependences, order);
+  // LLVM's vector loop would never be entered with so few iterations.
+  if (int64_t most = extentOf(chain, last); most <= 32 && !last.role.iterations)
+    last.role.iterations = most;
+  isl::union_map inner = withinOneIteration(chain.dependences, order);
   std::vector<isl::union_set> parts = partsOf(chain);
   if (parts.size() == 1 && !isParallel(last, inner))
     parts = cutAtPivot(chain, last);
@@ -344,8 +348,8 @@ isl::schedule Arranger::buildInnermost(Chain &chain, Levels order) const {
                  return isl::schedule::from_domain(part);
                }))));
   }
-  chain.deeds.push_back(anyLanes ? "an inner loop for vector lanes"
-                                 : "a sequential inner loop");
+  chain.remarks.push_back(anyLanes ? "an inner loop for vector lanes"
+                                   : "a sequential inner loop");
   return nestIn(order, chain.depth, inSequence(loops));
 }
 
@@ -409,15 +413,16 @@ isl::schedule Arranger::arrange(isl::schedule_node node,
   if (!isInnermost) {
     bool hasThreads = suitsThreads(chain) &&
                       giveThreads(chain, chain.loops, chain.loops.size());
-    return nestIn(chain.loops, depth,
-                  arrange(node, withinOneTrip(chain.dependences, chain.loops),
-                          depth + chain.loops.size(),
-                          mayUseThreads && !hasThreads));
+    return nestIn(
+        chain.loops, depth,
+        arrange(node, withinOneIteration(chain.dependences, chain.loops),
+                depth + chain.loops.size(), mayUseThreads && !hasThreads));
   }
   isl::schedule result =
       buildInnermost(chain, order ? *order : orderInnermost(chain));
-  notes.push_back(Finding::note(scop.statements[chain.hot].ops.back()->getLoc(),
-                                "this gets " + llvm::join(chain.deeds, ", ")));
+  notes.push_back(
+      Finding::note(scop.statements[chain.hot].ops.back()->getLoc(),
+                    "this gets " + llvm::join(chain.remarks, ", ")));
   return result;
 }
 

@@ -49,11 +49,11 @@ bool ContractionMatcher::dependsOn(Value value,
     if (!op || !nest->isAncestor(op))
       continue;
     // The affine map of a subscript need not use all its operands.
-    if (!Access::of(op)) {
+    if (!ElementAccess::of(op)) {
       reached.insert_range(op->getOperands());
       continue;
     }
-    for (const IndexExpr &at : Access::of(op).subscripts())
+    for (const IndexExpr &at : ElementAccess::of(op).subscripts())
       for (Value counter : statement.counters)
         if (at.expand(nullptr).uses(counter))
           reached.insert(counter);

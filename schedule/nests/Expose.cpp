@@ -20,14 +20,14 @@ static void spellCopyAsLoops(RewriterBase &rewriter, memref::CopyOp copy) {
   rewriter.setInsertionPoint(copy);
   SmallVector<IndexExpr> at;
   for (OpFoldResult size : mixedSizesOf(rewriter, loc, copy.getSource())) {
-    Loop loop =
-        createLoop(rewriter, loc, Spelling::Scf, {{0}, {IndexExpr::of(size)}});
+    Loop loop = createLoop(rewriter, loc, LoopDialect::Scf,
+                           {{0}, {IndexExpr::of(size)}});
     at.emplace_back(loop.inductionVar());
     rewriter.setInsertionPointToStart(loop.body());
   }
   Value element =
-      createLoad(rewriter, loc, Spelling::Scf, copy.getSource(), at);
-  createStore(rewriter, loc, Spelling::Scf, element, copy.getTarget(), at);
+      createLoad(rewriter, loc, LoopDialect::Scf, copy.getSource(), at);
+  createStore(rewriter, loc, LoopDialect::Scf, element, copy.getTarget(), at);
   rewriter.eraseOp(copy);
 }
 
@@ -91,7 +91,7 @@ static bool isRegular(Loop nest, const Options &options) {
   bool regular = true;
   DenseMap<Value, bool> written;
   nest->walk([&](Operation *op) {
-    if (Access access = Access::of(op)) {
+    if (ElementAccess access = ElementAccess::of(op)) {
       regular &=
           !access.isVector() && llvm::none_of(access.subscripts(), isIrregular);
       written[access.memref()] |= access.isStore();
@@ -116,7 +116,7 @@ static bool isRegular(Loop nest, const Options &options) {
   return regular;
 }
 
-/// Gives each trip its own copy of a scalar, along the loops that the
+/// Gives each iteration its own copy of a scalar, along the loops that the
 /// subscripts around it follow. The copies then take no more room than an
 /// array.
 static void expandCells(RewriterBase &rewriter, Loop nest) {
@@ -125,7 +125,7 @@ static void expandCells(RewriterBase &rewriter, Loop nest) {
       continue;
     SmallVector<Loop> along;
     fresh->walk([&, fresh = fresh](Operation *op) {
-      Access access = Access::of(op);
+      ElementAccess access = ElementAccess::of(op);
       if (!access || !access.isStore())
         return;
       auto followed =
@@ -153,11 +153,11 @@ static void forwardCells(RewriterBase &rewriter, Operation *function) {
       continue;
     bool isRead = false;
     for (Operation *user : llvm::to_vector(cell->getUsers())) {
-      if (!Access::of(user) || Access::of(user).isStore())
+      if (!ElementAccess::of(user) || ElementAccess::of(user).isStore())
         continue;
       Operation *store = findOnlyStoreSeenBy(user);
       if (store && Loop::around(store) == Loop::around(user))
-        rewriter.replaceOp(user, Access::of(store).value());
+        rewriter.replaceOp(user, ElementAccess::of(store).value());
       else
         isRead = true;
     }

@@ -72,24 +72,26 @@ static std::vector<Scop> findRun(ScopSpace &space, Loop first) {
   return run;
 }
 
-/// Gives each trip of `blocks` its own `rows` rows of the buffers that are used
-/// nowhere else, and there only by the row that `rowOf` gives for an access.
+/// Gives each iteration of `blocks` its own `rows` rows of the buffers that are
+/// used nowhere else, and there only by the row that `rowOf` gives for an
+/// access.
 static void shrinkBuffers(RewriterBase &rewriter, Loop blocks, int64_t rows,
                           function_ref<Value(Operation *)> rowOf) {
   SetVector<Value> buffers;
   blocks->walk([&](Operation *op) {
-    if (Access access = Access::of(op))
+    if (ElementAccess access = ElementAccess::of(op))
       buffers.insert(access.memref());
   });
   for (Value buffer : buffers) {
     auto alloc = buffer.getDefiningOp<memref::AllocOp>();
-    // One from further out may carry values to the next trip of a loop there.
+    // One from further out may carry values to the next iteration of a loop
+    // there.
     if (!alloc || alloc->getBlock() != blocks->getBlock() ||
         !isScratch(buffer) || alloc.getType().getRank() == 0 ||
         !llvm::all_of(buffer.getUsers(), [&](Operation *user) {
           return isa<memref::DeallocOp>(user) ||
                  (blocks->isAncestor(user) &&
-                  Access::of(user).subscripts()[0].expand(nullptr) ==
+                  ElementAccess::of(user).subscripts()[0].expand(nullptr) ==
                       rowOf(user));
         }))
       continue;
@@ -105,20 +107,20 @@ static void shrinkBuffers(RewriterBase &rewriter, Loop blocks, int64_t rows,
     part.getDefiningOp<memref::AllocOp>().setAlignment(64);
     rewriter.setInsertionPoint(blocks.body()->getTerminator());
     memref::DeallocOp::create(rewriter, alloc.getLoc(), part);
-    SmallVector<Access> accesses;
+    SmallVector<ElementAccess> accesses;
     for (Operation *user : llvm::to_vector(buffer.getUsers())) {
-      if (Access access = Access::of(user))
+      if (ElementAccess access = ElementAccess::of(user))
         accesses.push_back(access);
       else
         rewriter.eraseOp(user);
     }
-    for (Access access : accesses) {
+    for (ElementAccess access : accesses) {
       SmallVector<IndexExpr> at = access.subscripts();
       if (rows == 1)
         at.erase(at.begin());
       else
         at[0] = at[0] - IndexExpr(blocks.inductionVar()) * rows;
-      access.redirect(rewriter, part, at, Spelling::Scf);
+      access.redirect(rewriter, part, at, LoopDialect::Scf);
     }
   }
 }
@@ -147,10 +149,10 @@ static Loop fuseRun(NestEdit &edit, ArrayRef<Scop> run, int64_t rows) {
   // A single row leaves the threads to the next dimension.
   bool threads = edit.threads > 1 && work >= leastParallelWork &&
                  !isInParallelLoop(first) && count.asConstant() != 1;
-  Value lower = emitIndex(rewriter, loc, 0, Spelling::Scf);
-  Value block =
-      enterLoop(rewriter, loc, {LoopRole::Threads}, lower,
-                emitIndex(rewriter, loc, count.ceilDiv(rows), Spelling::Scf));
+  Value lower = emitIndex(rewriter, loc, 0, LoopDialect::Scf);
+  Value block = enterLoop(
+      rewriter, loc, {LoopRole::Threads}, lower,
+      emitIndex(rewriter, loc, count.ceilDiv(rows), LoopDialect::Scf));
   Loop blocks = Loop::of(block.getParentBlock()->getParentOp());
   // As a sequential loop, it would be distributed again.
   if (!threads)
@@ -164,7 +166,7 @@ static Loop fuseRun(NestEdit &edit, ArrayRef<Scop> run, int64_t rows) {
     rewriter.setInsertionPoint(blocks.body()->getTerminator());
     Value row = block;
     if (rows > 1) {
-      Loop loop = createLoop(rewriter, loc, Spelling::Scf, {{start}, end});
+      Loop loop = createLoop(rewriter, loc, LoopDialect::Scf, {{start}, end});
       row = loop.inductionVar();
       rewriter.setInsertionPointToStart(loop.body());
     }

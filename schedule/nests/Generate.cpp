@@ -14,7 +14,7 @@ namespace nform {
 std::string statementName(size_t number) { return formatv("S{0}", number); }
 
 std::string LoopRole::mark(unsigned depth) const {
-  return formatv("c{0} {1} {2}", depth, static_cast<int>(kind), trips);
+  return formatv("c{0} {1} {2}", depth, static_cast<int>(kind), iterations);
 }
 
 Value enterLoop(OpBuilder &builder, Location loc, LoopRole role, Value lower,
@@ -26,7 +26,7 @@ Value enterLoop(OpBuilder &builder, Location loc, LoopRole role, Value lower,
   else
     op = scf::ParallelOp::create(builder, loc, lower, upper, stride);
   if (role.kind == LoopRole::Lanes)
-    op->setAttr(lanesAttrName, builder.getI64IntegerAttr(role.trips));
+    op->setAttr(lanesAttrName, builder.getI64IntegerAttr(role.iterations));
   if (role.kind == LoopRole::UnevenThreads)
     op->setAttr(unevenAttrName, builder.getUnitAttr());
   builder.setInsertionPointToStart(Loop::of(op).body());
@@ -104,7 +104,7 @@ Value NestWriter::combine(isl_ast_expr_op_type type, Value x, Value y) {
     return arith::FloorDivSIOp::create(builder, loc, x, y);
   case isl_ast_expr_op_pdiv_r:
   case isl_ast_expr_op_zdiv_r:
-    return emitIndex(builder, loc, IndexExpr(x).mod(y), Spelling::Scf);
+    return emitIndex(builder, loc, IndexExpr(x).mod(y), LoopDialect::Scf);
   case isl_ast_expr_op_eq:
     return compare(eq, x, y);
   case isl_ast_expr_op_le:
@@ -128,7 +128,7 @@ Value NestWriter::evaluate(const isl::ast_expr &expr) {
       return iterator;
     const IndexExpr &parameter = space.parameter(nameIn(expr));
     dropPoisonFlags(builder, parameter, scop.nest.op());
-    return emitIndex(builder, loc, parameter, Spelling::Scf);
+    return emitIndex(builder, loc, parameter, LoopDialect::Scf);
   }
   auto op = expr.as<isl::ast_expr_op>();
   SmallVector<Value> operands;
@@ -150,7 +150,7 @@ Value NestWriter::evaluate(const isl::ast_expr &expr) {
 Value NestWriter::successorOf(const isl::ast_expr &expr) {
   if (operatorOf(expr) != isl_ast_expr_op_min)
     return emitIndex(builder, loc, IndexExpr(evaluate(expr)) + 1,
-                     Spelling::Scf);
+                     LoopDialect::Scf);
   auto op = expr.as<isl::ast_expr_op>();
   Value least = successorOf(op.arg(0));
   for (unsigned i : llvm::seq(1U, op.n_arg()))

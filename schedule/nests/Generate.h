@@ -9,8 +9,8 @@ namespace nform {
 struct LoopRole {
   enum Kind { Sequential, Threads, UnevenThreads, Lanes };
   Kind kind = Sequential;
-  /// For lanes, the usual number of trips, or 0.
-  int64_t trips = 0;
+  /// For lanes, the usual number of iterations, or 0.
+  int64_t iterations = 0;
 
   /// The mark that gives this role to the band at `depth` below it.
   std::string mark(unsigned depth) const;

@@ -13,11 +13,12 @@ namespace nform {
 /// A unit attribute on an op that these transforms leave alone, with all in it.
 constexpr StringLiteral scheduledAttrName = "nform.scheduled";
 /// On an `scf.parallel` that is for vector lanes and not for threads. Its value
-/// is the number of trips that the loop mostly has, or 0.
+/// is the number of iterations that the loop mostly has, or 0.
 constexpr StringLiteral lanesAttrName = "nform.lanes";
 /// A unit attribute on a parallel loop that is for neither.
 constexpr StringLiteral serialAttrName = "nform.serial";
-/// A unit attribute on a parallel loop whose trips are few or of unequal cost.
+/// A unit attribute on a parallel loop whose iterations are few or of unequal
+/// cost.
 constexpr StringLiteral unevenAttrName = "nform.uneven";
 
 /// Whether `op` is a parallel loop that may run on threads.

@@ -102,14 +102,14 @@ bool StatementCopier::copyControl(Operation *op) {
   auto renamed = [&](Value leaf) { return IndexExpr(valueOf(leaf)); };
   Operation *made = nullptr;
   if (loop) {
-    made = createLoop(builder, loc, Spelling::Scf,
+    made = createLoop(builder, loc, LoopDialect::Scf,
                       loop.range().substitute(renamed))
                .op();
   } else if (isa<affine::AffineIfOp>(op)) {
     SmallVector<IndexExpr> rows = *conditionsOf(op);
     for (IndexExpr &row : rows)
       row = row.substitute(renamed);
-    made = createGuard(builder, loc, Spelling::Scf, rows,
+    made = createGuard(builder, loc, LoopDialect::Scf, rows,
                        !op->getRegion(1).empty());
   } else {
     made = scf::IfOp::create(builder, loc, valueOf(op->getOperand(0)),
@@ -130,7 +130,7 @@ bool StatementCopier::copyControl(Operation *op) {
 }
 
 void StatementCopier::copy(Operation *op) {
-  Access access = Access::of(op);
+  ElementAccess access = ElementAccess::of(op);
   if (copyControl(op))
     return;
   if (!access) {
@@ -146,11 +146,12 @@ void StatementCopier::copy(Operation *op) {
       });
   Value memref = valueOf(access.memref());
   if (access.isStore())
-    createStore(builder, op->getLoc(), Spelling::Scf, valueOf(access.value()),
-                memref, subscripts);
+    createStore(builder, op->getLoc(), LoopDialect::Scf,
+                valueOf(access.value()), memref, subscripts);
   else
-    copies.map(access.value(), createLoad(builder, op->getLoc(), Spelling::Scf,
-                                          memref, subscripts));
+    copies.map(access.value(),
+               createLoad(builder, op->getLoc(), LoopDialect::Scf, memref,
+                          subscripts));
 }
 
 } // namespace nform

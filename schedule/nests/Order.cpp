@@ -34,15 +34,15 @@ Level tilesOf(const Level &loop, int64_t size) {
           {}};
 }
 
-isl::union_map withinOneTrip(isl::union_map dependences,
-                             ArrayRef<Level> loops) {
+isl::union_map withinOneIteration(isl::union_map dependences,
+                                  ArrayRef<Level> loops) {
   for (const Level &loop : loops)
     dependences = dependences.eq_at(isl::multi_union_pw_aff(loop.value));
   return dependences;
 }
 
 bool isParallel(const Level &loop, const isl::union_map &dependences) {
-  return dependences.is_subset(withinOneTrip(dependences, loop));
+  return dependences.is_subset(withinOneIteration(dependences, loop));
 }
 
 bool isLegalOrder(ArrayRef<Level> loops, isl::union_map dependences) {
@@ -52,7 +52,7 @@ bool isLegalOrder(ArrayRef<Level> loops, isl::union_map dependences) {
                          isl::multi_union_pw_aff(loop.value).release()))
              .is_empty())
       return false;
-    dependences = withinOneTrip(dependences, loop);
+    dependences = withinOneIteration(dependences, loop);
   }
   return true;
 }

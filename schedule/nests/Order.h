@@ -18,12 +18,13 @@ struct Level {
 };
 using Levels = std::vector<Level>;
 
-/// The loop over tiles of `size` trips.
+/// The loop over tiles of `size` iterations.
 Level tilesOf(const Level &loop, int64_t size);
 
-/// The dependences within one trip of all of `loops`.
-isl::union_map withinOneTrip(isl::union_map dependences, ArrayRef<Level> loops);
-/// Whether no dependence crosses from one trip to another.
+/// The dependences within one iteration of all of `loops`.
+isl::union_map withinOneIteration(isl::union_map dependences,
+                                  ArrayRef<Level> loops);
+/// Whether no dependence crosses from one iteration to another.
 bool isParallel(const Level &loop, const isl::union_map &dependences);
 /// Whether the loops, nested in this order, keep the dependences.
 bool isLegalOrder(ArrayRef<Level> loops, isl::union_map dependences);

@@ -29,11 +29,11 @@ public:
 
 private:
   Value index(const IndexExpr &expr) {
-    return emitIndex(b, b.getLoc(), expr, Spelling::Scf);
+    return emitIndex(b, b.getLoc(), expr, LoopDialect::Scf);
   }
   IndexExpr enter(const Bound &count, LoopRole role = {});
   void enterGuard(ArrayRef<IndexExpr> conditions) {
-    Operation *guard = createGuard(b, b.getLoc(), Spelling::Scf, conditions);
+    Operation *guard = createGuard(b, b.getLoc(), LoopDialect::Scf, conditions);
     b.setInsertionPointToStart(&guard->getRegion(0).front());
   }
   void prefetch(const ScopAccess &each) {
@@ -85,8 +85,9 @@ static int64_t elementsPerLine(Type element) {
 /// Enters a loop from 0 to the least of `count`.
 IndexExpr PackedWriter::enter(const Bound &count, LoopRole role) {
   Value lower = index(0);
-  return enterLoop(b, b.getLoc(), role, lower,
-                   emitBound(b, b.getLoc(), count, Side::Upper, Spelling::Scf));
+  return enterLoop(
+      b, b.getLoc(), role, lower,
+      emitBound(b, b.getLoc(), count, Side::Upper, LoopDialect::Scf));
 }
 
 /// How much of a block of `size` from `start` is within a dimension.
@@ -106,7 +107,8 @@ static Bound inTiles(Bound count, int64_t size) {
   return count;
 }
 
-/// Enters the loops over one block of the reduction, and returns their trips.
+/// Enters the loops over one block of the reduction, and returns their
+/// iterations.
 SmallVector<IndexExpr> PackedWriter::enterDepths(LoopRole last) {
   SmallVector<IndexExpr> steps;
   for (auto [i, depth] : llvm::enumerate(how.depths)) {
@@ -142,7 +144,7 @@ void PackedWriter::fillPanels(ArrayRef<Value> values, ArrayRef<Value> panels,
   StatementCopier copier(b, nest, counters, positions);
   for (auto [value, panel] : llvm::zip(values, panels))
     createStore(
-        b, b.getLoc(), Spelling::Scf,
+        b, b.getLoc(), LoopDialect::Scf,
         withZeros ? arith::ConstantOp::create(b, b.getZeroAttr(value.getType()))
                   : copier.valueOf(value),
         panel, subscripts);
@@ -151,9 +153,9 @@ void PackedWriter::fillPanels(ArrayRef<Value> values, ArrayRef<Value> panels,
 /// Enters a loop over the part of a tile that `room` leaves. What is there is
 /// never used, but stale bits could be subnormal numbers, which are slow.
 static IndexExpr enterPadding(ImplicitLocOpBuilder &b, const Bound &room) {
-  Value lower = emitBound(b, b.getLoc(), room, Side::Upper, Spelling::Scf);
+  Value lower = emitBound(b, b.getLoc(), room, Side::Upper, LoopDialect::Scf);
   return enterLoop(b, b.getLoc(), {}, lower,
-                   emitIndex(b, b.getLoc(), room.front(), Spelling::Scf));
+                   emitIndex(b, b.getLoc(), room.front(), LoopDialect::Scf));
 }
 
 void PackedWriter::packWide() {
@@ -260,7 +262,7 @@ Value PackedWriter::tileMask() {
     return VectorType::get({how.rows, how.columns}, element);
   };
   auto least = [&](const Bound &count) {
-    return emitBound(b, b.getLoc(), count, Side::Upper, Spelling::Scf);
+    return emitBound(b, b.getLoc(), count, Side::Upper, LoopDialect::Scf);
   };
   Value mask;
   if (height.size() > 1 || width.size() > 1)
@@ -296,7 +298,7 @@ Value PackedWriter::updateTile(Value tile, const IndexExpr &number,
   if (size_t i = steps.size(); i < how.depths.size()) {
     const Axis &dimension = what.reduction[how.cut + i];
     Loop loop = createLoop(
-        b, b.getLoc(), Spelling::Scf,
+        b, b.getLoc(), LoopDialect::Scf,
         {{0},
          room(dimension, i ? dimension.lower[0] : firstStep, how.depths[i])},
         tile);
@@ -390,7 +392,7 @@ void PackedWriter::writeTile(const IndexExpr &number) {
 }
 
 void PackedWriter::write(const Scop *first, bool threads) {
-  // Where one loop has no trips, the elements of a panel need not exist.
+  // Where one loop has no iterations, the elements of a panel need not exist.
   SmallVector<IndexExpr> nonempty = what.conditions;
   for (const Axis &each : llvm::concat<const Axis>(
            what.batch, what.rows, what.reduction, ArrayRef(what.column)))
@@ -413,7 +415,7 @@ void PackedWriter::write(const Scop *first, bool threads) {
   counts.append({blocksOf(what.column, how.tiles * how.columns),
                  blocksOf(shared, how.share)});
   auto limits = llvm::map_to_vector(counts, [&](const Bound &count) {
-    return emitBound(b, b.getLoc(), count, Side::Upper, Spelling::Scf);
+    return emitBound(b, b.getLoc(), count, Side::Upper, LoopDialect::Scf);
   });
   SmallVector<Value> zeros(limits.size(), index(0)),
       ones(limits.size(), index(1));

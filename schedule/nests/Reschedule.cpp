@@ -13,8 +13,9 @@
 
 namespace nform {
 
-/// Whether each trip of the outermost loop overwrites the same elements, with
-/// several statements. All that isl could do with such time steps is skew them.
+/// Whether each iteration of the outermost loop overwrites the same elements,
+/// with several statements. All that isl could do with such time steps is skew
+/// them.
 static bool countsTimeSteps(const Scop &scop) {
   Value counter = scop.nest.inductionVar();
   return scop.statements.size() > 1 &&

@@ -202,7 +202,7 @@ bool ScopReader::readStatement(ArrayRef<Operation *> ops,
            llvm::is_contained(all, maker);
   };
   for (Operation *op : all) {
-    Access access = Access::of(op);
+    ElementAccess access = ElementAccess::of(op);
     // Such an op would not accept the new counters, and is only made scf where
     // StatementCopier goes op by op.
     if (isa<affine::AffineDialect>(op->getDialect()) &&

@@ -36,7 +36,7 @@ private:
 };
 
 struct ScopAccess {
-  Access access;
+  ElementAccess access;
   /// In terms of the counters. Nothing for one that is not quasi-affine.
   SmallVector<std::optional<IndexExpr>> subscripts;
   /// From the statement's instances to the elements that it may touch.

@@ -16,7 +16,7 @@ static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
       range.lower.size() != 1 || range.upper.size() != 1 ||
       statement.volume() < std::max<double>(leastParallelWork, 2 * terms))
     return false;
-  Access total = statement.onlyStore()->access;
+  ElementAccess total = statement.onlyStore()->access;
   SmallVector<IndexExpr> place;
   for (const std::optional<IndexExpr> &at : statement.onlyStore()->subscripts)
     place.push_back(*at);
@@ -28,10 +28,10 @@ static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
   if (!place.empty() && statement.counters.size() > 1 &&
       std::isinf(statement.volume()))
     return false;
-  int64_t trips = terms;
+  int64_t iterations = terms;
   for (unsigned counter : llvm::seq<unsigned>(1, statement.counters.size()))
-    trips =
-        std::max<int64_t>(trips / statement.extent(counter).value_or(512), 1);
+    iterations = std::max<int64_t>(
+        iterations / statement.extent(counter).value_or(512), 1);
 
   RewriterBase &rewriter = edit.rewriter;
   Location loc = scop.nest->getLoc();
@@ -39,10 +39,10 @@ static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
   Value buffer = total.memref();
   model::admitNeutralElement(combiner);
   rewriter.setInsertionPoint(scop.nest.op());
-  IndexExpr parts = (range.upper[0] - range.lower[0]).ceilDiv(trips);
-  Value zero = emitIndex(rewriter, loc, 0, Spelling::Scf);
+  IndexExpr parts = (range.upper[0] - range.lower[0]).ceilDiv(iterations);
+  Value zero = emitIndex(rewriter, loc, 0, LoopDialect::Scf);
   Value count =
-      emitBound(rewriter, loc, {parts, 0}, Side::Lower, Spelling::Scf);
+      emitBound(rewriter, loc, {parts, 0}, Side::Lower, LoopDialect::Scf);
   Value partials =
       memref::AllocOp::create(rewriter, loc, OpFoldResult(count), type);
   {
@@ -51,27 +51,28 @@ static bool splitReduction(NestEdit &edit, const Scop &scop, int64_t terms) {
     Value neutral = arith::ConstantOp::create(
         rewriter, loc,
         model::neutralElement(combiner->getName().getStringRef(), type));
-    createStore(rewriter, loc, Spelling::Scf, neutral, partials, part);
-    IndexExpr start = range.lower[0] + part * trips;
-    Loop loop = createLoop(rewriter, loc, Spelling::Scf,
-                           {{start}, {start + trips, range.upper[0]}});
+    createStore(rewriter, loc, LoopDialect::Scf, neutral, partials, part);
+    IndexExpr start = range.lower[0] + part * iterations;
+    Loop loop = createLoop(rewriter, loc, LoopDialect::Scf,
+                           {{start}, {start + iterations, range.upper[0]}});
     rewriter.setInsertionPointToStart(loop.body());
     StatementCopier copier(rewriter, scop.nest, scop.nest.inductionVar(),
                            loop.inductionVar());
     for (Operation &op : scop.nest.body()->without_terminator())
       copier.copy(&op);
     for (Operation *user : llvm::to_vector(buffer.getUsers()))
-      if (loop->isAncestor(user) && Access::of(user))
-        Access::of(user).redirect(rewriter, partials, part, Spelling::Scf);
+      if (loop->isAncestor(user) && ElementAccess::of(user))
+        ElementAccess::of(user).redirect(rewriter, partials, part,
+                                         LoopDialect::Scf);
   }
   {
     OpBuilder::InsertionGuard guard(rewriter);
     IndexExpr part = enterLoop(rewriter, loc, {}, zero, count);
-    Value sum = createLoad(rewriter, loc, Spelling::Scf, buffer, place);
-    Value term = createLoad(rewriter, loc, Spelling::Scf, partials, part);
+    Value sum = createLoad(rewriter, loc, LoopDialect::Scf, buffer, place);
+    Value term = createLoad(rewriter, loc, LoopDialect::Scf, partials, part);
     Operation *next = rewriter.clone(*combiner);
     next->setOperands({sum, term});
-    createStore(rewriter, loc, Spelling::Scf, next->getResult(0), buffer,
+    createStore(rewriter, loc, LoopDialect::Scf, next->getResult(0), buffer,
                 place);
   }
   memref::DeallocOp::create(rewriter, loc, partials);

@@ -53,7 +53,7 @@ private:
   ContractTable contracts;
   LintSetup setup;
   std::optional<ProofCache> cache;
-  std::optional<Baseline> baseline;
+  std::optional<LintBaseline> baseline;
   std::deque<LintInput> inputs;
   std::vector<std::pair<std::string, OwningOpRef<ModuleOp>>> payloads;
 };
@@ -271,7 +271,7 @@ void LintCommand::writeRepairs() {
 
 Outcome LintCommand::gather() {
   Report &report = invocation.report;
-  std::optional<Baseline> written;
+  std::optional<LintBaseline> written;
   if (invocation.has("--write-baseline"))
     written.emplace(invocation.value("--write-baseline"));
   Outcome outcome = Outcome::Proved;

@@ -13,7 +13,7 @@
 
 namespace nform::cli {
 using backend::Executable;
-using backend::Execution;
+using backend::NativeRun;
 
 /// The one that `--function` names, else the only public one, else `main`.
 static FunctionOpInterface chooseFunction(Invocation &invocation,
@@ -115,18 +115,18 @@ static backend::RunOptions runOptionsOf(Invocation &invocation) {
 }
 
 /// Runs checked code, and if that finds nothing the fast code.
-static Execution execute(Invocation &invocation, const ContractTable &contracts,
+static NativeRun execute(Invocation &invocation, const ContractTable &contracts,
                          FunctionOpInterface function, FunctionType type,
-                         ArrayRef<backend::Datum> arguments) {
+                         ArrayRef<backend::HostValue> arguments) {
   const Options &options = invocation.options;
   backend::RunOptions how = runOptionsOf(invocation), once = how;
   once.warmUps = 1;
   once.repeats = 0;
   if (!invocation.has("--unchecked")) {
-    Execution checked = Executable(function, options, Executable::Mode::Checked,
+    NativeRun checked = Executable(function, options, Executable::Mode::Checked,
                                    type, &contracts)
                             .run(arguments, once);
-    if (checked.ending != Execution::Returned)
+    if (checked.ending != NativeRun::Returned)
       return checked;
   }
   return Executable(function, options, Executable::Mode::Fast, type, &contracts)
@@ -134,10 +134,10 @@ static Execution execute(Invocation &invocation, const ContractTable &contracts,
 }
 
 /// Reports what went wrong in a run. `version` is empty if there is only one.
-static Outcome reportEnding(Invocation &invocation, Execution &execution,
+static Outcome reportEnding(Invocation &invocation, NativeRun &execution,
                             FunctionOpInterface function, StringRef version) {
   std::vector<Finding> findings;
-  if (execution.ending != Execution::Returned)
+  if (execution.ending != NativeRun::Returned)
     findings.push_back(execution.problem);
   else if (execution.leakedBytes)
     findings.push_back(Finding::warning(
@@ -153,8 +153,8 @@ static Outcome reportEnding(Invocation &invocation, Execution &execution,
     invocation.say(StringRef(execution.printed).rtrim('\n'));
     invocation.report.fields["printed"] = jsonText(execution.printed);
   }
-  return execution.ending == Execution::Returned  ? Outcome::Passed
-         : execution.ending == Execution::Faulted ? Outcome::Refuted
+  return execution.ending == NativeRun::Returned  ? Outcome::Passed
+         : execution.ending == NativeRun::Faulted ? Outcome::Refuted
                                                   : Outcome::Unknown;
 }
 
@@ -170,7 +170,7 @@ static Outcome runVersions(Invocation &invocation,
   if (device || program.scheduled)
     rival = findScheduled(device ? launches : *program.scheduled, function);
   std::optional<double> tolerance = givenTolerance(invocation);
-  std::vector<backend::Datum> arguments = backend::makeArguments(
+  std::vector<backend::HostValue> arguments = backend::makeArguments(
       function,
       {invocation.values("--arg"), givenCount(invocation, "--size"),
        invocation.number("--seed", 0)},
@@ -184,7 +184,7 @@ static Outcome runVersions(Invocation &invocation,
                                 runOptionsOf(invocation));
   };
   // Only a schedule that the user named is compared with the original.
-  Execution original = run(rival && (program.usesDefault || !program.scheduled)
+  NativeRun original = run(rival && (program.usesDefault || !program.scheduled)
                                ? std::exchange(rival, nullptr)
                                : function),
             scheduled;

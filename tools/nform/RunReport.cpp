@@ -7,10 +7,11 @@
 #include "llvm/Support/FileSystem.h"
 
 namespace nform::cli {
-using backend::Datum;
+using backend::HostValue;
 
-std::vector<RunOutput> listOutputs(FunctionType type, ArrayRef<Datum> arguments,
-                                   const backend::Execution &execution) {
+std::vector<RunOutput> listOutputs(FunctionType type,
+                                   ArrayRef<HostValue> arguments,
+                                   const backend::NativeRun &execution) {
   std::vector<RunOutput> outputs;
   for (auto [i, result] : llvm::enumerate(execution.results))
     outputs.push_back({formatv("result{0}", i), &result, true});
@@ -22,7 +23,7 @@ std::vector<RunOutput> listOutputs(FunctionType type, ArrayRef<Datum> arguments,
 }
 
 /// JSON has no NaN or infinity, and its readers round wide integers.
-static llvm::json::Value elementAsJson(const Datum &datum, size_t i) {
+static llvm::json::Value elementAsJson(const HostValue &datum, size_t i) {
   std::string text = datum.format(i);
   int64_t whole = 0;
   double real = 0;
@@ -33,7 +34,7 @@ static llvm::json::Value elementAsJson(const Datum &datum, size_t i) {
   return text;
 }
 
-static llvm::json::Object datumAsJson(const Datum &datum, bool withValues) {
+static llvm::json::Object datumAsJson(const HostValue &datum, bool withValues) {
   llvm::json::Object entry{{"element", formatv("{0}", datum.element()).str()},
                            {"shape", llvm::json::Array(datum.shape())}};
   if (withValues || datum.shape().empty()) {
@@ -46,10 +47,10 @@ static llvm::json::Object datumAsJson(const Datum &datum, bool withValues) {
 }
 
 void reportCall(Invocation &invocation, StringRef function,
-                ArrayRef<Datum> arguments) {
+                ArrayRef<HostValue> arguments) {
   SmallVector<std::string> shown;
   llvm::json::Array entries;
-  for (const Datum &argument : arguments) {
+  for (const HostValue &argument : arguments) {
     shown.push_back(argument.shape().empty() ? argument.format(0)
                                              : argument.describeType());
     entries.push_back(datumAsJson(argument, invocation.has("--print")));
@@ -60,7 +61,7 @@ void reportCall(Invocation &invocation, StringRef function,
 }
 
 /// Nested lists, as `--arg` reads them.
-static void appendElements(std::string &text, const Datum &datum,
+static void appendElements(std::string &text, const HostValue &datum,
                            ArrayRef<int64_t> shape, size_t &next) {
   if (shape.empty()) {
     text += datum.format(next++);
@@ -74,7 +75,7 @@ static void appendElements(std::string &text, const Datum &datum,
   text += ']';
 }
 
-static std::string showElements(const Datum &datum, bool all) {
+static std::string showElements(const HostValue &datum, bool all) {
   constexpr size_t sample = 4;
   std::string text;
   size_t next = 0;
@@ -120,7 +121,7 @@ bool reportAgreement(Invocation &invocation, const Position &position,
   size_t elements = 0, nans = 0;
   double largestError = 0;
   for (auto [before, after] : llvm::zip_equal(original, scheduled)) {
-    const Datum &expected = *before.datum, &found = *after.datum;
+    const HostValue &expected = *before.datum, &found = *after.datum;
     if (expected.describeType() != found.describeType()) {
       differ(formatv("{0} is {1}, but {2} with the schedule", before.name,
                      expected.describeType(), found.describeType()));

@@ -11,18 +11,18 @@ namespace nform::cli {
 struct RunOutput {
   /// `result0` or `arg2`.
   std::string name;
-  const backend::Datum *datum;
+  const backend::HostValue *datum;
   /// False for an argument that is as it was.
   bool changed;
 };
 
 /// The outputs of a run of a function that has, or was made from, this type.
 std::vector<RunOutput> listOutputs(FunctionType type,
-                                   ArrayRef<backend::Datum> arguments,
-                                   const backend::Execution &execution);
+                                   ArrayRef<backend::HostValue> arguments,
+                                   const backend::NativeRun &execution);
 
 void reportCall(Invocation &invocation, StringRef function,
-                ArrayRef<backend::Datum> arguments);
+                ArrayRef<backend::HostValue> arguments);
 
 /// Shows the outputs that changed, in full under `--print`, and writes all of
 /// them under `--save`.

@@ -8,8 +8,8 @@ namespace nform {
 
 static bool agreeOn(const interp::Input &input, FunctionPair pair,
                     const Options &options) {
-  search::Subject subject(pair.before, pair.after, options);
-  search::Trial trial = search::Replay(subject).run(input);
+  search::SearchPair subject(pair.before, pair.after, options);
+  search::ReplayResult trial = search::Replay(subject).run(input);
   return trial.isComplete && !trial.difference;
 }
 

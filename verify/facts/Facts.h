@@ -37,7 +37,7 @@ struct Dependence {
 /// An *instance* of an op is a point in an unnamed isl space: the values of the
 /// induction variables around the op, outermost first. A loop op is outside its
 /// own variables. A region that repeats without one (`scf.while`, an unknown
-/// op) adds a dimension that counts its trips. Sizes are isl parameters.
+/// op) adds a dimension that counts its iterations. Sizes are isl parameters.
 ///
 /// Answers are safe: code that is not affine may do anything that its memory
 /// effects allow. Dependences are those through memory; values that are passed
@@ -77,7 +77,8 @@ public:
   std::vector<Dependence> dependences(Operation *scope) {
     return dependences(scope, scope, depth(scope));
   }
-  /// A dependence between different trips of `loop`; none if it is parallel.
+  /// A dependence between different iterations of `loop`; none if it is
+  /// parallel.
   virtual std::optional<Dependence> carriedBy(Operation *loop) = 0;
 
   /// Notes that show one small instance of `dependence`: the sizes, the two
@@ -89,7 +90,7 @@ public:
   virtual std::string describe(Operation *op, const isl::set &instances) = 0;
 
   /// Whether `before` may be reached while `op`, which is in it, does not run,
-  /// as in a loop with no trips.
+  /// as in a loop with no iterations.
   virtual bool maySkip(Operation *op, Operation *before) = 0;
   /// A note with sizes at which it does, which costs more.
   virtual Finding explainSkip(Operation *op, Operation *before) = 0;

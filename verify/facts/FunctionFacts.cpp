@@ -33,7 +33,7 @@ FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
     } else if (!region.empty()) {
       builder.noteNotAffine("it has branches");
       Builder::Nest nest(builder);
-      builder.enterTrips();
+      builder.enterUnboundedLoop();
       builder.assumeWorstOf(region);
     }
   }
@@ -220,10 +220,10 @@ Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
 std::optional<Finding> FunctionFacts::findOverrun(Operation *op) {
   if (!runsExactly(op))
     return std::nullopt;
-  for (const Hazard &hazard : model.hazards) {
-    if (hazard.op != op || hazard.kind != Hazard::OutOfBounds)
+  for (const UBCondition &ub : model.ubConditions) {
+    if (ub.op != op || ub.kind != UBCondition::OutOfBounds)
       continue;
-    std::optional<isl::set> outside = model.instancesOf(hazard);
+    std::optional<isl::set> outside = model.instancesOf(ub);
     if (!outside || llvm::any_of(parameters.all(), [&](const auto &entry) {
           return entry.kind != Parameters::Entry::Argument &&
                  poly::involves(*outside, entry.value);
@@ -243,10 +243,10 @@ bool FunctionFacts::staysInBounds(Operation *op) {
       model.withoutSemantics.contains(op) || accesses(op).empty() ||
       whyNotAffine(op))
     return false;
-  return llvm::all_of(model.hazards, [&](const Hazard &hazard) {
-    if (hazard.op != op || hazard.kind != Hazard::OutOfBounds)
+  return llvm::all_of(model.ubConditions, [&](const UBCondition &ub) {
+    if (ub.op != op || ub.kind != UBCondition::OutOfBounds)
       return true;
-    std::optional<isl::set> outside = model.instancesOf(hazard);
+    std::optional<isl::set> outside = model.instancesOf(ub);
     return outside && parameters.possiblePart(*outside).is_empty();
   });
 }
@@ -255,12 +255,12 @@ bool FunctionFacts::isInBoundsAt(Operation *load, Operation *before) {
   const Scope *target = scopeOf(before), *own = scopeOf(load);
   if (model.withoutSemantics.contains(load))
     return false;
-  for (const Hazard &hazard : model.hazards) {
-    if (hazard.op != load)
+  for (const UBCondition &ub : model.ubConditions) {
+    if (ub.op != load)
       continue;
     std::optional<Truth> fails =
-        hazard.condition && hazard.scope == own
-            ? model.integers.truth(hazard.condition, Use::Exact)
+        ub.condition && ub.scope == own
+            ? model.integers.truth(ub.condition, Use::Exact)
             : std::nullopt;
     if (!fails)
       return false;

@@ -4,7 +4,7 @@ namespace nform::interp {
 
 using namespace affine;
 
-static IndexMap compileMap(Program &program, AffineMap map,
+static IndexMap compileMap(CompiledProgram &program, AffineMap map,
                            ValueRange operands) {
   return IndexMap(map, program.slots(operands));
 }
@@ -20,7 +20,7 @@ static int64_t extreme(const IndexMap &map, bool isMax, Machine &m) {
 }
 
 template <typename OpT>
-static Step compileExtreme(OpT op, Program &program) {
+static Step compileExtreme(OpT op, CompiledProgram &program) {
   return [map = compileMap(program, op.getMap(), op.getOperands()),
           result = program.slot(op.getResult())](Machine &m) {
     m[result].cell =
@@ -30,22 +30,22 @@ static Step compileExtreme(OpT op, Program &program) {
   };
 }
 
-static Step compileAffineLoad(AffineLoadOp op, Program &program) {
+static Step compileAffineLoad(AffineLoadOp op, CompiledProgram &program) {
   return compileLoad(program, op.getResult(), op.getMemRef(),
                      compileMap(program, op.getMap(), op.getMapOperands()));
 }
 
-static Step compileAffineStore(AffineStoreOp op, Program &program) {
+static Step compileAffineStore(AffineStoreOp op, CompiledProgram &program) {
   return compileStore(program, op.getValue(), op.getMemRef(),
                       compileMap(program, op.getMap(), op.getMapOperands()));
 }
 
 template <typename OpT>
-static Step compileWindow(OpT op, Program &program) {
+static Step compileWindow(OpT op, CompiledProgram &program) {
   return [op, map = compileMap(program, op.getMap(), op.getMapOperands())](
              Machine &m) {
     OpT access = op;
-    const View &view = m.view(access.getMemRef());
+    const BufferView &view = m.view(access.getMemRef());
     if constexpr (std::is_same_v<OpT, AffineVectorLoadOp>)
       m[access.getResult()] =
           loadVector(m, view, map.evaluate(m), access.getVectorType());
@@ -55,19 +55,19 @@ static Step compileWindow(OpT op, Program &program) {
   };
 }
 
-static Step compileAffineFor(AffineForOp op, Program &program) {
+static Step compileAffineFor(AffineForOp op, CompiledProgram &program) {
   return [op, &body = program.code(*op.getBody()), step = op.getStepAsInt(),
           lower = compileMap(program, op.getLowerBoundMap(),
                              op.getLowerBoundOperands()),
           upper = compileMap(program, op.getUpperBoundMap(),
                              op.getUpperBoundOperands())](Machine &m) {
     int64_t first = extreme(lower, true, m);
-    int64_t trips = tripCount(m, first, extreme(upper, false, m), step);
-    runLoop(m, op, body, first, step, trips);
+    int64_t iterations = tripCount(m, first, extreme(upper, false, m), step);
+    runLoop(m, op, body, first, step, iterations);
   };
 }
 
-static Step compileAffineIf(AffineIfOp op, Program &program) {
+static Step compileAffineIf(AffineIfOp op, CompiledProgram &program) {
   IntegerSet set = op.getIntegerSet();
   const Code *otherwise =
       op.hasElse() ? &program.code(*op.getElseBlock()) : nullptr;
@@ -97,7 +97,7 @@ static void runAffineParallel(AffineParallelOp op, Machine &m) {
     counts.push_back(tripCount(m, lower[i], upper, steps[i]));
   }
   Data totals;
-  SmallVector<const Kernel *> combiners;
+  SmallVector<const ScalarKernel *> combiners;
   for (auto [attribute, type] :
        llvm::zip(op.getReductions(), op.getResultTypes())) {
     auto kind = arith::AtomicRMWKind(cast<IntegerAttr>(attribute).getInt());
@@ -108,8 +108,8 @@ static void runAffineParallel(AffineParallelOp op, Machine &m) {
     m.execution.hasFreeOrder = true;
   }
   const Code &body = m.program.code(*op.getBody());
-  m.runParallel(counts, [&](ArrayRef<int64_t> trip) {
-    Data terms = m.run(body, inductionValues(trip, lower, steps));
+  m.runParallel(counts, [&](ArrayRef<int64_t> iteration) {
+    Data terms = m.run(body, inductionValues(iteration, lower, steps));
     m.unordered = true;
     for (auto [total, term, combiner] : llvm::zip(totals, terms, combiners))
       total = m.apply(*combiner, {total.cell, term.cell});

@@ -22,7 +22,8 @@ Datum Machine::constant(Attribute attribute) {
   auto given = dyn_cast<ElementsAttr>(attribute);
   if (!given)
     unsupported("this kind of constant");
-  View result = array(given.getElementType(), given.getShapedType().getShape());
+  BufferView result =
+      array(given.getElementType(), given.getShapedType().getShape());
   DenseElementsAttr elements = denseElements(given);
   if (!elements)
     unsupported("a constant whose elements are not given");
@@ -44,8 +45,8 @@ Datum Machine::constant(Attribute attribute) {
   return program.constants[attribute] = std::move(result);
 }
 
-const Kernel &Machine::combiner(arith::AtomicRMWKind kind, Type type,
-                                arith::FastMathFlags flags) {
+const ScalarKernel &Machine::combiner(arith::AtomicRMWKind kind, Type type,
+                                      arith::FastMathFlags flags) {
   using Kind = arith::AtomicRMWKind;
   StringRef name = stringifyEnum(kind);
   // MLIR's verifier lets some of these pass.
@@ -84,7 +85,7 @@ Cell Machine::identity(arith::AtomicRMWKind kind, Type type) {
   }
 }
 
-static Step compileScalar(const Kernel &kernel, Slot result,
+static Step compileScalar(const ScalarKernel &kernel, Slot result,
                           const std::vector<Slot> &operands) {
   size_t count = operands.size();
   if (count == 0 || count > 3)
@@ -109,16 +110,16 @@ static Step compileScalar(const Kernel &kernel, Slot result,
 }
 
 /// A scalar operand, such as the condition of a select, goes to each element.
-static View mapElements(Machine &m, const Kernel &kernel,
-                        ArrayRef<Slot> operands) {
-  const View *shape = nullptr;
+static BufferView mapElements(Machine &m, const ScalarKernel &kernel,
+                              ArrayRef<Slot> operands) {
+  const BufferView *shape = nullptr;
   for (Slot operand : operands)
-    if (const View *view = m[operand].view.get()) {
+    if (const BufferView *view = m[operand].view.get()) {
       if (shape)
         m.requireShape(view->sizes, shape->sizes);
       shape = view;
     }
-  View result = m.array(kernel.op.type, shape->sizes);
+  BufferView result = m.array(kernel.op.type, shape->sizes);
   m.charge(result.cells().size());
   SmallVector<Cell, 3> cells(operands.size());
   for (auto [i, element] : llvm::enumerate(result.cells())) {
@@ -132,7 +133,7 @@ static View mapElements(Machine &m, const Kernel &kernel,
   return result;
 }
 
-Step compileElementwise(Operation *op, Program &program) {
+Step compileElementwise(Operation *op, CompiledProgram &program) {
   std::vector<Slot> operands = program.slots(op->getOperands());
   std::vector<Slot> results = program.slots(op->getResults());
   Type type = op->getResult(0).getType();
@@ -153,7 +154,7 @@ Step compileElementwise(Operation *op, Program &program) {
   SmallVector<Type> types;
   for (Value operand : op->getOperands())
     types.push_back(getElementTypeOrSelf(operand));
-  std::vector<const Kernel *> kernels;
+  std::vector<const ScalarKernel *> kernels;
   for (OpResult result : op->getResults())
     kernels.push_back(&program.kernel(ScalarOp::of(result), types));
   if (results.size() == 1 && !isa<ShapedType>(type))
@@ -170,7 +171,7 @@ Step compileElementwise(Operation *op, Program &program) {
   };
 }
 
-static Step compileConstant(arith::ConstantOp op, Program &program) {
+static Step compileConstant(arith::ConstantOp op, CompiledProgram &program) {
   Slot result = program.slot(op.getResult());
   TypedAttr value = op.getValue();
   if (isa<IntegerAttr, FloatAttr>(value))
@@ -189,7 +190,7 @@ static void runPoison(Operation *op, Machine &m) {
   }
   if (!shaped.hasStaticShape() || isa<BaseMemRefType>(shaped))
     m.unsupported("a poison memref, or a poison tensor of unknown shape");
-  View value = m.array(shaped.getElementType(), shaped.getShape());
+  BufferView value = m.array(shaped.getElementType(), shaped.getShape());
   m[result] = isUndef ? m.uninitialized(value) : value;
 }
 

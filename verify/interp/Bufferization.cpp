@@ -12,20 +12,20 @@ static void runAllocTensor(bufferization::AllocTensorOp op, Machine &m) {
 }
 
 static void runToBuffer(bufferization::ToBufferOp op, Machine &m) {
-  View result = m.copyToBuffer(m.view(op.getTensor()), op.getType());
+  BufferView result = m.copyToBuffer(m.view(op.getTensor()), op.getType());
   result.buffer->readOnly = op.getReadOnly();
   m[op.getResult()] = std::move(result);
 }
 
 static void runToTensor(bufferization::ToTensorOp op, Machine &m) {
-  const View &source = m.view(op.getBuffer());
+  const BufferView &source = m.view(op.getBuffer());
   source.buffer->isLent |= op.getWritable();
   m[op.getResult()] = m.snapshot(source);
 }
 
 static void runClone(bufferization::CloneOp op, Machine &m) {
-  const View &source = m.view(op.getInput());
-  View result = m.copyToBuffer(source, op.getType());
+  const BufferView &source = m.view(op.getInput());
+  BufferView result = m.copyToBuffer(source, op.getType());
   source.buffer->isCloned = result.buffer->isCloned = true;
   result.buffer->original =
       source.buffer->original ? source.buffer->original : source.buffer;
@@ -34,7 +34,8 @@ static void runClone(bufferization::CloneOp op, Machine &m) {
 
 static void runMaterialize(bufferization::MaterializeInDestinationOp op,
                            Machine &m) {
-  const View &source = m.view(op.getSource()), &target = m.view(op.getDest());
+  const BufferView &source = m.view(op.getSource()),
+                   &target = m.view(op.getDest());
   if (op->getNumResults() == 0) {
     m.copy(source, target);
     return;
@@ -52,7 +53,7 @@ static void runOwnedDealloc(bufferization::DeallocOp op, Machine &m) {
        llvm::zip(op.getMemrefs(), op.getConditions())) {
     if (!m.index(condition))
       continue;
-    const View &view = m.view(memref);
+    const BufferView &view = m.view(memref);
     bool isRetained = false;
     for (auto [retained, result] : llvm::zip(op.getRetained(), owned))
       if (m.view(retained).buffer == view.buffer) {

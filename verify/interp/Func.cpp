@@ -11,7 +11,7 @@ static Cell externalValue(Machine &m, Type type, uint64_t position) {
   return {bitsOfNumber(type, static_cast<double>(random % 8))};
 }
 
-static void overwrite(Machine &m, const View &view, uint64_t salt) {
+static void overwrite(Machine &m, const BufferView &view, uint64_t salt) {
   forEachPoint(view.sizes, [&](ArrayRef<int64_t> at) {
     m.store(view, at, externalValue(m, view.buffer->element, ++salt));
   });
@@ -24,7 +24,7 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
   // A copy of memory is made for each call; this bounds the trace.
   m.charge(64);
   ExternalCall call{op, op.getCalleeAttr().getAttr()};
-  SmallVector<View> reachable;
+  SmallVector<BufferView> reachable;
   auto record = [&](const Datum &datum) -> Datum {
     if (!datum.view || datum.view->buffer->kind == Buffer::Immutable)
       return datum;
@@ -58,19 +58,19 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
     Shape sizes(shaped.getShape());
     llvm::replace(sizes, ShapedType::kDynamic,
                   static_cast<int64_t>(m.input.seed % 4 + 1));
-    View result =
+    BufferView result =
         m.allocate(isa<MemRefType>(type) ? Buffer::Heap : Buffer::Immutable,
                    shaped.getElementType(), Layout::of(shaped, sizes));
     overwrite(m, result, salt);
     results.push_back(std::move(result));
   }
-  for (const View &view : reachable)
+  for (const BufferView &view : reachable)
     if (m.input.externalsWrite && !view.buffer->readOnly)
       overwrite(m, view, salt += apart);
   return results;
 }
 
-static Step compileCall(func::CallOp op, Program &program) {
+static Step compileCall(func::CallOp op, CompiledProgram &program) {
   auto callee =
       cast<FunctionOpInterface>(program.resolve(op, op.getCalleeAttr()));
   return [op, callee](Machine &m) {

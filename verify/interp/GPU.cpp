@@ -210,7 +210,7 @@ static void runLaunch(gpu::LaunchOp op, Machine &m) {
   });
 }
 
-static Step compileLaunchFunc(gpu::LaunchFuncOp op, Program &program) {
+static Step compileLaunchFunc(gpu::LaunchFuncOp op, CompiledProgram &program) {
   auto kernel =
       dyn_cast_or_null<gpu::GPUFuncOp>(program.resolve(op, op.getKernel()));
   return [op, kernel](Machine &m) {

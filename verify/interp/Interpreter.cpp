@@ -59,7 +59,7 @@ std::optional<std::string> Input::misfit(TypeRange types,
 }
 
 Interpreter::Interpreter(FunctionOpInterface function)
-    : program(std::make_unique<Program>(function)) {}
+    : program(std::make_unique<CompiledProgram>(function)) {}
 
 Interpreter::~Interpreter() = default;
 
@@ -111,7 +111,7 @@ static Data bindInput(Machine &m) {
       arguments.push_back(cell);
       continue;
     }
-    View view(m.execution.buffers[argument.buffer], argument.layout);
+    BufferView view(m.execution.buffers[argument.buffer], argument.layout);
     if (!isa<BaseMemRefType>(type)) {
       view = m.snapshot(view);
       view.buffer->input = argument.buffer;

@@ -12,8 +12,8 @@
 /// folder or lowering of MLIR's, and stops at undefined behaviour.
 namespace nform::interp {
 
-class Kernel;
-class Program;
+class ScalarKernel;
+class CompiledProgram;
 
 /// All that one run of a function depends on.
 struct Input {
@@ -123,7 +123,7 @@ public:
   virtual void given(int buffer, int64_t position, Type type, Cell &cell) {}
   /// Sees each scalar op, also one that is about to stop the run. An
   /// `unordered` one is a step of a reduction that may run in any order.
-  virtual void computed(const Kernel &kernel, ArrayRef<Cell> operands,
+  virtual void computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
                         Cell &result, Evaluated::Status status,
                         bool unordered) = 0;
   /// Sees a tagged value before it decides a branch, bound, size or subscript.
@@ -166,7 +166,7 @@ public:
   Operation *opAt(uint16_t writer) const;
 
 private:
-  std::unique_ptr<Program> program;
+  std::unique_ptr<CompiledProgram> program;
 };
 
 /// The sorted names of the ops that the interpreter runs.

@@ -16,7 +16,7 @@ static unsigned outcomesOf(StringRef predicate) {
       .Default(0);
 }
 
-Kernel::Kernel(ScalarOp op, ArrayRef<Type> operandTypes)
+ScalarKernel::ScalarKernel(ScalarOp op, ArrayRef<Type> operandTypes)
     : op(op), primitive(Primitive::of(op)), operandTypes(operandTypes) {
   if (!primitive)
     return;
@@ -49,7 +49,8 @@ Kernel::Kernel(ScalarOp op, ArrayRef<Type> operandTypes)
     domain = Domain::Float64;
 }
 
-Evaluated::Status Kernel::apply(ArrayRef<Cell> operands, Cell &result) const {
+Evaluated::Status ScalarKernel::apply(ArrayRef<Cell> operands,
+                                      Cell &result) const {
   result = {};
   int64_t bits[3] = {};
   bool plain = operands.size() <= 3;

@@ -9,9 +9,9 @@ namespace nform::interp {
 
 /// A scalar op, ready to run. `evaluate` says what it means; the most common
 /// ops also have a short cut in machine arithmetic.
-class Kernel {
+class ScalarKernel {
 public:
-  Kernel(ScalarOp op, ArrayRef<Type> operandTypes);
+  ScalarKernel(ScalarOp op, ArrayRef<Type> operandTypes);
 
   Evaluated::Status apply(ArrayRef<Cell> operands, Cell &result) const;
 
@@ -46,8 +46,8 @@ private:
 };
 
 template <typename Float, typename Bits>
-inline bool Kernel::floatShortCut(Bits a, Bits b, Bits c,
-                                  int64_t &result) const {
+inline bool ScalarKernel::floatShortCut(Bits a, Bits b, Bits c,
+                                        int64_t &result) const {
   Float x = __builtin_bit_cast(Float, a), y = __builtin_bit_cast(Float, b);
   Float z = 0;
   switch (kind) {
@@ -80,8 +80,8 @@ inline bool Kernel::floatShortCut(Bits a, Bits b, Bits c,
   return true;
 }
 
-inline bool Kernel::shortCut(int64_t a, int64_t b, int64_t c,
-                             int64_t &result) const {
+inline bool ScalarKernel::shortCut(int64_t a, int64_t b, int64_t c,
+                                   int64_t &result) const {
   if (domain == Domain::Float32)
     return floatShortCut<float, int32_t>(a, b, c, result);
   if (domain == Domain::Float64)

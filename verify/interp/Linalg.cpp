@@ -7,7 +7,7 @@ namespace {
 /// A structured op, named or generic, by its indexing maps and its region.
 class StructuredStep {
 public:
-  StructuredStep(linalg::LinalgOp op, Program &program);
+  StructuredStep(linalg::LinalgOp op, CompiledProgram &program);
   void operator()(Machine &m) const;
 
 private:
@@ -32,7 +32,7 @@ private:
 
 } // namespace
 
-StructuredStep::StructuredStep(linalg::LinalgOp op, Program &program)
+StructuredStep::StructuredStep(linalg::LinalgOp op, CompiledProgram &program)
     : op(op), body(program.code(*op.getBlock())), loops(op.getNumLoops()),
       firstOutput(op.getNumDpsInputs()), counters(program.scratch(op, loops)),
       isParallel(op.getNumParallelLoops() > 0) {
@@ -86,7 +86,7 @@ void StructuredStep::operator()(Machine &m) const {
       const Operand &operand = operands[i];
       if (!operand.isArray)
         continue;
-      const View &view = *data[i].view;
+      const BufferView &view = *data[i].view;
       cells[i] = m.locate(view, operand.indices);
       if (operand.argument)
         m[*operand.argument].cell =
@@ -107,11 +107,11 @@ void StructuredStep::operator()(Machine &m) const {
       m[op->getResult(result++)] = std::move(data[i]);
 }
 
-Step compileStructured(Operation *op, Program &program) {
+Step compileStructured(Operation *op, CompiledProgram &program) {
   return StructuredStep(cast<linalg::LinalgOp>(op), program);
 }
 
-static Step compileIndex(linalg::IndexOp op, Program &program) {
+static Step compileIndex(linalg::IndexOp op, CompiledProgram &program) {
   auto parent = cast<linalg::LinalgOp>(op->getParentOp());
   return [result = program.slot(op.getResult()),
           counter = static_cast<Slot>(
@@ -123,7 +123,8 @@ static Step compileIndex(linalg::IndexOp op, Program &program) {
 /// with nothing if it is padding.
 template <typename OpT>
 static void forEachPacked(
-    OpT op, const View &plain, const View &packed, bool mayPad, Machine &m,
+    OpT op, const BufferView &plain, const BufferView &packed, bool mayPad,
+    Machine &m,
     function_ref<void(ArrayRef<int64_t>, std::optional<ArrayRef<int64_t>>)>
         visit) {
   size_t rank = plain.rank();
@@ -163,8 +164,8 @@ static void forEachPacked(
 }
 
 static void runPack(linalg::PackOp op, Machine &m) {
-  View packed = m.own(op.getDestMutable());
-  const View &plain = m.view(op.getSource());
+  BufferView packed = m.own(op.getDestMutable());
+  const BufferView &plain = m.view(op.getSource());
   Value padding = op.getPaddingValue();
   forEachPacked(op, plain, packed, static_cast<bool>(padding), m,
                 [&](auto at, auto source) {
@@ -175,8 +176,8 @@ static void runPack(linalg::PackOp op, Machine &m) {
 }
 
 static void runUnPack(linalg::UnPackOp op, Machine &m) {
-  View plain = m.own(op.getDestMutable());
-  const View &packed = m.view(op.getSource());
+  BufferView plain = m.own(op.getDestMutable());
+  const BufferView &packed = m.view(op.getSource());
   forEachPacked(op, plain, packed, true, m, [&](auto at, auto target) {
     if (target)
       m.store(plain, *target, m.load(packed, at));
@@ -186,8 +187,8 @@ static void runUnPack(linalg::UnPackOp op, Machine &m) {
 
 /// exp(x - max) / sum, with the sum in index order from +0.
 static void runSoftmax(linalg::SoftmaxOp op, Machine &m) {
-  View output = m.own(op.getOutputMutable());
-  View input = m.snapshot(m.view(op.getInput()));
+  BufferView output = m.own(op.getOutputMutable());
+  BufferView input = m.snapshot(m.view(op.getInput()));
   m.requireShape(input.sizes, output.sizes);
   Type type = input.buffer->element;
   if (!isa<FloatType>(type) || output.buffer->element != type)

@@ -2,8 +2,8 @@
 
 namespace nform::interp {
 
-Machine::Machine(Program &program, const Input &input, const Limits &limits,
-                 Observer *observer)
+Machine::Machine(CompiledProgram &program, const Input &input,
+                 const Limits &limits, Observer *observer)
     : program(program), input(input), observer(observer), limits(limits) {}
 
 Data Machine::take(MutableArrayRef<OpOperand> operands) {
@@ -13,7 +13,7 @@ Data Machine::take(MutableArrayRef<OpOperand> operands) {
   return data;
 }
 
-View Machine::own(OpOperand &operand) {
+BufferView Machine::own(OpOperand &operand) {
   Datum datum = take(operand);
   bool isShared =
       datum.view->UseCount() > 1 || datum.view->buffer->UseCount() > 1;
@@ -73,7 +73,7 @@ Data Machine::run(const Code &code, Data arguments) {
     (*this)[code.arguments[i]] = std::move(arguments[i]);
   run(code);
   Data yielded;
-  for (Use use : code.yields)
+  for (OperandUse use : code.yields)
     yielded.push_back(take(use));
   return yielded;
 }
@@ -128,30 +128,30 @@ Data Machine::runScope(Region &region, Data arguments) {
 }
 
 void Machine::runParallel(ArrayRef<int64_t> counts,
-                          function_ref<void(ArrayRef<int64_t>)> trip) {
-  uint32_t outer = tripStart;
+                          function_ref<void(ArrayRef<int64_t>)> iteration) {
+  uint32_t outer = iterationStart;
   parallelLoops.push_back({++now, now});
   Shape mirrored(counts.size());
   forEachPoint(counts, [&](ArrayRef<int64_t> point) {
     charge(1);
     if (now >= UINT32_MAX - thread.maxDepth)
       stop(Stop::OverLimit, "too many parallel trips");
-    tripStart = parallelLoops.back().tripStart = ++now;
+    iterationStart = parallelLoops.back().iterationStart = ++now;
     if (!input.reversed) {
-      trip(point);
+      iteration(point);
       return;
     }
     for (size_t i = 0; i < counts.size(); ++i)
       mirrored[i] = counts[i] - 1 - point[i];
-    trip(mirrored);
+    iteration(mirrored);
   });
   parallelLoops.pop_back();
-  tripStart = outer;
+  iterationStart = outer;
 }
 
 bool Machine::isConcurrent(Stamp stamp) const {
   for (const ParallelLoop &loop : parallelLoops)
-    if (loop.start <= stamp.time && stamp.time < loop.tripStart)
+    if (loop.start <= stamp.time && stamp.time < loop.iterationStart)
       return true;
   return false;
 }
@@ -169,7 +169,7 @@ void Machine::checkAccess(Buffer &buffer, int64_t cell, Access kind) {
   if (kind != Access::Read && buffer.isCloned)
     unsupported("a write to the source or the result of a "
                 "'bufferization.clone', which may be one buffer");
-  if (buffer.born >= tripStart || buffer.kind == Buffer::Immutable)
+  if (buffer.born >= iterationStart || buffer.kind == Buffer::Immutable)
     return;
 
   if (buffer.history.empty())
@@ -191,8 +191,9 @@ void Machine::checkAccess(Buffer &buffer, int64_t cell, Access kind) {
     exclude(history.read, "reads");
   if (kind != Access::Atomic)
     exclude(history.atomic, "updates");
-  // Trips run depth first, so whatever is concurrent with this access is also
-  // concurrent with an earlier one that is: one stamp of each kind is enough.
+  // Iterations run depth first, so whatever is concurrent with this access is
+  // also concurrent with an earlier one that is: one stamp of each kind is
+  // enough.
   Stamp &mine = kind == Access::Read    ? history.read
                 : kind == Access::Write ? history.write
                                         : history.atomic;
@@ -209,7 +210,7 @@ void Machine::checkLimits() {
   nextCheck = std::min(limits.steps, execution.steps + (1 << 16));
 }
 
-Cell Machine::apply(const Kernel &kernel, ArrayRef<Cell> operands) {
+Cell Machine::apply(const ScalarKernel &kernel, ArrayRef<Cell> operands) {
   Cell result;
   execution.steps += 2;
   Evaluated::Status status = kernel.apply(operands, result);
@@ -225,7 +226,7 @@ Cell Machine::apply(const Kernel &kernel, ArrayRef<Cell> operands) {
   return result;
 }
 
-View Machine::allocate(Buffer::Kind kind, Type element, Layout layout) {
+BufferView Machine::allocate(Buffer::Kind kind, Type element, Layout layout) {
   for (int64_t size : layout.sizes)
     if (size < 0)
       stop(Stop::Undefined, "a size is " + Twine(size),
@@ -241,17 +242,17 @@ View Machine::allocate(Buffer::Kind kind, Type element, Layout layout) {
   Ref<Buffer> buffer(new Buffer(kind, element, size));
   buffer->born = now;
   if (kind == Buffer::Stack && thread.allocas) {
-    // A loop may allocate on each trip: forget what nothing can reach.
+    // A loop may allocate on each iteration: forget what nothing can reach.
     if (thread.allocas->size() == thread.allocas->capacity())
       std::erase_if(*thread.allocas,
                     [](Ref<Buffer> &old) { return old->UseCount() == 1; });
     thread.allocas->push_back(buffer);
   }
-  View view(std::move(buffer), std::move(layout));
+  BufferView view(std::move(buffer), std::move(layout));
   return kind == Buffer::Immutable ? view : uninitialized(std::move(view));
 }
 
-View Machine::uninitialized(View view) const {
+BufferView Machine::uninitialized(BufferView view) const {
   if (limits.filler)
     llvm::fill(view.cells(), uninitialized(view.buffer->element));
   return view;

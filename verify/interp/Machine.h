@@ -11,21 +11,21 @@ class Workgroup;
 /// the run throws a Stop.
 class Machine {
 public:
-  Machine(Program &program, const Input &input, const Limits &limits,
+  Machine(CompiledProgram &program, const Input &input, const Limits &limits,
           Observer *observer);
 
   // Registers.
 
   Datum &operator[](Slot slot) { return thread.registers[slot]; }
   Datum &operator[](Value value) { return (*this)[program.slot(value)]; }
-  const View &view(Value value) { return *(*this)[value].view; }
-  Datum take(Use use) {
+  const BufferView &view(Value value) { return *(*this)[value].view; }
+  Datum take(OperandUse use) {
     return use.isLast ? std::move((*this)[use.slot]) : (*this)[use.slot];
   }
   Datum take(OpOperand &operand) { return take(program.use(operand)); }
   Data take(MutableArrayRef<OpOperand> operands);
   /// A tensor or vector that nothing else sees, or the memref itself.
-  View own(OpOperand &operand);
+  BufferView own(OpOperand &operand);
   void define(ValueRange values, Data data);
 
   /// The value of an integer that decides a branch, bound, size or subscript.
@@ -57,9 +57,9 @@ public:
   Data run(Region &region, Data arguments = {});
   /// The same for a region whose stack allocations end with it.
   Data runScope(Region &region, Data arguments);
-  /// Runs the trips of a parallel loop, and checks them for races.
+  /// Runs the iterations of a parallel loop, and checks them for races.
   void runParallel(ArrayRef<int64_t> counts,
-                   function_ref<void(ArrayRef<int64_t>)> trip);
+                   function_ref<void(ArrayRef<int64_t>)> iteration);
   size_t parallelDepth() const { return parallelLoops.size(); }
   [[gnu::always_inline]] void charge(uint64_t steps) {
     execution.steps += steps;
@@ -69,12 +69,12 @@ public:
 
   // Scalars.
 
-  Cell apply(const Kernel &kernel, ArrayRef<Cell> operands);
+  Cell apply(const ScalarKernel &kernel, ArrayRef<Cell> operands);
   /// Runs the op `name`, whose operands and result have one type.
   Cell apply(StringRef name, Type type, ArrayRef<Cell> operands) {
     return apply(program.kernel(name, type, type, operands.size()), operands);
   }
-  const Kernel &
+  const ScalarKernel &
   combiner(arith::AtomicRMWKind kind, Type type,
            arith::FastMathFlags flags = arith::FastMathFlags::none);
   Cell identity(arith::AtomicRMWKind kind, Type type);
@@ -83,28 +83,30 @@ public:
 
   // Memory.
 
-  View allocate(Buffer::Kind kind, Type element, Layout layout);
+  BufferView allocate(Buffer::Kind kind, Type element, Layout layout);
   /// Allocates a value of `type`, given its dynamic sizes.
-  View allocate(Buffer::Kind kind, Type type, ValueRange dynamicSizes = {});
+  BufferView allocate(Buffer::Kind kind, Type type,
+                      ValueRange dynamicSizes = {});
   /// A tensor or vector of poison.
-  View array(Type element, ArrayRef<int64_t> sizes);
+  BufferView array(Type element, ArrayRef<int64_t> sizes);
   Cell uninitialized(Type type) const {
     return limits.filler ? Cell{wrapTo(type, *limits.filler)}
                          : Cell::undefined();
   }
   /// `view`, a new value, with all its cells uninitialized.
-  View uninitialized(View view) const;
+  BufferView uninitialized(BufferView view) const;
   bool permitsOverruns() const { return limits.permitsOverruns; }
   /// A tensor or vector with the present contents of `view`.
-  View snapshot(const View &view);
+  BufferView snapshot(const BufferView &view);
   /// A new memref of `type` with the present contents of `view`.
-  View copyToBuffer(const View &view, Type type);
-  void free(const View &view);
-  View global(Operation *from, SymbolRefAttr name);
+  BufferView copyToBuffer(const BufferView &view, Type type);
+  void free(const BufferView &view);
+  BufferView global(Operation *from, SymbolRefAttr name);
 
   /// The cell of an element. It must be within bounds.
-  int64_t locate(const View &view, ArrayRef<int64_t> indices);
-  [[gnu::always_inline]] int64_t locate(const View &view, const IndexMap &map) {
+  int64_t locate(const BufferView &view, ArrayRef<int64_t> indices);
+  [[gnu::always_inline]] int64_t locate(const BufferView &view,
+                                        const IndexMap &map) {
     uint64_t cell = view.offset;
     const int64_t *sizes = view.sizes.data(), *strides = view.strides.data();
     for (size_t i = 0, rank = map.size(); i < rank; ++i) {
@@ -120,7 +122,7 @@ public:
                                       Access kind) {
     if (static_cast<uint64_t>(cell) >= buffer.cells.size() || buffer.freedBy ||
         (kind != Access::Read && (buffer.readOnly || buffer.isCloned)) ||
-        buffer.born < tripStart)
+        buffer.born < iterationStart)
       checkAccess(buffer, cell, kind);
     return buffer.cells[cell];
   }
@@ -129,33 +131,35 @@ public:
     access(buffer, cell, Access::Write) = value;
     ++writes;
   }
-  Cell load(const View &view, ArrayRef<int64_t> indices) {
+  Cell load(const BufferView &view, ArrayRef<int64_t> indices) {
     return access(*view.buffer, locate(view, indices), Access::Read);
   }
-  void store(const View &view, ArrayRef<int64_t> indices, Cell value) {
+  void store(const BufferView &view, ArrayRef<int64_t> indices, Cell value) {
     write(*view.buffer, locate(view, indices), value);
   }
   /// The shapes must agree.
-  void copy(const View &from, const View &to);
-  void fill(const View &view, Cell value);
+  void copy(const BufferView &from, const BufferView &to);
+  void fill(const BufferView &view, Cell value);
 
   // Shapes.
 
   void requireSize(int64_t have, int64_t want);
   void requireShape(ArrayRef<int64_t> have, ArrayRef<int64_t> want);
   /// The static sizes of `type` must be those of `view`.
-  void requireType(const View &view, Type type);
+  void requireType(const BufferView &view, Type type);
   /// A slice must be within bounds. It shares the buffer.
-  View slice(const View &view, ArrayRef<int64_t> offsets,
-             ArrayRef<int64_t> sizes, ArrayRef<int64_t> steps = {});
+  BufferView slice(const BufferView &view, ArrayRef<int64_t> offsets,
+                   ArrayRef<int64_t> sizes, ArrayRef<int64_t> steps = {});
   /// The slice that `op` names, without the dimensions that `type` drops.
-  View slice(const View &view, OffsetSizeAndStrideOpInterface op,
-             const llvm::SmallBitVector &dropped);
-  View collapse(const View &view, ArrayRef<ReassociationIndices> groups);
-  View expand(const View &view, ArrayRef<ReassociationIndices> groups,
-              ArrayRef<int64_t> sizes);
+  BufferView slice(const BufferView &view, OffsetSizeAndStrideOpInterface op,
+                   const llvm::SmallBitVector &dropped);
+  BufferView collapse(const BufferView &view,
+                      ArrayRef<ReassociationIndices> groups);
+  BufferView expand(const BufferView &view,
+                    ArrayRef<ReassociationIndices> groups,
+                    ArrayRef<int64_t> sizes);
   /// The contiguous `view` with the sizes that `shape` holds.
-  View reshape(const View &view, const View &shape);
+  BufferView reshape(const BufferView &view, const BufferView &shape);
   Cell dimension(Value shaped, Value position);
 
   // Ends.
@@ -179,17 +183,17 @@ public:
     unsigned depth = 0, maxDepth = 300;
   };
 
-  Program &program;
+  CompiledProgram &program;
   const Input &input;
   Observer *observer;
   Execution execution;
   Thread thread;
   Workgroup *workgroup = nullptr;
   /// The globals in workgroup memory of the block that is being run: one of a
-  /// launch, or a trip of an `scf.forall` that is mapped to blocks.
+  /// launch, or an iteration of an `scf.forall` that is mapped to blocks.
   std::map<Operation *, Datum> *blockGlobals = nullptr;
   /// The mask of the `vector.mask` that is being run.
-  const View *mask = nullptr;
+  const BufferView *mask = nullptr;
   /// Whether scalar ops are now steps of a parallel reduction.
   bool unordered = false;
   /// The kind of the atomic ops that have run in parallel.
@@ -212,15 +216,16 @@ private:
   const Limits &limits;
   uint64_t nextCheck = 0;
 
-  /// Time advances with each trip of a parallel loop. What happened between the
-  /// start of a loop and that of its present trip is not ordered with now.
+  /// Time advances with each iteration of a parallel loop. What happened
+  /// between the start of a loop and that of its present iteration is not
+  /// ordered with now.
   struct ParallelLoop {
-    uint32_t start, tripStart;
+    uint32_t start, iterationStart;
   };
   std::vector<ParallelLoop> parallelLoops;
   uint32_t now = 0;
-  /// Of the innermost loop, or 0. Younger buffers are private to the trip.
-  uint32_t tripStart = 0;
+  /// Of the innermost loop, or 0. Younger buffers are private to the iteration.
+  uint32_t iterationStart = 0;
 };
 
 [[gnu::always_inline]] inline int64_t IndexMap::evaluate(size_t result,
@@ -230,25 +235,27 @@ private:
 }
 
 /// Loads and stores of one element, which may be a vector.
-Step compileLoad(Program &program, Value result, Value from, IndexMap indices);
-Step compileStore(Program &program, Value value, Value to, IndexMap indices);
+Step compileLoad(CompiledProgram &program, Value result, Value from,
+                 IndexMap indices);
+Step compileStore(CompiledProgram &program, Value value, Value to,
+                  IndexMap indices);
 /// The box of `view` that a vector of `type` covers at `indices`.
-View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
-                  VectorType type);
+BufferView vectorWindow(Machine &m, const BufferView &view,
+                        ArrayRef<int64_t> indices, VectorType type);
 /// `vector.load` and `vector.store`, whichever dialect spells them.
-View loadVector(Machine &m, const View &view, ArrayRef<int64_t> indices,
-                VectorType type);
-void storeVector(Machine &m, const View &vector, const View &view,
+BufferView loadVector(Machine &m, const BufferView &view,
+                      ArrayRef<int64_t> indices, VectorType type);
+void storeVector(Machine &m, const BufferView &vector, const BufferView &view,
                  ArrayRef<int64_t> indices, VectorType type);
-/// The trips of a loop from `lower` up to `upper`.
+/// The iterations of a loop from `lower` up to `upper`.
 int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step);
 /// Runs a counted loop whose last operands are the values that it carries.
 void runLoop(Machine &m, Operation *loop, const Code &body, int64_t first,
-             int64_t step, int64_t trips);
+             int64_t step, int64_t iterations);
 /// Runs the branch of a conditional that was taken, if it has one.
 void runBranch(Machine &m, Operation *conditional, const Code *taken);
-/// The induction variables of a parallel loop on one of its trips.
-Data inductionValues(ArrayRef<int64_t> trip, ArrayRef<int64_t> lower,
+/// The induction variables of a parallel loop on one of its iterations.
+Data inductionValues(ArrayRef<int64_t> iteration, ArrayRef<int64_t> lower,
                      ArrayRef<int64_t> steps);
 /// The buffer of a global in workgroup memory, which each block has anew.
 Datum *workgroupGlobal(Machine &m, memref::GlobalOp global);

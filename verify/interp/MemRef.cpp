@@ -3,7 +3,7 @@
 
 namespace nform::interp {
 
-View Machine::global(Operation *from, SymbolRefAttr name) {
+BufferView Machine::global(Operation *from, SymbolRefAttr name) {
   auto op = cast<memref::GlobalOp>(program.resolve(from, name));
   if (Datum *perBlock = workgroupGlobal(*this, op))
     return *perBlock->view;
@@ -23,9 +23,10 @@ View Machine::global(Operation *from, SymbolRefAttr name) {
     stop(Stop::Unclear, "the input does not fit @" + op.getSymName());
   if (!isGiven && op.isExternal())
     stop(Stop::Unclear, "@" + op.getSymName() + " has unknown contents");
-  View view =
-      isGiven ? View(execution.buffers[given - input.buffers.begin()], layout)
-              : allocate(Buffer::Global, type);
+  BufferView view =
+      isGiven
+          ? BufferView(execution.buffers[given - input.buffers.begin()], layout)
+          : allocate(Buffer::Global, type);
   Buffer &buffer = *view.buffer;
   if (!isGiven && !op.isUninitialized()) {
     Datum initial = constant(*op.getInitialValue());
@@ -56,8 +57,8 @@ static void runAllocation(OpT op, Machine &m) {
 }
 
 static void runRealloc(memref::ReallocOp op, Machine &m) {
-  View source = m.view(op.getSource());
-  View result =
+  BufferView source = m.view(op.getSource());
+  BufferView result =
       m.allocate(Buffer::Heap, op.getType(), op->getOperands().drop_front());
   int64_t kept = std::min(source.sizes[0], result.sizes[0]), start = 0;
   m.copy(m.slice(source, start, kept), m.slice(result, start, kept));
@@ -65,18 +66,18 @@ static void runRealloc(memref::ReallocOp op, Machine &m) {
   m[op.getResult()] = result;
 }
 
-static Step compileMemRefLoad(memref::LoadOp op, Program &program) {
+static Step compileMemRefLoad(memref::LoadOp op, CompiledProgram &program) {
   return compileLoad(program, op.getResult(), op.getMemRef(),
                      IndexMap(program.slots(op.getIndices())));
 }
 
-static Step compileMemRefStore(memref::StoreOp op, Program &program) {
+static Step compileMemRefStore(memref::StoreOp op, CompiledProgram &program) {
   return compileStore(program, op.getValue(), op.getMemRef(),
                       IndexMap(program.slots(op.getIndices())));
 }
 
 static void runCopy(memref::CopyOp op, Machine &m) {
-  const View &from = m.view(op.getSource()), &to = m.view(op.getTarget());
+  const BufferView &from = m.view(op.getSource()), &to = m.view(op.getTarget());
   m.requireShape(from.sizes, to.sizes);
   if (from.buffer == to.buffer) {
     m.charge(from.count());
@@ -91,7 +92,7 @@ static void runCopy(memref::CopyOp op, Machine &m) {
 template <typename OpT>
 static void updateAtomically(OpT op, std::optional<arith::AtomicRMWKind> kind,
                              Machine &m, function_ref<Cell(Cell)> update) {
-  const View &view = m.view(op.getMemref());
+  const BufferView &view = m.view(op.getMemref());
   Cell &cell =
       m.access(*view.buffer, m.locate(view, m.indices(op.getIndices())),
                Machine::Access::Atomic);
@@ -127,7 +128,7 @@ static void runGenericAtomic(memref::GenericAtomicRMWOp op, Machine &m) {
 }
 
 static void runMemRefCast(memref::CastOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   m.requireType(source, op.getType());
   if (!source.hasStridesOf(op.getType()))
     m.undefined("a cast to the wrong strides or offset");
@@ -135,7 +136,7 @@ static void runMemRefCast(memref::CastOp op, Machine &m) {
 }
 
 static void runReinterpretCast(memref::ReinterpretCastOp op, Machine &m) {
-  View result = m.view(op.getSource());
+  BufferView result = m.view(op.getSource());
   result.offset =
       m.multiplyAdd(m.mixed(op.getStaticOffsets(), op.getOffsets()).front(), 1,
                     result.origin);
@@ -149,8 +150,8 @@ static void runReinterpretCast(memref::ReinterpretCastOp op, Machine &m) {
 }
 
 static void runMetadata(memref::ExtractStridedMetadataOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
-  Data results = {View(source.buffer, {source.origin, source.origin}),
+  const BufferView &source = m.view(op.getSource());
+  Data results = {BufferView(source.buffer, {source.origin, source.origin}),
                   Cell{source.offset - source.origin}};
   for (int64_t size : source.sizes)
     results.push_back(Cell{size});
@@ -168,7 +169,7 @@ static int64_t bytesOf(Type type) {
 }
 
 static void runPointer(memref::ExtractAlignedPointerAsIndexOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   Buffer &buffer = *source.buffer;
   constexpr int64_t apart = static_cast<int64_t>(1) << 34;
   if (buffer.input >= 0) {
@@ -186,11 +187,12 @@ static void runPointer(memref::ExtractAlignedPointerAsIndexOp op, Machine &m) {
 /// Each element type gets cells of its own, so bytes that are seen under two
 /// types have no semantics.
 static void runView(memref::ViewOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   Buffer &bytes = *source.buffer;
   Type element = op.getType().getElementType();
-  View result(source.buffer,
-              Layout::dense(m.mixed(op.getType().getShape(), op.getSizes())));
+  BufferView result(
+      source.buffer,
+      Layout::dense(m.mixed(op.getType().getShape(), op.getSizes())));
   int64_t width = bytesOf(element), shift = m.index(op.getByteShift());
   if (llvm::any_of(result.sizes, [](int64_t size) { return size < 0; }))
     m.undefined("a size is negative");
@@ -234,7 +236,7 @@ static void runView(memref::ViewOp op, Machine &m) {
 }
 
 static void runMemRefTranspose(memref::TransposeOp op, Machine &m) {
-  View result = m.view(op.getIn());
+  BufferView result = m.view(op.getIn());
   AffineMap permutation = op.getPermutation();
   result.sizes = applyPermutationMap<int64_t>(permutation, result.sizes);
   result.strides = applyPermutationMap<int64_t>(permutation, result.strides);
@@ -253,7 +255,7 @@ static void runDistinct(memref::DistinctObjectsOp op, Machine &m) {
   m.define(op.getResults(), std::move(objects));
 }
 
-static Step compileSubView(memref::SubViewOp op, Program &) {
+static Step compileSubView(memref::SubViewOp op, CompiledProgram &) {
   return [op, source = op.getSource(), result = op.getResult(),
           dropped = droppedDims(op)](Machine &m) {
     m[result] = m.slice(m.view(source), op, dropped);
@@ -273,22 +275,24 @@ static void addViewOps(OpTable &table) {
         m[op->getResult(0)] = m[op->getOperand(0)];
       });
   table.compiled<compileSubView>();
-  table.add<memref::CollapseShapeOp, tensor::CollapseShapeOp>([](auto op,
-                                                                 Machine &m) {
-    View result = m.collapse(m.view(op.getSrc()), op.getReassociationIndices());
-    m.requireType(result, op.getType());
-    m[op.getResult()] = result;
-  });
+  table.add<memref::CollapseShapeOp, tensor::CollapseShapeOp>(
+      [](auto op, Machine &m) {
+        BufferView result =
+            m.collapse(m.view(op.getSrc()), op.getReassociationIndices());
+        m.requireType(result, op.getType());
+        m[op.getResult()] = result;
+      });
   table.add<memref::ExpandShapeOp, tensor::ExpandShapeOp>(
       [](auto op, Machine &m) {
-        View result =
+        BufferView result =
             m.expand(m.view(op.getSrc()), op.getReassociationIndices(),
                      m.mixed(op.getStaticOutputShape(), op.getOutputShape()));
         m.requireType(result, op.getType());
         m[op.getResult()] = result;
       });
   table.add<memref::ReshapeOp, tensor::ReshapeOp>([](auto op, Machine &m) {
-    View result = m.reshape(m.view(op.getSource()), m.view(op.getShape()));
+    BufferView result =
+        m.reshape(m.view(op.getSource()), m.view(op.getShape()));
     m.requireType(result, op.getType());
     m[op.getResult()] = result;
   });

@@ -181,14 +181,14 @@ bool Layout::hasStridesOf(Type type) const {
   return ShapedType::isDynamic(start) || offset - origin == start;
 }
 
-View View::row(ArrayRef<int64_t> prefix) const {
+BufferView BufferView::row(ArrayRef<int64_t> prefix) const {
   return {buffer,
           {origin, cellOf(prefix),
            Shape(ArrayRef(sizes).drop_front(prefix.size())),
            Shape(ArrayRef(strides).drop_front(prefix.size()))}};
 }
 
-bool View::sharesCellWith(const View &other) const {
+bool BufferView::sharesCellWith(const BufferView &other) const {
   if (buffer != other.buffer)
     return false;
   DenseSet<int64_t> mine;

@@ -162,8 +162,8 @@ class Counted : public llvm::RefCountedBase<T> {
 };
 
 /// A memref, tensor or vector. The last two are always dense.
-struct View : Counted<View>, Layout {
-  View(Ref<Buffer> buffer, Layout layout)
+struct BufferView : Counted<BufferView>, Layout {
+  BufferView(Ref<Buffer> buffer, Layout layout)
       : Layout(std::move(layout)), buffer(std::move(buffer)) {}
 
   /// Unchecked.
@@ -173,8 +173,8 @@ struct View : Counted<View>, Layout {
   /// The elements of a tensor or vector, in row-major order.
   std::vector<Cell> &cells() const { return buffer->cells; }
   /// The elements whose leading indices are `prefix`.
-  View row(ArrayRef<int64_t> prefix) const;
-  bool sharesCellWith(const View &other) const;
+  BufferView row(ArrayRef<int64_t> prefix) const;
+  bool sharesCellWith(const BufferView &other) const;
 
   Ref<Buffer> buffer;
 };
@@ -183,10 +183,10 @@ struct View : Counted<View>, Layout {
 struct Datum {
   Datum() = default;
   Datum(Cell cell) : cell(cell) {}
-  Datum(View shaped) : view(new View(std::move(shaped))) {}
+  Datum(BufferView shaped) : view(new BufferView(std::move(shaped))) {}
 
   Cell cell;
-  Ref<View> view;
+  Ref<BufferView> view;
 };
 using Data = SmallVector<Datum, 4>;
 

@@ -15,7 +15,7 @@ const OpTable &OpTable::get() {
   return table;
 }
 
-Program::Program(FunctionOpInterface entry)
+CompiledProgram::CompiledProgram(FunctionOpInterface entry)
     : entry(entry), functions{entry}, indexWidth(indexWidthAt(entry)) {
   // NOLINTNEXTLINE(modernize-loop-convert): compiling adds callees.
   for (size_t i = 0; i < functions.size(); ++i)
@@ -23,24 +23,24 @@ Program::Program(FunctionOpInterface entry)
       code(block);
 }
 
-Slot Program::slot(Value value) {
+Slot CompiledProgram::slot(Value value) {
   auto [at, isNew] = valueSlots.try_emplace(value, slotCount);
   slotCount += isNew;
   return at->second;
 }
 
-std::vector<Slot> Program::slots(ValueRange values) {
+std::vector<Slot> CompiledProgram::slots(ValueRange values) {
   std::vector<Slot> all;
   for (Value value : values)
     all.push_back(slot(value));
   return all;
 }
 
-Use Program::use(OpOperand &operand) {
+OperandUse CompiledProgram::use(OpOperand &operand) {
   return {slot(operand.get()), lastUses.contains(&operand)};
 }
 
-Slot Program::scratch(Operation *op, unsigned count) {
+Slot CompiledProgram::scratch(Operation *op, unsigned count) {
   auto [at, isNew] = scratchSlots.try_emplace(op, slotCount);
   slotCount += isNew ? count : 0;
   return at->second;
@@ -64,7 +64,7 @@ static OpOperand *lastUseOf(Value value,
   return last;
 }
 
-const Code &Program::code(Block &block) {
+const Code &CompiledProgram::code(Block &block) {
   if (const Code *known = blocks.lookup(&block))
     return *known;
   Code &compiled = codes.emplace_back();
@@ -131,7 +131,7 @@ static Step unsupportedStep(std::string what) {
   return [what = std::move(what)](Machine &m) { m.unsupported(what); };
 }
 
-Step Program::compile(Operation *op) {
+Step CompiledProgram::compile(Operation *op) {
   for (TypeRange types :
        {TypeRange(op->getOperands()), TypeRange(op->getResults())})
     for (Type type : types)
@@ -154,16 +154,18 @@ Step Program::compile(Operation *op) {
   return unsupportedStep(formatv("'{0}'", op->getName()));
 }
 
-const Kernel &Program::kernel(const ScalarOp &op, ArrayRef<Type> operandTypes) {
-  const Kernel &made = kernels.emplace_back(op, operandTypes);
+const ScalarKernel &CompiledProgram::kernel(const ScalarOp &op,
+                                            ArrayRef<Type> operandTypes) {
+  const ScalarKernel &made = kernels.emplace_back(op, operandTypes);
   hasFastMath |=
       made.primitive && made.primitive->fastMath != arith::FastMathFlags::none;
   return made;
 }
 
-const Kernel &Program::kernel(StringRef name, Type result, Type operand,
-                              unsigned operands, arith::FastMathFlags flags) {
-  if (const Kernel *known =
+const ScalarKernel &CompiledProgram::kernel(StringRef name, Type result,
+                                            Type operand, unsigned operands,
+                                            arith::FastMathFlags flags) {
+  if (const ScalarKernel *known =
           named.lookup({name, result, operand, static_cast<unsigned>(flags)}))
     return *known;
   MLIRContext *context = result.getContext();
@@ -171,14 +173,15 @@ const Kernel &Program::kernel(StringRef name, Type result, Type operand,
   if (flags != arith::FastMathFlags::none)
     attributes.set("fastmath", arith::FastMathFlagsAttr::get(context, flags));
   OperationName op(name, context);
-  const Kernel &made = kernel({op, attributes.getDictionary(context), result},
-                              SmallVector<Type>(operands, operand));
+  const ScalarKernel &made =
+      kernel({op, attributes.getDictionary(context), result},
+             SmallVector<Type>(operands, operand));
   named[{op.getStringRef(), result, operand, static_cast<unsigned>(flags)}] =
       &made;
   return made;
 }
 
-Operation *Program::resolve(Operation *from, SymbolRefAttr name) {
+Operation *CompiledProgram::resolve(Operation *from, SymbolRefAttr name) {
   Operation *symbol = symbols.lookupNearestSymbolFrom(from, name);
   if (isa_and_nonnull<FunctionOpInterface>(symbol) &&
       !llvm::is_contained(functions, symbol))

@@ -38,7 +38,7 @@ private:
 };
 
 /// An operand. After its last use a tensor can be changed in place.
-struct Use {
+struct OperandUse {
   Slot slot;
   bool isLast;
 };
@@ -48,7 +48,7 @@ struct Code {
   std::vector<Slot> arguments;
   std::vector<Step> steps;
   Operation *terminator = nullptr;
-  std::vector<Use> yields;
+  std::vector<OperandUse> yields;
 };
 
 /// The handler of each op. An op that runs once for each element has one that
@@ -76,7 +76,8 @@ public:
   template <auto Compile>
   void compiled() {
     using OpT = llvm::function_traits<decltype(Compile)>::template arg_t<0>;
-    handlers[OpT::getOperationName()].compile = [](Operation *op, Program &p) {
+    handlers[OpT::getOperationName()].compile = [](Operation *op,
+                                                   CompiledProgram &p) {
       return Compile(cast<OpT>(op), p);
     };
   }
@@ -88,7 +89,7 @@ public:
 
   struct Handler {
     void (*run)(Operation *, Machine &) = nullptr;
-    Step (*compile)(Operation *, Program &) = nullptr;
+    Step (*compile)(Operation *, CompiledProgram &) = nullptr;
   };
   llvm::StringMap<Handler> handlers;
 
@@ -108,28 +109,28 @@ void addTensorOps(OpTable &table);
 void addVectorOps(OpTable &table);
 void addVectorMemoryOps(OpTable &table);
 /// For any op of `arith`, `math` or `index`.
-Step compileElementwise(Operation *op, Program &program);
+Step compileElementwise(Operation *op, CompiledProgram &program);
 /// For any LinalgOp.
-Step compileStructured(Operation *op, Program &program);
+Step compileStructured(Operation *op, CompiledProgram &program);
 
 /// A function and its callees, with registers for values and Steps for ops.
-class Program {
+class CompiledProgram {
 public:
-  explicit Program(FunctionOpInterface entry);
+  explicit CompiledProgram(FunctionOpInterface entry);
 
   Slot slot(Value value);
   std::vector<Slot> slots(ValueRange values);
-  Use use(OpOperand &operand);
+  OperandUse use(OpOperand &operand);
   /// The first of `count` registers that belong to `op`.
   Slot scratch(Operation *op, unsigned count);
   /// Compiles the block, and those in it, if that has not been done.
   const Code &code(Block &block);
 
-  const Kernel &kernel(const ScalarOp &op, ArrayRef<Type> operandTypes);
+  const ScalarKernel &kernel(const ScalarOp &op, ArrayRef<Type> operandTypes);
   /// The op `name` without flags, on operands of one type.
-  const Kernel &kernel(StringRef name, Type result, Type operand,
-                       unsigned operands,
-                       arith::FastMathFlags flags = arith::FastMathFlags::none);
+  const ScalarKernel &
+  kernel(StringRef name, Type result, Type operand, unsigned operands,
+         arith::FastMathFlags flags = arith::FastMathFlags::none);
 
   /// The symbol that `name` means at `from`. A function is compiled in turn.
   Operation *resolve(Operation *from, SymbolRefAttr name);
@@ -153,8 +154,9 @@ private:
   DenseSet<OpOperand *> lastUses;
   DenseMap<Block *, const Code *> blocks;
   std::deque<Code> codes;
-  std::deque<Kernel> kernels;
-  DenseMap<std::tuple<StringRef, Type, Type, unsigned>, const Kernel *> named;
+  std::deque<ScalarKernel> kernels;
+  DenseMap<std::tuple<StringRef, Type, Type, unsigned>, const ScalarKernel *>
+      named;
   SymbolTableCollection symbols;
 };
 

@@ -13,11 +13,11 @@ int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step) {
 }
 
 void runLoop(Machine &m, Operation *loop, const Code &body, int64_t first,
-             int64_t step, int64_t trips) {
+             int64_t step, int64_t iterations) {
   Slot counter = body.arguments.front();
   unsigned width = bitWidthOf(loop->getRegion(0).getArgument(0).getType());
   Data carried = m.take(loop->getOpOperands().take_back(loop->getNumResults()));
-  for (uint64_t value = first; trips > 0; --trips, value += step) {
+  for (uint64_t value = first; iterations > 0; --iterations, value += step) {
     m[counter].cell = {llvm::SignExtend64(value, width)};
     for (size_t i = 0; i < carried.size(); ++i)
       m[body.arguments[i + 1]] = std::move(carried[i]);
@@ -36,16 +36,16 @@ void runBranch(Machine &m, Operation *conditional, const Code *taken) {
     m.run(*taken);
 }
 
-Data inductionValues(ArrayRef<int64_t> trip, ArrayRef<int64_t> lower,
+Data inductionValues(ArrayRef<int64_t> iteration, ArrayRef<int64_t> lower,
                      ArrayRef<int64_t> steps) {
   Data values;
-  for (auto [number, first, step] : llvm::zip(trip, lower, steps))
+  for (auto [number, first, step] : llvm::zip(iteration, lower, steps))
     values.push_back(Cell{
         static_cast<int64_t>(first + static_cast<uint64_t>(number) * step)});
   return values;
 }
 
-static Step compileFor(scf::ForOp op, Program &program) {
+static Step compileFor(scf::ForOp op, CompiledProgram &program) {
   unsigned width = bitWidthOf(op.getInductionVar().getType());
   if (width > 64)
     return [](Machine &m) { m.unsupported("a counter of more than 64 bits"); };
@@ -56,14 +56,15 @@ static Step compileFor(scf::ForOp op, Program &program) {
     int64_t first = m.index(bounds[0]), step = m.index(bounds[2]);
     if (bias && step < 0)
       m.stop(Stop::Unclear, "an unsigned step has its sign bit set");
-    int64_t trips = tripCount(m, first ^ bias, m.index(bounds[1]) ^ bias, step);
-    if (!llvm::isIntN(width, m.multiplyAdd(trips, step, first ^ bias)))
+    int64_t iterations =
+        tripCount(m, first ^ bias, m.index(bounds[1]) ^ bias, step);
+    if (!llvm::isIntN(width, m.multiplyAdd(iterations, step, first ^ bias)))
       m.stop(Stop::Unclear, "the loop counter overflows");
-    runLoop(m, op, body, first, step, trips);
+    runLoop(m, op, body, first, step, iterations);
   };
 }
 
-static Step compileIf(scf::IfOp op, Program &program) {
+static Step compileIf(scf::IfOp op, CompiledProgram &program) {
   const Code *otherwise =
       op.elseBlock() ? &program.code(*op.elseBlock()) : nullptr;
   return [op, otherwise, then = &program.code(*op.thenBlock()),
@@ -95,10 +96,10 @@ static void runWhile(scf::WhileOp op, Machine &m) {
   // Brent's cycle search: compare with the state at the last power of two.
   Data earlier;
   uint64_t writes = 0;
-  for (uint64_t trip = 1;; ++trip) {
-    if (trip > 1 && writes == m.writes && isSameState(carried, earlier))
+  for (uint64_t iteration = 1;; ++iteration) {
+    if (iteration > 1 && writes == m.writes && isSameState(carried, earlier))
       m.undefined("the loop never ends: it is back in an earlier state");
-    if (llvm::isPowerOf2_64(trip)) {
+    if (llvm::isPowerOf2_64(iteration)) {
       earlier = carried;
       writes = m.writes;
     }
@@ -150,8 +151,8 @@ static void runScfParallel(scf::ParallelOp op, Machine &m) {
     m.execution.hasFreeOrder = true;
     m.execution.dependsOnOrder |= !isOrderFree(reduction.front());
   }
-  m.runParallel(counts, [&](ArrayRef<int64_t> trip) {
-    Data terms = m.run(body, inductionValues(trip, lower, steps));
+  m.runParallel(counts, [&](ArrayRef<int64_t> iteration) {
+    Data terms = m.run(body, inductionValues(iteration, lower, steps));
     m.unordered = true;
     for (auto [total, term, reduction] : llvm::zip(totals, terms, reductions))
       total = m.run(reduction, {total, term}).front();
@@ -160,8 +161,9 @@ static void runScfParallel(scf::ParallelOp op, Machine &m) {
   m.define(op.getResults(), std::move(totals));
 }
 
-/// Each trip reads the shared outputs as they were before the loop. Its slices
-/// go into copies, which count as memory so that overlapping ones are a race.
+/// Each iteration reads the shared outputs as they were before the loop. Its
+/// slices go into copies, which count as memory so that overlapping ones are a
+/// race.
 static void runForall(scf::ForallOp op, Machine &m) {
   Shape lower = m.mixed(op.getStaticLowerBound(), op.getDynamicLowerBound());
   Shape steps = m.mixed(op.getStaticStep(), op.getDynamicStep());
@@ -180,13 +182,13 @@ static void runForall(scf::ForallOp op, Machine &m) {
   if (ArrayAttr mapping = op.getMappingAttr())
     if (llvm::any_of(mapping, llvm::IsaPred<gpu::GPUBlockMappingAttr>))
       m.blockGlobals = &blockGlobals;
-  m.runParallel(counts, [&](ArrayRef<int64_t> trip) {
+  m.runParallel(counts, [&](ArrayRef<int64_t> iteration) {
     blockGlobals.clear();
-    Data arguments = inductionValues(trip, lower, steps);
+    Data arguments = inductionValues(iteration, lower, steps);
     arguments.append(initial);
     m.run(body, std::move(arguments));
     const Step::Action *loop = m.thread.current;
-    SmallVector<View, 2> written;
+    SmallVector<BufferView, 2> written;
     for (const Step &step : inserts.steps) {
       m.thread.current = step.action.get();
       auto insert = dyn_cast<tensor::ParallelInsertSliceOp>(step.action->op);
@@ -194,9 +196,10 @@ static void runForall(scf::ForallOp op, Machine &m) {
           insert ? dyn_cast<BlockArgument>(insert.getDest()) : nullptr;
       if (!output || output.getOwner() != op.getBody())
         m.unsupported("this op in 'scf.forall.in_parallel'");
-      const View &result = *results[output.getArgNumber() - op.getRank()].view;
-      View part = m.slice(result, insert, insert.getDroppedDims());
-      for (const View &earlier : written)
+      const BufferView &result =
+          *results[output.getArgNumber() - op.getRank()].view;
+      BufferView part = m.slice(result, insert, insert.getDroppedDims());
+      for (const BufferView &earlier : written)
         if (part.sharesCellWith(earlier))
           m.stop(Stop::Unclear, "two inserts of one trip overlap");
       m.copy(m.view(insert.getSource()), written.emplace_back(part));

@@ -4,13 +4,13 @@
 
 namespace nform::interp {
 
-static Step compileExtract(tensor::ExtractOp op, Program &program) {
+static Step compileExtract(tensor::ExtractOp op, CompiledProgram &program) {
   return compileLoad(program, op.getResult(), op.getTensor(),
                      IndexMap(program.slots(op.getIndices())));
 }
 
 static void runInsert(tensor::InsertOp op, Machine &m) {
-  View result = m.own(op.getDestMutable());
+  BufferView result = m.own(op.getDestMutable());
   m.store(result, m.indices(op.getIndices()), m[op.getScalar()].cell);
   m[op.getResult()] = std::move(result);
 }
@@ -21,8 +21,8 @@ static void runExtractSlice(tensor::ExtractSliceOp op, Machine &m) {
 }
 
 static void runInsertSlice(tensor::InsertSliceOp op, Machine &m) {
-  View result = m.own(op.getDestMutable());
-  View target = m.slice(result, op, op.getDroppedDims());
+  BufferView result = m.own(op.getDestMutable());
+  BufferView target = m.slice(result, op, op.getDroppedDims());
   if (!target.isInjective())
     m.stop(Stop::Unclear, "a slice is inserted with a stride of 0");
   m.copy(m.view(op.getSource()), target);
@@ -36,10 +36,10 @@ static void runTensorCast(Operation *op, Machine &m) {
 }
 
 static void runTensorBitcast(tensor::BitcastOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   m.requireType(source, op.getType());
-  View result = m.array(op.getType().getElementType(), source.sizes);
-  const Kernel &kernel = m.program.kernel(
+  BufferView result = m.array(op.getType().getElementType(), source.sizes);
+  const ScalarKernel &kernel = m.program.kernel(
       "arith.bitcast", result.buffer->element, source.buffer->element, 1);
   for (auto [to, from] : llvm::zip(result.cells(), source.cells()))
     to = m.apply(kernel, from);
@@ -47,8 +47,8 @@ static void runTensorBitcast(tensor::BitcastOp op, Machine &m) {
 }
 
 /// Stores what `region` yields for the indices `at`.
-static void generateAt(Region &region, const View &result, ArrayRef<int64_t> at,
-                       Machine &m) {
+static void generateAt(Region &region, const BufferView &result,
+                       ArrayRef<int64_t> at, Machine &m) {
   Data indices;
   for (int64_t index : at)
     indices.push_back(Cell{index});
@@ -56,7 +56,8 @@ static void generateAt(Region &region, const View &result, ArrayRef<int64_t> at,
 }
 
 static void runGenerate(tensor::GenerateOp op, Machine &m) {
-  View result = m.allocate(Buffer::Immutable, op.getType(), op.getOperands());
+  BufferView result =
+      m.allocate(Buffer::Immutable, op.getType(), op.getOperands());
   forEachPoint(result.sizes, [&](ArrayRef<int64_t> at) {
     generateAt(op.getBody(), result, at, m);
   });
@@ -64,7 +65,7 @@ static void runGenerate(tensor::GenerateOp op, Machine &m) {
 }
 
 static void runPad(tensor::PadOp op, Machine &m) {
-  View source = m.view(op.getSource());
+  BufferView source = m.view(op.getSource());
   Shape low = m.mixed(op.getStaticLow(), op.getLow()), sizes;
   for (auto [before, size, after] : llvm::zip(
            low, source.sizes, m.mixed(op.getStaticHigh(), op.getHigh()))) {
@@ -73,7 +74,7 @@ static void runPad(tensor::PadOp op, Machine &m) {
              Stop::Mismatch{std::min(before, after), 0});
     sizes.push_back(m.multiplyAdd(before, 1, m.multiplyAdd(after, 1, size)));
   }
-  View result = m.array(source.buffer->element, sizes);
+  BufferView result = m.array(source.buffer->element, sizes);
   m.requireType(result, op.getType());
   m.copy(source, m.slice(result, low, source.sizes));
   forEachPoint(sizes, [&](ArrayRef<int64_t> at) {
@@ -92,7 +93,7 @@ static void runConcat(tensor::ConcatOp op, Machine &m) {
   sizes[axis] = 0;
   for (Value input : op.getInputs())
     sizes[axis] += m.view(input).sizes[axis];
-  View result = m.array(op.getType().getElementType(), sizes);
+  BufferView result = m.array(op.getType().getElementType(), sizes);
   m.requireType(result, op.getType());
   for (Value input : op.getInputs()) {
     sizes[axis] = m.view(input).sizes[axis];
@@ -105,17 +106,17 @@ static void runConcat(tensor::ConcatOp op, Machine &m) {
 /// Visits the slices of `whole` that `indices` name along `axes`, each with its
 /// place among the leading dimensions. With `keepAxes` they have `whole`'s
 /// rank.
-static void
-forEachIndexed(Machine &m, const View &whole, const View &indices,
-               ArrayRef<int64_t> axes, bool keepAxes,
-               function_ref<void(ArrayRef<int64_t>, const View &)> visit) {
+static void forEachIndexed(
+    Machine &m, const BufferView &whole, const BufferView &indices,
+    ArrayRef<int64_t> axes, bool keepAxes,
+    function_ref<void(ArrayRef<int64_t>, const BufferView &)> visit) {
   forEachPoint(ArrayRef(indices.sizes).drop_back(), [&](ArrayRef<int64_t> at) {
     Shape offsets(whole.rank()), sizes = whole.sizes;
     for (auto [i, axis] : llvm::enumerate(axes)) {
       offsets[axis] = m.index(m.load(indices.row(at), static_cast<int64_t>(i)));
       sizes[axis] = 1;
     }
-    View part = m.slice(whole, offsets, sizes);
+    BufferView part = m.slice(whole, offsets, sizes);
     for (int64_t axis : llvm::reverse(keepAxes ? ArrayRef<int64_t>() : axes)) {
       part.sizes.erase(part.sizes.begin() + axis);
       part.strides.erase(part.strides.begin() + axis);
@@ -125,8 +126,8 @@ forEachIndexed(Machine &m, const View &whole, const View &indices,
 }
 
 static void runTensorGather(tensor::GatherOp op, Machine &m) {
-  const View &source = m.view(op.getSource()),
-             &indices = m.view(op.getIndices());
+  const BufferView &source = m.view(op.getSource()),
+                   &indices = m.view(op.getIndices());
   Shape sizes(ArrayRef(indices.sizes).drop_back());
   bool keepAxes = static_cast<size_t>(op.getType().getRank()) ==
                   sizes.size() + source.rank();
@@ -135,24 +136,24 @@ static void runTensorGather(tensor::GatherOp op, Machine &m) {
       sizes.push_back(size);
     else if (keepAxes)
       sizes.push_back(1);
-  View result = m.array(source.buffer->element, sizes);
+  BufferView result = m.array(source.buffer->element, sizes);
   forEachIndexed(m, source, indices, op.getGatherDims(), keepAxes,
-                 [&](ArrayRef<int64_t> at, const View &part) {
+                 [&](ArrayRef<int64_t> at, const BufferView &part) {
                    m.copy(part, result.row(at));
                  });
   m[op.getResult()] = std::move(result);
 }
 
 static void runTensorScatter(tensor::ScatterOp op, Machine &m) {
-  View result = m.own(op.getDestMutable());
-  const View &source = m.view(op.getSource()),
-             &indices = m.view(op.getIndices());
+  BufferView result = m.own(op.getDestMutable());
+  const BufferView &source = m.view(op.getSource()),
+                   &indices = m.view(op.getIndices());
   ArrayRef<int64_t> leading = ArrayRef(indices.sizes).drop_back();
   m.requireShape(ArrayRef(source.sizes).take_front(leading.size()), leading);
   DenseSet<int64_t> written;
   forEachIndexed(m, result, indices, op.getScatterDims(),
                  source.rank() == leading.size() + result.rank(),
-                 [&](ArrayRef<int64_t> at, const View &part) {
+                 [&](ArrayRef<int64_t> at, const BufferView &part) {
                    if (part.count() && !written.insert(part.offset).second)
                      m.undefined("the indices of a scatter are not unique");
                    m.copy(source.row(at), part);
@@ -177,7 +178,7 @@ void addTensorOps(OpTable &table) {
         m.allocate(Buffer::Immutable, op.getType(), op.getDynamicSizes()));
   });
   table.add<tensor::SplatOp>([](tensor::SplatOp op, Machine &m) {
-    View result =
+    BufferView result =
         m.allocate(Buffer::Immutable, op.getType(), op.getDynamicSizes());
     m.fill(result, m[op.getInput()].cell);
     m[op.getResult()] = std::move(result);
@@ -185,7 +186,7 @@ void addTensorOps(OpTable &table) {
   table.add<tensor::FromElementsOp, vector::FromElementsOp>(
       [](Operation *op, Machine &m) {
         Value value = op->getResult(0);
-        View result = m.allocate(Buffer::Immutable, value.getType());
+        BufferView result = m.allocate(Buffer::Immutable, value.getType());
         for (auto [i, element] : llvm::enumerate(op->getOperands()))
           m.write(*result.buffer, static_cast<int64_t>(i), m[element].cell);
         m[value] = std::move(result);

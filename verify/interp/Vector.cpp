@@ -4,14 +4,14 @@
 
 namespace nform::interp {
 
-static View newVector(Machine &m, Type type) {
+static BufferView newVector(Machine &m, Type type) {
   return m.allocate(Buffer::Immutable, type);
 }
 
 /// Defines the op's one result lane by lane, in row-major order.
 static void defineLanes(Operation *op, Machine &m,
                         function_ref<Cell(ArrayRef<int64_t>)> lane) {
-  View result = newVector(m, op->getResult(0).getType());
+  BufferView result = newVector(m, op->getResult(0).getType());
   m.charge(result.count());
   forEachPoint(result.sizes,
                [&](ArrayRef<int64_t> at) { result.at(at) = lane(at); });
@@ -19,15 +19,15 @@ static void defineLanes(Operation *op, Machine &m,
 }
 
 /// A scalar as a vector of rank 0; a vector as it is.
-static View asVector(Machine &m, Value value) {
+static BufferView asVector(Machine &m, Value value) {
   if (m[value].view)
     return m.view(value);
-  View wrapped = m.array(value.getType(), {});
+  BufferView wrapped = m.array(value.getType(), {});
   wrapped.at({}) = m[value].cell;
   return wrapped;
 }
 
-static void defineUnwrapped(Machine &m, Value value, const View &view) {
+static void defineUnwrapped(Machine &m, Value value, const BufferView &view) {
   m[value] = isa<VectorType>(value.getType()) ? Datum(view) : view.at({});
 }
 
@@ -57,19 +57,19 @@ static arith::AtomicRMWKind kindOf(vector::CombiningKind kind, Type type) {
       ->second;
 }
 
-static const Kernel &combinerOf(Machine &m, vector::CombiningKind kind,
-                                Type type) {
+static const ScalarKernel &combinerOf(Machine &m, vector::CombiningKind kind,
+                                      Type type) {
   return m.combiner(kindOf(kind, type), type);
 }
 
 static void runReduction(vector::ReductionOp op, Machine &m) {
   Type type = op.getType();
   arith::AtomicRMWKind kind = kindOf(op.getKind(), type);
-  const Kernel &combiner = m.combiner(kind, type, op.getFastmath());
+  const ScalarKernel &combiner = m.combiner(kind, type, op.getFastmath());
   std::optional<Cell> total;
   if (op.getAcc())
     total = m[op.getAcc()].cell;
-  const View &source = m.view(op.getVector());
+  const BufferView &source = m.view(op.getVector());
   m.charge(source.count());
   forEachPoint(source.sizes, [&](ArrayRef<int64_t> at) {
     if (isActive(m, at))
@@ -83,10 +83,11 @@ static void runReduction(vector::ReductionOp op, Machine &m) {
 }
 
 static void runMultiReduction(vector::MultiDimReductionOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
-  View totals = m.snapshot(asVector(m, op.getAcc()));
-  const Kernel &combiner = combinerOf(m, op.getKind(), source.buffer->element);
-  View spread(totals.buffer, {0, 0, source.sizes});
+  const BufferView &source = m.view(op.getSource());
+  BufferView totals = m.snapshot(asVector(m, op.getAcc()));
+  const ScalarKernel &combiner =
+      combinerOf(m, op.getKind(), source.buffer->element);
+  BufferView spread(totals.buffer, {0, 0, source.sizes});
   const int64_t *next = totals.strides.begin();
   for (bool isReduced : op.getReductionMask())
     spread.strides.push_back(isReduced ? 0 : *next++);
@@ -99,27 +100,27 @@ static void runMultiReduction(vector::MultiDimReductionOp op, Machine &m) {
 }
 
 /// `view` with elements of the wider `type`.
-static View promote(Machine &m, const View &view, Type type) {
+static BufferView promote(Machine &m, const BufferView &view, Type type) {
   Type from = view.buffer->element;
   if (from == type)
     return view;
   if (isa<FloatType>(from) != isa<FloatType>(type) ||
       bitWidthOf(from) >= bitWidthOf(type))
     m.unsupported("a contraction that does not widen its operands");
-  const Kernel &widen = m.program.kernel(
+  const ScalarKernel &widen = m.program.kernel(
       isa<FloatType>(type) ? "arith.extf" : "arith.extsi", type, from, 1);
-  View wide = m.array(type, view.sizes);
+  BufferView wide = m.array(type, view.sizes);
   for (auto [to, lane] : llvm::zip(wide.cells(), view.cells()))
     to = m.apply(widen, lane);
   return wide;
 }
 
 static void runContraction(vector::ContractionOp op, Machine &m) {
-  View totals = m.snapshot(asVector(m, op.getAcc()));
+  BufferView totals = m.snapshot(asVector(m, op.getAcc()));
   Type type = totals.buffer->element;
   // Each operand is seen as an array over the whole iteration space.
-  View operands[] = {promote(m, m.view(op.getLhs()), type),
-                     promote(m, m.view(op.getRhs()), type), totals};
+  BufferView operands[] = {promote(m, m.view(op.getLhs()), type),
+                           promote(m, m.view(op.getRhs()), type), totals};
   Shape space(op.getIteratorTypes().size());
   for (auto [view, map] : llvm::zip(operands, op.getIndexingMapsArray())) {
     Shape strides(space.size());
@@ -132,8 +133,9 @@ static void runContraction(vector::ContractionOp op, Machine &m) {
     }
     view.strides = strides;
   }
-  const Kernel &multiply = combinerOf(m, vector::CombiningKind::MUL, type);
-  const Kernel &combiner = combinerOf(m, op.getKind(), type);
+  const ScalarKernel &multiply =
+      combinerOf(m, vector::CombiningKind::MUL, type);
+  const ScalarKernel &combiner = combinerOf(m, op.getKind(), type);
   m.charge(4 * Layout::dense(space).count());
   forEachPoint(space, [&](ArrayRef<int64_t> at) {
     if (!isActive(m, at))
@@ -146,15 +148,16 @@ static void runContraction(vector::ContractionOp op, Machine &m) {
 }
 
 static void runOuterProduct(vector::OuterProductOp op, Machine &m) {
-  const View &lhs = m.view(op.getLhs());
-  View rhs = asVector(m, op.getRhs());
-  const View *totals = op.getAcc() ? &m.view(op.getAcc()) : nullptr;
+  const BufferView &lhs = m.view(op.getLhs());
+  BufferView rhs = asVector(m, op.getRhs());
+  const BufferView *totals = op.getAcc() ? &m.view(op.getAcc()) : nullptr;
   Type type = lhs.buffer->element;
-  const Kernel &multiply = combinerOf(m, vector::CombiningKind::MUL, type);
-  const Kernel &combiner = combinerOf(m, op.getKind(), type);
-  const Kernel *fused = totals && combiner.op.is("arith.addf")
-                            ? &m.program.kernel("math.fma", type, type, 3)
-                            : nullptr;
+  const ScalarKernel &multiply =
+      combinerOf(m, vector::CombiningKind::MUL, type);
+  const ScalarKernel &combiner = combinerOf(m, op.getKind(), type);
+  const ScalarKernel *fused = totals && combiner.op.is("arith.addf")
+                                  ? &m.program.kernel("math.fma", type, type, 3)
+                                  : nullptr;
   defineLanes(op, m, [&](ArrayRef<int64_t> at) {
     if (!isActive(m, at))
       return totals ? totals->at(at) : Cell::undefined();
@@ -167,10 +170,10 @@ static void runOuterProduct(vector::OuterProductOp op, Machine &m) {
 }
 
 static void runFma(vector::FMAOp op, Machine &m) {
-  const View &a = m.view(op.getLhs()), &b = m.view(op.getRhs()),
-             &c = m.view(op.getAcc());
+  const BufferView &a = m.view(op.getLhs()), &b = m.view(op.getRhs()),
+                   &c = m.view(op.getAcc());
   Type type = a.buffer->element;
-  const Kernel &fused = m.program.kernel("math.fma", type, type, 3);
+  const ScalarKernel &fused = m.program.kernel("math.fma", type, type, 3);
   defineLanes(op, m, [&](ArrayRef<int64_t> at) {
     return m.apply(fused, {a.at(at), b.at(at), c.at(at)});
   });
@@ -179,10 +182,11 @@ static void runFma(vector::FMAOp op, Machine &m) {
 /// As MLIR lowers it: an inclusive scan ignores the initial value, and the
 /// second result is the last row of the first.
 static void runScan(vector::ScanOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
-  View result = newVector(m, op.getDestType());
-  View last = m.snapshot(m.view(op.getInitialValue()));
-  const Kernel &combiner = combinerOf(m, op.getKind(), source.buffer->element);
+  const BufferView &source = m.view(op.getSource());
+  BufferView result = newVector(m, op.getDestType());
+  BufferView last = m.snapshot(m.view(op.getInitialValue()));
+  const ScalarKernel &combiner =
+      combinerOf(m, op.getKind(), source.buffer->element);
   size_t axis = op.getReductionDim();
   forEachPoint(source.sizes, [&](ArrayRef<int64_t> at) {
     Shape row(at), term(at);
@@ -198,9 +202,9 @@ static void runScan(vector::ScanOp op, Machine &m) {
 }
 
 static void runBroadcast(vector::BroadcastOp op, Machine &m) {
-  View source = asVector(m, op.getSource());
-  View spread(source.buffer,
-              {0, 0, Shape(op.getResultVectorType().getShape())});
+  BufferView source = asVector(m, op.getSource());
+  BufferView spread(source.buffer,
+                    {0, 0, Shape(op.getResultVectorType().getShape())});
   spread.strides.resize(spread.rank() - source.rank());
   for (auto [size, stride] : llvm::zip(source.sizes, source.strides))
     spread.strides.push_back(size == 1 ? 0 : stride);
@@ -209,7 +213,8 @@ static void runBroadcast(vector::BroadcastOp op, Machine &m) {
 
 /// The position of an extract or insert; nothing if it makes the result poison.
 template <typename OpT>
-static std::optional<Shape> positionIn(OpT op, const View &vector, Machine &m) {
+static std::optional<Shape> positionIn(OpT op, const BufferView &vector,
+                                       Machine &m) {
   for (Value index : op.getDynamicPosition())
     if (m[index].cell.poison)
       return std::nullopt;
@@ -221,21 +226,21 @@ static std::optional<Shape> positionIn(OpT op, const View &vector, Machine &m) {
 }
 
 static void runVectorExtract(vector::ExtractOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   std::optional<Shape> at = positionIn(op, source, m);
   auto type = dyn_cast<VectorType>(op.getType());
   if (!type) {
     m[op.getResult()] = at ? source.at(*at) : Cell::undefined();
     return;
   }
-  View result = newVector(m, type);
+  BufferView result = newVector(m, type);
   if (at)
     std::copy_n(&source.at(*at), result.count(), result.cells().begin());
   m[op.getResult()] = std::move(result);
 }
 
 static void runVectorInsert(vector::InsertOp op, Machine &m) {
-  View result = m.own(op.getDestMutable());
+  BufferView result = m.own(op.getDestMutable());
   if (std::optional<Shape> at = positionIn(op, result, m))
     llvm::copy(asVector(m, op.getValueToStore()).cells(), &result.at(*at));
   else
@@ -251,14 +256,14 @@ static Shape offsetsOf(ArrayAttr attribute, size_t rank) {
 }
 
 static void runExtractStrided(vector::ExtractStridedSliceOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
+  const BufferView &source = m.view(op.getSource());
   m[op.getResult()] =
       m.snapshot(m.slice(source, offsetsOf(op.getOffsets(), source.rank()),
                          op.getType().getShape()));
 }
 
 static void runInsertStrided(vector::InsertStridedSliceOp op, Machine &m) {
-  View result = m.own(op.getDestMutable());
+  BufferView result = m.own(op.getDestMutable());
   m.copy(m.view(op.getValueToStore()),
          vectorWindow(m, result, offsetsOf(op.getOffsets(), result.rank()),
                       op.getSourceVectorType()));
@@ -268,7 +273,7 @@ static void runInsertStrided(vector::InsertStridedSliceOp op, Machine &m) {
 static void runShuffle(vector::ShuffleOp op, Machine &m) {
   std::vector<Cell> both = m.view(op.getV1()).cells();
   llvm::append_range(both, m.view(op.getV2()).cells());
-  View result = newVector(m, op.getType());
+  BufferView result = newVector(m, op.getType());
   int64_t row = result.strides.front();
   for (auto [i, chosen] : llvm::enumerate(op.getMask()))
     if (chosen >= 0)
@@ -277,7 +282,7 @@ static void runShuffle(vector::ShuffleOp op, Machine &m) {
 }
 
 static void runVectorTranspose(vector::TransposeOp op, Machine &m) {
-  View turned = m.view(op.getVector());
+  BufferView turned = m.view(op.getVector());
   turned.sizes = applyPermutation(turned.sizes, op.getPermutation());
   turned.strides = applyPermutation(turned.strides, op.getPermutation());
   m[op.getResult()] = m.snapshot(turned);
@@ -285,14 +290,14 @@ static void runVectorTranspose(vector::TransposeOp op, Machine &m) {
 
 /// Lanes are laid out from the low bits up.
 static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
-  const View &source = m.view(op.getSource());
-  View result = newVector(m, op.getType());
+  const BufferView &source = m.view(op.getSource());
+  BufferView result = newVector(m, op.getType());
   Type from = source.buffer->element, to = result.buffer->element;
   unsigned fromWidth = bitWidthOf(from), toWidth = bitWidthOf(to);
   if (fromWidth > 64 || toWidth > 64)
     m.unsupported("a bit cast of lanes of more than 64 bits");
   if (fromWidth == toWidth) {
-    const Kernel &kernel = m.program.kernel("arith.bitcast", to, from, 1);
+    const ScalarKernel &kernel = m.program.kernel("arith.bitcast", to, from, 1);
     for (auto [lane, old] : llvm::zip(result.cells(), source.cells()))
       lane = m.apply(kernel, old);
     m.define(op.getResult(), {result});
@@ -326,12 +331,12 @@ static void defineMask(Operation *op, ArrayRef<int64_t> ends, Machine &m) {
 }
 
 static void runMask(vector::MaskOp op, Machine &m) {
-  View mask = m.view(op.getMask());
+  BufferView mask = m.view(op.getMask());
   m.mask = &mask;
   Data results = m.run(op.getMaskRegion());
   m.mask = nullptr;
   if (op.hasPassthru()) {
-    View merged = m.snapshot(*results.front().view);
+    BufferView merged = m.snapshot(*results.front().view);
     if (merged.sizes != mask.sizes)
       m.unsupported("a pass-through value of another shape than the mask");
     for (auto [lane, isSet, old] : llvm::zip(merged.cells(), mask.cells(),
@@ -353,8 +358,8 @@ static void addRearrangingOps(OpTable &table) {
   table.add<runVectorTranspose>();
   table.add<runVectorBitCast>();
   table.add<vector::ShapeCastOp>([](vector::ShapeCastOp op, Machine &m) {
-    m[op.getResult()] = View(m.view(op.getSource()).buffer,
-                             Layout::dense(op.getType().getShape()));
+    m[op.getResult()] = BufferView(m.view(op.getSource()).buffer,
+                                   Layout::dense(op.getType().getShape()));
   });
   table.add<vector::ToElementsOp>([](vector::ToElementsOp op, Machine &m) {
     const std::vector<Cell> &lanes = m.view(op.getSource()).cells();

@@ -4,8 +4,8 @@
 
 namespace nform::interp {
 
-View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
-                  VectorType type) {
+BufferView vectorWindow(Machine &m, const BufferView &view,
+                        ArrayRef<int64_t> indices, VectorType type) {
   if (static_cast<size_t>(type.getRank()) > view.rank())
     m.unsupported("a vector of a higher rank than its memref");
   size_t outer = view.rank() - type.getRank();
@@ -16,7 +16,7 @@ View vectorWindow(Machine &m, const View &view, ArrayRef<int64_t> indices,
 
 /// Visits the lanes of a transfer that touch `base`, each with its element.
 static void forEachTransferred(
-    VectorTransferOpInterface op, const View &base, Machine &m,
+    VectorTransferOpInterface op, const BufferView &base, Machine &m,
     function_ref<void(ArrayRef<int64_t>, ArrayRef<int64_t>)> visit) {
   AffineMap map = op.getPermutationMap();
   const Shape start = m.indices(op.getIndices());
@@ -28,7 +28,7 @@ static void forEachTransferred(
     axes.push_back(axis ? static_cast<int64_t>(axis.getPosition()) : -1);
   }
   // A mask has its dimensions in the order of `base`, and no broadcast ones.
-  const View *mask = op.getMask() ? &m.view(op.getMask()) : m.mask;
+  const BufferView *mask = op.getMask() ? &m.view(op.getMask()) : m.mask;
   Shape maskStrides(axes.size());
   for (auto [stride, axis] : llvm::zip(maskStrides, axes))
     if (mask && axis >= 0)
@@ -60,8 +60,8 @@ static void forEachTransferred(
 }
 
 static void runTransferRead(vector::TransferReadOp op, Machine &m) {
-  const View &base = m.view(op.getBase());
-  View result = m.allocate(Buffer::Immutable, op.getVectorType());
+  const BufferView &base = m.view(op.getBase());
+  BufferView result = m.allocate(Buffer::Immutable, op.getVectorType());
   if (base.buffer->element != result.buffer->element)
     m.unsupported("a transfer that changes the element type");
   llvm::fill(result.cells(), m[op.getPadding()].cell);
@@ -72,8 +72,8 @@ static void runTransferRead(vector::TransferReadOp op, Machine &m) {
 }
 
 static void runTransferWrite(vector::TransferWriteOp op, Machine &m) {
-  View base = m.own(op.getBaseMutable());
-  const View &vector = m.view(op.getValueToStore());
+  BufferView base = m.own(op.getBaseMutable());
+  const BufferView &vector = m.view(op.getValueToStore());
   if (base.buffer->element != vector.buffer->element)
     m.unsupported("a transfer that changes the element type");
   forEachTransferred(op, base, m, [&](auto lane, auto element) {
@@ -85,7 +85,8 @@ static void runTransferWrite(vector::TransferWriteOp op, Machine &m) {
 /// Visits the lanes of a vector at `indices` that are within `view`, each with
 /// its element.
 static void forEachLaneWithin(
-    Machine &m, const View &view, ArrayRef<int64_t> indices, VectorType type,
+    Machine &m, const BufferView &view, ArrayRef<int64_t> indices,
+    VectorType type,
     function_ref<void(ArrayRef<int64_t>, ArrayRef<int64_t>)> visit) {
   if (static_cast<size_t>(type.getRank()) > view.rank())
     m.unsupported("a vector of a higher rank than its memref");
@@ -102,18 +103,18 @@ static void forEachLaneWithin(
   });
 }
 
-View loadVector(Machine &m, const View &view, ArrayRef<int64_t> indices,
-                VectorType type) {
+BufferView loadVector(Machine &m, const BufferView &view,
+                      ArrayRef<int64_t> indices, VectorType type) {
   if (!m.permitsOverruns())
     return m.snapshot(vectorWindow(m, view, indices, type));
-  View result = m.uninitialized(m.allocate(Buffer::Immutable, type));
+  BufferView result = m.uninitialized(m.allocate(Buffer::Immutable, type));
   forEachLaneWithin(m, view, indices, type, [&](auto lane, auto element) {
     result.at(lane) = m.load(view, element);
   });
   return result;
 }
 
-void storeVector(Machine &m, const View &vector, const View &view,
+void storeVector(Machine &m, const BufferView &vector, const BufferView &view,
                  ArrayRef<int64_t> indices, VectorType type) {
   if (!m.permitsOverruns())
     vectorWindow(m, view, indices, type);
@@ -136,13 +137,13 @@ static void runVectorStore(vector::StoreOp op, Machine &m) {
 /// its cell of `base`.
 template <typename OpT>
 static void
-forEachMasked(OpT op, const View &base, Machine &m,
+forEachMasked(OpT op, const BufferView &base, Machine &m,
               function_ref<void(ArrayRef<int64_t>, int64_t)> visit) {
   constexpr bool isIndexed =
       llvm::is_one_of<OpT, vector::GatherOp, vector::ScatterOp>::value;
   constexpr bool isPacked = llvm::is_one_of<OpT, vector::ExpandLoadOp,
                                             vector::CompressStoreOp>::value;
-  const View &mask = m.view(op.getMask());
+  const BufferView &mask = m.view(op.getMask());
   Shape start;
   if constexpr (isIndexed)
     start = m.indices(op.getOffsets());
@@ -178,8 +179,8 @@ forEachMasked(OpT op, const View &base, Machine &m,
 
 template <typename OpT>
 static void runMaskedRead(OpT op, Machine &m) {
-  const View &base = m.view(op.getBase());
-  View result = m.own(op.getPassThruMutable());
+  const BufferView &base = m.view(op.getBase());
+  BufferView result = m.own(op.getPassThruMutable());
   forEachMasked(op, base, m, [&](ArrayRef<int64_t> lane, int64_t cell) {
     result.at(lane) = m.access(*base.buffer, cell, Machine::Access::Read);
   });
@@ -188,8 +189,8 @@ static void runMaskedRead(OpT op, Machine &m) {
 
 template <typename OpT>
 static void runMaskedWrite(OpT op, Machine &m) {
-  View base = m.own(op.getBaseMutable());
-  const View &vector = m.view(op.getValueToStore());
+  BufferView base = m.own(op.getBaseMutable());
+  const BufferView &vector = m.view(op.getValueToStore());
   DenseSet<int64_t> written;
   forEachMasked(op, base, m, [&](ArrayRef<int64_t> lane, int64_t cell) {
     m.write(*base.buffer, cell, vector.at(lane));

@@ -4,7 +4,8 @@
 
 namespace nform::interp {
 
-View Machine::allocate(Buffer::Kind kind, Type type, ValueRange dynamicSizes) {
+BufferView Machine::allocate(Buffer::Kind kind, Type type,
+                             ValueRange dynamicSizes) {
   auto shaped = cast<ShapedType>(type);
   Shape sizes = mixed(shaped.getShape(), dynamicSizes);
   if (auto vector = dyn_cast<VectorType>(shaped.getElementType()))
@@ -12,38 +13,38 @@ View Machine::allocate(Buffer::Kind kind, Type type, ValueRange dynamicSizes) {
   return allocate(kind, scalarTypeOf(type), Layout::of(shaped, sizes));
 }
 
-View Machine::array(Type element, ArrayRef<int64_t> sizes) {
+BufferView Machine::array(Type element, ArrayRef<int64_t> sizes) {
   return allocate(Buffer::Immutable, element, Layout::dense(sizes));
 }
 
-View Machine::snapshot(const View &view) {
-  View result = array(view.buffer->element, view.sizes);
+BufferView Machine::snapshot(const BufferView &view) {
+  BufferView result = array(view.buffer->element, view.sizes);
   copy(view, result);
   return result;
 }
 
-View Machine::copyToBuffer(const View &view, Type type) {
+BufferView Machine::copyToBuffer(const BufferView &view, Type type) {
   requireType(view, type);
-  View result = allocate(Buffer::Heap, view.buffer->element,
-                         Layout::of(cast<ShapedType>(type), view.sizes));
+  BufferView result = allocate(Buffer::Heap, view.buffer->element,
+                               Layout::of(cast<ShapedType>(type), view.sizes));
   copy(view, result);
   return result;
 }
 
-void Machine::free(const View &view) {
+void Machine::free(const BufferView &view) {
   Buffer &buffer = *view.buffer;
   if (buffer.freedBy)
     stop(Stop::Undefined, "a buffer is freed twice", {}, buffer.freedBy);
   if (buffer.kind == Buffer::Stack || buffer.kind == Buffer::Global)
     undefined("a buffer that is not on the heap is freed");
-  if (buffer.born < tripStart)
+  if (buffer.born < iterationStart)
     for (size_t cell = 0; cell < buffer.cells.size(); ++cell)
       access(buffer, static_cast<int64_t>(cell), Access::Write);
   buffer.release(thread.current->op);
   ++writes;
 }
 
-int64_t Machine::locate(const View &view, ArrayRef<int64_t> indices) {
+int64_t Machine::locate(const BufferView &view, ArrayRef<int64_t> indices) {
   uint64_t cell = view.offset;
   for (size_t i = 0; i < indices.size(); ++i) {
     if (static_cast<uint64_t>(indices[i]) >=
@@ -62,7 +63,7 @@ int64_t Machine::locate(const View &view, ArrayRef<int64_t> indices) {
   return static_cast<int64_t>(cell);
 }
 
-void Machine::copy(const View &from, const View &to) {
+void Machine::copy(const BufferView &from, const BufferView &to) {
   requireShape(from.sizes, to.sizes);
   charge(from.count());
   ++writes;
@@ -85,7 +86,7 @@ void Machine::copy(const View &from, const View &to) {
   });
 }
 
-void Machine::fill(const View &view, Cell value) {
+void Machine::fill(const BufferView &view, Cell value) {
   charge(view.count());
   forEachPoint(view.sizes, [&](ArrayRef<int64_t> at) {
     write(*view.buffer, view.cellOf(at), value);
@@ -108,7 +109,7 @@ void Machine::requireShape(ArrayRef<int64_t> have, ArrayRef<int64_t> want) {
     requireSize(have[i], want[i]);
 }
 
-void Machine::requireType(const View &view, Type type) {
+void Machine::requireType(const BufferView &view, Type type) {
   auto shaped = cast<ShapedType>(type);
   if (!shaped.hasRank())
     return;
@@ -120,10 +121,10 @@ void Machine::requireType(const View &view, Type type) {
       requireSize(have, want);
 }
 
-View Machine::slice(const View &view, ArrayRef<int64_t> offsets,
-                    ArrayRef<int64_t> sizes, ArrayRef<int64_t> steps) {
+BufferView Machine::slice(const BufferView &view, ArrayRef<int64_t> offsets,
+                          ArrayRef<int64_t> sizes, ArrayRef<int64_t> steps) {
   charge(16);
-  View part = view;
+  BufferView part = view;
   part.sizes.assign(sizes.begin(), sizes.end());
   for (int64_t size : sizes)
     if (size < 0)
@@ -149,11 +150,12 @@ View Machine::slice(const View &view, ArrayRef<int64_t> offsets,
   return part;
 }
 
-View Machine::slice(const View &view, OffsetSizeAndStrideOpInterface op,
-                    const llvm::SmallBitVector &dropped) {
-  View part = slice(view, mixed(op.getStaticOffsets(), op.getOffsets()),
-                    mixed(op.getStaticSizes(), op.getSizes()),
-                    mixed(op.getStaticStrides(), op.getStrides()));
+BufferView Machine::slice(const BufferView &view,
+                          OffsetSizeAndStrideOpInterface op,
+                          const llvm::SmallBitVector &dropped) {
+  BufferView part = slice(view, mixed(op.getStaticOffsets(), op.getOffsets()),
+                          mixed(op.getStaticSizes(), op.getSizes()),
+                          mixed(op.getStaticStrides(), op.getStrides()));
   for (size_t i = view.rank(); i-- > 0;)
     if (dropped.test(i)) {
       part.sizes.erase(part.sizes.begin() + i);
@@ -162,9 +164,9 @@ View Machine::slice(const View &view, OffsetSizeAndStrideOpInterface op,
   return part;
 }
 
-View Machine::collapse(const View &view,
-                       ArrayRef<ReassociationIndices> groups) {
-  View result(view.buffer, {view.origin, view.offset});
+BufferView Machine::collapse(const BufferView &view,
+                             ArrayRef<ReassociationIndices> groups) {
+  BufferView result(view.buffer, {view.origin, view.offset});
   if (groups.empty())
     requireSize(view.count(), 1);
   for (const ReassociationIndices &group : groups) {
@@ -185,10 +187,11 @@ View Machine::collapse(const View &view,
   return result;
 }
 
-View Machine::expand(const View &view, ArrayRef<ReassociationIndices> groups,
-                     ArrayRef<int64_t> sizes) {
-  View result(view.buffer,
-              {view.origin, view.offset, Shape(sizes), Shape(sizes.size(), 1)});
+BufferView Machine::expand(const BufferView &view,
+                           ArrayRef<ReassociationIndices> groups,
+                           ArrayRef<int64_t> sizes) {
+  BufferView result(view.buffer, {view.origin, view.offset, Shape(sizes),
+                                  Shape(sizes.size(), 1)});
   if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }))
     undefined("an expanded size is negative");
   if (groups.empty())
@@ -204,12 +207,12 @@ View Machine::expand(const View &view, ArrayRef<ReassociationIndices> groups,
   return result;
 }
 
-View Machine::reshape(const View &view, const View &shape) {
+BufferView Machine::reshape(const BufferView &view, const BufferView &shape) {
   Shape sizes;
   for (int64_t i = 0; i < shape.sizes.front(); ++i)
     if (sizes.emplace_back(index(load(shape, i))) < 0)
       undefined("a size is negative");
-  View result(view.buffer, Layout::dense(sizes));
+  BufferView result(view.buffer, Layout::dense(sizes));
   result.origin = view.origin;
   result.offset = view.offset;
   requireSize(view.count(), result.count());
@@ -217,7 +220,7 @@ View Machine::reshape(const View &view, const View &shape) {
 }
 
 Cell Machine::dimension(Value shaped, Value position) {
-  const View &source = view(shaped);
+  const BufferView &source = view(shaped);
   int64_t axis = index(position);
   if (static_cast<uint64_t>(axis) >= source.rank())
     undefined("there is no dimension " + Twine(axis));
@@ -225,33 +228,36 @@ Cell Machine::dimension(Value shaped, Value position) {
 }
 
 /// The vector that is the element of `view` at `indices`.
-static View elementView(Machine &m, const View &view, const IndexMap &indices) {
+static BufferView elementView(Machine &m, const BufferView &view,
+                              const IndexMap &indices) {
   Shape at = indices.evaluate(m);
   m.locate(view, at);
   return view.row(at);
 }
 
-Step compileLoad(Program &program, Value result, Value from, IndexMap indices) {
+Step compileLoad(CompiledProgram &program, Value result, Value from,
+                 IndexMap indices) {
   Slot target = program.slot(result), source = program.slot(from);
   if (isa<VectorType>(result.getType()))
     return [=](Machine &m) {
       m[target] = m.snapshot(elementView(m, *m[source].view, indices));
     };
   return [=](Machine &m) {
-    const View &view = *m[source].view;
+    const BufferView &view = *m[source].view;
     m[target].cell =
         m.access(*view.buffer, m.locate(view, indices), Machine::Access::Read);
   };
 }
 
-Step compileStore(Program &program, Value value, Value to, IndexMap indices) {
+Step compileStore(CompiledProgram &program, Value value, Value to,
+                  IndexMap indices) {
   Slot source = program.slot(value), target = program.slot(to);
   if (isa<VectorType>(value.getType()))
     return [=](Machine &m) {
       m.copy(*m[source].view, elementView(m, *m[target].view, indices));
     };
   return [=](Machine &m) {
-    const View &view = *m[target].view;
+    const BufferView &view = *m[target].view;
     m.write(*view.buffer, m.locate(view, indices), m[source].cell);
   };
 }

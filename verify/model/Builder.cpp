@@ -31,15 +31,16 @@ void Builder::translate(Operation *next) {
   }
 
   model.scopeOfOp[op] = scope;
-  size_t accesses = model.accesses.size(), hazards = model.hazards.size();
+  size_t accesses = model.accesses.size(),
+         ubConditions = model.ubConditions.size();
   try {
     translateExactly();
   } catch (const Unsupported &) {
     for (; model.accesses.size() > accesses; model.accesses.pop_back())
       model.accesses.back().array->accesses.pop_back();
-    for (Hazard &hazard : llvm::drop_begin(model.hazards, hazards)) {
-      hazard.certain = false;
-      hazard.op = nullptr;
+    for (UBCondition &ub : llvm::drop_begin(model.ubConditions, ubConditions)) {
+      ub.certain = false;
+      ub.op = nullptr;
     }
     mask.reset();
     model.withoutSemantics.insert(op);

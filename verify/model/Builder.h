@@ -59,13 +59,13 @@ public:
                double magnitude = INFINITY);
   Term *input(const std::string &name, Type type, unsigned rank);
   Term *opaque(const Twine &name, Type type, ArrayRef<Term *> operands);
-  /// An op of the program. Adds no hazard.
+  /// An op of the program. Adds no UB condition.
   Term *compute(ScalarOp scalarOp, ArrayRef<Term *> operands);
   Term *compute(StringRef name, Type type, ArrayRef<Term *> operands,
                 ArrayRef<NamedAttribute> attributes = {});
   Term *compare(arith::CmpIPredicate predicate, Term *x, Term *y);
   Term *select(Term *condition, Term *x, Term *y);
-  /// An affine expression, in wrapping arithmetic, with its hazards.
+  /// An affine expression, in wrapping arithmetic, with its UB conditions.
   Term *evaluate(AffineExpr expr, ArrayRef<Term *> dims,
                  ArrayRef<Term *> symbols = {});
   Terms evaluate(AffineMap map, ArrayRef<Term *> operands);
@@ -88,9 +88,9 @@ public:
   Term *negate(Term *x);
 
   /// The program is undefined where `condition` is true or poison.
-  Hazard *undefinedIf(Term *condition, const Twine &what,
-                      Term *anchor = nullptr,
-                      Hazard::Kind kind = Hazard::Other);
+  UBCondition *undefinedIf(Term *condition, const Twine &what,
+                           Term *anchor = nullptr,
+                           UBCondition::Kind kind = UBCondition::Other);
   /// Here the program may be undefined, but is not certain to be: it relies on
   /// something that the model cannot see, or that MLIR leaves open. That
   /// excuses nothing in BEFORE. AFTER may rely on it only where BEFORE makes a
@@ -102,7 +102,8 @@ public:
     model.integers.useAsSize(term, scope, isExtent);
   }
   /// The program is undefined where one of these integers is poison. It is for
-  /// the operands of an op that may have no trip, lane or case to use them in.
+  /// the operands of an op that may have no iteration, lane or case to use them
+  /// in.
   void requireDefined(ArrayRef<Term *> values);
   void requireEqual(Term *x, Term *y, const Twine &what);
   void requireEqual(ArrayRef<Term *> x, ArrayRef<Term *> y, const Twine &what);
@@ -134,8 +135,9 @@ public:
   Term *enterLoop(Range range, Dim::Kind kind, Value variable = {});
   /// Enters the dimensions of a parallel loop, and binds their variables.
   void enterParallelLoops(ArrayRef<Range> ranges, ValueRange variables);
-  /// Enters a loop with no upper bound, and returns its count of trips.
-  Term *enterTrips(Dim::Kind kind = Dim::Sequential, Value variable = {});
+  /// Enters a loop with no upper bound, and returns its count of iterations.
+  Term *enterUnboundedLoop(Dim::Kind kind = Dim::Sequential,
+                           Value variable = {});
   /// The same, up to a limit that is above the trip count of every loop.
   Term *enterLongLoop(Dim::Kind kind = Dim::Sequential, Value variable = {});
   /// Enters a loop from 0 for each size, and returns their variables.
@@ -183,7 +185,7 @@ public:
                  View::Mapping toParent);
   Term *load(Array *array, ArrayRef<Term *> indices);
   void store(Array *array, ArrayRef<Term *> indices, Term *value);
-  /// These two add the hazard of being out of bounds.
+  /// These two add the UB condition of being out of bounds.
   Term *load(const ViewRef &view, ArrayRef<Term *> indices);
   void store(const ViewRef &view, ArrayRef<Term *> indices, Term *value);
   /// The same for a lane of a vector access, which MLIR lets run past the end.
@@ -206,7 +208,7 @@ public:
                  Term *value = nullptr);
   /// An array of which the function has just one, made when first named.
   Array *&namedArray(const Twine &name) { return namedArrays[name.str()]; }
-  Array *world();
+  Array *externalState();
   unsigned nextTick() { return ticks++; }
 
   // Ops without semantics, in a model for facts (Conservative.cpp).
@@ -258,7 +260,7 @@ private:
               ArrayRef<NamedAttribute> attributes = {});
   Term *simplifyDivision(const ScalarOp &division, ArrayRef<Term *> operands);
   void excludeOverrunsBeforeWrap(Term *subscript, Term *size);
-  void noteLandmark(Term *term);
+  void noteWideningHint(Term *term);
   void requirePositiveStep(Range range);
   void claimCounterFits(Range range, const isl::pw_aff &counter,
                         const isl::val &step, double magnitude);

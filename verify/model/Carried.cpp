@@ -30,7 +30,8 @@ Binding Carried::result() {
 }
 
 /// The instances at which `next` may not be the very element that was received.
-/// Storing only those keeps an element from being copied from trip to trip.
+/// Storing only those keeps an element from being copied from iteration to
+/// iteration.
 isl::set Carried::changedPart(Term *next) {
   Model &model = builder.model;
   const isl::set &domain = builder.scope->domain;
@@ -132,11 +133,11 @@ Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
     carried.emplace_back(b, b.get(init), init.getType(),
                          next == argument || offset);
   }
-  auto afterTrips = [&](unsigned i, Term *trips) {
+  auto afterIterations = [&](unsigned i, Term *iterations) {
     return b.asValue(b.compute(
         "arith.addi", index,
         {b.scalar(inits[i]),
-         b.compute("arith.muli", index, {trips, b.index(growth[i])})}));
+         b.compute("arith.muli", index, {iterations, b.index(growth[i])})}));
   };
   {
     Builder::Nest nest(b);
@@ -145,8 +146,8 @@ Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
     for (auto [i, value] : llvm::enumerate(carried))
       values.push_back(
           growth[i]
-              ? afterTrips(i, b.floorDiv(b.subtract(variable, range.lower),
-                                         range.step))
+              ? afterIterations(i, b.floorDiv(b.subtract(variable, range.lower),
+                                              range.step))
               : value.current());
     Bindings next = b.translate(body, values);
     for (auto [value, binding] : llvm::zip(carried, next))
@@ -159,10 +160,10 @@ Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
       continue;
     }
     Term *span = b.subtract(b.subtract(range.upper, range.lower), b.index(1));
-    results.push_back(
-        afterTrips(i, b.select(b.less(range.lower, range.upper),
-                               b.add(b.floorDiv(span, range.step), b.index(1)),
-                               b.index(0))));
+    results.push_back(afterIterations(
+        i,
+        b.select(b.less(range.lower, range.upper),
+                 b.add(b.floorDiv(span, range.step), b.index(1)), b.index(0))));
   }
   return results;
 }

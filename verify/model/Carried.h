@@ -5,16 +5,16 @@
 
 namespace nform::model {
 
-/// A value that one trip of a loop hands to the next. It lives in a cell.
+/// A value that one iteration of a loop hands to the next. It lives in a cell.
 class Carried {
 public:
-  /// Made before the loop. `isInvariant` says that each trip plainly hands on
-  /// what it was given.
+  /// Made before the loop. `isInvariant` says that each iteration plainly hands
+  /// on what it was given.
   Carried(Builder &builder, Binding initial, Type type, bool isInvariant);
 
-  /// The value at the start of a trip.
+  /// The value at the start of an iteration.
   Binding current();
-  /// Sets the value at the end of a trip.
+  /// Sets the value at the end of an iteration.
   void update(const Binding &next);
   /// The value after the loop.
   Binding result();

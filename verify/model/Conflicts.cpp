@@ -76,30 +76,32 @@ static bool shareParallelLoop(const Access &a, const Access &b) {
       [](const Dim *dim) { return dim->kind != Dim::Sequential; });
 }
 
-/// Two inserts of one trip of an `scf.forall` are in no order either.
-static isl::set conflictsInTrip(const Access &a, const Access &b) {
-  unsigned trip =
+/// Two inserts of one iteration of an `scf.forall` are in no order either.
+static isl::set conflictsInIteration(const Access &a, const Access &b) {
+  unsigned iteration =
       llvm::find_if(llvm::drop_begin(a.scope->dims, a.array->scope->depth()),
                     [](Dim *dim) { return dim->kind == Dim::Sequential; }) -
       a.scope->dims.begin();
-  isl::map pairs = poly::equalAt(sameElement(a, b), 0, trip);
+  isl::map pairs = poly::equalAt(sameElement(a, b), 0, iteration);
   return (&a == &b ? pairs.subtract(a.scope->domain.identity()) : pairs)
       .domain();
 }
 
-static void addHazard(Model &model, Hazard::Kind kind, StringRef what,
-                      const Access &a, const Access &b, const isl::set &where) {
+static void addUBCondition(Model &model, UBCondition::Kind kind, StringRef what,
+                           const Access &a, const Access &b,
+                           const isl::set &where) {
   if (where.is_empty())
     return;
   // A race excuses nothing, so it is not certain.
-  model.addHazard(
+  model.addUBCondition(
       {formatv("{0} on line {1}", what, Position(b.op->getLoc()).line), a.op,
        a.scope, nullptr, where, !model.isOriginal(), nullptr, kind});
 }
 
 void addRace(Model &model, const Access &a, const Access &b,
              const isl::set &where) {
-  addHazard(model, Hazard::Race, "a race with the access", a, b, where);
+  addUBCondition(model, UBCondition::Race, "a race with the access", a, b,
+                 where);
 }
 
 static void addUseAfterFree(Model &model, const Access &use,
@@ -113,16 +115,17 @@ static void addUseAfterFree(Model &model, const Access &use,
     return inProgramOrder(free, use, pairs).range();
   };
   if (!model.isOriginal())
-    addHazard(model, Hazard::UseAfterFree, "a use after the free", use, free,
-              instances());
+    addUBCondition(model, UBCondition::UseAfterFree, "a use after the free",
+                   use, free, instances());
   else if (use.exact && free.exact)
     model.parameters.exclude(instances);
 }
 
 static void addRaces(Model &model, const Access &a, const Access &b) {
   bool bothWrite = a.kind == Access::Write && b.kind == Access::Write;
-  // In BEFORE, a race that may not be real is left to AFTER's own hazards. So
-  // is a read of a shared output, as what that sees is not settled.
+  // In BEFORE, a race that may not be real is left to AFTER's own UB
+  // conditions. So is a read of a shared output, as what that sees is not
+  // settled.
   bool isCertain = a.exact && b.exact && (bothWrite || !a.array->isCell());
   if (a.tick > b.tick || (a.kind == Access::Read && b.kind == Access::Read) ||
       (model.isOriginal() && !isCertain))
@@ -130,10 +133,10 @@ static void addRaces(Model &model, const Access &a, const Access &b) {
   if (shareParallelLoop(a, b))
     addRace(model, a, b, racingInstances(model, a, b));
   if (a.array->kind == Array::SharedCell && bothWrite)
-    addRace(model, a, b, conflictsInTrip(a, b));
+    addRace(model, a, b, conflictsInIteration(a, b));
 }
 
-void addConflictHazards(Model &model, const DenseSet<Operation *> &atomic) {
+void addConflictConditions(Model &model, const DenseSet<Operation *> &atomic) {
   for (const Array &array : model.arrays) {
     if (array.kind == Array::Cell)
       continue;

@@ -12,11 +12,12 @@ isl::map sameElement(const Access &a, const Access &b);
 isl::map inProgramOrder(const Access &a, const Access &b,
                         const isl::map &pairs);
 
-/// Adds the hazards that take two accesses: races, and use after free.
+/// Adds the UB conditions that take two accesses: races, and use after free.
 /// Two of the ops in `atomic` do not race.
-void addConflictHazards(Model &model, const DenseSet<Operation *> &atomic = {});
+void addConflictConditions(Model &model,
+                           const DenseSet<Operation *> &atomic = {});
 
-/// Adds the hazard that these instances of `a` race with some of `b`.
+/// Adds the UB condition that these instances of `a` race with some of `b`.
 void addRace(Model &model, const Access &a, const Access &b,
              const isl::set &where);
 

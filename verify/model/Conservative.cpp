@@ -43,7 +43,7 @@ Binding Builder::unknown(Type type) {
   Nest nest(*this);
   unsigned depth = scope->depth();
   for (size_t i = 0; i < sizes.size(); ++i)
-    enterTrips();
+    enterUnboundedLoop();
   return Shaped{make(Term::Unknown, element), depth, sizes};
 }
 
@@ -116,7 +116,7 @@ void Builder::assumeWorst(Operation *worst) {
                   "' is not quasi-affine");
     Nest nest(*this);
     if (repeats)
-      enterTrips();
+      enterUnboundedLoop();
     for (Region &region : worst->getRegions())
       assumeWorstOf(region);
   } else if (worst->getNumRegions()) {

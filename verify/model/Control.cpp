@@ -54,18 +54,18 @@ bool Builder::constrain(isl::set &domain, const isl::pw_aff &value, Term *bound,
   return true;
 }
 
-Term *Builder::enterTrips(Dim::Kind kind, Value variable) {
-  Term *trip = enterDim(kind, variable, index(0)->type);
-  enterSubset(poly::nonNegative(trip->affine));
-  return affine(trip->affine, trip->type);
+Term *Builder::enterUnboundedLoop(Dim::Kind kind, Value variable) {
+  Term *iteration = enterDim(kind, variable, index(0)->type);
+  enterSubset(poly::nonNegative(iteration->affine));
+  return affine(iteration->affine, iteration->type);
 }
 
 Term *Builder::enterLongLoop(Dim::Kind kind, Value variable) {
   // A proof for every limit covers every run that ends.
   isl::pw_aff limit = model.parameters.tripLimit(index(0)->type);
-  Term *trip = enterTrips(kind, variable);
-  enterSubset(trip->affine.lt_set(poly::lift(limit, scope->depth())));
-  return affine(trip->affine, trip->type);
+  Term *iteration = enterUnboundedLoop(kind, variable);
+  enterSubset(iteration->affine.lt_set(poly::lift(limit, scope->depth())));
+  return affine(iteration->affine, iteration->type);
 }
 
 /// A loop whose bounds or step isl cannot express runs long, under a guard.
@@ -81,7 +81,7 @@ Term *Builder::enterIrregularLoop(Range range, Dim::Kind kind, Value variable) {
       compute("arith.subi", type,
               {compute("arith.subi", type, {range.upper, range.lower}), one});
   Term *lastCount = compute("arith.divui", type, {span, range.step});
-  Term *lastTrip = convert(lastCount, indexType);
+  Term *lastIteration = convert(lastCount, indexType);
   undefinedIf(compute("arith.xori", runs->type, {runs, runs}),
               "poison in a loop bound", runs);
   if (range.step->asInteger() != 1) {
@@ -97,11 +97,14 @@ Term *Builder::enterIrregularLoop(Range range, Dim::Kind kind, Value variable) {
         true);
     claim(counterOverflow);
   }
-  Term *trip = enterLongLoop(kind, variable);
-  enterBranch({both(runs, compare(Predicate::ule, trip, lastTrip)), {}}, true);
-  return compute("arith.addi", type,
-                 {range.lower, compute("arith.muli", type,
-                                       {convert(trip, type), range.step})});
+  Term *iteration = enterLongLoop(kind, variable);
+  enterBranch(
+      {both(runs, compare(Predicate::ule, iteration, lastIteration)), {}},
+      true);
+  return compute(
+      "arith.addi", type,
+      {range.lower,
+       compute("arith.muli", type, {convert(iteration, type), range.step})});
 }
 
 /// A coalesced loop, which counts to a product of sizes, as one loop for each.
@@ -192,7 +195,7 @@ Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
   if (step && !step->is_pos())
     step = isl::val(model.ctx(), 1);
 
-  // A proof counts a strided loop by its trips, which keeps existential
+  // A proof counts a strided loop by its iterations, which keeps existential
   // variables out of the sets. Facts speak of the variable's own values.
   unsigned depth = scope->depth() + 1;
   isl::pw_aff counter = poly::dimension(model.ctx(), depth - 1, depth);
@@ -235,7 +238,7 @@ Term *Builder::enterLoop(Range range, Dim::Kind kind, Value variable) {
   }
   Term *result = affine(value, type, magnitude);
   if (!model.isForFacts())
-    noteLandmark(result);
+    noteWideningHint(result);
   return result;
 }
 
@@ -259,7 +262,7 @@ Builder::Condition Builder::decide(Term *condition) {
     return {condition, {}};
   }
   if (!truth->poison.is_null())
-    model.addHazard(
+    model.addUBCondition(
         {what.str(), op, scope, nullptr,
          poly::lift(truth->poison, scope->depth()).intersect(scope->domain)});
   return {condition, truth->holds};

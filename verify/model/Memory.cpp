@@ -11,12 +11,12 @@ Array *Builder::allocate(Array::Kind kind, const Twine &name, Shaped initial) {
       Array{kind, name.str(), scope, std::move(initial)});
 }
 
-Array *Builder::world() {
+Array *Builder::externalState() {
   Array *&array = namedArray("the external calls");
   if (!array) {
     llvm::SaveAndRestore outermost(scope, model.root());
     array = allocate(
-        Array::World, "the external calls",
+        Array::ExternalState, "the external calls",
         asValue(input("the world", NoneType::get(op->getContext()), 0)));
   }
   return array;
@@ -45,7 +45,7 @@ void Builder::markCloned(const ViewRef &source, const ViewRef &clone) {
   arrays.push_back(clone->array);
   for (Array *array : arrays) {
     array->isCloned = true;
-    // What is earlier in the text may be later on another trip.
+    // What is earlier in the text may be later on another iteration.
     for (const Access *access : array->accesses)
       if (access->kind == Access::Write &&
           commonDepth(access->scope, scope) > array->scope->depth())
@@ -200,7 +200,7 @@ void Builder::requireInArray(const ViewRef &view, Array *array,
 Term *
 Builder::loadVia(const ViewRef &view, ArrayRef<Term *> indices,
                  function_ref<Term *(Array *, ArrayRef<Term *>)> element) {
-  // Through a choice of views, the value comes back by way of a cell.
+  // If the view may name several buffers, the loads merge through a temporary.
   Array *result = nullptr;
   if (SmallVector<Array *> arrays = view->arrays(); arrays.size() > 1)
     result = allocate(Array::Cell, "",
@@ -262,7 +262,7 @@ void Builder::claimOverrun(const ViewRef &view, ArrayRef<Term *> indices) {
 // One that leaves the buffer reads unknown data, and its write is lost.
 
 Term *Builder::loadLane(const ViewRef &view, ArrayRef<Term *> indices) {
-  llvm::SaveAndRestore lenient(model.hazardsAreCertain, !model.isOriginal());
+  llvm::SaveAndRestore lenient(model.ubIsCertain, !model.isOriginal());
   if (!mayOverrun(view, indices))
     return load(view, indices);
   claimOverrun(view, indices);
@@ -275,7 +275,7 @@ Term *Builder::loadLane(const ViewRef &view, ArrayRef<Term *> indices) {
 
 void Builder::storeLane(const ViewRef &view, ArrayRef<Term *> indices,
                         Term *value) {
-  llvm::SaveAndRestore lenient(model.hazardsAreCertain, !model.isOriginal());
+  llvm::SaveAndRestore lenient(model.ubIsCertain, !model.isOriginal());
   if (!mayOverrun(view, indices))
     return store(view, indices, value);
   claimOverrun(view, indices);
@@ -292,7 +292,7 @@ bool Builder::mayOverlapItself(const ViewRef &view) {
     return true;
   if (!view->mayRepeat)
     return false;
-  llvm::SaveAndRestore lenient(model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(model.ubIsCertain, false);
   unsigned depth = scope->depth();
   Nest nest(*this);
   SmallVector<isl::pw_aff> where;

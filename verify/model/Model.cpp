@@ -22,21 +22,21 @@ Term *Model::makeTerm(Term::Kind kind, Type type, Location loc,
   return &terms.back();
 }
 
-std::optional<isl::set> Model::instancesOf(const Hazard &hazard) {
-  if (!hazard.condition)
-    return hazard.where;
+std::optional<isl::set> Model::instancesOf(const UBCondition &ub) {
+  if (!ub.condition)
+    return ub.where;
   std::optional<Truth> truth = integers.truth(
-      hazard.condition, hazard.condition->ideal ? Use::Exact : Use::Data);
+      ub.condition, ub.condition->ideal ? Use::Exact : Use::Data);
   if (!truth)
     return std::nullopt;
-  return uniteOptional(truth->holds, truth->poison, hazard.scope->depth())
-      .intersect(hazard.scope->domain);
+  return uniteOptional(truth->holds, truth->poison, ub.scope->depth())
+      .intersect(ub.scope->domain);
 }
 
-void Model::addHazard(Hazard hazard) {
-  hazard.certain &= hazard.scope->exact && hazardsAreCertain;
-  hazards.push_back(std::move(hazard));
-  const Hazard &added = hazards.back();
+void Model::addUBCondition(UBCondition ub) {
+  ub.certain &= ub.scope->exact && ubIsCertain;
+  ubConditions.push_back(std::move(ub));
+  const UBCondition &added = ubConditions.back();
   if (isOriginal() && added.certain && !added.scope->guard)
     parameters.exclude([this, &added] {
       std::optional<isl::set> instances =

@@ -9,7 +9,7 @@
 
 namespace nform::model {
 
-/// One function as terms, accesses and hazards. A Builder fills it.
+/// One function as terms, accesses and UB conditions. A Builder fills it.
 class Model {
 public:
   enum Role {
@@ -32,9 +32,10 @@ public:
   bool mayHappen(const isl::set &instances);
 
   Term *makeTerm(Term::Kind kind, Type type, Location loc, const Scope *scope);
-  void addHazard(Hazard hazard);
-  /// The instances at which the hazard's condition holds, if that is affine.
-  std::optional<isl::set> instancesOf(const Hazard &hazard);
+  void addUBCondition(UBCondition ub);
+  /// The instances at which the UB condition's condition holds, if that is
+  /// affine.
+  std::optional<isl::set> instancesOf(const UBCondition &ub);
 
   /// Turns a select into a Copy, if counters and sizes decide it.
   bool splitSelect(Term *select);
@@ -48,15 +49,15 @@ public:
   const Options &options;
   Integers integers;
   /// False while code is translated that is defined where its translation is
-  /// not, if only as poison. BEFORE may then not count on the hazards.
-  bool hazardsAreCertain = true;
+  /// not, if only as poison. BEFORE may then not count on the UB conditions.
+  bool ubIsCertain = true;
 
   std::deque<Dim> dims;
   std::deque<Scope> scopes;
   std::deque<Term> terms;
   std::deque<Array> arrays;
   std::deque<Access> accesses;
-  std::deque<Hazard> hazards;
+  std::deque<UBCondition> ubConditions;
 
   struct Barrier {
     const Scope *scope;
@@ -66,11 +67,11 @@ public:
 
   /// Subscripts and counters that are not plain affine functions, which an
   /// affine hull would forget.
-  struct Landmark {
+  struct WideningHint {
     const Scope *scope;
     isl::pw_aff value;
   };
-  std::vector<Landmark> landmarks;
+  std::vector<WideningHint> wideningHints;
 
   /// A tensor that shares the memory of a buffer, once it is bufferized.
   struct Loan {

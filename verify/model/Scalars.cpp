@@ -1,4 +1,4 @@
-// The Builder's scalar terms and hazards.
+// The Builder's scalar terms and UB conditions.
 
 #include "verify/model/Builder.h"
 
@@ -295,25 +295,26 @@ Term *Builder::negate(Term *x) {
   return term;
 }
 
-Hazard *Builder::undefinedIf(Term *condition, const Twine &what, Term *anchor,
-                             Hazard::Kind kind) {
+UBCondition *Builder::undefinedIf(Term *condition, const Twine &what,
+                                  Term *anchor, UBCondition::Kind kind) {
   if (condition->asInteger() == 0)
     return nullptr;
-  model.addHazard({what.str(), op, scope, condition, {}, true, anchor, kind});
-  model.hazards.back().fires =
+  model.addUBCondition(
+      {what.str(), op, scope, condition, {}, true, anchor, kind});
+  model.ubConditions.back().fires =
       scope->guard ? compute("arith.select", condition->type,
                              {scope->guard, condition, boolean(false)})
                    : condition;
-  return &model.hazards.back();
+  return &model.ubConditions.back();
 }
 
 void Builder::claim(const Twine &what, const Twine &key,
                     ArrayRef<Term *> subject) {
   if (model.isForFacts() || !model.mayHappen(scope->domain))
     return;
-  llvm::SaveAndRestore matchable(model.hazardsAreCertain, true);
+  llvm::SaveAndRestore matchable(model.ubIsCertain, true);
   undefinedIf(opaque(what + ": " + key, boolean(true)->type, subject), what,
-              nullptr, Hazard::Claim);
+              nullptr, UBCondition::Claim);
 }
 
 /// Whether plain arithmetic makes `term` of constants, counters and arguments.
@@ -345,12 +346,11 @@ void Builder::requireDefined(ArrayRef<Term *> values) {
 }
 
 void Builder::requireEqual(Term *x, Term *y, const Twine &what) {
-  Hazard *hazard = undefinedIf(negate(equal(x, y)), what);
+  UBCondition *ub = undefinedIf(negate(equal(x, y)), what);
   // Sizes that must agree are the same from here on, which spares the proof
   // many cases.
-  if (hazard && hazard->certain && model.role == Model::Before &&
-      scope == model.root())
-    if (std::optional<isl::set> differ = model.instancesOf(*hazard))
+  if (ub && ub->certain && model.role == Model::Before && scope == model.root())
+    if (std::optional<isl::set> differ = model.instancesOf(*ub))
       if (isl::set agree = differ->complement().coalesce();
           agree.n_basic_set() == 1)
         model.parameters.restrictTo(agree);
@@ -368,7 +368,7 @@ void Builder::requireEqual(ArrayRef<Term *> x, ArrayRef<Term *> y,
 /// of bounds long before. Ruling those sizes out first keeps it affine.
 void Builder::excludeOverrunsBeforeWrap(Term *subscript, Term *size) {
   constexpr int valueBits = 63;
-  if (!model.isOriginal() || !model.hazardsAreCertain || !scope->exact ||
+  if (!model.isOriginal() || !model.ubIsCertain || !scope->exact ||
       scope->guard || !subscript->type.isIndex())
     return;
   if (model.integers.magnitude(subscript) < std::ldexp(1, valueBits))
@@ -398,7 +398,7 @@ void Builder::requireInBounds(ArrayRef<Term *> indices,
     useAsSize(i);
     excludeOverrunsBeforeWrap(i, size);
     undefinedIf(negate(within(i, size)), "an access out of bounds", i,
-                Hazard::OutOfBounds);
+                UBCondition::OutOfBounds);
   }
 }
 
@@ -415,18 +415,18 @@ bool Builder::areEqual(Term *x, Term *y) {
       poly::lift(a->value, depth).eq_set(poly::lift(b->value, depth))));
 }
 
-void Builder::noteLandmark(Term *term) {
+void Builder::noteWideningHint(Term *term) {
   if (term->ideal && (term->is("arith.addi") || term->is("arith.subi"))) {
     for (Term *operand : term->operands)
-      noteLandmark(operand);
+      noteWideningHint(operand);
     return;
   }
   isl::pw_aff value = model.integers.signedValue(term, Use::Exact)->value;
   if ((value.n_piece() > 1 || value.involves_locals()) &&
-      llvm::none_of(model.landmarks, [&](const Model::Landmark &known) {
+      llvm::none_of(model.wideningHints, [&](const Model::WideningHint &known) {
         return known.scope == term->scope && known.value.plain_is_equal(value);
       }))
-    model.landmarks.push_back({term->scope, value});
+    model.wideningHints.push_back({term->scope, value});
 }
 
 std::optional<isl::pw_aff> Builder::address(Term *term, bool isSigned) {
@@ -436,11 +436,11 @@ std::optional<isl::pw_aff> Builder::address(Term *term, bool isSigned) {
   if (!integer)
     return std::nullopt;
   if (!integer->poison.is_null())
-    model.addHazard(
+    model.addUBCondition(
         {"poison in a bound or subscript", op, scope, nullptr,
          poly::lift(integer->poison, scope->depth()).intersect(scope->domain)});
   if (!model.isForFacts() && isSigned)
-    noteLandmark(term);
+    noteWideningHint(term);
   return poly::lift(integer->value, scope->depth());
 }
 

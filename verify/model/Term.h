@@ -80,7 +80,7 @@ struct Term {
     /// A whole array as one value: an element with more dimensions, then sizes.
     Snapshot,
     /// Its operand, at the edge of a reduction that may run in any order.
-    Fence,
+    ReductionBoundary,
     /// The value of other terms: a load, a view, a branch, a carried value.
     Copy,
     /// Any value. Only a model for facts has these.
@@ -149,14 +149,14 @@ struct Shaped {
   Terms sizes;
 };
 
-/// A buffer. One that is made in loops is a new one in each of their trips, so
-/// its elements are those loops' counters, then the indices.
+/// A buffer. One that is made in loops is a new one in each of their
+/// iterations, so its elements are those loops' counters, then the indices.
 struct Array {
   enum Kind {
     Argument,
     Global,
     /// What external functions have been told so far.
-    World,
+    ExternalState,
     Heap,
     Stack,
     /// Holds a loop-carried value or a tensor under construction.
@@ -186,7 +186,9 @@ struct Array {
 
   ArrayRef<Term *> sizes() const { return initial.sizes; }
   /// Its name if both programs know it by that; else nothing.
-  StringRef sharedName() const { return kind <= World ? StringRef(name) : ""; }
+  StringRef sharedName() const {
+    return kind <= ExternalState ? StringRef(name) : "";
+  }
   bool isCell() const { return kind == Cell || kind == SharedCell; }
 };
 
@@ -211,7 +213,7 @@ struct Access {
 };
 
 /// A way in which a program can be undefined.
-struct Hazard {
+struct UBCondition {
   enum Kind {
     Other,
     OutOfBounds,
@@ -234,7 +236,8 @@ struct Hazard {
   poly::MaybeSet where;
   /// False if the program may be defined even so.
   bool certain = true;
-  /// A term whose counterpart shows where the other program has this hazard.
+  /// A term whose counterpart shows where the other program has this UB
+  /// condition.
   Term *anchor = nullptr;
   Kind kind = Other;
   /// `condition`, but false where the guard is.

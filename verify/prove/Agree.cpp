@@ -27,7 +27,8 @@ struct Agreement {
     isl::map agreed = isl::map::empty(pairs.space());
     for (const Source &b : walk.after.of(y, toY)) {
       for (const Source &a : walk.before.of(x, toX)) {
-        if (a.term->kind != b.term->kind && a.term->kind != Term::Fence &&
+        if (a.term->kind != b.term->kind &&
+            a.term->kind != Term::ReductionBoundary &&
             !a.term->type.isIntOrIndex())
           continue;
         isl::map image =
@@ -51,7 +52,8 @@ struct Agreement {
               walk.after.model.integers.residue(b, Use::Data))
         return pairs.intersect(
             x->value.as_map().apply_range(y->value.as_map().reverse()));
-    if (a->kind == Term::Fence && b->kind != Term::Fence)
+    if (a->kind == Term::ReductionBoundary &&
+        b->kind != Term::ReductionBoundary)
       return viaOperands(a->operands[0], b, pairs, levels);
     if (a->kind != b->kind || a->name != b->name)
       return none;

@@ -4,7 +4,7 @@
 
 namespace nform::prover {
 
-bool Choices::isOpen(Term *term) {
+bool OpenChoices::isOpen(Term *term) {
   if (!isFloatArithmetic(term))
     return false;
   return term->is("arith.maxnumf") || term->is("arith.minnumf") ||
@@ -12,7 +12,7 @@ bool Choices::isOpen(Term *term) {
          before.areBitsSeen(term);
 }
 
-bool Choices::settle(Term *term, const isl::set &instances, Way way) {
+bool OpenChoices::settle(Term *term, const isl::set &instances, Way way) {
   if (!isOpen(term))
     return true;
   std::vector<Entry> &entries = settled[term];
@@ -25,7 +25,7 @@ bool Choices::settle(Term *term, const isl::set &instances, Way way) {
   return true;
 }
 
-bool Choices::scoped(function_ref<bool()> attempt) {
+bool OpenChoices::scoped(function_ref<bool()> attempt) {
   size_t mark = trail.size();
   if (attempt())
     return true;

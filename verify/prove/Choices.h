@@ -8,9 +8,9 @@ namespace nform::prover {
 /// Some ops of BEFORE have several permitted results: either zero from
 /// `maxnumf` or under `nsz`, any NaN from arithmetic. AFTER may settle on one,
 /// but all uses of an instance must then see the same.
-class Choices {
+class OpenChoices {
 public:
-  explicit Choices(Origins &before) : before(before) {}
+  explicit OpenChoices(Origins &before) : before(before) {}
 
   /// Whether the op has a choice that its uses could tell.
   bool isOpen(Term *term);

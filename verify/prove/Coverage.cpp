@@ -5,16 +5,16 @@
 
 namespace nform::prover {
 
-void requireCoveredInputs(Program &before, Program &after) {
+void requireCoveredInputs(ModelledFunction &before, ModelledFunction &after) {
   Parameters &parameters = before.model.parameters;
-  for (const Hazard &hazard : before.model.hazards) {
-    if (hazard.kind != Hazard::Race)
+  for (const UBCondition &ub : before.model.ubConditions) {
+    if (ub.kind != UBCondition::Race)
       continue;
-    if (isl::set racing = parameters.relevantPart(hazard.where);
+    if (isl::set racing = parameters.relevantPart(ub.where);
         !racing.is_empty()) {
       std::string sizes = Parameters::describe(poly::smallSample(racing));
-      throw Unsupported{hazard.op->getLoc(),
-                        "BEFORE has " + hazard.what +
+      throw Unsupported{ub.op->getLoc(),
+                        "BEFORE has " + ub.what +
                             (sizes.empty() ? "" : ", with " + sizes)};
     }
   }
@@ -52,12 +52,12 @@ private:
       return contains(operand, operand->domain);
     };
     ArrayRef<Term *> operands = origin->operands;
-    bool found =
-        origin->is("arith.select")
-            ? viaOperand(operands[0]) ||
-                  llvm::all_of(operands.drop_front(), viaOperand)
-            : (origin->kind == Term::Compute || origin->kind == Term::Fence) &&
-                  llvm::any_of(operands, viaOperand);
+    bool found = origin->is("arith.select")
+                     ? viaOperand(operands[0]) ||
+                           llvm::all_of(operands.drop_front(), viaOperand)
+                     : (origin->kind == Term::Compute ||
+                        origin->kind == Term::ReductionBoundary) &&
+                           llvm::any_of(operands, viaOperand);
     return known[origin] = found;
   }
 
@@ -66,9 +66,9 @@ private:
 };
 } // namespace
 
-void requireDefinedOutputs(Walk &walk, Program &after,
-                           ArrayRef<Output> outputs) {
-  for (const Output &output : outputs) {
+void requireDefinedOutputs(Walk &walk, ModelledFunction &after,
+                           ArrayRef<OutputClaim> outputs) {
+  for (const OutputClaim &output : outputs) {
     if (!walk.reliesOnUndefined || !walk.before.mayBeUndefined(output.before))
       continue;
     isl::map pairs = output.pairs.intersect_params(walk.parameters.known());
@@ -86,7 +86,7 @@ void requireDefinedOutputs(Walk &walk, Program &after,
   }
 }
 
-void compareNaNs(Walk &walk, ArrayRef<Output> outputs) {
+void compareNaNs(Walk &walk, ArrayRef<OutputClaim> outputs) {
   if (!walk.after.hasDroppedFloatStep() || walk.options.mayReassociate())
     return;
   auto isMovedNaN = [](const Term *term) {
@@ -97,13 +97,13 @@ void compareNaNs(Walk &walk, ArrayRef<Output> outputs) {
   auto wasStep = [](const Term *term) {
     return term->wasNeutralStep && isa<FloatType>(term->type);
   };
-  for (const Output &output : outputs) {
-    SetVector<Term *> ours = walk.before.movedInto(output.before),
-                      theirs = walk.after.movedInto(output.after);
-    const auto *step = llvm::find_if(theirs, wasStep);
-    if (step == theirs.end() || llvm::none_of(ours, isMovedNaN))
+  for (const OutputClaim &output : outputs) {
+    SetVector<Term *> src = walk.before.movedInto(output.before),
+                      tgt = walk.after.movedInto(output.after);
+    const auto *step = llvm::find_if(tgt, wasStep);
+    if (step == tgt.end() || llvm::none_of(src, isMovedNaN))
       continue;
-    if (llvm::none_of(ours, isFloatArithmetic) && llvm::none_of(ours, wasStep))
+    if (llvm::none_of(src, isFloatArithmetic) && llvm::none_of(src, wasStep))
       throw Unsupported{(*step)->loc, "this may change the bits of a NaN in " +
                                           output.name +
                                           ", which BEFORE only moves"};

@@ -5,8 +5,9 @@
 namespace nform::prover {
 
 static bool descends(Descent descent) {
-  return descent.after == Place::Earlier ||
-         (descent.after == Place::Same && descent.before == Place::Earlier);
+  return descent.after == Precedence::Earlier ||
+         (descent.after == Precedence::Same &&
+          descent.before == Precedence::Earlier);
 }
 
 bool Induction::prove(Claim claim, const isl::map &pairs, Descent descent,

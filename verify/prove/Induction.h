@@ -13,7 +13,7 @@ using Claim = std::pair<Term *, Term *>;
 
 /// Where the instances of a premise lie in one program's dataflow, seen from
 /// those of the claim that rests on it.
-enum class Place {
+enum class Precedence {
   Same,
   /// They are operands of the claim's, directly or not.
   Earlier,
@@ -22,10 +22,10 @@ enum class Place {
 
 /// How a premise relates to the claim that rests on it.
 struct Descent {
-  Place before, after;
+  Precedence before, after;
 
   static constexpr Descent toOperands() {
-    return {Place::Earlier, Place::Earlier};
+    return {Precedence::Earlier, Precedence::Earlier};
   }
 };
 

@@ -24,18 +24,17 @@ static bool isCallingConvention(NamedAttribute attribute) {
                             attribute.getName().getValue());
 }
 
-static void compareAttributes(ArrayRef<NamedAttribute> ours,
-                              ArrayRef<NamedAttribute> theirs, Operation *after,
+static void compareAttributes(ArrayRef<NamedAttribute> src,
+                              ArrayRef<NamedAttribute> tgt, Operation *after,
                               const Twine &subject,
                               ArrayRef<StringRef> checkedElsewhere = {}) {
-  for (NamedAttribute attribute : theirs)
-    if (isPromise(attribute) && !llvm::is_contained(ours, attribute) &&
+  for (NamedAttribute attribute : tgt)
+    if (isPromise(attribute) && !llvm::is_contained(src, attribute) &&
         !llvm::is_contained(checkedElsewhere, attribute.getName().getValue()))
       refuse(after, "only AFTER has this '" + attribute.getName().getValue() +
                         "' on " + subject);
-  for (NamedAttribute attribute : ours)
-    if (isCallingConvention(attribute) &&
-        !llvm::is_contained(theirs, attribute))
+  for (NamedAttribute attribute : src)
+    if (isCallingConvention(attribute) && !llvm::is_contained(tgt, attribute))
       refuse(after, "only BEFORE has '" + attribute.getName().getValue() +
                         "' on " + subject);
 }
@@ -80,15 +79,15 @@ void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
                        const Options &options) {
   if (before.getNumArguments() != after.getNumArguments())
     refuse(after, "the numbers of arguments differ");
-  for (auto [i, ours, theirs] :
+  for (auto [i, src, tgt] :
        llvm::enumerate(before.getArgumentTypes(), after.getArgumentTypes())) {
-    auto tensor = dyn_cast<RankedTensorType>(ours);
-    auto buffer = dyn_cast<MemRefType>(theirs);
-    if (ours != theirs && !(tensor && buffer && !tensor.getEncoding() &&
-                            tensor.getShape() == buffer.getShape() &&
-                            tensor.getElementType() == buffer.getElementType()))
+    auto tensor = dyn_cast<RankedTensorType>(src);
+    auto buffer = dyn_cast<MemRefType>(tgt);
+    if (src != tgt && !(tensor && buffer && !tensor.getEncoding() &&
+                        tensor.getShape() == buffer.getShape() &&
+                        tensor.getElementType() == buffer.getElementType()))
       refuse(after, "the type of arg" + Twine(i) + " differs");
-    if (isa<TensorType>(theirs) && isReadOnlyTensor(before, i) &&
+    if (isa<TensorType>(tgt) && isReadOnlyTensor(before, i) &&
         !isReadOnlyTensor(after, i))
       refuse(after, "only AFTER takes arg" + Twine(i) + " to be writable");
   }
@@ -102,7 +101,7 @@ bool isReadOnlyTensor(FunctionOpInterface function, unsigned argument) {
   return writable && !writable.getValue();
 }
 
-void compareCallees(Program &before, Program &after) {
+void compareCallees(ModelledFunction &before, ModelledFunction &after) {
   for (Operation *op : after.builder.callees) {
     auto callee = cast<FunctionOpInterface>(op);
     auto twin = SymbolTable::lookupNearestSymbolFrom<FunctionOpInterface>(

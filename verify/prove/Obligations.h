@@ -6,15 +6,15 @@
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
-/// What a proof must show: that each output is the same, and that no hazard of
-/// AFTER can occur.
+/// What a proof must show: that each output is the same, and that no UB
+/// condition of AFTER can occur.
 namespace nform::prover {
 
 /// One function of the pair, translated.
-struct Program {
-  Program(Model::Role role, FunctionOpInterface function,
-          FunctionOpInterface before, Parameters &parameters,
-          const Options &options);
+struct ModelledFunction {
+  ModelledFunction(Model::Role role, FunctionOpInterface function,
+                   FunctionOpInterface before, Parameters &parameters,
+                   const Options &options);
 
   FunctionOpInterface function;
   Model model;
@@ -23,37 +23,40 @@ struct Program {
 };
 
 /// Something that the caller can see, as a claim.
-struct Output {
+struct OutputClaim {
   std::string name;
   Term *before, *after;
   isl::map pairs;
 };
 
-/// Lists the outputs, and adds the hazards of races and lifetimes. Throws
+/// Lists the outputs, and adds the UB conditions of races and lifetimes. Throws
 /// Unsupported if the two cannot be compared.
-std::vector<Output> collectOutputs(Program &before, Program &after);
+std::vector<OutputClaim> collectOutputs(ModelledFunction &before,
+                                        ModelledFunction &after);
 
 /// These throw Unsupported if AFTER takes other arguments than BEFORE, or if it
 /// or a callee promises more by its attributes (Interface.cpp).
 void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
                        const Options &options);
-void compareCallees(Program &before, Program &after);
+void compareCallees(ModelledFunction &before, ModelledFunction &after);
 /// Whether bufferization must not overwrite this tensor.
 bool isReadOnlyTensor(FunctionOpInterface function, unsigned argument);
 
 /// These throw Unsupported if a proof would say nothing, or less than it seems
 /// to (Coverage.cpp). The last two are for when the outputs are proved.
-void requireCoveredInputs(Program &before, Program &after);
-void requireDefinedOutputs(Walk &walk, Program &after,
-                           ArrayRef<Output> outputs);
-void compareNaNs(Walk &walk, ArrayRef<Output> outputs);
+void requireCoveredInputs(ModelledFunction &before, ModelledFunction &after);
+void requireDefinedOutputs(Walk &walk, ModelledFunction &after,
+                           ArrayRef<OutputClaim> outputs);
+void compareNaNs(Walk &walk, ArrayRef<OutputClaim> outputs);
 
 /// Whether the outputs are the same because AFTER runs BEFORE's own stores, in
 /// an order that keeps each dependence (Reschedule.cpp).
-bool isRescheduled(Walk &walk, ArrayRef<Output> outputs);
+bool isRescheduled(Walk &walk, ArrayRef<OutputClaim> outputs);
 
-/// Some instances at which a hazard of AFTER is not ruled out; empty if none.
-isl::set unprovedPart(Walk &walk, Program &before, const Hazard &hazard);
+/// Some instances at which a UB condition of AFTER is not ruled out; empty if
+/// none.
+isl::set unprovedPart(Walk &walk, ModelledFunction &before,
+                      const UBCondition &ub);
 
 } // namespace nform::prover
 

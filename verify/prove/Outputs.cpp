@@ -8,9 +8,11 @@
 
 namespace nform::prover {
 
-Program::Program(Model::Role role, FunctionOpInterface function,
-                 FunctionOpInterface before, Parameters &parameters,
-                 const Options &options)
+ModelledFunction::ModelledFunction(Model::Role role,
+                                   FunctionOpInterface function,
+                                   FunctionOpInterface before,
+                                   Parameters &parameters,
+                                   const Options &options)
     : function(function), model(role, parameters, options),
       builder(model, translateOp, function) {
   if (function.isExternal())
@@ -25,25 +27,25 @@ Program::Program(Model::Role role, FunctionOpInterface function,
 namespace {
 class OutputCollector {
 public:
-  OutputCollector(Program &before, Program &after)
+  OutputCollector(ModelledFunction &before, ModelledFunction &after)
       : before(before), after(after) {}
 
-  std::vector<Output> collect() {
+  std::vector<OutputClaim> collect() {
     if (before.results.size() != after.results.size())
       after.builder.unsupported("the numbers of results differ");
-    // Reading a returned buffer that was freed is a hazard, so this comes
+    // Reading a returned buffer that was freed is a UB condition, so this comes
     // first.
     for (unsigned i = 0; i < before.results.size(); ++i)
       addResult(i);
-    for (Program *program : {&before, &after}) {
-      addConflictHazards(program->model);
+    for (ModelledFunction *program : {&before, &after}) {
+      addConflictConditions(program->model);
       addLoanClaims(program->builder);
     }
 
     std::set<std::string> names;
-    for (Program *program : {&before, &after})
+    for (ModelledFunction *program : {&before, &after})
       for (const auto &[name, array] : program->builder.namedArrays)
-        if (array && array->kind <= Array::World)
+        if (array && array->kind <= Array::ExternalState)
           names.insert(name);
     for (const std::string &name : names)
       addMemory(name);
@@ -69,8 +71,8 @@ private:
 
   /// The arrays that a view is part of. With `throughClones`, a clone counts as
   /// the buffer that it clones.
-  static SmallVector<Array *> arraysOf(Program &program, const ViewRef &view,
-                                       bool throughClones) {
+  static SmallVector<Array *>
+  arraysOf(ModelledFunction &program, const ViewRef &view, bool throughClones) {
     SmallVector<Array *> found;
     for (Array *array : view->arrays())
       if (ViewRef source = program.builder.cloneSources.lookup(array);
@@ -82,7 +84,7 @@ private:
   }
 
   /// Which element of which argument, global or shared new buffer this is.
-  static Term *placeOf(Program &program, const ViewRef &view,
+  static Term *placeOf(ModelledFunction &program, const ViewRef &view,
                        ArrayRef<Term *> at, bool throughClones,
                        bool byElement) {
     Builder &b = program.builder;
@@ -116,47 +118,47 @@ private:
   }
 
   /// Compares what two returned memrefs alias.
-  void addPlaces(const std::string &name, const ViewRef &ours,
-                 const ViewRef &theirs) {
+  void addPlaces(const std::string &name, const ViewRef &src,
+                 const ViewRef &tgt) {
     auto standsForTensor = [](const Array *array) {
       return array->readOnly && array->kind == Array::Heap;
     };
-    if (llvm::any_of(theirs->arrays(), standsForTensor) &&
-        llvm::none_of(ours->arrays(), standsForTensor))
+    if (llvm::any_of(tgt->arrays(), standsForTensor) &&
+        llvm::none_of(src->arrays(), standsForTensor))
       after.builder.unsupported("only in AFTER is " + name +
                                 " the buffer of a tensor");
     // A clone of BEFORE may also be a copy, which is how it is lowered.
     bool throughClones = !after.builder.cloneSources.empty() ||
-                         llvm::any_of(theirs->arrays(), [](const Array *array) {
+                         llvm::any_of(tgt->arrays(), [](const Array *array) {
                            return array->kind <= Array::Global;
                          });
     // The caller can tell if two elements of a new buffer are one.
-    bool byElement = before.builder.mayOverlapItself(ours) ||
-                     after.builder.mayOverlapItself(theirs);
-    auto placesOf = [&](Program &program, const ViewRef &view) {
+    bool byElement = before.builder.mayOverlapItself(src) ||
+                     after.builder.mayOverlapItself(tgt);
+    auto placesOf = [&](ModelledFunction &program, const ViewRef &view) {
       return program.builder.generate(view->sizes, [&](ArrayRef<Term *> at) {
         return placeOf(program, view, at, throughClones, byElement);
       });
     };
-    add("the memory that " + name + " aliases", placesOf(before, ours),
-        placesOf(after, theirs), everything());
+    add("the memory that " + name + " aliases", placesOf(before, src),
+        placesOf(after, tgt), everything());
   }
 
   void addResult(unsigned i) {
     // A view may be returned though its elements do not exist, as the base of
     // an empty buffer is.
-    llvm::SaveAndRestore lenient(before.model.hazardsAreCertain, false);
-    auto valueOf = [&](Program &program) {
+    llvm::SaveAndRestore lenient(before.model.ubIsCertain, false);
+    auto valueOf = [&](ModelledFunction &program) {
       const auto *view = std::get_if<ViewRef>(&program.results[i]);
       return view ? program.builder.contents(*view)
                   : std::get<Shaped>(program.results[i]);
     };
     std::string name = "result " + std::to_string(i);
     add(name, valueOf(before), valueOf(after), everything());
-    const auto *ours = std::get_if<ViewRef>(&before.results[i]),
-               *theirs = std::get_if<ViewRef>(&after.results[i]);
-    if (ours && theirs)
-      addPlaces(name, *ours, *theirs);
+    const auto *src = std::get_if<ViewRef>(&before.results[i]),
+               *tgt = std::get_if<ViewRef>(&after.results[i]);
+    if (src && tgt)
+      addPlaces(name, *src, *tgt);
   }
 
   static bool isWritten(const Array *array) {
@@ -179,7 +181,7 @@ private:
     return inputs;
   }
 
-  static memref::GlobalOp globalOf(Program &program, StringRef name) {
+  static memref::GlobalOp globalOf(ModelledFunction &program, StringRef name) {
     Operation *table = program.function->getParentOp();
     if (!table || !name.consume_front("@"))
       return nullptr;
@@ -188,13 +190,13 @@ private:
   }
 
   void addMemory(const std::string &name) {
-    Array *ours = before.builder.namedArray(name),
-          *theirs = after.builder.namedArray(name);
-    if ((ours ? ours : theirs)->kind == Array::World) {
-      ours = before.builder.world();
-      theirs = after.builder.world();
+    Array *src = before.builder.namedArray(name),
+          *tgt = after.builder.namedArray(name);
+    if ((src ? src : tgt)->kind == Array::ExternalState) {
+      src = before.builder.externalState();
+      tgt = after.builder.externalState();
     }
-    isl::set freed = freedOn(ours), alsoFreed = freedOn(theirs);
+    isl::set freed = freedOn(src), alsoFreed = freedOn(tgt);
     if (before.model.mayHappen(
             freed.subtract(alsoFreed).unite(alsoFreed.subtract(freed))))
       after.builder.unsupported("only one of the two frees " + name);
@@ -208,31 +210,32 @@ private:
       after.builder.unsupported(
           "the type, the alignment or the initial value of " + name +
           " differs");
-    if (!isWritten(ours) && !isWritten(theirs))
+    if (!isWritten(src) && !isWritten(tgt))
       return;
-    if (!ours && theirs->kind == Array::Argument &&
-        isReadOnlyTensor(before.function, *theirs->initial.element->argument))
+    if (!src && tgt->kind == Array::Argument &&
+        isReadOnlyTensor(before.function, *tgt->initial.element->argument))
       after.builder.unsupported("AFTER overwrites " + name +
                                 ", which is not 'bufferization.writable'");
     // AFTER may overwrite what was a tensor, and have private scratch space.
-    if (!ours && (!now || (!old && now.isPrivate())))
+    if (!src && (!now || (!old && now.isPrivate())))
       return;
-    if (!ours || !theirs)
+    if (!src || !tgt)
       after.builder.unsupported("only one of the two has " + name +
                                 " in memory");
-    add(name, before.builder.contents(ours), after.builder.contents(theirs),
+    add(name, before.builder.contents(src), after.builder.contents(tgt),
         freed.complement());
   }
 
   isl::set everything() { return poly::noParameters(before.model.ctx()); }
 
-  Program &before, &after;
-  std::vector<Output> outputs;
+  ModelledFunction &before, &after;
+  std::vector<OutputClaim> outputs;
 };
 } // namespace
 
-std::vector<Output> collectOutputs(Program &before, Program &after) {
-  std::vector<Output> outputs = OutputCollector(before, after).collect();
+std::vector<OutputClaim> collectOutputs(ModelledFunction &before,
+                                        ModelledFunction &after) {
+  std::vector<OutputClaim> outputs = OutputCollector(before, after).collect();
   before.model.integers.forgetFailures();
   after.model.integers.forgetFailures();
   return outputs;

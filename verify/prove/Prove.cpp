@@ -42,10 +42,10 @@ public:
 
 private:
   bool proveAll();
-  void explain(Walk &walk, const Output &output);
+  void explain(Walk &walk, const OutputClaim &output);
   /// Adds a hint, and gives the sizes in words.
   std::string sample(const isl::set &instances);
-  void listAssumptions(Program &program);
+  void listAssumptions(ModelledFunction &program);
 
   Options options;
   poly::Context isl;
@@ -62,7 +62,7 @@ std::string Prover::sample(const isl::set &instances) {
   return sizes.empty() ? "" : ", with " + sizes;
 }
 
-void Prover::explain(Walk &walk, const Output &output) {
+void Prover::explain(Walk &walk, const OutputClaim &output) {
   llvm::append_range(attempt.hints, walk.hints);
   attempt.findings.push_back(Finding::note(
       before.getLoc(), output.name + " could not be shown to be the same"));
@@ -80,7 +80,7 @@ void Prover::explain(Walk &walk, const Output &output) {
         Finding::note(before.getLoc(), walk.solverTrouble));
 }
 
-void Prover::listAssumptions(Program &program) {
+void Prover::listAssumptions(ModelledFunction &program) {
   auto isArgument = [](const Array &array) {
     return array.kind == Array::Argument;
   };
@@ -110,35 +110,34 @@ bool Prover::proveAll() {
     if (Assumption fact = Assumption::parse(text, before.getContext());
         fact.appliesTo(before.getArgumentTypes()))
       parameters.assume(fact, before.getArgumentTypes());
-  Program ours(Model::Before, before, before, parameters, options);
-  Program theirs(Model::After, after, before, parameters, options);
-  compareCallees(ours, theirs);
-  std::vector<Output> outputs = collectOutputs(ours, theirs);
-  requireCoveredInputs(ours, theirs);
+  ModelledFunction src(Model::Before, before, before, parameters, options);
+  ModelledFunction tgt(Model::After, after, before, parameters, options);
+  compareCallees(src, tgt);
+  std::vector<OutputClaim> outputs = collectOutputs(src, tgt);
+  requireCoveredInputs(src, tgt);
 
-  Walk walk(ours.model, theirs.model);
+  Walk walk(src.model, tgt.model);
   auto isSafe = [&](bool onData) {
-    for (const Hazard &hazard : theirs.model.hazards) {
-      if ((hazard.scope->guard || !theirs.model.instancesOf(hazard)) != onData)
+    for (const UBCondition &ub : tgt.model.ubConditions) {
+      if ((ub.scope->guard || !tgt.model.instancesOf(ub)) != onData)
         continue;
       isl::set open;
       if (!ProofTrace::step(
               [&] {
                 return formatv(
                            "no undefined behaviour on line {0} of AFTER: {1}",
-                           Position(hazard.op->getLoc()).line, hazard.what)
+                           Position(ub.op->getLoc()).line, ub.what)
                     .str();
               },
               [&] {
-                open = unprovedPart(walk, ours, hazard);
+                open = unprovedPart(walk, src, ub);
                 return open.is_empty();
               })) {
         ProofTrace::comment(
             [&] { return "not ruled out at " + islText(open); });
         llvm::append_range(attempt.hints, walk.hints);
-        attempt.findings.push_back(
-            Finding::note(hazard.op->getLoc(),
-                          "cannot rule out " + hazard.what + sample(open)));
+        attempt.findings.push_back(Finding::note(
+            ub.op->getLoc(), "cannot rule out " + ub.what + sample(open)));
         return false;
       }
     }
@@ -150,7 +149,7 @@ bool Prover::proveAll() {
                         [&] { return isRescheduled(walk, outputs); }) ||
       !isSafe(/*onData=*/true)) {
     attempt = {};
-    for (const Output &output : outputs) {
+    for (const OutputClaim &output : outputs) {
       if (!ProofTrace::step(output.name + " is the same", [&] {
             return walk.prove(output.before, output.after, output.pairs);
           })) {
@@ -164,8 +163,8 @@ bool Prover::proveAll() {
   }
 
   compareNaNs(walk, outputs);
-  requireDefinedOutputs(walk, theirs, outputs);
-  listAssumptions(theirs);
+  requireDefinedOutputs(walk, tgt, outputs);
+  listAssumptions(tgt);
   return true;
 }
 

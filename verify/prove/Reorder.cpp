@@ -17,10 +17,10 @@ struct Leaf {
 };
 
 /// The steps that feed each instance of a root.
-class Tree {
+class ReductionTree {
 public:
-  Tree(Origins &origins, Term *root, const isl::set &roots,
-       function_ref<bool(Term *)> isStep)
+  ReductionTree(Origins &origins, Term *root, const isl::set &roots,
+                function_ref<bool(Term *)> isStep)
       : origins(origins), root(root), roots(roots), isStep(isStep) {}
 
   /// The leaves, if each counts exactly once.
@@ -120,7 +120,7 @@ static Leaf overPairs(const Leaf &leaf, const isl::map &pairs, bool isAfter) {
                          poly::toPoints(pairs), instances.domain_tuple_dim()))};
 }
 
-static bool pairLeaves(Walk &walk, ArrayRef<Leaf> ours, ArrayRef<Leaf> theirs,
+static bool pairLeaves(Walk &walk, ArrayRef<Leaf> src, ArrayRef<Leaf> tgt,
                        unsigned rootDims, bool intoSums) {
   struct Match {
     const Leaf *a, *b;
@@ -128,10 +128,10 @@ static bool pairLeaves(Walk &walk, ArrayRef<Leaf> ours, ArrayRef<Leaf> theirs,
   };
   std::vector<Match> matches;
   auto pointsOf = [](const Leaf &leaf) { return leaf.instances.domain(); };
-  auto freeA = llvm::map_to_vector(ours, pointsOf),
-       freeB = llvm::map_to_vector(theirs, pointsOf);
-  for (auto [a, restA] : llvm::zip(ours, freeA)) {
-    for (auto [b, restB] : llvm::zip(theirs, freeB)) {
+  auto freeA = llvm::map_to_vector(src, pointsOf),
+       freeB = llvm::map_to_vector(tgt, pointsOf);
+  for (auto [a, restA] : llvm::zip(src, freeA)) {
+    for (auto [b, restB] : llvm::zip(tgt, freeB)) {
       if (!walk.lookAlike(a.term, b.term) && !a.term->type.isIntOrIndex())
         continue;
       isl::map points =
@@ -202,20 +202,19 @@ bool equalUpToOrder(Walk &walk, Term *a, Term *b, const isl::map &pairs) {
                (!withinStatement || (term != root && statement.contains(term)));
       };
       auto leaves =
-          Tree(origins, root, isAfter ? pairs.range() : pairs.domain(), counts)
+          ReductionTree(origins, root, isAfter ? pairs.range() : pairs.domain(),
+                        counts)
               .unfold();
       if (leaves)
         for (Leaf &leaf : *leaves)
           leaf = overPairs(leaf, pairs, isAfter);
       return leaves;
     };
-    auto ours = unfold(walk.before, a, false, isOurStep);
-    auto theirs =
-        ours ? unfold(walk.after, b, true, isTheirStep) : std::nullopt;
+    auto src = unfold(walk.before, a, false, isOurStep);
+    auto tgt = src ? unfold(walk.after, b, true, isTheirStep) : std::nullopt;
     for (bool intoSums : {false, true})
-      if (theirs && walk.tentatively([&] {
-            return pairLeaves(walk, *ours, *theirs, a->depth + b->depth,
-                              intoSums);
+      if (tgt && walk.tentatively([&] {
+            return pairLeaves(walk, *src, *tgt, a->depth + b->depth, intoSums);
           }))
         return true;
   }

@@ -18,7 +18,7 @@ using LeafPair = StatementMatcher::Leaf;
 
 /// An access of each side, and which of their instances are partners.
 struct Partners {
-  const Access *ours, *theirs;
+  const Access *src, *tgt;
   isl::map pairs;
 };
 
@@ -27,7 +27,7 @@ public:
   explicit Rescheduling(Walk &walk)
       : walk(walk), parameters(walk.parameters), matcher(walk) {}
 
-  bool prove(ArrayRef<Output> outputs);
+  bool prove(ArrayRef<OutputClaim> outputs);
 
 private:
   /// A store of BEFORE that computes as one of AFTER does.
@@ -36,11 +36,11 @@ private:
     std::vector<LeafPair> leaves;
   };
 
-  std::vector<Candidate> candidatesFor(const Access &theirs,
+  std::vector<Candidate> candidatesFor(const Access &tgt,
                                        ArrayRef<const Access *> stores);
-  bool pairStore(const Access &theirs, const Candidate &candidate);
+  bool pairStore(const Access &tgt, const Candidate &candidate);
   std::optional<isl::map> complete(Partners guess, unsigned &triesLeft);
-  std::vector<isl::pw_aff> countersAround(const Access &theirs);
+  std::vector<isl::pw_aff> countersAround(const Access &tgt);
   isl::map narrow(isl::map pairs, ArrayRef<LeafPair> leaves);
   bool claim(Term *a, Term *b, const isl::map &pairs);
   bool claimLeaves(ArrayRef<LeafPair> leaves, const isl::map &pairs);
@@ -75,32 +75,32 @@ static bool hasThreads(const Model &model) {
 }
 
 std::vector<Rescheduling::Candidate>
-Rescheduling::candidatesFor(const Access &theirs,
+Rescheduling::candidatesFor(const Access &tgt,
                             ArrayRef<const Access *> stores) {
   // A transform keeps the locations of the ops that it moves.
   SmallVector<const Access *> likely;
   for (bool samePlace : {true, false})
-    for (const Access *ours : stores)
-      if ((ours->op->getLoc() == theirs.op->getLoc()) == samePlace &&
-          StatementMatcher::mayCorrespond(ours->array, theirs.array))
-        likely.push_back(ours);
+    for (const Access *src : stores)
+      if ((src->op->getLoc() == tgt.op->getLoc()) == samePlace &&
+          StatementMatcher::mayCorrespond(src->array, tgt.array))
+        likely.push_back(src);
   constexpr size_t mostTried = 64;
   std::vector<Candidate> candidates;
-  for (const Access *ours : ArrayRef(likely).take_front(mostTried))
-    if (auto leaves = matcher.leavesOf(ours->value, theirs.value))
-      candidates.push_back({ours, std::move(*leaves)});
+  for (const Access *src : ArrayRef(likely).take_front(mostTried))
+    if (auto leaves = matcher.leavesOf(src->value, tgt.value))
+      candidates.push_back({src, std::move(*leaves)});
   return candidates;
 }
 
 /// The pairs on which each pair of loads names one element, and each pair of
 /// counters has one value.
 isl::map Rescheduling::narrow(isl::map pairs, ArrayRef<LeafPair> leaves) {
-  isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
-  isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
+  isl::set src = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
+  isl::set tgt = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
   for (const auto &[x, y] : leaves) {
     auto agree = [&, &x = x, &y = y](const isl::map &same) {
       pairs = pairs.intersect(
-          x.from(ours).apply_range(same).apply_range(y.from(theirs).reverse()));
+          x.from(src).apply_range(same).apply_range(y.from(tgt).reverse()));
     };
     if (x.read) {
       agree(sameElement(*x.read, *y.read));
@@ -118,19 +118,19 @@ isl::map Rescheduling::narrow(isl::map pairs, ArrayRef<LeafPair> leaves) {
 }
 
 /// The index values at a store of AFTER, the innermost first.
-std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &theirs) {
+std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &tgt) {
   constexpr size_t most = 32;
   Model &model = walk.after.model;
   std::vector<isl::pw_aff> counters;
   for (Term::Kind kind : {Term::Affine, Term::Compute})
     for (Term &term : llvm::reverse(model.terms)) {
       if (counters.size() == most || term.kind != kind || !term.depth ||
-          !term.type.isIndex() || !theirs.scope->isWithin(term.scope))
+          !term.type.isIndex() || !tgt.scope->isWithin(term.scope))
         continue;
       std::optional<Integer> counter = model.integers.residue(&term, Use::Data);
       if (!counter)
         continue;
-      isl::pw_aff value = poly::lift(counter->value, theirs.scope->depth());
+      isl::pw_aff value = poly::lift(counter->value, tgt.scope->depth());
       if (llvm::none_of(counters, [&](const isl::pw_aff &known) {
             return known.plain_is_equal(value);
           }))
@@ -145,8 +145,8 @@ std::vector<isl::pw_aff> Rescheduling::countersAround(const Access &theirs) {
 static std::vector<isl::pw_aff>
 likeliestFirst(const std::vector<isl::pw_aff> &counters, const Partners &stores,
                unsigned d) {
-  unsigned depth = stores.theirs->scope->depth();
-  if (depth != stores.ours->scope->depth())
+  unsigned depth = stores.tgt->scope->depth();
+  if (depth != stores.src->scope->depth())
     return counters;
   auto endsAtLoop = [&](const isl::pw_aff &counter) {
     auto involves = [&](unsigned first, unsigned count) {
@@ -167,14 +167,14 @@ likeliestFirst(const std::vector<isl::pw_aff> &counters, const Partners &stores,
 /// Tries the counters of AFTER for each, until the guess is a function.
 std::optional<isl::map> Rescheduling::complete(Partners guess,
                                                unsigned &triesLeft) {
-  const isl::set &instances = guess.theirs->scope->domain;
+  const isl::set &instances = guess.tgt->scope->domain;
   if (!triesLeft)
     return std::nullopt;
   --triesLeft;
   if (parameters.isRelevant(instances.subtract(guess.pairs.range())))
     return std::nullopt;
   isl::map partner = guess.pairs.reverse();
-  unsigned depth = guess.ours->scope->depth();
+  unsigned depth = guess.src->scope->depth();
   // An inner counter often settles the tiles around it.
   SmallVector<std::pair<unsigned, isl::pw_aff>> open;
   for (unsigned d : llvm::reverse(llvm::seq(depth)))
@@ -187,12 +187,12 @@ std::optional<isl::map> Rescheduling::complete(Partners guess,
   auto least = [](const isl::set &where, const isl::pw_aff &value) {
     return poly::least(where.apply(value.as_map()), 0);
   };
-  std::vector<isl::pw_aff> counters = countersAround(*guess.theirs);
+  std::vector<isl::pw_aff> counters = countersAround(*guess.tgt);
   for (bool shifted : {false, true})
     for (const auto &[d, coordinate] : open)
       for (isl::pw_aff counter : likeliestFirst(counters, guess, d)) {
         if (shifted) {
-          isl::val shift = least(guess.ours->scope->domain, coordinate)
+          isl::val shift = least(guess.src->scope->domain, coordinate)
                                .sub(least(instances, counter));
           if (!shift.is_int() || shift.is_zero())
             continue;
@@ -208,21 +208,21 @@ std::optional<isl::map> Rescheduling::complete(Partners guess,
   return std::nullopt;
 }
 
-bool Rescheduling::pairStore(const Access &theirs, const Candidate &candidate) {
-  const Access &ours = *candidate.store;
+bool Rescheduling::pairStore(const Access &tgt, const Candidate &candidate) {
+  const Access &src = *candidate.store;
   isl::map guess =
-      narrow(sameElement(ours, theirs).intersect_params(parameters.known()),
+      narrow(sameElement(src, tgt).intersect_params(parameters.known()),
              candidate.leaves);
   unsigned tries = 64;
-  std::optional<isl::map> pairs = complete({&ours, &theirs, guess}, tries);
+  std::optional<isl::map> pairs = complete({&src, &tgt, guess}, tries);
   if (!pairs)
     return false;
   size_t mark = all.size();
   auto arrays = counterparts;
-  Partners stores{&ours, &theirs, *pairs};
+  Partners stores{&src, &tgt, *pairs};
   // This also keeps two stores of AFTER from taking the same partner.
   auto fits = [&](const Partners &other) {
-    return other.ours != &ours ||
+    return other.src != &src ||
            (keepsOrder(other, stores) && keepsOrder(stores, other));
   };
   if (llvm::all_of(all, fits) && add(stores) &&
@@ -234,12 +234,12 @@ bool Rescheduling::pairStore(const Access &theirs, const Candidate &candidate) {
 }
 
 bool Rescheduling::add(const Partners &partners) {
-  const Array *a = partners.ours->array, *b = partners.theirs->array;
+  const Array *a = partners.src->array, *b = partners.tgt->array;
   if (counterparts.try_emplace(a, b).first->second != b ||
       counterparts.try_emplace(b, a).first->second != a)
     return false;
   if (llvm::none_of(all, [&](const Partners &known) {
-        return known.ours == partners.ours && known.theirs == partners.theirs &&
+        return known.src == partners.src && known.tgt == partners.tgt &&
                isl_map_plain_is_equal(known.pairs.get(),
                                       partners.pairs.get()) == isl_bool_true;
       }))
@@ -249,8 +249,7 @@ bool Rescheduling::add(const Partners &partners) {
 
 /// Whether the elements that the loads name are equal before any store.
 bool Rescheduling::startAlike(const Partners &loads) {
-  const Shaped &x = loads.ours->array->initial,
-               &y = loads.theirs->array->initial;
+  const Shaped &x = loads.src->array->initial, &y = loads.tgt->array->initial;
   if ((x.element->kind == y.element->kind &&
        (x.element->kind == Term::Poison || x.element->kind == Term::Undef)) ||
       (x.element->kind == Term::Input && y.element->kind == Term::Input &&
@@ -261,19 +260,18 @@ bool Rescheduling::startAlike(const Partners &loads) {
     return initialSource(load->array, load->elements).instances;
   };
   return claim(x.element, y.element,
-               loads.pairs.apply_domain(instancesOf(loads.ours))
-                   .apply_range(instancesOf(loads.theirs)));
+               loads.pairs.apply_domain(instancesOf(loads.src))
+                   .apply_range(instancesOf(loads.tgt)));
 }
 
 /// `pairs` must be narrowed to the leaves already.
 bool Rescheduling::claimLeaves(ArrayRef<LeafPair> leaves,
                                const isl::map &pairs) {
-  isl::set ours = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
-  isl::set theirs = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
+  isl::set src = poly::universe(pairs.ctx(), pairs.domain_tuple_dim());
+  isl::set tgt = poly::universe(pairs.ctx(), pairs.range_tuple_dim());
   return llvm::all_of(leaves, [&](const LeafPair &leaf) {
     const auto &[x, y] = leaf;
-    isl::map between =
-        pairs.apply_domain(x.from(ours)).apply_range(y.from(theirs));
+    isl::map between = pairs.apply_domain(x.from(src)).apply_range(y.from(tgt));
     if (!x.read)
       return walk.equalLeaves(x.term, y.term, between).value_or(false);
     Partners loads{x.read, y.read, between};
@@ -292,7 +290,7 @@ bool Rescheduling::claim(Term *a, Term *b, const isl::map &pairs) {
 /// False if `first` meets `second` in an element, no later than it in BEFORE,
 /// and after it in AFTER.
 bool Rescheduling::keepsOrder(const Partners &first, const Partners &second) {
-  const Access &a = *first.ours, &b = *second.ours;
+  const Access &a = *first.src, &b = *second.src;
   isl::map ordered = poly::lexicographic(
       sameElement(a, b), commonDepth(a.scope, b.scope), a.tick <= b.tick);
   bool kept = true;
@@ -301,44 +299,44 @@ bool Rescheduling::keepsOrder(const Partners &first, const Partners &second) {
       return;
     isl::map moved =
         isl::map(level).apply_domain(first.pairs).apply_range(second.pairs);
-    kept = moved.is_empty() ||
-           !isRelevant(
-               inProgramOrder(*second.theirs, *first.theirs, moved.reverse()));
+    kept =
+        moved.is_empty() ||
+        !isRelevant(inProgramOrder(*second.tgt, *first.tgt, moved.reverse()));
   });
   return kept;
 }
 
-bool Rescheduling::prove(ArrayRef<Output> outputs) {
+bool Rescheduling::prove(ArrayRef<OutputClaim> outputs) {
   const Model &before = walk.before.model, &after = walk.after.model;
-  std::vector<const Access *> ours = storesOf(before), theirs = storesOf(after);
+  std::vector<const Access *> src = storesOf(before), tgt = storesOf(after);
   // Each pair of accesses is checked, so long straight code is left to the
   // walk.
   constexpr size_t mostStores = 400;
-  if (ours.empty() || theirs.size() > mostStores || hasThreads(before) ||
+  if (src.empty() || tgt.size() > mostStores || hasThreads(before) ||
       hasThreads(after))
     return false;
   // All that needs no solver comes first.
   std::vector<std::vector<Candidate>> candidates;
-  for (const Access *store : theirs)
-    if (candidates.emplace_back(candidatesFor(*store, ours)).empty())
+  for (const Access *store : tgt)
+    if (candidates.emplace_back(candidatesFor(*store, src)).empty())
       return false;
 
-  for (auto [store, choices] : llvm::zip(theirs, candidates))
+  for (auto [store, choices] : llvm::zip(tgt, candidates))
     if (parameters.isRelevant(store->scope->domain) &&
         llvm::none_of(choices, [&, store = store](const Candidate &candidate) {
           return pairStore(*store, candidate);
         }))
       return false;
-  for (const Access *store : ours) {
+  for (const Access *store : src) {
     isl::set unpaired =
         store->scope->domain.intersect_params(parameters.known());
     for (const Partners &partners : all)
-      if (partners.ours == store)
+      if (partners.src == store)
         unpaired = unpaired.subtract(partners.pairs.domain());
     if (parameters.isRelevant(unpaired))
       return false;
   }
-  for (const Output &output : outputs)
+  for (const OutputClaim &output : outputs)
     if (!claim(output.before, output.after,
                output.pairs.intersect_params(parameters.known())))
       return false;
@@ -346,16 +344,16 @@ bool Rescheduling::prove(ArrayRef<Output> outputs) {
   for (const Partners &first : all)
     for (const Partners &second : all) {
       bool areLoads =
-          first.ours->kind == Access::Read && second.ours->kind == Access::Read;
+          first.src->kind == Access::Read && second.src->kind == Access::Read;
       // `pairStore` has compared those that share a store.
-      if (first.ours->array == second.ours->array && !areLoads &&
-          first.ours != second.ours && !keepsOrder(first, second))
+      if (first.src->array == second.src->array && !areLoads &&
+          first.src != second.src && !keepsOrder(first, second))
         return false;
     }
   return true;
 }
 
-bool isRescheduled(Walk &walk, ArrayRef<Output> outputs) {
+bool isRescheduled(Walk &walk, ArrayRef<OutputClaim> outputs) {
   return Rescheduling(walk).prove(outputs);
 }
 

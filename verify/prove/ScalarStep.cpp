@@ -10,17 +10,17 @@ namespace nform::prover {
 namespace {
 
 /// A value, at each of the pairs of instances that the claim is about.
-struct Node {
+struct StepNode {
   Term *term;
   bool isAfter;
   /// From the pairs, as points, to the instances of `term`.
   isl::map at;
   /// Where those lie, seen from the claim's own.
-  Place place;
+  Precedence place;
   /// Empty if the unfolding stopped here.
-  SmallVector<Node *, 2> operands;
+  SmallVector<StepNode *, 2> operands;
   /// An equal node, whose variable this one shares.
-  Node *leader = nullptr;
+  StepNode *leader = nullptr;
   bool leads = false;
   std::optional<Symbolic> encoded;
 
@@ -45,15 +45,15 @@ public:
 
 private:
   Origins &side(bool isAfter) { return isAfter ? walk.after : walk.before; }
-  Node *unfold(Term *term, const isl::map &at, bool isAfter, Place place,
-               unsigned copiesLeft);
+  StepNode *unfold(Term *term, const isl::map &at, bool isAfter,
+                   Precedence place, unsigned copiesLeft);
   void pairUp();
-  bool areEqual(Node &x, Node &y);
-  std::optional<Symbolic> encode(Node &node);
-  void bound(Node &node, const Symbolic &variable);
-  Symbolic literal(Node &node);
-  Symbolic withLiberties(Node &node, const Symbolic &exact);
-  bool settleChoices(Choices::Way way);
+  bool areEqual(StepNode &x, StepNode &y);
+  std::optional<Symbolic> encode(StepNode &node);
+  void bound(StepNode &node, const Symbolic &variable);
+  Symbolic literal(StepNode &node);
+  Symbolic withFastMath(StepNode &node, const Symbolic &exact);
+  bool settleChoices(OpenChoices::Way way);
   Decision ask(const z3::expr &claim);
   void addHint(const z3::model &model);
 
@@ -66,13 +66,13 @@ private:
   /// Whether the premise says that some op of BEFORE is defined.
   bool assumesDefined = false;
   /// An op of AFTER whose flags the encoding ignores.
-  struct Liberal {
+  struct FastMathOp {
     Term *term;
     z3::expr exact;
     Symbolic result;
   };
-  std::vector<Liberal> liberals;
-  std::deque<Node> nodes;
+  std::vector<FastMathOp> fastMathOps;
+  std::deque<StepNode> nodes;
   DenseSet<Term *> path;
 };
 
@@ -84,17 +84,18 @@ z3::context &Walk::solver() {
   return *solverContext;
 }
 
-Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
-                         Place place, unsigned copiesLeft) {
+StepNode *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
+                             Precedence place, unsigned copiesLeft) {
   std::vector<Source> origins = side(isAfter).of(term, at);
   bool isCopy = term->kind == Term::Copy;
   Source source = origins.size() == 1 ? origins.front() : Source{term, at};
   term = source.term;
-  for (Node &node : nodes)
+  for (StepNode &node : nodes)
     if (node.term == term && term->kind != Term::Undef &&
         node.at.is_equal(source.instances))
       return &node;
-  Node &node = nodes.emplace_back(Node{term, isAfter, source.instances, place});
+  StepNode &node =
+      nodes.emplace_back(StepNode{term, isAfter, source.instances, place});
 
   stoppedAtLoad |=
       isCopy && (term->kind == Term::Compute || term->kind == Term::Copy);
@@ -112,36 +113,36 @@ Node *ScalarStep::unfold(Term *term, const isl::map &at, bool isAfter,
   for (Term *operand : term->operands)
     node.operands.push_back(
         unfold(operand, poly::truncateRange(node.at, operand->depth), isAfter,
-               place == Place::Elsewhere ? place : Place::Earlier,
+               place == Precedence::Elsewhere ? place : Precedence::Earlier,
                copiesLeft - isCopy));
   path.erase(term);
   return &node;
 }
 
-bool ScalarStep::areEqual(Node &x, Node &y) {
-  Node &ours = x.isAfter ? y : x, &theirs = x.isAfter ? x : y;
+bool ScalarStep::areEqual(StepNode &x, StepNode &y) {
+  StepNode &src = x.isAfter ? y : x, &tgt = x.isAfter ? x : y;
   return walk.tentatively([&] {
-    return walk.equal(ours.term, theirs.term,
-                      ours.at.reverse().apply_range(theirs.at).coalesce(),
-                      {ours.place, theirs.place});
+    return walk.equal(src.term, tgt.term,
+                      src.at.reverse().apply_range(tgt.at).coalesce(),
+                      {src.place, tgt.place});
   });
 }
 
 /// Finds an equal node on the other side for each one that was not unfolded.
 void ScalarStep::pairUp() {
   for (bool withUnfolded : {false, true}) {
-    for (Node &node : nodes) {
+    for (StepNode &node : nodes) {
       if (!node.isVariable() || node.leader || node.leads)
         continue;
-      for (Node &other : nodes) {
+      for (StepNode &other : nodes) {
         if (other.isAfter == node.isAfter || other.leader ||
             other.isLiteral() || other.operands.empty() == withUnfolded ||
             other.term->type != node.term->type)
           continue;
         // The claim's own ops are what the solver is to compare.
-        if (withUnfolded && other.place == Place::Same)
+        if (withUnfolded && other.place == Precedence::Same)
           continue;
-        auto isPlain = [](Node &n) { return n.term->kind == Term::Input; };
+        auto isPlain = [](StepNode &n) { return n.term->kind == Term::Input; };
         bool alike = node.isAfter ? walk.lookAlike(other.term, node.term)
                                   : walk.lookAlike(node.term, other.term);
         if (!alike && (isPlain(node) || isPlain(other)))
@@ -157,7 +158,7 @@ void ScalarStep::pairUp() {
 }
 
 /// Tells Z3 the range of a counter, a size or a constrained argument.
-void ScalarStep::bound(Node &node, const Symbolic &variable) {
+void ScalarStep::bound(StepNode &node, const Symbolic &variable) {
   std::optional<Integer> integer =
       side(node.isAfter).model.integers.signedValue(node.term, Use::Data);
   if (!integer || !integer->poison.is_null())
@@ -177,7 +178,7 @@ void ScalarStep::bound(Node &node, const Symbolic &variable) {
             z3::sle(variable.value, literal(high));
 }
 
-std::optional<Symbolic> ScalarStep::encode(Node &node) {
+std::optional<Symbolic> ScalarStep::encode(StepNode &node) {
   Term *term = node.term;
   if (node.encoded)
     return node.encoded;
@@ -197,7 +198,7 @@ std::optional<Symbolic> ScalarStep::encode(Node &node) {
     return node.encoded = variable;
   }
   SmallVector<Symbolic, 3> operands;
-  for (Node *operand : node.operands) {
+  for (StepNode *operand : node.operands) {
     std::optional<Symbolic> value = encode(*operand);
     if (!value)
       return std::nullopt;
@@ -211,12 +212,12 @@ std::optional<Symbolic> ScalarStep::encode(Node &node) {
     premise = premise && !result->undefined;
     assumesDefined = true;
   }
-  return node.encoded = withLiberties(node, result->result);
+  return node.encoded = withFastMath(node, result->result);
 }
 
 /// Uninitialized data may be any value in BEFORE. In AFTER it counts as poison,
 /// since no two uses of it need agree.
-Symbolic ScalarStep::literal(Node &node) {
+Symbolic ScalarStep::literal(StepNode &node) {
   Term *term = node.term;
   if (term->kind == Term::Undef && !node.isAfter)
     return encoder.variable(term->type, "undef");
@@ -227,30 +228,31 @@ Symbolic ScalarStep::literal(Node &node) {
 
 /// The encoding ignores most fast-math flags. So an op of AFTER with those may
 /// give anything, and BEFORE gives the same only where it has that very op.
-Symbolic ScalarStep::withLiberties(Node &node, const Symbolic &exact) {
+Symbolic ScalarStep::withFastMath(StepNode &node, const Symbolic &exact) {
   using Flags = arith::FastMathFlags;
   if (bitEnumContainsAll(Flags::nnan | Flags::ninf, fastMathOf(*node.term->op)))
     return exact;
-  auto known = llvm::find_if(liberals, [&](const Liberal &other) {
+  auto known = llvm::find_if(fastMathOps, [&](const FastMathOp &other) {
     return z3::eq(other.exact, exact.value) &&
            isSameFunction(node.term, other.term) &&
            (!node.isAfter || isSameFunction(other.term, node.term));
   });
-  if (known == liberals.end() && !node.isAfter)
+  if (known == fastMathOps.end() && !node.isAfter)
     return exact;
-  Symbolic result = known != liberals.end()
+  Symbolic result = known != fastMathOps.end()
                         ? known->result
                         : encoder.arbitrary(exact.type, "fast");
-  if (known == liberals.end())
-    liberals.push_back({node.term, exact.value, result});
+  if (known == fastMathOps.end())
+    fastMathOps.push_back({node.term, exact.value, result});
   result.poison = exact.poison;
   return result;
 }
 
-bool ScalarStep::settleChoices(Choices::Way way) {
-  return llvm::all_of(nodes, [&](Node &node) {
+bool ScalarStep::settleChoices(OpenChoices::Way way) {
+  return llvm::all_of(nodes, [&](StepNode &node) {
     return node.isAfter || !node.encoded || node.isVariable() ||
-           node.place == Place::Elsewhere || !walk.choices.isOpen(node.term) ||
+           node.place == Precedence::Elsewhere ||
+           !walk.choices.isOpen(node.term) ||
            walk.choices.settle(node.term, node.at.range(), way);
   });
 }
@@ -271,9 +273,9 @@ void ScalarStep::addHint(const z3::model &model) {
   if (walk.hints.size() >= maxHints || relevant.is_empty())
     return;
   // The points are followed by the element of each input, to sample them all.
-  SmallVector<Node *> inputs;
+  SmallVector<StepNode *> inputs;
   isl::map elements = poly::mapTo(relevant, 0);
-  for (Node &node : nodes) {
+  for (StepNode &node : nodes) {
     if (!node.encoded || !node.term->argument)
       continue;
     inputs.push_back(&node);
@@ -282,7 +284,7 @@ void ScalarStep::addHint(const z3::model &model) {
   poly::Sample sample = poly::smallSample(elements.range());
   Hint hint = walk.parameters.toHint(sample);
   ArrayRef<isl::val> coordinates = sample.coordinates;
-  for (Node *input : inputs) {
+  for (StepNode *input : inputs) {
     Hint::Element element{
         *input->term->argument, {}, encoder.valueIn(model, *input->encoded)};
     for (unsigned d = 0; d < input->term->depth; ++d)
@@ -299,29 +301,29 @@ bool ScalarStep::prove(unsigned copies, unsigned splitsLeft) {
   if (!walk.mayAskSolver())
     return false;
   isl::map all = points.identity();
-  Node *ours =
-      unfold(a, poly::truncateRange(all, a->depth), false, Place::Same, copies);
-  Node *theirs =
-      unfold(b, poly::dropRange(all, 0, a->depth), true, Place::Same, copies);
-  if (ours->operands.empty() && theirs->operands.empty())
+  StepNode *src = unfold(a, poly::truncateRange(all, a->depth), false,
+                         Precedence::Same, copies);
+  StepNode *tgt = unfold(b, poly::dropRange(all, 0, a->depth), true,
+                         Precedence::Same, copies);
+  if (src->operands.empty() && tgt->operands.empty())
     return false;
 
   // What BEFORE checks once, outside its loops, holds here too.
-  SmallVector<Node *> neverTrue;
-  for (const Hazard &hazard : walk.before.model.hazards)
-    if (hazard.fires && hazard.certain && !hazard.scope->depth() &&
-        hazard.kind != Hazard::Claim && !hazard.condition->ideal &&
-        poly::truncate(points, 0).is_subset(hazard.scope->domain))
-      neverTrue.push_back(unfold(hazard.fires, poly::mapTo(points, 0), false,
-                                 Place::Elsewhere, copies));
+  SmallVector<StepNode *> neverTrue;
+  for (const UBCondition &ub : walk.before.model.ubConditions)
+    if (ub.fires && ub.certain && !ub.scope->depth() &&
+        ub.kind != UBCondition::Claim && !ub.condition->ideal &&
+        poly::truncate(points, 0).is_subset(ub.scope->domain))
+      neverTrue.push_back(unfold(ub.fires, poly::mapTo(points, 0), false,
+                                 Precedence::Elsewhere, copies));
 
   pairUp();
-  // AFTER goes first, since its liberties decide how BEFORE's are encoded.
-  std::optional<Symbolic> y = encode(*theirs), x = y ? encode(*ours) : y;
+  // AFTER goes first, since its flags decide how BEFORE's are encoded.
+  std::optional<Symbolic> y = encode(*tgt), x = y ? encode(*src) : y;
   if (!x)
     return false;
-  for (Node *hazard : neverTrue)
-    if (std::optional<Symbolic> fires = encode(*hazard)) {
+  for (StepNode *ub : neverTrue)
+    if (std::optional<Symbolic> fires = encode(*ub)) {
       premise = premise && !fires->poison && fires->value == 0;
       assumesDefined = true;
     }
@@ -356,7 +358,7 @@ bool ScalarStep::prove(unsigned copies, unsigned splitsLeft) {
     addHint(*decision.counterexample);
 
   // A value with several origins hides what each of them is.
-  auto several = llvm::find_if(nodes, [](Node &node) {
+  auto several = llvm::find_if(nodes, [](StepNode &node) {
     return node.encoded && node.term->kind == Term::Copy && !node.leader &&
            !node.leads;
   });

@@ -20,7 +20,8 @@ isl::map StatementMatcher::Operand::from(const isl::set &instances) const {
 }
 
 bool StatementMatcher::mayCorrespond(const Array *a, const Array *b) {
-  bool isNamed = a->kind <= Array::World || b->kind <= Array::World;
+  bool isNamed =
+      a->kind <= Array::ExternalState || b->kind <= Array::ExternalState;
   return (!isNamed || a->name == b->name) &&
          a->scope->depth() == b->scope->depth() &&
          a->sizes().size() == b->sizes().size();
@@ -58,12 +59,12 @@ bool StatementMatcher::isCounter(Term *term, Model &model) {
          model.integers.residue(term, Use::Data);
 }
 
-bool StatementMatcher::collectOperands(const Operand &ours,
-                                       const Operand &theirs, bool swapped) {
+bool StatementMatcher::collectOperands(const Operand &src, const Operand &tgt,
+                                       bool swapped) {
   size_t leavesBefore = leaves.size(), visitedBefore = visited.size();
-  for (auto [i, x] : llvm::enumerate(ours.term->operands)) {
-    Term *y = theirs.term->operands[swapped && i < 2 ? 1 - i : i];
-    if (!collect({x, ours.copies}, {y, theirs.copies})) {
+  for (auto [i, x] : llvm::enumerate(src.term->operands)) {
+    Term *y = tgt.term->operands[swapped && i < 2 ? 1 - i : i];
+    if (!collect({x, src.copies}, {y, tgt.copies})) {
       leaves.resize(leavesBefore);
       visited.resize(visitedBefore);
       return false;
@@ -72,39 +73,39 @@ bool StatementMatcher::collectOperands(const Operand &ours,
   return true;
 }
 
-bool StatementMatcher::collect(Operand ours, Operand theirs) {
+bool StatementMatcher::collect(Operand src, Operand tgt) {
   constexpr unsigned maxSteps = 2000;
-  if (++steps > maxSteps || ours.term->type != theirs.term->type)
+  if (++steps > maxSteps || src.term->type != tgt.term->type)
     return false;
-  bool areCounters = isCounter(ours.term, walk.before.model) &&
-                     isCounter(theirs.term, walk.after.model);
-  if (!areCounters && !(lookThroughCopies(ours) && lookThroughCopies(theirs)))
+  bool areCounters = isCounter(src.term, walk.before.model) &&
+                     isCounter(tgt.term, walk.after.model);
+  if (!areCounters && !(lookThroughCopies(src) && lookThroughCopies(tgt)))
     return false;
   if (llvm::any_of(visited, [&](const Leaf &pair) {
-        return pair.ours == ours && pair.theirs == theirs;
+        return pair.src == src && pair.tgt == tgt;
       }))
     return true;
-  visited.push_back({ours, theirs});
+  visited.push_back({src, tgt});
 
-  Term *a = ours.term;
-  if (ours.read || theirs.read) {
-    leaves.push_back({ours, theirs});
-    return ours.read && theirs.read &&
-           mayCorrespond(ours.read->array, theirs.read->array);
+  Term *a = src.term;
+  if (src.read || tgt.read) {
+    leaves.push_back({src, tgt});
+    return src.read && tgt.read &&
+           mayCorrespond(src.read->array, tgt.read->array);
   }
   if (areCounters || a->kind <= Term::Affine) {
-    leaves.push_back({ours, theirs});
+    leaves.push_back({src, tgt});
     return areCounters ||
-           (a->kind == theirs.term->kind && a->name == theirs.term->name);
+           (a->kind == tgt.term->kind && a->name == tgt.term->name);
   }
-  if (a->is("arith.addf") && theirs.term->is("math.fma"))
-    theirs.term = walk.splitFma(theirs.term);
+  if (a->is("arith.addf") && tgt.term->is("math.fma"))
+    tgt.term = walk.splitFma(tgt.term);
   if ((a->kind != Term::Compute && a->kind != Term::Opaque) || a->unordered ||
-      !isSameFunction(a, theirs.term))
+      !isSameFunction(a, tgt.term))
     return false;
-  return collectOperands(ours, theirs, false) ||
+  return collectOperands(src, tgt, false) ||
          (a->kind == Term::Compute && isCommutative(*a->op) &&
-          !walk.choices.isOpen(a) && collectOperands(ours, theirs, true));
+          !walk.choices.isOpen(a) && collectOperands(src, tgt, true));
 }
 
 std::optional<std::vector<StatementMatcher::Leaf>>

@@ -23,7 +23,7 @@ public:
     bool operator==(const Operand &) const = default;
   };
   struct Leaf {
-    Operand ours, theirs;
+    Operand src, tgt;
   };
 
   /// The pairs of loads, constants and counters on which the values rest, if
@@ -34,9 +34,8 @@ public:
   static bool mayCorrespond(const Array *a, const Array *b);
 
 private:
-  bool collect(Operand ours, Operand theirs);
-  bool collectOperands(const Operand &ours, const Operand &theirs,
-                       bool swapped);
+  bool collect(Operand src, Operand tgt);
+  bool collectOperands(const Operand &src, const Operand &tgt, bool swapped);
   bool lookThroughCopies(Operand &operand) const;
   bool isCounter(Term *term, Model &model);
   bool readsMemory(Term *term);

@@ -24,7 +24,7 @@ std::string describeTerm(const Term *term) {
                    term->op->name);
   case Term::Opaque:
     return term->name;
-  case Term::Fence:
+  case Term::ReductionBoundary:
     return "a parallel reduction";
   default:
     return term->kind == Term::Affine ? "a counter or a size" : "an array";
@@ -49,14 +49,14 @@ bool Walk::prove(Term *a, Term *b, const isl::map &pairs) {
     failed.clear();
     failures = solverFailures = 0;
     mismatches.clear();
-    return scoped(
-        [&] { return equal(a, b, possible, {Place::Same, Place::Same}); });
+    return scoped([&] {
+      return equal(a, b, possible, {Precedence::Same, Precedence::Same});
+    });
   };
   if (attempt(false))
     return true;
-  bool ours = before.dropAllNeutralSteps(),
-       theirs = after.dropAllNeutralSteps();
-  return ((ours || theirs) && attempt(false)) || attempt(true);
+  bool src = before.dropAllNeutralSteps(), tgt = after.dropAllNeutralSteps();
+  return ((src || tgt) && attempt(false)) || attempt(true);
 }
 
 bool Walk::scoped(function_ref<bool()> attempt) {
@@ -252,14 +252,14 @@ bool isSameFunction(const Term *a, const Term *b) {
   if (a->kind != b->kind || a->type != b->type ||
       a->operands.size() != b->operands.size())
     return false;
-  if (a->kind == Term::Snapshot || a->kind == Term::Fence)
+  if (a->kind == Term::Snapshot || a->kind == Term::ReductionBoundary)
     return true;
   if (a->kind == Term::Opaque)
     return a->name == b->name;
   if (a->kind != Term::Compute)
     return false;
   const ScalarOp &x = *a->op, &y = *b->op;
-  // Each flag is a liberty, which AFTER may give up but not take.
+  // AFTER may drop a flag, but not add one.
   auto isFlag = [](NamedAttribute entry) {
     return llvm::is_contained({"fastmath", "overflowFlags", "isExact"},
                               entry.getName().getValue());
@@ -285,10 +285,10 @@ isl::map betweenOperands(const isl::map &pairs, const Term *x, const Term *y) {
 }
 
 bool Walk::lookAlike(Term *a, Term *b) {
-  std::vector<Source> theirs = after.of(b);
+  std::vector<Source> tgt = after.of(b);
   for (const Source &x : before.of(a))
-    for (const Source &y : theirs)
-      if (x.term->kind == Term::Fence ||
+    for (const Source &y : tgt)
+      if (x.term->kind == Term::ReductionBoundary ||
           (x.term->kind == y.term->kind && x.term->name == y.term->name &&
            (x.term->kind != Term::Compute ||
             x.term->op->name == y.term->op->name)))
@@ -358,9 +358,10 @@ Term *Walk::splitFma(Term *fma) {
 
 bool Walk::equalInShape(Term *a, Term *b, const isl::map &pairs) {
   // AFTER may settle on the order in which the model runs a parallel reduction.
-  if (a->kind == Term::Fence && b->kind != Term::Fence && !b->unordered)
+  if (a->kind == Term::ReductionBoundary &&
+      b->kind != Term::ReductionBoundary && !b->unordered)
     return equal(a->operands[0], b, betweenOperands(pairs, a->operands[0], b),
-                 {Place::Earlier, Place::Same});
+                 {Precedence::Earlier, Precedence::Same});
   if (a->is("arith.addf") && b->is("math.fma"))
     b = splitFma(b);
   if (!isSameFunction(a, b))

@@ -66,7 +66,7 @@ public:
   bool reliesOnUndefined = false;
 
   Origins before, after;
-  Choices choices;
+  OpenChoices choices;
   Parameters &parameters;
   const Options &options;
 

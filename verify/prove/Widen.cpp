@@ -12,11 +12,10 @@ static bool isCorrespondence(const isl::map &pairs) {
   return pairs.is_injective() || pairs.is_single_valued();
 }
 
-/// The affine hull, taken with `landmark` as one more coordinate of the range.
-static isl::map hullAround(const isl::map &pairs, const isl::pw_aff &landmark) {
+/// The affine hull, taken with `hint` as one more coordinate of the range.
+static isl::map hullAround(const isl::map &pairs, const isl::pw_aff &hint) {
   unsigned dims = pairs.range_tuple_dim();
-  isl::map extend =
-      poly::mapTo(poly::universe(pairs.ctx(), dims), dims, landmark);
+  isl::map extend = poly::mapTo(poly::universe(pairs.ctx(), dims), dims, hint);
   return isl::map(pairs.apply_range(extend).affine_hull())
       .apply_range(extend.reverse());
 }
@@ -41,12 +40,12 @@ isl::map widen(Walk &walk, Term *a, Term *b, const isl::map &pairs) {
   isl::map narrowed = hull;
   for (Term *term : {b, a}) {
     Model &model = term == b ? walk.after.model : walk.before.model;
-    for (const Model::Landmark &landmark : llvm::reverse(model.landmarks)) {
-      if (!term->scope->isWithin(landmark.scope))
+    for (const Model::WideningHint &hint : llvm::reverse(model.wideningHints)) {
+      if (!term->scope->isWithin(hint.scope))
         continue;
       narrowed = narrowed.intersect(
-          term == b ? hullAround(pairs, landmark.value)
-                    : hullAround(pairs.reverse(), landmark.value).reverse());
+          term == b ? hullAround(pairs, hint.value)
+                    : hullAround(pairs.reverse(), hint.value).reverse());
       if (isCorrespondence(narrowed))
         return narrowed.unite(pairs).coalesce();
     }

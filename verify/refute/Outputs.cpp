@@ -11,7 +11,7 @@ std::string Output::form() const {
 }
 
 /// Which argument or global a returned memref aliases.
-static std::string aliasOf(const View &view, FunctionOpInterface function,
+static std::string aliasOf(const BufferView &view, FunctionOpInterface function,
                            const Input &input) {
   // A clone counts as the buffer that it clones.
   const Buffer &buffer =
@@ -60,9 +60,9 @@ std::vector<Output> outputsOf(FunctionOpInterface function, const Input &input,
   for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
     if (const Input::Argument &argument = input.arguments[i];
         isa<BaseMemRefType>(type))
-      outputs.push_back({Output::Argument, "arg" + std::to_string(i),
-                         scalarTypeOf(type),
-                         View(run.buffers[argument.buffer], argument.layout)});
+      outputs.push_back(
+          {Output::Argument, "arg" + std::to_string(i), scalarTypeOf(type),
+           BufferView(run.buffers[argument.buffer], argument.layout)});
   addGlobals(Output::Global, run.globals, "", nullptr);
   return outputs;
 }

@@ -68,9 +68,9 @@ static double numberOf(Style style, Type type, uint64_t random, uint64_t common,
   }
 }
 
-int64_t InputMaker::styled(const Recipe &recipe, unsigned position,
+int64_t InputMaker::styled(const InputRecipe &recipe, unsigned position,
                            ArrayRef<int64_t> indices) {
-  const Subject::Parameter &parameter = subject.parameters[position];
+  const SearchPair::Parameter &parameter = subject.parameters[position];
   Type type = parameter.scalar;
   uint64_t common = mix(recipe.seed, position), random = mix(common, 0);
   for (int64_t index : indices)
@@ -110,7 +110,7 @@ static std::optional<int64_t> hinted(const Scalar &value, Type type) {
   return cell->bits;
 }
 
-int64_t InputMaker::element(const Recipe &recipe, unsigned parameter,
+int64_t InputMaker::element(const InputRecipe &recipe, unsigned parameter,
                             ArrayRef<int64_t> indices) {
   Type type = subject.parameters[parameter].type;
   std::optional<int64_t> bits;
@@ -158,7 +158,8 @@ static void overlap(Input::Argument &place, Type type,
   place.layout.offset += shift;
 }
 
-std::optional<Input> InputMaker::make(const Recipe &recipe, int64_t maxCells) {
+std::optional<Input> InputMaker::make(const InputRecipe &recipe,
+                                      int64_t maxCells) {
   auto choice = [&](uint64_t salt) {
     return recipe.varies ? mix(~recipe.seed, salt) : 0;
   };
@@ -180,7 +181,7 @@ std::optional<Input> InputMaker::make(const Recipe &recipe, int64_t maxCells) {
   std::vector<Input::Argument> places(count);
   DenseMap<Type, SmallVector<Input::Argument>> overlappable;
   for (unsigned i : order) {
-    const Subject::Parameter &parameter = subject.parameters[i];
+    const SearchPair::Parameter &parameter = subject.parameters[i];
     Input::Argument &place = places[i];
     auto type = dyn_cast<ShapedType>(parameter.type);
     if (!type) {
@@ -232,11 +233,11 @@ std::optional<Input> InputMaker::make(const Recipe &recipe, int64_t maxCells) {
   return input;
 }
 
-std::optional<Input::Argument> placeOf(const Subject &subject,
+std::optional<Input::Argument> placeOf(const SearchPair &subject,
                                        const Input &input, unsigned position) {
   if (position < subject.argumentCount)
     return input.arguments[position];
-  const Subject::Parameter &global = subject.parameters[position];
+  const SearchPair::Parameter &global = subject.parameters[position];
   for (auto [i, contents] : llvm::enumerate(input.buffers))
     if (contents.global == global.global)
       return Input::Argument{

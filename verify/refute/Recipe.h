@@ -38,7 +38,7 @@ enum class Style {
 
 /// A short description of an input. An element depends on its indices and not
 /// on the sizes, so the sizes can shrink around it.
-struct Recipe {
+struct InputRecipe {
   Point point;
   Style style = Style::Whole;
   uint64_t seed = 1;
@@ -46,33 +46,33 @@ struct Recipe {
   /// and what external functions do.
   bool varies = false;
   /// Values that take the place of the style's. An `argument` is a position in
-  /// `Subject::parameters`.
+  /// `SearchPair::parameters`.
   Hint fixed;
 };
 
 /// Turns recipes into inputs.
 class InputMaker {
 public:
-  explicit InputMaker(const Subject &subject) : subject(subject) {}
+  explicit InputMaker(const SearchPair &subject) : subject(subject) {}
 
   /// Nothing if it would have more than `maxCells` elements.
-  std::optional<Input> make(const Recipe &recipe, int64_t maxCells);
+  std::optional<Input> make(const InputRecipe &recipe, int64_t maxCells);
   /// What `make` gives one element, or a scalar argument.
-  int64_t element(const Recipe &recipe, unsigned parameter,
+  int64_t element(const InputRecipe &recipe, unsigned parameter,
                   ArrayRef<int64_t> indices);
   Shape sizesOf(const Point &point, unsigned parameter) const;
 
 private:
-  int64_t styled(const Recipe &recipe, unsigned position,
+  int64_t styled(const InputRecipe &recipe, unsigned position,
                  ArrayRef<int64_t> indices);
   int64_t edge(Type type, uint64_t random);
 
-  const Subject &subject;
+  const SearchPair &subject;
   DenseMap<Type, std::vector<int64_t>> edges;
 };
 
 /// Where a parameter lies in `input`; nothing for a global that it leaves out.
-std::optional<Input::Argument> placeOf(const Subject &subject,
+std::optional<Input::Argument> placeOf(const SearchPair &subject,
                                        const Input &input, unsigned position);
 
 } // namespace nform::search

@@ -10,12 +10,12 @@ std::optional<Witness> refute(FunctionOpInterface before,
                               ArrayRef<Hint> hints, Effort effort) {
   using namespace search;
   constexpr size_t maxSlicedPoints = 3;
-  Subject subject(before, after, options);
+  SearchPair subject(before, after, options);
   if (!subject.isComparable)
     return std::nullopt;
   Replay replay(subject);
   std::vector<Point> tooLong;
-  std::optional<Failure> failure =
+  std::optional<FailingInput> failure =
       effort == Effort::Quick ? searchQuickly(subject)
                               : searchThoroughly(subject, hints, tooLong);
   if (!failure && !tooLong.empty()) {

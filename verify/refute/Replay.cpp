@@ -25,14 +25,14 @@ Execution Replay::execute(bool isBefore, const Input &input,
 namespace {
 
 /// Compares the outputs of two runs.
-struct Comparison {
+struct OutputComparison {
   std::optional<Difference> ofIdentity(const Output &old,
                                        const Output &now) const;
   std::optional<Difference> of(const Output &old, const Output &now) const;
   std::optional<Difference> ofMoved(const Output &old,
                                     ArrayRef<Output> candidates) const;
 
-  const Subject &subject;
+  const SearchPair &subject;
   const Tolerance *tolerance;
   /// The addresses of allocations may be in any 64-bit integer.
   bool hidesAddresses;
@@ -53,8 +53,8 @@ static Operation *writerOf(const Interpreter &side, const Output &output,
   return output.op;
 }
 
-std::optional<Difference> Comparison::ofIdentity(const Output &old,
-                                                 const Output &now) const {
+std::optional<Difference>
+OutputComparison::ofIdentity(const Output &old, const Output &now) const {
   if (old.identity.empty() || now.identity.empty() ||
       old.identity == now.identity)
     return std::nullopt;
@@ -75,8 +75,8 @@ std::optional<Difference> Comparison::ofIdentity(const Output &old,
                     old.identity,         now.identity, old.op,   now.op};
 }
 
-std::optional<Difference> Comparison::of(const Output &old,
-                                         const Output &now) const {
+std::optional<Difference> OutputComparison::of(const Output &old,
+                                               const Output &now) const {
   if (old.isFreed() || old.type != now.type ||
       (old.datum.view && old.datum.view->buffer->isLent))
     return std::nullopt;
@@ -116,7 +116,8 @@ std::optional<Difference> Comparison::of(const Output &old,
 /// Bufferization may have dropped a result that is an argument, or made it one.
 /// Which is not recorded, so a result differs only if it is none of them.
 std::optional<Difference>
-Comparison::ofMoved(const Output &old, ArrayRef<Output> candidates) const {
+OutputComparison::ofMoved(const Output &old,
+                          ArrayRef<Output> candidates) const {
   std::optional<Difference> nearest;
   Output contents = old;
   contents.identity.clear();
@@ -137,7 +138,7 @@ Comparison::ofMoved(const Output &old, ArrayRef<Output> candidates) const {
 /// Visits each output of BEFORE with AFTER's of the same name, or with null if
 /// it is a result that may have moved. It stops when `visit` returns true.
 static void
-forEachOutput(const Subject &subject, ArrayRef<Output> before,
+forEachOutput(const SearchPair &subject, ArrayRef<Output> before,
               ArrayRef<Output> after,
               function_ref<bool(const Output &, const Output *)> visit) {
   bool resultsMoved = subject.before.function().getNumResults() !=
@@ -174,7 +175,7 @@ std::optional<Difference> Replay::compare(const Input &input,
       return std::nullopt;
     return Difference::undefined(*stop);
   }
-  Comparison comparison{subject, tolerance, before.tookAddress};
+  OutputComparison comparison{subject, tolerance, before.tookAddress};
   std::vector<Output> outputs =
       outputsOf(subject.after.function(), input, after);
   std::optional<Difference> found;
@@ -187,17 +188,17 @@ std::optional<Difference> Replay::compare(const Input &input,
   return found;
 }
 
-static Trial trialOf(const Execution &before) {
-  Trial trial{before.stop, before.checks};
+static ReplayResult trialOf(const Execution &before) {
+  ReplayResult trial{before.stop, before.checks};
   trial.isTooLong = before.stop && before.stop->kind == Stop::OverLimit;
   return trial;
 }
 
-static Trial rejected() {
+static ReplayResult rejected() {
   return {Stop{Stop::Unclear, nullptr, "the input is ruled out"}};
 }
 
-Trial Replay::probe(const Input &input) {
+ReplayResult Replay::probe(const Input &input) {
   return subject.admits(input) ? trialOf(execute(true, input, nullptr))
                                : rejected();
 }
@@ -213,11 +214,11 @@ bool Replay::isMasked(const Input &input, const Execution &before) {
   return true;
 }
 
-Trial Replay::run(const Input &input) {
+ReplayResult Replay::run(const Input &input) {
   if (!subject.admits(input))
     return rejected();
   Execution before = execute(true, input, nullptr);
-  Trial trial = trialOf(before);
+  ReplayResult trial = trialOf(before);
   if (before.stop)
     return trial;
   Execution after = execute(false, input, nullptr);

@@ -10,7 +10,7 @@ namespace nform::search {
 class Tolerance;
 
 /// What came of running both functions on one input.
-struct Trial {
+struct ReplayResult {
   /// Why BEFORE did not reach its end, if it did not.
   std::optional<Stop> stop;
   /// `Execution::checks` of BEFORE.
@@ -28,13 +28,13 @@ struct Trial {
 /// Runs both functions and compares them as "proved" demands.
 class Replay {
 public:
-  explicit Replay(Subject &subject) : subject(subject) {
+  explicit Replay(SearchPair &subject) : subject(subject) {
     limits.budget = subject.options.budget;
   }
 
-  Trial run(const Input &input);
+  ReplayResult run(const Input &input);
   /// Runs BEFORE alone.
-  Trial probe(const Input &input);
+  ReplayResult probe(const Input &input);
 
   /// The outputs of both sides under `observer`, in the pairs that must agree.
   struct Observation {
@@ -50,7 +50,7 @@ public:
   /// The same for what the replay of a slice gave.
   Witness witness(const WitnessFile &file) const;
 
-  Subject &subject;
+  SearchPair &subject;
   /// For one run of BEFORE. AFTER may take some more steps.
   Limits limits;
   /// The work done so far, in steps of the interpreter.

@@ -33,8 +33,8 @@ struct Fingerprints : Observer {
   void given(int buffer, int64_t position, Type, Cell &cell) override {
     cell.tag = static_cast<uint32_t>(mix(buffer, position)) | 1;
   }
-  void computed(const Kernel &kernel, ArrayRef<Cell> operands, Cell &result,
-                Evaluated::Status, bool) override {
+  void computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
+                Cell &result, Evaluated::Status, bool) override {
     uint64_t hash = kernel.fingerprint, weight = 0x9E3779B97F4A7C15;
     uint32_t tags = 0;
     for (const Cell &operand : operands) {
@@ -48,7 +48,7 @@ struct Fingerprints : Observer {
 
 class Search {
 public:
-  Search(Subject &subject, Allowance allowance)
+  Search(SearchPair &subject, Allowance allowance)
       : subject(subject), replay(subject), maker(subject), sizes(replay, maker),
         allowance(allowance) {
     replay.limits.steps = allowance.run;
@@ -62,7 +62,7 @@ public:
   void runOnSlices(bool deep);
   /// Whether no input was small enough.
   bool wasTooLong() const { return tooLong && valid.empty(); }
-  std::optional<Failure> finish();
+  std::optional<FailingInput> finish();
 
   /// Hinted points, and the smallest one, if runs there take too long.
   SetVector<Point, std::vector<Point>, std::set<Point>> longPoints;
@@ -81,7 +81,7 @@ private:
   }
   uint64_t random(uint64_t range) { return mix(0, ++draws) % range; }
 
-  void attempt(const Recipe &recipe);
+  void attempt(const InputRecipe &recipe);
   /// Tries the two styles that show the most, unless `point` has had them.
   void attemptSizes(const std::optional<Point> &point);
   Point pointOf(const Hint &hint, std::set<size_t> &given) const;
@@ -90,17 +90,17 @@ private:
 
   void tryHints(ArrayRef<Hint> hints, unsigned styles);
   void trySmall();
-  void tryLandmarks();
+  void tryBoundaries();
   void tryRandom(uint64_t trials);
   void trySolver();
   void trySuspects();
 
-  Subject &subject;
+  SearchPair &subject;
   Replay replay;
   InputMaker maker;
   SizeSpace sizes;
   Allowance allowance;
-  std::optional<Failure> failure;
+  std::optional<FailingInput> failure;
   /// The points at which both sides ran to their ends, by their cost.
   std::multimap<uint64_t, Point> valid;
   std::set<Point> tried;
@@ -110,7 +110,7 @@ private:
 
 } // namespace
 
-void Search::attempt(const Recipe &recipe) {
+void Search::attempt(const InputRecipe &recipe) {
   if (isOver())
     return;
   uint64_t start = replay.work;
@@ -124,7 +124,7 @@ void Search::attempt(const Recipe &recipe) {
       sizes.exclude(recipe.point);
     return;
   }
-  Trial trial = replay.run(*input);
+  ReplayResult trial = replay.run(*input);
   tooLong |= trial.isTooLong;
   if (trial.isTooLong && !recipe.varies)
     sizes.exclude(recipe.point);
@@ -161,7 +161,7 @@ std::optional<Point> Search::uniform(int64_t size) {
 /// The sizes at which a loop gains a tile or a remainder, in ascending order.
 Point Search::sizePool() const {
   std::set<int64_t> pool = {0, 1, 2, 3, 4, 5, 6, 7};
-  for (int64_t mark : subject.constants().landmarks)
+  for (int64_t mark : subject.constants().boundaries)
     pool.insert({mark - 1, mark, mark + 1, mark + 2, mark + 3, 2 * mark - 1,
                  2 * mark, 2 * mark + 1, 2 * mark + 3});
   pool.erase(-1);
@@ -219,7 +219,7 @@ void Search::trySmall() {
         attempt({*point, Style(style), ++draws, true});
 }
 
-void Search::tryLandmarks() {
+void Search::tryBoundaries() {
   std::vector<std::optional<int64_t>> targets(sizes.directions.size());
   for (int64_t size : sizePool()) {
     for (auto [direction, target] : llvm::zip(sizes.directions, targets)) {
@@ -286,7 +286,7 @@ void Search::trySolver() {
   constexpr int maxRuns = 6;
   Budget budget = subject.options.budget.share(0.6);
   budget.steps = budget.steps ? budget.steps : solverSteps;
-  std::deque<Recipe> seeds;
+  std::deque<InputRecipe> seeds;
   for (int64_t size : {1, 2})
     if (std::optional<Point> point = uniform(size);
         point && (seeds.empty() || seeds.back().point != *point) &&
@@ -295,14 +295,14 @@ void Search::trySolver() {
         }))
       seeds.push_back({*point});
   for (int run = 0; run < maxRuns && !seeds.empty() && !isOver(); ++run) {
-    Recipe recipe = seeds.front();
+    InputRecipe recipe = seeds.front();
     seeds.pop_front();
     std::optional<Input> input = maker.make(recipe, allowance.cells);
     if (!input)
       continue;
     solveForData(replay, *input, budget,
                  [&](const Hint &model, bool isNewPath) {
-                   Recipe next = recipe;
+                   InputRecipe next = recipe;
                    for (auto &[argument, value] : model.scalars)
                      next.fixed.scalars[argument] = value;
                    llvm::append_range(next.fixed.elements, model.elements);
@@ -319,7 +319,7 @@ void Search::trySolver() {
 void Search::trySuspects() {
   if (valid.empty() || isOver())
     return;
-  Recipe recipe{valid.begin()->second, Style::Zeros};
+  InputRecipe recipe{valid.begin()->second, Style::Zeros};
   std::optional<Input> input = maker.make(recipe, allowance.cells);
   if (!input)
     return;
@@ -385,7 +385,7 @@ void Search::runThorough(ArrayRef<Hint> hints) {
   allow(0.03);
   tryRandom(2000);
   allow(0.35);
-  tryLandmarks();
+  tryBoundaries();
   allow(0.1);
   tryHints(hints, static_cast<unsigned>(Style::Zeros));
   allow(0.1);
@@ -424,7 +424,7 @@ void Search::runOnSlices(bool deep) {
   tryRandom(1000);
 }
 
-std::optional<Failure> Search::finish() {
+std::optional<FailingInput> Search::finish() {
   replay.limits.budget = subject.options.budget.share(0.5);
   sizes.workLimit = replay.work + shrinkAllowance;
   // One replay of a long run would overdraw the allowance many times.
@@ -433,28 +433,29 @@ std::optional<Failure> Search::finish() {
   return std::move(failure);
 }
 
-std::optional<Failure> searchQuickly(Subject &subject) {
+std::optional<FailingInput> searchQuickly(SearchPair &subject) {
   Search search(subject, quickAllowance);
   search.runQuick();
   return search.finish();
 }
 
-std::optional<Failure> searchThoroughly(Subject &subject, ArrayRef<Hint> hints,
-                                        std::vector<Point> &tooLong) {
+std::optional<FailingInput> searchThoroughly(SearchPair &subject,
+                                             ArrayRef<Hint> hints,
+                                             std::vector<Point> &tooLong) {
   Search search(subject, thoroughAllowance);
   search.runThorough(hints);
   tooLong = search.longPoints.takeVector();
   return search.finish();
 }
 
-std::optional<Failure> searchAtLength(Subject &subject, const Point &point,
-                                      ArrayRef<Hint> hints) {
+std::optional<FailingInput>
+searchAtLength(SearchPair &subject, const Point &point, ArrayRef<Hint> hints) {
   Search search(subject, longAllowance);
   search.runLong(point, hints);
   return search.finish();
 }
 
-std::optional<Failure> searchSlices(Subject &subject, bool deep) {
+std::optional<FailingInput> searchSlices(SearchPair &subject, bool deep) {
   Search search(subject, sliceAllowance);
   search.runOnSlices(deep);
   return search.finish();

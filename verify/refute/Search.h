@@ -6,20 +6,21 @@
 /// Each search returns a shrunk failure, or nothing once its work is spent.
 namespace nform::search {
 
-std::optional<Failure> searchQuickly(Subject &subject);
+std::optional<FailingInput> searchQuickly(SearchPair &subject);
 
 /// Adds to `tooLong` the sizes that are worth a look but too large to run
 /// often, the most promising first.
-std::optional<Failure> searchThoroughly(Subject &subject, ArrayRef<Hint> hints,
-                                        std::vector<Point> &tooLong);
+std::optional<FailingInput> searchThoroughly(SearchPair &subject,
+                                             ArrayRef<Hint> hints,
+                                             std::vector<Point> &tooLong);
 
 /// A few runs at `point`, each of which may take a second.
-std::optional<Failure> searchAtLength(Subject &subject, const Point &point,
-                                      ArrayRef<Hint> hints);
+std::optional<FailingInput>
+searchAtLength(SearchPair &subject, const Point &point, ArrayRef<Hint> hints);
 
 /// For two functions without loops or dynamic sizes. A search that is not
 /// `deep` tries just a few kinds of data.
-std::optional<Failure> searchSlices(Subject &subject, bool deep);
+std::optional<FailingInput> searchSlices(SearchPair &subject, bool deep);
 
 } // namespace nform::search
 

@@ -3,10 +3,10 @@
 namespace nform::search {
 namespace {
 
-class Shrinker {
+class InputShrinker {
 public:
-  Shrinker(Failure &failure, Replay &replay, InputMaker &maker,
-           SizeSpace &sizes)
+  InputShrinker(FailingInput &failure, Replay &replay, InputMaker &maker,
+                SizeSpace &sizes)
       : failure(failure), replay(replay), maker(maker), sizes(sizes) {}
 
   void shrinkSizes();
@@ -20,7 +20,7 @@ public:
 
 private:
   bool accept(Input input);
-  bool accept(const Recipe &recipe);
+  bool accept(const InputRecipe &recipe);
   bool moveAlong(const Point &step, size_t leader);
   /// Sets a range of a buffer or, for a `buffer` of -1, a scalar argument.
   bool assign(int buffer, size_t begin, size_t end, int64_t bits);
@@ -31,7 +31,7 @@ private:
                       : input.buffers[buffer].bits[position];
   }
 
-  Failure &failure;
+  FailingInput &failure;
   Replay &replay;
   InputMaker &maker;
   SizeSpace &sizes;
@@ -39,10 +39,10 @@ private:
 
 } // namespace
 
-bool Shrinker::accept(Input input) {
+bool InputShrinker::accept(Input input) {
   if (isSpent())
     return false;
-  Trial trial = replay.run(input);
+  ReplayResult trial = replay.run(input);
   // A plain difference must not shrink to one in the last digit.
   if (!trial.difference || (trial.restsOnLibrary && !failure.restsOnLibrary))
     return false;
@@ -52,7 +52,7 @@ bool Shrinker::accept(Input input) {
   return true;
 }
 
-bool Shrinker::accept(const Recipe &recipe) {
+bool InputShrinker::accept(const InputRecipe &recipe) {
   std::optional<Input> input;
   if (!isSpent())
     input = maker.make(recipe, replay.limits.cells / 4);
@@ -63,12 +63,12 @@ bool Shrinker::accept(const Recipe &recipe) {
 }
 
 /// Moves `leader` towards 0 in multiples of `step`, as far as it can.
-bool Shrinker::moveAlong(const Point &step, size_t leader) {
+bool InputShrinker::moveAlong(const Point &step, size_t leader) {
   int64_t far = failure.recipe.point[leader] / step[leader];
   int64_t unit = far < 0 ? -1 : 1;
   Point amounts = {far, far - unit, far - 2 * unit, far - 3 * unit};
   // Taking away whole tiles keeps the remainder that the fault may need.
-  for (int64_t mark : llvm::reverse(replay.subject.constants().landmarks))
+  for (int64_t mark : llvm::reverse(replay.subject.constants().boundaries))
     amounts.push_back(unit * mark);
   for (int64_t part = far / 2; part; part /= 2)
     amounts.push_back(part);
@@ -79,7 +79,7 @@ bool Shrinker::moveAlong(const Point &step, size_t leader) {
             [&](int64_t a, int64_t b) { return a * unit > b * unit; });
   amounts.erase(llvm::unique(amounts), amounts.end());
   return llvm::any_of(amounts, [&](int64_t amount) {
-    Recipe smaller = failure.recipe;
+    InputRecipe smaller = failure.recipe;
     for (auto [value, by, variable] :
          llvm::zip(smaller.point, step, replay.subject.variables)) {
       value -= amount * by;
@@ -101,9 +101,9 @@ bool Shrinker::moveAlong(const Point &step, size_t leader) {
   });
 }
 
-void Shrinker::shrinkSizes() {
+void InputShrinker::shrinkSizes() {
   if (failure.recipe.varies) {
-    Recipe plain = failure.recipe;
+    InputRecipe plain = failure.recipe;
     plain.varies = false;
     accept(plain);
   }
@@ -120,7 +120,7 @@ void Shrinker::shrinkSizes() {
   }
 }
 
-bool Shrinker::assign(int buffer, size_t begin, size_t end, int64_t bits) {
+bool InputShrinker::assign(int buffer, size_t begin, size_t end, int64_t bits) {
   bool changes = false;
   for (size_t i = begin; i < end && !changes; ++i)
     changes = valueAt(failure.input, buffer, i) != bits;
@@ -132,7 +132,7 @@ bool Shrinker::assign(int buffer, size_t begin, size_t end, int64_t bits) {
   return accept(std::move(simpler));
 }
 
-void Shrinker::zeroRanges(int buffer, size_t begin, size_t end) {
+void InputShrinker::zeroRanges(int buffer, size_t begin, size_t end) {
   if (assign(buffer, begin, end, 0) || end - begin < 2 || isSpent())
     return;
   size_t middle = begin + (end - begin) / 2;
@@ -140,7 +140,7 @@ void Shrinker::zeroRanges(int buffer, size_t begin, size_t end) {
   zeroRanges(buffer, begin, middle);
 }
 
-void Shrinker::simplifyValue(int buffer, size_t position, Type type) {
+void InputShrinker::simplifyValue(int buffer, size_t position, Type type) {
   int64_t bits = valueAt(failure.input, buffer, position);
   Point candidates;
   for (double value : {0, 1, -1, 2, 3})
@@ -157,16 +157,16 @@ void Shrinker::simplifyValue(int buffer, size_t position, Type type) {
       return;
 }
 
-void Shrinker::simplifyData() {
+void InputShrinker::simplifyData() {
   for (bool Input::*flag : {&Input::reversed, &Input::externalsWrite})
     if (failure.input.*flag) {
       Input plain = failure.input;
       plain.*flag = false;
       accept(std::move(plain));
     }
-  const Subject &subject = replay.subject;
+  const SearchPair &subject = replay.subject;
   for (unsigned i = 0; i < subject.argumentCount; ++i)
-    if (const Subject::Parameter &parameter = subject.parameters[i];
+    if (const SearchPair::Parameter &parameter = subject.parameters[i];
         !isa<ShapedType>(parameter.type) && !parameter.isStructural)
       simplifyValue(-1, i, parameter.type);
 
@@ -186,9 +186,9 @@ void Shrinker::simplifyData() {
         simplifyValue(i, k, failure.input.buffers[i].element);
 }
 
-void Shrinker::cropData() {
-  const Subject &subject = replay.subject;
-  Recipe sparse = failure.recipe;
+void InputShrinker::cropData() {
+  const SearchPair &subject = replay.subject;
+  InputRecipe sparse = failure.recipe;
   sparse.style = Style::Zeros;
   sparse.fixed = {};
   for (unsigned i = 0; i < subject.parameters.size(); ++i) {
@@ -208,9 +208,9 @@ void Shrinker::cropData() {
   shrinkSizes();
 }
 
-void shrink(Failure &failure, Replay &replay, InputMaker &maker,
+void shrink(FailingInput &failure, Replay &replay, InputMaker &maker,
             SizeSpace &sizes) {
-  Shrinker shrinker(failure, replay, maker, sizes);
+  InputShrinker shrinker(failure, replay, maker, sizes);
   shrinker.shrinkSizes();
   shrinker.simplifyData();
   if (!failure.recipe.point.empty() && !shrinker.isSpent()) {

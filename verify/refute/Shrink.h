@@ -6,8 +6,8 @@
 namespace nform::search {
 
 /// An input, and the difference that its replay showed.
-struct Failure {
-  Recipe recipe;
+struct FailingInput {
+  InputRecipe recipe;
   Input input;
   Difference difference;
   bool restsOnLibrary = false;
@@ -15,7 +15,7 @@ struct Failure {
 
 /// Makes the sizes smaller and then the data simpler, for as long as a replay
 /// still shows a difference and `sizes.workLimit` allows.
-void shrink(Failure &failure, Replay &replay, InputMaker &maker,
+void shrink(FailingInput &failure, Replay &replay, InputMaker &maker,
             SizeSpace &sizes);
 
 } // namespace nform::search

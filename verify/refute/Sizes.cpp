@@ -8,7 +8,7 @@ bool SizeSpace::isExcluded(const Point &point) const {
   });
 }
 
-Trial SizeSpace::probe(const Point &point) {
+ReplayResult SizeSpace::probe(const Point &point) {
   auto [known, isNew] = probed.try_emplace(point);
   replay.work += 50;
   if (!isNew)
@@ -26,7 +26,7 @@ Trial SizeSpace::probe(const Point &point) {
 
 /// Moves one variable at a time to the nearest value that meets an assumption.
 bool SizeSpace::meetAssumptions(Point &point, std::set<size_t> &frozen) const {
-  const Subject &subject = replay.subject;
+  const SearchPair &subject = replay.subject;
   auto valueOf = [&](Assumption::Quantity quantity) {
     auto variable = llvm::find(subject.variables, quantity);
     if (variable != subject.variables.end())
@@ -44,7 +44,7 @@ bool SizeSpace::meetAssumptions(Point &point, std::set<size_t> &frozen) const {
     Point values;
     for (int64_t step = 1; step <= 64; ++step)
       values.insert(values.end(), {start + step, start - step});
-    for (int64_t mark : subject.constants().landmarks)
+    for (int64_t mark : subject.constants().boundaries)
       values.insert(values.end(), {mark, mark + 1, mark - 1, -mark, 2 * mark});
     for (int64_t other : point)
       values.insert(values.end(), {other, other + 1, 2 * other});
@@ -81,7 +81,7 @@ bool SizeSpace::meetAssumptions(Point &point, std::set<size_t> &frozen) const {
 /// The changes of one variable that may get past `stop`, the likeliest first.
 std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
                                        const std::set<size_t> &frozen) const {
-  const Subject &subject = replay.subject;
+  const SearchPair &subject = replay.subject;
   std::multimap<int, Point> ranked;
   auto offer = [&](int rank, size_t i, int64_t value) {
     if (frozen.contains(i) || value == point[i] ||
@@ -93,7 +93,7 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
   SmallVector<int> buffers;
   int next =
       static_cast<int>(subject.parameters.size() - subject.argumentCount);
-  for (const Subject::Parameter &parameter : subject.parameters)
+  for (const SearchPair::Parameter &parameter : subject.parameters)
     buffers.push_back(isa<ShapedType>(parameter.type) ? next++ : -1);
 
   for (auto [i, variable] : llvm::enumerate(subject.variables)) {
@@ -103,7 +103,8 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
       for (int64_t other : {value + 1, value - 1, static_cast<int64_t>(1),
                             static_cast<int64_t>(0)})
         offer(0, i, other);
-      for (int64_t mark : ArrayRef(subject.constants().landmarks).take_front(8))
+      for (int64_t mark :
+           ArrayRef(subject.constants().boundaries).take_front(8))
         offer(1, i, mark);
       continue;
     }
@@ -127,7 +128,7 @@ std::vector<Point> SizeSpace::remedies(const Point &point, const Stop &stop,
 }
 
 /// Whether the run of `next` got past what stopped that of `trial`.
-static bool getsFurther(const Trial &trial, const Trial &next) {
+static bool getsFurther(const ReplayResult &trial, const ReplayResult &next) {
   const Stop &old = *trial.stop, &now = *next.stop;
   if (next.isTooLong || !now.op)
     return false;
@@ -136,7 +137,8 @@ static bool getsFurther(const Trial &trial, const Trial &next) {
   return now.op != old.op || now.mismatch != old.mismatch;
 }
 
-std::optional<Point> SizeSpace::descend(const Point &point, const Trial &trial,
+std::optional<Point> SizeSpace::descend(const Point &point,
+                                        const ReplayResult &trial,
                                         const std::set<size_t> &frozen,
                                         int &probesLeft) {
   if (!trial.stop)
@@ -149,7 +151,7 @@ std::optional<Point> SizeSpace::descend(const Point &point, const Trial &trial,
       break;
     if (!meetAssumptions(candidate, kept))
       continue;
-    Trial next = probe(candidate);
+    ReplayResult next = probe(candidate);
     if (next.isTooLong)
       break;
     if (next.stop && !getsFurther(trial, next))
@@ -171,11 +173,11 @@ SizeSpace::repair(Point point, const std::set<size_t> &frozen, int probes) {
 }
 
 bool SizeSpace::learn() {
-  const Subject &subject = replay.subject;
+  const SearchPair &subject = replay.subject;
   size_t count = subject.variables.size();
   int probes = 60 + 20 * static_cast<int>(count);
   Point starts = {2, 3, 4, 1, 8};
-  llvm::append_range(starts, subject.constants().landmarks);
+  llvm::append_range(starts, subject.constants().boundaries);
   starts.push_back(0);
   std::optional<Point> found;
   for (size_t i = 0; i < starts.size() && !found && replay.work < workLimit;

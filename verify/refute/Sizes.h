@@ -46,16 +46,16 @@ public:
   std::vector<Direction> directions;
 
 private:
-  Trial probe(const Point &point);
+  ReplayResult probe(const Point &point);
   bool meetAssumptions(Point &point, std::set<size_t> &frozen) const;
   std::vector<Point> remedies(const Point &point, const Stop &stop,
                               const std::set<size_t> &frozen) const;
-  std::optional<Point> descend(const Point &point, const Trial &trial,
+  std::optional<Point> descend(const Point &point, const ReplayResult &trial,
                                const std::set<size_t> &frozen, int &probesLeft);
 
   Replay &replay;
   InputMaker &maker;
-  std::map<Point, Trial> probed;
+  std::map<Point, ReplayResult> probed;
   std::vector<Point> tooLong;
 };
 

@@ -14,7 +14,7 @@ static constexpr int maxSearches = 48;
 /// first.
 static SetVector<Shape, std::vector<Shape>, std::set<Shape>>
 suspectsIn(const Shape &sizes, ArrayRef<Shape> corners,
-           ArrayRef<int64_t> landmarks) {
+           ArrayRef<int64_t> boundaries) {
   SetVector<Shape, std::vector<Shape>, std::set<Shape>> suspects;
   Layout box = Layout::dense(sizes);
   auto offer = [&](const Shape &at) {
@@ -38,8 +38,9 @@ suspectsIn(const Shape &sizes, ArrayRef<Shape> corners,
     Shape at;
     for (int64_t size : sizes) {
       uint64_t random = mix(draw, at.size());
-      int64_t mark =
-          landmarks.empty() ? 1 : landmarks[(random >> 8) % landmarks.size()];
+      int64_t mark = boundaries.empty()
+                         ? 1
+                         : boundaries[(random >> 8) % boundaries.size()];
       const int64_t choices[] = {
           0,
           size - 1,
@@ -80,9 +81,9 @@ std::optional<Witness> SlicedPair::search(const std::string &output,
   Options options = replay.subject.options;
   options.assumptions.clear();
   options.mayAlias = false;
-  Subject slices(before->emit(*module, "before", footprint),
-                 after->emit(*module, "after", footprint), options);
-  std::optional<Failure> failure = searchSlices(slices, isDeep);
+  SearchPair slices(before->emit(*module, "before", footprint),
+                    after->emit(*module, "after", footprint), options);
+  std::optional<FailingInput> failure = searchSlices(slices, isDeep);
   if (!failure || failure->difference.aspect != Difference::Value)
     return std::nullopt;
 
@@ -114,7 +115,7 @@ std::optional<Witness> SlicedPair::searchOutputs() {
       continue;
     int64_t cut = 0;
     for (const Shape &at :
-         suspectsIn(sizes, corners, replay.subject.constants().landmarks)) {
+         suspectsIn(sizes, corners, replay.subject.constants().boundaries)) {
       if (cut > maxSlicedOps || replay.limits.budget.pastDeadline())
         break;
       std::optional<Slicer::Slice> old = before->cut(name, at);
@@ -135,7 +136,7 @@ std::optional<Witness> SlicedPair::searchOutputs() {
 }
 
 std::optional<Witness> refuteBySlices(Replay &replay, const Point &point) {
-  const Subject &subject = replay.subject;
+  const SearchPair &subject = replay.subject;
   FunctionOpInterface before = subject.before.function();
   FunctionOpInterface after = subject.after.function();
   if (before.getNumArguments() != after.getNumArguments() ||
@@ -147,7 +148,7 @@ std::optional<Witness> refuteBySlices(Replay &replay, const Point &point) {
   WitnessFile::Slice &slice = pair.file.slice.emplace();
   InputMaker maker(subject);
   for (unsigned i = 0; i < subject.argumentCount; ++i) {
-    const Subject::Parameter &parameter = subject.parameters[i];
+    const SearchPair::Parameter &parameter = subject.parameters[i];
     Type scalar = pair.file.types.emplace_back(parameter.scalar);
     Input::Argument &argument = input.arguments.emplace_back();
     if (auto shaped = dyn_cast<ShapedType>(parameter.type)) {

@@ -33,7 +33,7 @@ public:
               ArrayRef<unsigned> pinned, const Options &options)
       : function(function), arguments(arguments), pinned(pinned),
         context(options.budget), parameters(context),
-        // In this role no hazard is taken for granted.
+        // In this role no UB condition is taken for granted.
         model(model::Model::After, parameters, options),
         builder(model, model::translateOp, function) {}
 
@@ -84,8 +84,8 @@ private:
   DenseMap<Term *, uint64_t> opHashes;
   std::vector<Node> nodes;
   size_t copiesLeft = 0;
-  /// How many of the model's hazards are the function's.
-  size_t ownHazards = 0;
+  /// How many of the model's UB conditions are the function's.
+  size_t ownConditions = 0;
 };
 
 } // namespace
@@ -124,9 +124,9 @@ void ModelSlicer::translate() {
       model::bindArguments(builder, function, function, false);
   model::Bindings results =
       model::translateRegion(builder, function.getFunctionBody(), inputs);
-  model::addConflictHazards(model);
+  model::addConflictConditions(model);
   // What is read from here on is not the program's doing.
-  ownHazards = model.hazards.size();
+  ownConditions = model.ubConditions.size();
   auto addOutput = [&](const std::string &name, const model::Binding &binding) {
     const auto *view = std::get_if<model::ViewRef>(&binding);
     model::Shaped value =
@@ -155,10 +155,10 @@ void ModelSlicer::translate() {
 bool ModelSlicer::isDefined() {
   bool isSafe = true;
   bool finished = survives([&] {
-    for (size_t i = 0; isSafe && i < ownHazards; ++i) {
-      std::optional<isl::set> where = model.instancesOf(model.hazards[i]);
-      isSafe =
-          atSizes(where.value_or(model.hazards[i].scope->domain)).is_empty();
+    for (size_t i = 0; isSafe && i < ownConditions; ++i) {
+      std::optional<isl::set> where = model.instancesOf(model.ubConditions[i]);
+      isSafe = atSizes(where.value_or(model.ubConditions[i].scope->domain))
+                   .is_empty();
     }
   });
   return finished && isSafe;
@@ -175,28 +175,28 @@ std::optional<Stop> ModelSlicer::findUndefined() {
                !isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(access.op);
       });
   std::optional<Stop> stop;
-  for (size_t i = 0; !stop && i < ownHazards; ++i) {
-    const model::Hazard &hazard = model.hazards[i];
-    bool isConflict = hazard.kind == model::Hazard::Race ||
-                      hazard.kind == model::Hazard::UseAfterFree;
-    bool isReal = hazard.kind == model::Hazard::OutOfBounds ||
-                  hazard.kind == model::Hazard::SliceOutOfBounds ||
+  for (size_t i = 0; !stop && i < ownConditions; ++i) {
+    const model::UBCondition &ub = model.ubConditions[i];
+    bool isConflict = ub.kind == model::UBCondition::Race ||
+                      ub.kind == model::UBCondition::UseAfterFree;
+    bool isReal = ub.kind == model::UBCondition::OutOfBounds ||
+                  ub.kind == model::UBCondition::SliceOutOfBounds ||
                   (isConflict && conflictsAreReal);
-    if (!hazard.certain || hazard.scope->guard || !isReal)
+    if (!ub.certain || ub.scope->guard || !isReal)
       continue;
     survives([&] {
-      std::optional<isl::set> where = model.instancesOf(hazard);
+      std::optional<isl::set> where = model.instancesOf(ub);
       if (!where || atSizes(*where).is_empty())
         return;
-      Shape trip;
+      Shape iteration;
       for (const isl::val &value :
            poly::smallSample(atSizes(*where)).coordinates)
-        trip.push_back(toInt64(value));
-      stop = {Stop::Undefined, hazard.op,
-              hazard.what + (trip.empty()
-                                 ? ""
-                                 : ", in trip " + formatIndices(trip) +
-                                       " of the loops and lanes around it")};
+        iteration.push_back(toInt64(value));
+      stop = {Stop::Undefined, ub.op,
+              ub.what + (iteration.empty()
+                             ? ""
+                             : ", in trip " + formatIndices(iteration) +
+                                   " of the loops and lanes around it")};
     });
   }
   return stop;
@@ -225,8 +225,8 @@ std::vector<Shape> ModelSlicer::corners() {
         for (const model::Source &source : model.sourcesOf(element))
           addEnds(source.instances.domain(), 0);
       });
-  // What a statement writes in the last trip of each loop, and what it misses
-  // of the hull of its trips.
+  // What a statement writes in the last iteration of each loop, and what it
+  // misses of the hull of its iterations.
   for (const model::Access &access : model.accesses)
     if (access.kind == model::Access::Write)
       survives([&] {
@@ -247,7 +247,7 @@ ModelSlicer::Instance ModelSlicer::skipCopies(Instance instance) {
     point.truncate(term->depth);
     if (copiesLeft-- == 0)
       throw std::overflow_error("too many copies");
-    if (term->kind == Term::Fence) {
+    if (term->kind == Term::ReductionBoundary) {
       term = term->operands.front();
       continue;
     }
@@ -337,7 +337,7 @@ void ModelSlicer::grow(Instance root) {
                !term->op->name.hasTrait<OpTrait::OneResult>()) {
       throw model::Unsupported{{}, "an op cannot be replayed alone"};
     } else if (auto [known, isNew] = opHashes.try_emplace(term); isNew) {
-      known->second = Kernel(*term->op, {}).fingerprint;
+      known->second = ScalarKernel(*term->op, {}).fingerprint;
       continue;
     } else if (operands.size() < term->operands.size()) {
       Instance next =

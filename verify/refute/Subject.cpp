@@ -7,8 +7,8 @@ namespace nform::search {
 /// A proof takes the inputs that are used as sizes to be no greater.
 static constexpr int64_t sizeLimit = static_cast<int64_t>(1) << 48;
 
-Subject::Subject(FunctionOpInterface first, FunctionOpInterface second,
-                 const Options &options)
+SearchPair::SearchPair(FunctionOpInterface first, FunctionOpInterface second,
+                       const Options &options)
     : before(first), after(second), options(options) {
   for (const std::string &text : options.assumptions) {
     Assumption assumption = Assumption::parse(text, first.getContext());
@@ -48,7 +48,7 @@ static Shape shapeOfArgument(BlockArgument argument) {
   return shape;
 }
 
-void Subject::addArguments() {
+void SearchPair::addArguments() {
   FunctionOpInterface first = before.function(), second = after.function();
   argumentCount = second.getNumArguments();
   isComparable = !first.isExternal() && !second.isExternal() &&
@@ -98,7 +98,7 @@ static bool mayHaveChanged(memref::GlobalOp global) {
   return mayChange;
 }
 
-void Subject::addGlobals() {
+void SearchPair::addGlobals() {
   SetVector<StringAttr> named;
   bool callsExternal = false, typesAgree = true;
   auto find = [](const Interpreter &side, StringAttr name) {
@@ -174,7 +174,7 @@ static bool passesSizesOn(Operation *op) {
 
 /// Walks back from the structural uses. What goes through memory, a call or a
 /// carried value is followed by its element type alone.
-void Subject::findStructural(const Interpreter &side, bool sizesOnly) {
+void SearchPair::findStructural(const Interpreter &side, bool sizesOnly) {
   auto mark = sizesOnly ? &Parameter::isSize : &Parameter::isStructural;
   SetVector<Value> reached;
   DenseMap<Type, SmallVector<Value>> passed;
@@ -221,11 +221,11 @@ void Subject::findStructural(const Interpreter &side, bool sizesOnly) {
   }
 }
 
-const Subject::Constants &Subject::constants() const {
+const SearchPair::Constants &SearchPair::constants() const {
   if (collected)
     return *collected;
   constexpr size_t maxConstants = 64;
-  constexpr int64_t maxLandmark = 1 << 20;
+  constexpr int64_t maxBoundary = 1 << 20;
   SetVector<int64_t, std::vector<int64_t>, std::set<int64_t>> numbers, reals;
   auto addExpression = [&](AffineExpr expression) {
     expression.walk([&](AffineExpr part) {
@@ -261,25 +261,25 @@ const Subject::Constants &Subject::constants() const {
 
   std::set<int64_t> marks;
   for (int64_t number : numbers)
-    if (number > -maxLandmark && number < maxLandmark)
+    if (number > -maxBoundary && number < maxBoundary)
       marks.insert(std::abs(number));
-  auto &[integers, floats, landmarks] = collected.emplace();
-  landmarks.assign(marks.begin(), marks.end());
+  auto &[integers, floats, boundaries] = collected.emplace();
+  boundaries.assign(marks.begin(), marks.end());
   integers = numbers.getArrayRef().take_front(maxConstants);
   for (int64_t bits : reals.getArrayRef().take_front(maxConstants))
     floats.push_back(std::bit_cast<double>(bits));
   return *collected;
 }
 
-const Assumption *
-Subject::violated(function_ref<int64_t(Assumption::Quantity)> valueOf) const {
+const Assumption *SearchPair::violated(
+    function_ref<int64_t(Assumption::Quantity)> valueOf) const {
   for (const Assumption &assumption : assumptions)
     if (!assumption.holds(llvm::map_to_vector(assumption.quantities, valueOf)))
       return &assumption;
   return nullptr;
 }
 
-bool Subject::admits(const Input &input) const {
+bool SearchPair::admits(const Input &input) const {
   if (input.misfit(before.function().getArgumentTypes()) ||
       input.misfit(after.function().getArgumentTypes()))
     return false;
@@ -301,7 +301,7 @@ bool Subject::admits(const Input &input) const {
   return meetsAssumptions(input);
 }
 
-bool Subject::meetsAssumptions(const Input &input) const {
+bool SearchPair::meetsAssumptions(const Input &input) const {
   return !violated([&](Assumption::Quantity quantity) {
     const Input::Argument &argument = input.arguments[quantity.argument];
     return quantity.dimension ? argument.layout.sizes[*quantity.dimension]

@@ -9,16 +9,16 @@ namespace nform::search {
 
 using namespace interp;
 
-/// A value for each of `Subject::variables`.
+/// A value for each of `SearchPair::variables`.
 using Point = std::vector<int64_t>;
 
 /// Two functions that are to be told apart, and the inputs that they share.
-class Subject {
+class SearchPair {
 public:
   /// Throws an InputError if an assumption is malformed.
   /// `first` is BEFORE.
-  Subject(FunctionOpInterface first, FunctionOpInterface second,
-          const Options &options);
+  SearchPair(FunctionOpInterface first, FunctionOpInterface second,
+             const Options &options);
 
   /// Whether the proof would cover `input`: it fits both functions, meets the
   /// assumptions, and has no overlap or huge size that the options rule out.
@@ -48,7 +48,7 @@ public:
     std::vector<int64_t> integers;
     std::vector<double> floats;
     /// Those that may be a tile size or a bound, in ascending order.
-    std::vector<int64_t> landmarks;
+    std::vector<int64_t> boundaries;
   };
   /// Those of both programs. To replay a given input needs none.
   const Constants &constants() const;

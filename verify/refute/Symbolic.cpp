@@ -12,7 +12,7 @@ public:
   struct Term {
     Type type;
     /// Null for a constant or a symbol.
-    const Kernel *kernel = nullptr;
+    const ScalarKernel *kernel = nullptr;
     SmallVector<uint32_t, 3> operands;
     /// The value in the run.
     Cell value;
@@ -20,15 +20,15 @@ public:
     std::optional<std::pair<int, int64_t>> source;
   };
 
-  explicit TermRecorder(const Subject &subject) : subject(subject) {}
+  explicit TermRecorder(const SearchPair &subject) : subject(subject) {}
 
   void given(int buffer, int64_t position, Type type, Cell &cell) override {
     if (buffer >= 0 || !subject.parameters[position].isStructural)
       cell.tag = intern(mix(mix(1, buffer), position),
                         {type, nullptr, {}, cell, {{buffer, position}}});
   }
-  void computed(const Kernel &kernel, ArrayRef<Cell> operands, Cell &result,
-                Evaluated::Status, bool) override {
+  void computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
+                Cell &result, Evaluated::Status, bool) override {
     if (llvm::none_of(operands, [](const Cell &cell) { return cell.tag; }))
       return;
     Term term{kernel.op.type, &kernel, {}, result};
@@ -68,7 +68,7 @@ private:
     return at->second;
   }
 
-  const Subject &subject;
+  const SearchPair &subject;
   std::unordered_map<uint64_t, uint32_t> tags;
 };
 
@@ -87,7 +87,7 @@ public:
                            encode(tag).result);
   }
   /// Data for which the premises hold and `claim` does not.
-  std::optional<Hint> refute(const z3::expr &claim, const Subject &subject,
+  std::optional<Hint> refute(const z3::expr &claim, const SearchPair &subject,
                              const Input &input, const Budget &budget);
 
   const TermRecorder &recorder;
@@ -126,8 +126,8 @@ const Encoded &Question::encode(uint32_t tag) {
 }
 
 std::optional<Hint> Question::refute(const z3::expr &claim,
-                                     const Subject &subject, const Input &input,
-                                     const Budget &budget) {
+                                     const SearchPair &subject,
+                                     const Input &input, const Budget &budget) {
   Decision decision = decide(z3::implies(z3::mk_and(premises), claim), budget);
   if (decision.answer != Decision::Invalid)
     return std::nullopt;

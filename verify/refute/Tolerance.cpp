@@ -26,7 +26,7 @@ struct Format {
 } // namespace
 
 struct Tolerance::Application {
-  const Kernel &kernel;
+  const ScalarKernel &kernel;
   const Primitive &primitive;
   ArrayRef<Cell> operands;
   const Cell &result;
@@ -348,7 +348,7 @@ std::optional<Tolerance::Range> Tolerance::enclose(Application &op) {
   return isEnclosed ? range : std::nullopt;
 }
 
-void Tolerance::computed(const Kernel &kernel, ArrayRef<Cell> operands,
+void Tolerance::computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
                          Cell &result, Evaluated::Status status,
                          bool unordered) {
   const Primitive &primitive = *kernel.primitive;

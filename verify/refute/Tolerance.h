@@ -28,8 +28,9 @@ public:
 
   bool mayBeEqual(Type type, const Cell &before, const Cell &after) const;
 
-  void computed(const Kernel &kernel, ArrayRef<Cell> operands, Cell &result,
-                Evaluated::Status status, bool unordered) override;
+  void computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
+                Cell &result, Evaluated::Status status,
+                bool unordered) override;
   void decides(const Cell &cell) override;
 
 private:

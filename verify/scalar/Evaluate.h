@@ -38,7 +38,7 @@ struct Evaluated {
     /// `value` is the result on every machine.
     Exact,
     /// `value` is one of several permitted results: a transcendental function,
-    /// a NaN's payload seen as an integer, a fast-math liberty.
+    /// a NaN's payload seen as an integer, a fast-math flag.
     Approximate,
     /// Running the op on these operands is undefined behaviour.
     Undefined,

@@ -45,7 +45,7 @@ void requireAligned(Builder &b, const ViewRef &view, ArrayRef<Term *> indices,
                     std::optional<uint64_t> alignment) {
   if (!alignment || b.model.isForFacts())
     return;
-  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
   Terms first(indices);
   first.resize(view->sizes.size(), b.index(0));
   b.locate(view, first, [&](Array *array, ArrayRef<Term *> at) {

@@ -34,7 +34,7 @@ static ScalarOp canonicalOp(OpResult result) {
   return op;
 }
 
-static void addDivisionHazards(Builder &b, Term *division) {
+static void addDivisionConditions(Builder &b, Term *division) {
   Term *x = division->operands[0], *y = division->operands[1];
   unsigned width = bitWidthOf(y->type);
   auto is = [&](Term *term, const APInt &value) {
@@ -54,7 +54,7 @@ static void addDivisionHazards(Builder &b, Term *division) {
 }
 
 /// Only a negative exponent divides.
-static void addPowerHazard(Builder &b, Term *power) {
+static void addPowerCondition(Builder &b, Term *power) {
   Term *zero = b.constant(IntegerAttr::get(power->type, 0));
   b.undefinedIf(b.select(b.compare(Predicate::slt, power->operands[1], zero),
                          b.compare(Predicate::eq, power->operands[0], zero),
@@ -72,9 +72,9 @@ static Term *computeElement(Builder &b, const ScalarOp &op,
     return term;
   std::optional<Primitive> primitive = Primitive::of(op);
   if (primitive && primitive->isDivision())
-    addDivisionHazards(b, term);
+    addDivisionConditions(b, term);
   else if (primitive && primitive->kind == Primitive::IPowI)
-    addPowerHazard(b, term);
+    addPowerCondition(b, term);
   else
     b.unsupported("it is not known where '" + op.name.getStringRef() +
                   "' is undefined");
@@ -97,7 +97,7 @@ static void translateElementwise(Builder &b, Operation *op) {
   if (auto select = dyn_cast<arith::SelectOp>(op);
       select && choosesWhole(b, select)) {
     // A poison condition gives poison here, and is not undefined at once.
-    llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+    llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
     return b.bind(select, b.merge(b.decide(b.scalar(select.getCondition())),
                                   b.get(select.getTrueValue()),
                                   b.get(select.getFalseValue())));

@@ -95,9 +95,9 @@ static void callExternal(Builder &b, func::CallOp op) {
   declareGlobals(b, b.callStack.front());
   SmallVector<std::pair<std::string, ViewRef>> reachable;
   // The callee need not touch what it is given, so that need not exist.
-  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
   size_t firstAccess = b.model.accesses.size();
-  Terms operands{b.load(b.world(), {})};
+  Terms operands{b.load(b.externalState(), {})};
   auto pass = [&](const Binding &value, ArrayRef<Term *> sizes) {
     operands.push_back(b.snapshot(
         sizes, [&](ArrayRef<Term *> at) { return b.read(value, at); }));
@@ -126,7 +126,7 @@ static void callExternal(Builder &b, func::CallOp op) {
         b.unsupported("an external call reaches one buffer in two ways");
 
   Term *call = b.opaque(name, operands.front()->type, operands);
-  b.store(b.world(), {}, call);
+  b.store(b.externalState(), {}, call);
   auto outcome = [&](const Twine &what, Type type, ArrayRef<Term *> sizes) {
     return b.generate(sizes, [&](ArrayRef<Term *> at) {
       Terms inputs{call};

@@ -59,7 +59,7 @@ static bool claimsRowMajor(MemRefType type) {
 static void claimLayout(Builder &b, Term *holds) {
   if (b.model.isForFacts())
     return;
-  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
   b.when(b.negate(holds), [&] {
     b.claim("a view that lacks the layout that its type states",
             formatv("{0}", b.op->getResult(0).getType()));
@@ -160,7 +160,7 @@ static void translateMetadata(Builder &b, memref::ExtractStridedMetadataOp op) {
   ViewRef view = b.view(op.getSource()), buffer = rowMajorBuffer(b, view);
   auto addressOf = [&](ArrayRef<Term *> indices) {
     // The element is not touched, and need not exist.
-    llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+    llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
     Term *position = b.index(0);
     b.locate(view, indices, [&](Array *array, ArrayRef<Term *> at) {
       if (llvm::is_contained(at, nullptr))

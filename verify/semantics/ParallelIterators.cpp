@@ -53,10 +53,10 @@ void Iterations::checkOutput(OpOperand &init) {
     if (std::optional<isl::pw_aff> index = b.address(i))
       indices.push_back(*index);
   isl::map elements = poly::mapTo(b.scope->domain, 0, indices);
-  b.model.addHazard({"'parallel' iterations that write one element", op,
-                     b.scope, nullptr,
-                     racing(elements.apply_range(elements.reverse())),
-                     /*certain=*/false, nullptr, Hazard::Race});
+  b.model.addUBCondition({"'parallel' iterations that write one element", op,
+                          b.scope, nullptr,
+                          racing(elements.apply_range(elements.reverse())),
+                          /*certain=*/false, nullptr, UBCondition::Race});
 }
 
 bool Iterations::standsAlone(OpOperand &init, Array *array) {
@@ -108,7 +108,7 @@ void Iterations::check(size_t firstAccess) {
         !access.array->isCell())
       shared.insert(access.array);
   for (Array *array : shared)
-    if (array->mayAlias || array->kind == Array::World)
+    if (array->mayAlias || array->kind == Array::ExternalState)
       claimIndependence(array->name);
     else
       checkAccesses(array, firstAccess);

@@ -7,9 +7,10 @@
 
 namespace nform::model {
 
-/// A structured op runs in index order in the model. This adds the hazard that
-/// its `parallel` loops cannot run in any other. Call it inside those loops,
-/// after the op's accesses, the first of which is `firstAccess` in the model.
+/// A structured op runs in index order in the model. This adds the UB condition
+/// that its `parallel` loops cannot run in any other. Call it inside those
+/// loops, after the op's accesses, the first of which is `firstAccess` in the
+/// model.
 void requireIndependentIterations(Builder &b, linalg::LinalgOp op,
                                   size_t firstAccess);
 

@@ -29,11 +29,12 @@ ParallelReduction::ParallelReduction(Builder &b, const ScalarOp &combiner,
 }
 
 Term *ParallelReduction::fenced(Term *value) {
-  return orderMatters ? b.make(Term::Fence, value->type, value) : value;
+  return orderMatters ? b.make(Term::ReductionBoundary, value->type, value)
+                      : value;
 }
 
 void ParallelReduction::add(Term *value) {
-  // With one trip there is one order.
+  // With one iteration there is one order.
   if (orderMatters && poly::toPairs(b.scope->domain, total->scope->depth())
                           .is_single_valued()) {
     orderMatters = false;

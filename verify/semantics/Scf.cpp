@@ -95,7 +95,7 @@ static void translateParallel(Builder &b, scf::ParallelOp op) {
                total);
 }
 
-/// Records what a trip reads of a shared output, to find its races.
+/// Records what an iteration reads of a shared output, to find its races.
 static void recordSharedReads(Builder &b, BlockArgument shared, Array *cell) {
   for (OpOperand &use : shared.getUses()) {
     Operation *user = use.getOwner();

@@ -6,7 +6,7 @@
 namespace nform::model {
 using scf::WhileOp;
 
-/// By how much each trip raises the argument, if by a constant.
+/// By how much each iteration raises the argument, if by a constant.
 static std::optional<int64_t> growthOf(WhileOp op, BlockArgument argument) {
   Value next = op.getYieldOp().getOperand(argument.getArgNumber());
   for (auto [passed, received] :
@@ -20,7 +20,7 @@ static std::optional<int64_t> growthOf(WhileOp op, BlockArgument argument) {
 }
 
 namespace {
-/// The arguments of a while loop that grow by a constant on each trip.
+/// The arguments of a while loop that grow by a constant on each iteration.
 struct Counters {
   Counters(Builder &b, WhileOp op) : b(b), op(op) {
     markBounds();
@@ -37,12 +37,13 @@ struct Counters {
     }
   }
 
-  /// Binds them for a trip, and gives the instances at which none has wrapped.
-  isl::set bind(Term *trip) {
+  /// Binds them for an iteration, and gives the instances at which none has
+  /// wrapped.
+  isl::set bind(Term *iteration) {
     isl::set inRange = b.scope->domain;
     for (const auto &[argument, counter] : all) {
-      isl::pw_aff value = poly::lift(counter.first, trip->depth)
-                              .add(trip->affine.scale(counter.second));
+      isl::pw_aff value = poly::lift(counter.first, iteration->depth)
+                              .add(iteration->affine.scale(counter.second));
       // Room is left for the arithmetic of the condition.
       Type type = argument.getType();
       isl::val limit =
@@ -76,9 +77,9 @@ struct Counters {
     isl::set outer = b.scope->domain;
     Builder::Nest nest(b);
     // The scope is not exact: it goes on after the loop has ended.
-    Term *trip = b.enterTrips();
-    b.enterSubset(bind(trip), /*exact=*/false);
-    bind(trip);
+    Term *iteration = b.enterUnboundedLoop();
+    b.enterSubset(bind(iteration), /*exact=*/false);
+    bind(iteration);
     Value condition = op.getConditionOp().getCondition();
     if (!translateSlice(condition))
       return {};
@@ -92,10 +93,10 @@ struct Counters {
     isl::map last =
         poly::toPairs(b.scope->domain.subtract(goesOn), outer.tuple_dim())
             .lexmin();
-    // It must end, and its counters be in range from the first trip.
-    isl::map trips = last.apply_range(
+    // It must end, and its counters be in range from the first iteration.
+    isl::map iterations = last.apply_range(
         isl::map(b.model.ctx(), "{ [last] -> [t] : 0 <= t <= last }"));
-    isl::set tested = poly::toPoints(trips);
+    isl::set tested = poly::toPoints(iterations);
     if (b.model.mayHappen(outer.subtract(last.domain())) ||
         b.model.mayHappen(tested.subtract(b.scope->domain)))
       return {};
@@ -158,9 +159,9 @@ static void translateWhile(Builder &b, WhileOp op) {
       b.enterLongLoop();
       b.enterBranch({b.load(running, {}), {}}, true);
     } else {
-      Term *trip = b.enterTrips();
+      Term *iteration = b.enterUnboundedLoop();
       b.enterSubset(tested);
-      counters.bind(trip);
+      counters.bind(iteration);
     }
     for (auto [argument, value] : llvm::zip(op.getBeforeArguments(), carried))
       if (!counters.all.contains(argument))
@@ -189,7 +190,7 @@ static void translateWhile(Builder &b, WhileOp op) {
   }
   if (tested.is_null())
     b.undefinedIf(b.load(running, {}), "a loop that does not end", nullptr,
-                  Hazard::EndlessLoop);
+                  UBCondition::EndlessLoop);
   for (auto [result, value] : llvm::zip(op.getResults(), results))
     b.bind(result, value.result());
 }

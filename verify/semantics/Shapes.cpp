@@ -94,7 +94,7 @@ Slice::Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
     b.useAsSize(offset);
     b.useAsSize(size, /*isExtent=*/true);
     b.undefinedIf(b.less(size, b.index(0)), "a slice of negative size", nullptr,
-                  Hazard::SliceOutOfBounds);
+                  UBCondition::SliceOutOfBounds);
     // The check below does without them where the size is plainly 0 or 1.
     if (size->asInteger() == 0)
       b.requireDefined(offset);
@@ -104,7 +104,8 @@ Slice::Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
         b.add(offset, b.multiply(b.subtract(size, b.index(1)), stride));
     Term *fits = b.both(b.within(offset, limit), b.within(last, limit));
     b.undefinedIf(b.both(b.less(b.index(0), size), b.negate(fits)),
-                  "a slice out of bounds", offset, Hazard::SliceOutOfBounds);
+                  "a slice out of bounds", offset,
+                  UBCondition::SliceOutOfBounds);
   }
 }
 

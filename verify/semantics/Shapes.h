@@ -25,7 +25,7 @@ void reindex(Builder &b, Value result, Value source, Terms sizes,
 
 /// A strided window, which may drop dimensions of size 1.
 struct Slice {
-  /// Adds the hazard that the window leaves a value of sizes `whole`.
+  /// Adds the UB condition that the window leaves a value of sizes `whole`.
   Slice(Builder &b, OffsetSizeAndStrideOpInterface op,
         const llvm::SmallBitVector &dropped, ArrayRef<Term *> whole);
   Slice(Terms offsets, Terms sizes, Terms strides,

@@ -49,7 +49,7 @@ static Term *checkPosition(Builder &b, ArrayRef<Term *> position,
 }
 
 static void translateExtractLanes(Builder &b, vector::ExtractOp op) {
-  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
   Shaped source = b.shaped(op.getSource());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, source.sizes);
@@ -66,7 +66,7 @@ static void translateExtractLanes(Builder &b, vector::ExtractOp op) {
 }
 
 static void translateInsertLanes(Builder &b, vector::InsertOp op) {
-  llvm::SaveAndRestore lenient(b.model.hazardsAreCertain, false);
+  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
   Shaped part = b.shaped(op.getValueToStore()), whole = b.shaped(op.getDest());
   Terms position = b.scalars(op.getMixedPosition());
   Term *valid = checkPosition(b, position, whole.sizes);

@@ -3,10 +3,10 @@
 namespace nform::fuzz::synth {
 
 /// Never negative. By default the last axes follow the innermost loops.
-static Expr subscriptFor(Writer &w, size_t axis, size_t rank) {
+static KnownInteger subscriptFor(ProgramWriter &w, size_t axis, size_t rank) {
   size_t fromEnd = rank - axis, depth = w.counters.size();
   unsigned inLoop = depth > 0;
-  Expr subscript;
+  KnownInteger subscript;
   switch (w.choices.choose({{"subscript.natural", fromEnd <= depth ? 60U : 0U},
                             {"subscript.constant", 8},
                             {"subscript.counter", inLoop * 18},
@@ -32,12 +32,14 @@ static Expr subscriptFor(Writer &w, size_t axis, size_t rank) {
     subscript = anyIndex(w, w.choices.between(0, 2));
   }
   subscript = subscript - std::min<int64_t>(subscript.least(), 0);
-  return subscript.most() > 40 ? subscript.with(Node::Mod, 7) : subscript;
+  return subscript.most() > 40 ? subscript.with(IntegerNode::Mod, 7)
+                               : subscript;
 }
 
 /// Whether `lanes` elements from `subscript` on lie within `size`, which is
 /// made larger if it may be.
-static bool makeRoom(Writer &w, Expr size, Expr subscript, int64_t lanes) {
+static bool makeRoom(ProgramWriter &w, KnownInteger size,
+                     KnownInteger subscript, int64_t lanes) {
   if (!size->grows)
     return (size - subscript).least() >= lanes;
   for (size_t point = 0; point < w.space.size(); ++point) {
@@ -47,30 +49,30 @@ static bool makeRoom(Writer &w, Expr size, Expr subscript, int64_t lanes) {
   return true;
 }
 
-static std::optional<Place> placeIn(Writer &w, const Val &buffer,
-                                    int64_t lanes) {
+static std::optional<BufferElement> placeIn(ProgramWriter &w, const Val &buffer,
+                                            int64_t lanes) {
   const Ty &type = buffer.type;
-  Place place{buffer};
+  BufferElement place{buffer};
   for (auto [axis, size] : llvm::enumerate(type.shape)) {
     int64_t span = axis + 1 == type.rank() ? lanes : 1;
-    Expr subscript = subscriptFor(w, axis, type.rank());
+    KnownInteger subscript = subscriptFor(w, axis, type.rank());
     if (!makeRoom(w, size, subscript, span)) {
       if (size.least() < span || !w.choices.wants("subscript.wrapped", 25))
         return {};
-      subscript = subscript.with(Node::Mod, size.least() - span + 1);
+      subscript = subscript.with(IntegerNode::Mod, size.least() - span + 1);
     }
     place.subscripts.push_back(subscript);
   }
   return place;
 }
 
-/// A place in a new argument. Each trip of a parallel loop writes its own.
-static Place freshPlace(Writer &w, StringRef element, int64_t lanes,
-                        bool writes) {
+/// A place in a new argument. Each iteration of a parallel loop writes its own.
+static BufferElement freshPlace(ProgramWriter &w, StringRef element,
+                                int64_t lanes, bool writes) {
   Exprs subscripts;
   if (writes)
     for (const Region &region : w.parallel)
-      for (Expr variable : region.variables)
+      for (KnownInteger variable : region.variables)
         subscripts.push_back(variable - std::min<int64_t>(variable.least(), 0));
   if (subscripts.empty()) {
     size_t rank = w.choices.among({1, 2, 1, 2, 1, 2, lanes > 1 ? 1 : 0});
@@ -86,7 +88,7 @@ static Place freshPlace(Writer &w, StringRef element, int64_t lanes,
   for (auto [axis, subscript] : llvm::enumerate(subscripts)) {
     int64_t span = axis + 1 == subscripts.size() ? lanes : 1;
     int64_t needed = subscript.most() + span;
-    Expr size = w.number(std::max(
+    KnownInteger size = w.number(std::max(
         needed, w.choices.among<int64_t>({10, 12, needed + 2, needed})));
     if (isDynamic) {
       size = w.space.symbol(Values(valuationCount, 0));
@@ -99,8 +101,8 @@ static Place freshPlace(Writer &w, StringRef element, int64_t lanes,
 }
 
 /// In bounds and free of races. With `lanes` above 0 it is for a vector.
-static Place findPlace(Writer &w, StringRef element, int64_t lanes,
-                       bool writes) {
+static BufferElement findPlace(ProgramWriter &w, StringRef element,
+                               int64_t lanes, bool writes) {
   auto suits = [&](const Val &buffer) {
     const Ty &type = buffer.type;
     return type.kind == Ty::MemRef && type.element == element &&
@@ -112,7 +114,7 @@ static Place findPlace(Writer &w, StringRef element, int64_t lanes,
   for (int attempt = 0; attempt < 4 && !known.empty(); ++attempt) {
     if (known.size() < 3 && w.choices.wants("access.new-buffer", 20))
       break;
-    std::optional<Place> place;
+    std::optional<BufferElement> place;
     if (!w.places.empty() && w.choices.wants("access.repeated", 20)) {
       place = w.choices.among(w.places);
       if (!suits(place->buffer) ||
@@ -125,8 +127,8 @@ static Place findPlace(Writer &w, StringRef element, int64_t lanes,
     if (place && claim(w, *place, span, writes))
       return w.places.emplace_back(*place);
   }
-  Place place = freshPlace(w, element,
-                           lanes > 0 ? std::max<int64_t>(lanes, 2) : 1, writes);
+  BufferElement place = freshPlace(
+      w, element, lanes > 0 ? std::max<int64_t>(lanes, 2) : 1, writes);
   (void)claim(w, place, span, writes);
   return w.places.emplace_back(place);
 }
@@ -134,10 +136,11 @@ static Place findPlace(Writer &w, StringRef element, int64_t lanes,
 namespace {
 /// A place as the ops of one dialect spell it.
 struct Address {
-  Address(Writer &w, const Place &place, bool isVector) : buffer(place.buffer) {
+  Address(ProgramWriter &w, const BufferElement &place, bool isVector)
+      : buffer(place.buffer) {
     bool isAffine = w.isAffine && !w.choices.wants("access.plain", 4) &&
-                    llvm::none_of(place.subscripts, [](Expr subscript) {
-                      return subscript->role == Node::Opaque;
+                    llvm::none_of(place.subscripts, [](KnownInteger subscript) {
+                      return subscript->role == IntegerNode::Opaque;
                     });
     prefix = isAffine   ? isVector ? "affine.vector_" : "affine."
              : isVector ? "vector."
@@ -145,13 +148,13 @@ struct Address {
     subscripts =
         isAffine ? w.inlined(place.subscripts) : w.indices(place.subscripts);
   }
-  Val load(Writer &w, const Ty &type) const {
+  Val load(ProgramWriter &w, const Ty &type) const {
     return w.op(type,
                 type.kind == Ty::Scalar ? "$0load $1[$2] : &1"
                                         : "$0load $1[$2] : &1, $T",
                 {prefix, buffer, subscripts});
   }
-  void store(Writer &w, const Val &value) const {
+  void store(ProgramWriter &w, const Val &value) const {
     w.ops({},
           value.type.kind == Ty::Scalar ? "$0store $3, $1[$2] : &1"
                                         : "$0store $3, $1[$2] : &1, &3",
@@ -164,21 +167,21 @@ struct Address {
 };
 } // namespace
 
-Val loadFrom(Writer &w, const Place &place) {
+Val loadFrom(ProgramWriter &w, const BufferElement &place) {
   return Address(w, place, false).load(w, place.buffer.type.scalar());
 }
 
-void storeTo(Writer &w, const Place &place, const Val &value) {
+void storeTo(ProgramWriter &w, const BufferElement &place, const Val &value) {
   Address(w, place, false).store(w, value);
 }
 
-static Address addressFor(Writer &w, const Ty &type, bool writes) {
+static Address addressFor(ProgramWriter &w, const Ty &type, bool writes) {
   bool isVector = type.kind == Ty::Vector;
   return {w, findPlace(w, type.element, isVector ? type.volume() : 0, writes),
           isVector};
 }
 
-static Made loadOf(Writer &w, const Ty &type) {
+static Made loadOf(ProgramWriter &w, const Ty &type) {
   if (w.isPure ||
       (type.kind == Ty::Vector && (type.rank() != 1 || type.isBool())))
     return {};
@@ -186,11 +189,11 @@ static Made loadOf(Writer &w, const Ty &type) {
 }
 
 /// A load whose subscript is data.
-static Made indirectLoadOf(Writer &w, const Ty &type) {
+static Made indirectLoadOf(ProgramWriter &w, const Ty &type) {
   if (!w.mayTouchAll())
     return {};
   Ty index{Ty::Scalar, "index"};
-  Expr size = w.number(w.choices.among({4, 10}));
+  KnownInteger size = w.number(w.choices.among({4, 10}));
   Val table = bufferOf(w, {Ty::MemRef, type.element, {size}});
   Val raw = w.op(index, "arith.index_castui $0 : i8 to index",
                  {produceExact(w, index.of("i8"))});
@@ -201,10 +204,10 @@ static Made indirectLoadOf(Writer &w, const Ty &type) {
 
 /// A load from a clone of an argument. Nothing else sees the two, as neither
 /// may be written afterwards.
-static Made clonedLoadOf(Writer &w, const Ty &type) {
+static Made clonedLoadOf(ProgramWriter &w, const Ty &type) {
   if (!w.mayTouchAll())
     return {};
-  Expr size = w.number(w.choices.among({4, 1}));
+  KnownInteger size = w.number(w.choices.among({4, 1}));
   Val source = w.argument({Ty::MemRef, type.element, {size}});
   w.arguments.back().isShared = false;
   Val clone = w.op(source.type, "bufferization.clone $0 : $T to $T", {source});
@@ -212,13 +215,13 @@ static Made clonedLoadOf(Writer &w, const Ty &type) {
   return loadFrom(w, {clone, {indexUpTo(w, size - 1)}});
 }
 
-static bool storeStatement(Writer &w) {
+static bool storeStatement(ProgramWriter &w) {
   Val value = produce(w, anyType(w, Ty::Scalar));
   addressFor(w, value.type, true).store(w, value);
   return true;
 }
 
-static bool writeUpdate(Writer &w, const Ty &type) {
+static bool writeUpdate(ProgramWriter &w, const Ty &type) {
   Address address = addressFor(w, type, true);
   Val old = address.load(w, type);
   address.store(w, applyBinary(w, old, produce(w, type)));
@@ -226,12 +229,13 @@ static bool writeUpdate(Writer &w, const Ty &type) {
 }
 
 /// An update that gives the old value. It claims its place as a store does, as
-/// that value would otherwise depend on the order of a parallel loop's trips.
-static Made atomicOf(Writer &w, const Ty &type) {
+/// that value would otherwise depend on the order of a parallel loop's
+/// iterations.
+static Made atomicOf(ProgramWriter &w, const Ty &type) {
   if (w.isPure || type.isIndex())
     return {};
   Val value = produce(w, type);
-  Place place = findPlace(w, type.element, 0, true);
+  BufferElement place = findPlace(w, type.element, 0, true);
   Words subscripts = w.indices(place.subscripts);
   if (w.choices.chance(70)) {
     StringRef kind = anyReducer(w, type).op.drop_front(strlen("arith."));
@@ -250,7 +254,7 @@ static Made atomicOf(Writer &w, const Ty &type) {
               {place.buffer, subscripts, old, body.substr(1)});
 }
 
-static bool prefetchStatement(Writer &w) {
+static bool prefetchStatement(ProgramWriter &w) {
   Address address = addressFor(w, anyType(w, Ty::Scalar), false);
   w.ops({}, "$0prefetch $1[$2], $3, locality<3>, data : &1",
         {address.prefix, address.buffer, address.subscripts,
@@ -259,7 +263,7 @@ static bool prefetchStatement(Writer &w) {
   return true;
 }
 
-static bool vectorStatement(Writer &w) {
+static bool vectorStatement(ProgramWriter &w) {
   Ty type{Ty::Vector, anyElement(w), {anyLanes(w)}};
   if (type.isBool())
     return false;
@@ -280,11 +284,11 @@ ArrayRef<Producer> accessProducers() {
   return table;
 }
 
-ArrayRef<Statement> accessStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> accessStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.store", 60, storeStatement},
       {"statement.update", 35,
-       [](Writer &w) { return writeUpdate(w, anyType(w, Ty::Scalar)); }},
+       [](ProgramWriter &w) { return writeUpdate(w, anyType(w, Ty::Scalar)); }},
       {"statement.prefetch", 1, prefetchStatement},
       {"statement.vector-store", 3, vectorStatement}};
   return table;

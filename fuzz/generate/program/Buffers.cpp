@@ -3,13 +3,13 @@
 namespace nform::fuzz::synth {
 
 Val frozen(Val buffer) {
-  for (Expr size : buffer.type.shape)
+  for (KnownInteger size : buffer.type.shape)
     size->grows = false;
   return buffer;
 }
 
 /// Writes an op that gives a view of `source`, and puts that in scope.
-static Val writeView(Writer &w, const Val &source, const Ty &type,
+static Val writeView(ProgramWriter &w, const Val &source, const Ty &type,
                      StringRef format, Pieces pieces) {
   Val view = w.op(type, format, pieces);
   view.roots = source.roots;
@@ -20,13 +20,13 @@ static Val writeView(Writer &w, const Val &source, const Ty &type,
 /// Whether the verifier takes `kept` for what a subview leaves of `all`. It
 /// drops the first unit dimensions whose strides are to spare, whatever the
 /// shape.
-static bool verifierKeeps(ArrayRef<Expr> sizes, Numbers all,
+static bool verifierKeeps(ArrayRef<KnownInteger> sizes, Numbers all,
                           ArrayRef<int64_t> kept) {
-  if (llvm::count_if(sizes, [](Expr size) { return size.is(1); }) ==
+  if (llvm::count_if(sizes, [](KnownInteger size) { return size.is(1); }) ==
       std::ssize(all) - std::ssize(kept))
     return true;
   int64_t *stride = all.begin();
-  for (Expr size : sizes)
+  for (KnownInteger size : sizes)
     stride =
         size.is(1) && llvm::count(all, *stride) > llvm::count(kept, *stride)
             ? all.erase(stride)
@@ -34,7 +34,7 @@ static bool verifierKeeps(ArrayRef<Expr> sizes, Numbers all,
   return ArrayRef(all) == kept;
 }
 
-Val subviewOf(Writer &w, const Val &buffer, const Window &window,
+Val subviewOf(ProgramWriter &w, const Val &buffer, const Window &window,
               const Exprs &shape) {
   Numbers outer = buffer.type.stridesAndOffset();
   Ty type = buffer.type.shaped(shape);
@@ -64,15 +64,16 @@ Val subviewOf(Writer &w, const Val &buffer, const Window &window,
         window, shape);
   type.layout.push_back(offset);
   Val source = buffer;
-  for (Expr part :
-       llvm::concat<const Expr>(window.offsets, window.sizes, window.strides))
+  for (KnownInteger part : llvm::concat<const KnownInteger>(
+           window.offsets, window.sizes, window.strides))
     source.level = std::max(source.level, part->level);
   return writeView(w, source, type, "memref.subview $0$1 : &0 to $T",
                    {buffer, spellWindow(w, window)});
 }
 
 /// Stores to each element, in loops if the program has no linalg ops.
-static void initialize(Writer &w, const Val &buffer, Exprs subscripts = {}) {
+static void initialize(ProgramWriter &w, const Val &buffer,
+                       Exprs subscripts = {}) {
   const Ty &type = buffer.type;
   llvm::SaveAndRestore spent(w.fuel, 0);
   if (subscripts.size() < type.rank() && type.isStatic() &&
@@ -87,22 +88,23 @@ static void initialize(Writer &w, const Val &buffer, Exprs subscripts = {}) {
           {produce(w, type.scalar()), buffer});
   } else if (subscripts.size() < type.rank()) {
     writeLoop(w, rangeUpTo(w, type.shape[subscripts.size()]), {},
-              [&](Expr counter, const Vals &) {
+              [&](KnownInteger counter, const Vals &) {
                 subscripts.push_back(counter);
                 initialize(w, buffer, subscripts);
                 return Vals();
               });
   } else {
-    bool isAffine = w.isAffine && llvm::none_of(subscripts, [](Expr subscript) {
-                      return subscript->role == Node::Opaque;
-                    });
+    bool isAffine =
+        w.isAffine && llvm::none_of(subscripts, [](KnownInteger subscript) {
+          return subscript->role == IntegerNode::Opaque;
+        });
     w.ops({}, "$0.store $1, $2[$3] : &2",
           {isAffine ? "affine" : "memref", produce(w, type.scalar()), buffer,
            w.indices(subscripts)});
   }
 }
 
-static Val allocationOf(Writer &w, const Ty &type, bool isOverwritten) {
+static Val allocationOf(ProgramWriter &w, const Ty &type, bool isOverwritten) {
   bool isOnStack = w.choices.wants("memref.alloca", 35);
   bool isInBytes = !type.isBool() && w.choices.wants("memref.view", 3);
   int64_t shift = isInBytes ? 8 * w.choices.below(2) : 0;
@@ -131,7 +133,7 @@ static Val allocationOf(Writer &w, const Ty &type, bool isOverwritten) {
   return w.values.emplace_back(buffer);
 }
 
-static Made globalOf(Writer &w, const Ty &type) {
+static Made globalOf(ProgramWriter &w, const Ty &type) {
   if (!type.isStatic() || type.volume() == 0)
     return {};
   std::string name = "@global" + w.freshName().substr(1);
@@ -144,7 +146,7 @@ static Made globalOf(Writer &w, const Ty &type) {
   return writeView(w, source, type, "memref.get_global $0 : $T", {name});
 }
 
-static Made reshapedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Made reshapedOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   needs.isIdentity = true;
   bool expands = w.choices.chance(50);
   Regrouping plan =
@@ -163,7 +165,7 @@ static Made reshapedOf(Writer &w, const Ty &type, BufferNeeds needs) {
                    {source, plan.groups});
 }
 
-static Made transposedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Made transposedOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   Numbers order = anyPermutation(w.choices, type.rank());
   Val source = bufferOf(
       w, type.shaped(permuted(type.shape, invertPermutationVector(order))),
@@ -182,9 +184,9 @@ static Made transposedOf(Writer &w, const Ty &type, BufferNeeds needs) {
                    {source, from, to});
 }
 
-static Made castOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Made castOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   Exprs shape = type.shape;
-  for (Expr &size : shape)
+  for (KnownInteger &size : shape)
     if (size.least() == size.most() && size.least() > 0 && w.choices.chance(70))
       size = size.isStatic() ? size.hidden() : w.number(size.least());
   Ty result = type;
@@ -198,7 +200,8 @@ static Made castOf(Writer &w, const Ty &type, BufferNeeds needs) {
   return writeView(w, source, result, "memref.cast $0 : &0 to $T", {source});
 }
 
-static Made reinterpretedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Made reinterpretedOf(ProgramWriter &w, const Ty &type,
+                            BufferNeeds needs) {
   if (!type.isStatic() || type.volume() == 0)
     return {};
   Ty result = type;
@@ -217,7 +220,7 @@ static Made reinterpretedOf(Writer &w, const Ty &type, BufferNeeds needs) {
                     Numbers(ArrayRef(result.layout).drop_back())});
 }
 
-static Made selectedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Made selectedOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   needs.isIdentity = true;
   Val a = bufferOf(w, type, needs), b = bufferOf(w, type, needs);
   return writeView(w, {"", type, a.roots | b.roots, false, w.space.level()},
@@ -229,7 +232,7 @@ static Made selectedOf(Writer &w, const Ty &type, BufferNeeds needs) {
 }
 
 /// Another name for all of a buffer.
-static Val renamedOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Val renamedOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   Val source = bufferOf(w, type, needs);
   const Ty &own = source.type;
   switch (w.choices.below(4)) {
@@ -272,13 +275,13 @@ static Val renamedOf(Writer &w, const Ty &type, BufferNeeds needs) {
                    {parts[0], spell(layout.back(), 1), sizes, strides});
 }
 
-static Val partOf(Writer &w, const Ty &type, BufferNeeds needs) {
+static Val partOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   Window window = windowAround(w, type.shape, needs.hasUnitStride);
   return subviewOf(w, bufferOf(w, type.shaped(window.whole), needs), window,
                    type.shape);
 }
 
-Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
+Val bufferOf(ProgramWriter &w, const Ty &wanted, BufferNeeds needs) {
   Ty type = wanted.as(Ty::MemRef);
   Vals known = inScope(w, [&](const Val &buffer) {
     const Ty &own = buffer.type;
@@ -290,8 +293,8 @@ Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
   if (!known.empty() && w.choices.wants("buffer.reused", 55))
     return frozen(w.choices.among(known));
 
-  bool isFixed =
-      llvm::all_of(type.shape, [](Expr size) { return size->level == 0; });
+  bool isFixed = llvm::all_of(
+      type.shape, [](KnownInteger size) { return size->level == 0; });
   bool isOverwritten = std::exchange(needs.isOverwritten, false);
   unsigned views = w.depth < 4 && type.volume() < 200 && type.rank() < 5;
   unsigned strided = views && !needs.isIdentity;
@@ -353,12 +356,12 @@ Val bufferOf(Writer &w, const Ty &wanted, BufferNeeds needs) {
                                          : partOf(w, type, needs);
 }
 
-Val operandOf(Writer &w, const Ty &type, BufferNeeds needs) {
+Val operandOf(ProgramWriter &w, const Ty &type, BufferNeeds needs) {
   return type.kind == Ty::MemRef ? bufferOf(w, type, needs) : produce(w, type);
 }
 
 /// One in scope, so that it meets other accesses, or else a new one.
-static Val anyBuffer(Writer &w) {
+static Val anyBuffer(ProgramWriter &w) {
   Vals known = inScope(w, [](const Val &value) {
     return value.type.kind == Ty::MemRef && value.type.volume() <= 200;
   });
@@ -367,7 +370,7 @@ static Val anyBuffer(Writer &w) {
   return bufferOf(w, anyType(w, Ty::MemRef));
 }
 
-static bool viewStatement(Writer &w) {
+static bool viewStatement(ProgramWriter &w) {
   Val buffer = anyBuffer(w);
   if (buffer.type.layout.empty() && buffer.type.rank() > 1 &&
       w.choices.chance(25)) {
@@ -384,7 +387,7 @@ static bool viewStatement(Writer &w) {
   return true;
 }
 
-static bool scratchStatement(Writer &w) {
+static bool scratchStatement(ProgramWriter &w) {
   Ty type = anyType(w, Ty::MemRef);
   if (w.choices.chance(30))
     type.shape.clear();
@@ -401,7 +404,7 @@ static bool scratchStatement(Writer &w) {
   return true;
 }
 
-static bool copyStatement(Writer &w) {
+static bool copyStatement(ProgramWriter &w) {
   if (!w.mayTouchAll())
     return false;
   Val source = anyBuffer(w);
@@ -413,13 +416,13 @@ static bool copyStatement(Writer &w) {
 }
 
 /// Puts a buffer in scope that was longer at first.
-static bool reallocStatement(Writer &w) {
+static bool reallocStatement(ProgramWriter &w) {
   if (!w.mayTouchAll())
     return false;
   Ty type{Ty::MemRef, anyElement(w), {anyExtent(w)}};
   Val first = w.op(type, "memref.alloc($0) : $T", {w.dynamic(type.shape)});
   initialize(w, first);
-  Expr kept = indexUpTo(w, type.shape[0]);
+  KnownInteger kept = indexUpTo(w, type.shape[0]);
   if (kept.is(0))
     kept = type.shape[0];
   Val buffer = w.op(type.shaped({kept}),
@@ -434,7 +437,7 @@ static bool reallocStatement(Writer &w) {
   return true;
 }
 
-static bool linalgStatement(Writer &w) {
+static bool linalgStatement(ProgramWriter &w) {
   if (!w.mayTouchAll())
     return false;
   writeLinalg(w, anyBuffer(w));
@@ -442,7 +445,7 @@ static bool linalgStatement(Writer &w) {
 }
 
 /// Passes a buffer to a function that changes it.
-static bool callStatement(Writer &w) {
+static bool callStatement(ProgramWriter &w) {
   if (!w.mayTouchAll())
     return false;
   Val buffer = anyBuffer(w);
@@ -451,7 +454,7 @@ static bool callStatement(Writer &w) {
     w.declarations += fill("func.func private $0(&1)\n", {name, buffer});
   else if (buffer.type.volume() > 0 &&
            llvm::all_of(buffer.type.shape,
-                        [](Expr size) { return size.least() > 0; }))
+                        [](KnownInteger size) { return size.least() > 0; }))
     w.declarations +=
         fill("func.func private $0(%m: &1) {\n%c0 = arith.constant 0 : index\n"
              "%x = memref.load %m[$2] : &1\n%y = arith.add$3 %x, %x : $4\n"
@@ -464,8 +467,8 @@ static bool callStatement(Writer &w) {
   return true;
 }
 
-ArrayRef<Statement> bufferStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> bufferStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.view", 5, viewStatement},
       {"statement.scratch", 5, scratchStatement},
       {"statement.copy", 2, copyStatement},

@@ -5,32 +5,33 @@ namespace nform::fuzz::synth {
 /// Over all valuations. It bounds the time of writing and of running.
 constexpr int64_t maxPoints = 700;
 
-static Expr extremeOf(Node::Kind kind, ArrayRef<Expr> exprs) {
-  Expr extreme = exprs.front();
-  for (Expr other : exprs.drop_front())
+static KnownInteger extremeOf(IntegerNode::Kind kind,
+                              ArrayRef<KnownInteger> exprs) {
+  KnownInteger extreme = exprs.front();
+  for (KnownInteger other : exprs.drop_front())
     extreme = extreme.with(kind, other);
   return extreme;
 }
 
-static int64_t pointsOf(Writer &w, const Range &range) {
-  Expr trips =
-      (extremeOf(Node::Min, range.highs) - extremeOf(Node::Max, range.lows))
-          .with(Node::CeilDiv, range.step);
+static int64_t pointsOf(ProgramWriter &w, const Range &range) {
+  KnownInteger iterations = (extremeOf(IntegerNode::Min, range.highs) -
+                             extremeOf(IntegerNode::Max, range.lows))
+                                .with(IntegerNode::CeilDiv, range.step);
   int64_t count = 0;
-  for (int64_t own : w.space.valuesOf(trips))
+  for (int64_t own : w.space.valuesOf(iterations))
     count += std::max<int64_t>(own, 0);
   return count;
 }
 
-bool isAffordable(Writer &w, const Range &range) {
+bool isAffordable(ProgramWriter &w, const Range &range) {
   return pointsOf(w, range) <= maxPoints;
 }
 
-Range rangeUpTo(Writer &w, Expr high, int64_t step) {
+Range rangeUpTo(ProgramWriter &w, KnownInteger high, int64_t step) {
   return {{w.number(0)}, {high}, w.number(step)};
 }
 
-static Expr anyBound(Writer &w, bool isHigh) {
+static KnownInteger anyBound(ProgramWriter &w, bool isHigh) {
   unsigned nested = !w.counters.empty();
   switch (w.choices.choose({{"bound.constant", isHigh ? 35U : 20U},
                             {"bound.symbol", isHigh ? 35U : 6U},
@@ -41,13 +42,13 @@ static Expr anyBound(Writer &w, bool isHigh) {
     return w.number(isHigh ? w.choices.among({4, 2, 3, 8, 5, 6, 1, 7, 10})
                            : w.choices.among({1, 2, 3, -2, 5}));
   case 1: {
-    Expr symbol = anySymbol(w);
+    KnownInteger symbol = anySymbol(w);
     return symbol + w.choices.among({0, 0, 0, -1, 1});
   }
   case 2:
     return anyExtent(w);
   case 3: {
-    Expr outer = w.choices.among(w.counters);
+    KnownInteger outer = w.choices.among(w.counters);
     return outer + w.choices.among({0, 1, isHigh ? 3 : -1});
   }
   default:
@@ -55,7 +56,7 @@ static Expr anyBound(Writer &w, bool isHigh) {
   }
 }
 
-Range anyRange(Writer &w) {
+Range anyRange(ProgramWriter &w) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     // Loops over one range are the ones that fuse.
     bool isRepeated =
@@ -78,14 +79,17 @@ Range anyRange(Writer &w) {
     if (count > maxPoints || (count == 0 && !w.choices.wants("loop.dead", 10)))
       continue;
     // Only at the top are its parts sure to be in scope and defined later on.
-    bool isPortable = llvm::all_of(
-        llvm::concat<Expr>(range.lows, range.highs), [&](Expr bound) {
-          return bound->level == 0 && bound->role == Node::Symbol &&
-                 (w.space.level() == 0 || bound->kind <= Node::Variable ||
-                  (bound->kind == Node::Add &&
-                   bound->left->kind == Node::Variable &&
-                   bound->right->kind == Node::Constant));
-        });
+    bool isPortable =
+        llvm::all_of(llvm::concat<KnownInteger>(range.lows, range.highs),
+                     [&](KnownInteger bound) {
+                       return bound->level == 0 &&
+                              bound->role == IntegerNode::Symbol &&
+                              (w.space.level() == 0 ||
+                               bound->kind <= IntegerNode::Variable ||
+                               (bound->kind == IntegerNode::Add &&
+                                bound->left->kind == IntegerNode::Variable &&
+                                bound->right->kind == IntegerNode::Constant));
+                     });
     if (!isRepeated && isPortable && range.step.isStatic())
       w.ranges.push_back(range);
     return range;
@@ -93,10 +97,10 @@ Range anyRange(Writer &w) {
   return rangeUpTo(w, w.number(2 * w.space.size() <= maxPoints ? 2 : 1));
 }
 
-Expr enterLoop(Writer &w, const Range &range, std::string name,
-               Node::Role role) {
-  Expr low = extremeOf(Node::Max, range.lows),
-       high = extremeOf(Node::Min, range.highs);
+KnownInteger enterLoop(ProgramWriter &w, const Range &range, std::string name,
+                       IntegerNode::Role role) {
+  KnownInteger low = extremeOf(IntegerNode::Max, range.lows),
+               high = extremeOf(IntegerNode::Min, range.highs);
   std::vector<unsigned> parents;
   Values values;
   for (size_t point = 0; point < w.space.size(); ++point)
@@ -114,9 +118,9 @@ namespace {
 /// What all spellings of a sequential loop share.
 struct LoopText {
   /// Writes the body, which ends in `yield` of `first` and the carried values.
-  void write(Writer &w, const Range &range, const Vals &inits, LoopBody body,
-             Node::Role role, StringRef yield,
-             function_ref<void(Expr)> start = nullptr,
+  void write(ProgramWriter &w, const Range &range, const Vals &inits,
+             LoopBody body, IntegerNode::Role role, StringRef yield,
+             function_ref<void(KnownInteger)> start = nullptr,
              function_ref<Val()> first = nullptr);
 
   std::string counter, body;
@@ -132,13 +136,13 @@ struct LoopText {
 };
 } // namespace
 
-void LoopText::write(Writer &w, const Range &range, const Vals &inits,
-                     LoopBody writeBody, Node::Role role, StringRef yield,
-                     function_ref<void(Expr)> start,
+void LoopText::write(ProgramWriter &w, const Range &range, const Vals &inits,
+                     LoopBody writeBody, IntegerNode::Role role,
+                     StringRef yield, function_ref<void(KnownInteger)> start,
                      function_ref<Val()> first) {
   counter = w.freshName();
   body = w.region([&] {
-    Expr variable = enterLoop(w, range, counter, role);
+    KnownInteger variable = enterLoop(w, range, counter, role);
     for (const Val &init : inits) {
       carried.push_back(w.parameter(init.type));
       bindings.push_back(carried.back().name + " = " + init.name);
@@ -154,18 +158,20 @@ void LoopText::write(Writer &w, const Range &range, const Vals &inits,
   });
 }
 
-static Vals writeWhile(Writer &w, const Range &range, const Vals &inits,
+static Vals writeWhile(ProgramWriter &w, const Range &range, const Vals &inits,
                        LoopBody body) {
   Ty index{Ty::Scalar, "index"};
-  Expr high = extremeOf(Node::Min, range.highs);
+  KnownInteger high = extremeOf(IntegerNode::Min, range.highs);
   bool isInclusive = w.choices.chance(20);
-  std::string from = w.index(extremeOf(Node::Max, range.lows)),
+  std::string from = w.index(extremeOf(IntegerNode::Max, range.lows)),
               to = w.index(high - isInclusive), step = w.index(range.step);
   LoopText loop;
-  loop.write(w, range, inits, body, Node::Opaque, "scf.yield", nullptr, [&] {
-    return w.op(index, "arith.addi $0, $1$2 : index",
-                {loop.counter, step, w.choices.among({"", " overflow<nsw>"})});
-  });
+  loop.write(w, range, inits, body, IntegerNode::Opaque, "scf.yield", nullptr,
+             [&] {
+               return w.op(index, "arith.addi $0, $1$2 : index",
+                           {loop.counter, step,
+                            w.choices.among({"", " overflow<nsw>"})});
+             });
   // The two regions may use the same names.
   Vals state = {{loop.counter, index}};
   llvm::append_range(state, loop.carried);
@@ -187,17 +193,18 @@ static Vals writeWhile(Writer &w, const Range &range, const Vals &inits,
   return results;
 }
 
-Vals writeLoop(Writer &w, const Range &range, const Vals &inits,
+Vals writeLoop(ProgramWriter &w, const Range &range, const Vals &inits,
                LoopBody body) {
   LoopText loop;
   bool fitsAffine =
       range.step.isStatic() &&
-      llvm::none_of(llvm::concat<const Expr>(range.lows, range.highs),
-                    [](Expr e) { return e->role == Node::Opaque; });
+      llvm::none_of(
+          llvm::concat<const KnownInteger>(range.lows, range.highs),
+          [](KnownInteger e) { return e->role == IntegerNode::Opaque; });
   if (w.isAffine && fitsAffine) {
     w.choices.tag("affine.for");
     std::string low = w.mapOf(range.lows), high = w.mapOf(range.highs);
-    loop.write(w, range, inits, body, Node::Dimension, "affine.yield");
+    loop.write(w, range, inits, body, IntegerNode::Dimension, "affine.yield");
     return w.ops(loop.types, "affine.for $0 = max $1 to min $2 step $3$4 $5",
                  {loop.counter, low, high, range.step.value(),
                   loop.iterArguments(), loop.body});
@@ -206,14 +213,14 @@ Vals writeLoop(Writer &w, const Range &range, const Vals &inits,
     return writeWhile(w, range, inits, body);
 
   w.choices.tag("scf.for");
-  Exprs limits = {extremeOf(Node::Max, range.lows),
-                  extremeOf(Node::Min, range.highs), range.step};
+  Exprs limits = {extremeOf(IntegerNode::Max, range.lows),
+                  extremeOf(IntegerNode::Min, range.highs), range.step};
   Words names = w.indices(limits);
   bool isUnsigned = limits[0].least() >= 0 && limits[1].least() >= 0 &&
                     w.choices.wants("loop.unsigned", 3);
   StringRef type = "index";
   if (w.choices.wants("loop.narrow", 8)) {
-    bool isSmall = llvm::all_of(limits, [](Expr limit) {
+    bool isSmall = llvm::all_of(limits, [](KnownInteger limit) {
       return limit.least() > -60 && limit.most() < 60;
     });
     type = isSmall ? w.choices.among({"i32", "i8", "i64"}) : "i32";
@@ -226,8 +233,8 @@ Vals writeLoop(Writer &w, const Range &range, const Vals &inits,
                         {name})
                        .name;
   }
-  loop.write(w, range, inits, body, Node::Opaque, "scf.yield",
-             [&](Expr counter) {
+  loop.write(w, range, inits, body, IntegerNode::Opaque, "scf.yield",
+             [&](KnownInteger counter) {
                if (type == "index")
                  return;
                w.values.push_back({loop.counter, {Ty::Scalar, type}});
@@ -241,16 +248,16 @@ Vals writeLoop(Writer &w, const Range &range, const Vals &inits,
                 names[2], loop.iterArguments(), type, loop.body});
 }
 
-void writeBlock(Writer &w) {
+void writeBlock(ProgramWriter &w) {
   do
     writeStatement(w);
   while (w.fuel > 0 && w.choices.wants("block.longer", 35));
 }
 
-static bool nestStatement(Writer &w) {
+static bool nestStatement(ProgramWriter &w) {
   if (w.counters.size() > 3)
     return false;
-  writeLoop(w, anyRange(w), {}, [&](Expr, const Vals &) {
+  writeLoop(w, anyRange(w), {}, [&](KnownInteger, const Vals &) {
     if (w.counters.size() > 2 || !w.choices.wants("loop.perfect", 35))
       writeBlock(w);
     else
@@ -261,12 +268,12 @@ static bool nestStatement(Writer &w) {
 }
 
 /// A loop with a second counter, which it carries or keeps in memory.
-static bool countingStatement(Writer &w) {
+static bool countingStatement(ProgramWriter &w) {
   if (w.counters.size() > 2)
     return false;
   Ty index{Ty::Scalar, "index"};
   Range range = anyRange(w);
-  Expr start = w.number(w.choices.below(3));
+  KnownInteger start = w.number(w.choices.below(3));
   int64_t stride = w.choices.among({1, 2, -1});
   Vals inits = {{w.index(start), index}};
   Made cell;
@@ -274,12 +281,13 @@ static bool countingStatement(Writer &w) {
     cell = w.op(index.as(Ty::MemRef), "memref.alloca() : $T");
     w.ops({}, "memref.store $0, $1[] : &1", {inits.pop_back_val(), *cell});
   }
-  writeLoop(w, range, inits, [&](Expr counter, const Vals &carried) {
+  writeLoop(w, range, inits, [&](KnownInteger counter, const Vals &carried) {
     Val now = cell ? w.op(index, "memref.load $0[] : &0", {*cell}) : carried[0];
-    Expr trip = (counter - extremeOf(Node::Max, range.lows))
-                    .with(Node::FloorDiv, range.step);
-    w.counters.push_back(w.space.variable(
-        now.name, Node::Opaque, w.space.valuesOf(start + trip * stride)));
+    KnownInteger iteration = (counter - extremeOf(IntegerNode::Max, range.lows))
+                                 .with(IntegerNode::FloorDiv, range.step);
+    w.counters.push_back(
+        w.space.variable(now.name, IntegerNode::Opaque,
+                         w.space.valuesOf(start + iteration * stride)));
     writeBlock(w);
     Val next = w.op(index, "arith.addi $0, $1 : index",
                     {now, w.index(w.number(stride))});
@@ -290,14 +298,14 @@ static bool countingStatement(Writer &w) {
   return true;
 }
 
-static Made carriedOf(Writer &w, const Ty &type) {
+static Made carriedOf(ProgramWriter &w, const Ty &type) {
   if (w.counters.size() > 2)
     return {};
   Vals inits = {produce(w, type)};
   while (inits.size() < 3 && w.choices.wants("loop.more-carried", 30))
     inits.push_back(produce(w, type));
   return w.choices.among(
-      writeLoop(w, anyRange(w), inits, [&](Expr, const Vals &carried) {
+      writeLoop(w, anyRange(w), inits, [&](KnownInteger, const Vals &carried) {
         if (!w.isPure && w.choices.wants("loop.carries-and-stores", 15))
           writeStatement(w);
         Vals next;
@@ -324,7 +332,8 @@ static Made carriedOf(Writer &w, const Ty &type) {
 }
 
 /// An `if` with these results, whose branches `body` writes.
-static Vals writeIf(Writer &w, ArrayRef<Ty> types, function_ref<Vals()> body) {
+static Vals writeIf(ProgramWriter &w, ArrayRef<Ty> types,
+                    function_ref<Vals()> body) {
   // By point, whether each branch may run.
   std::array<std::vector<unsigned>, 2> taken;
   std::string head;
@@ -334,15 +343,16 @@ static Vals writeIf(Writer &w, ArrayRef<Ty> types, function_ref<Vals()> body) {
   if (isOnData)
     head = "scf.if " + produceExact(w, {Ty::Scalar, "i1"}).name;
   while (!isOnData && (tests.empty() || (w.isAffine && w.choices.chance(25)))) {
-    Expr test = anyIndex(w, w.choices.between(0, 2));
+    KnownInteger test = anyIndex(w, w.choices.between(0, 2));
     // A test that some iterations pass and others fail.
     test = test - w.choices.between(test.least(), test.most());
     tests.push_back(w.choices.chance(40) ? test * -1 : test);
     relations.push_back(w.choices.chance(25) ? " == 0" : " >= 0");
   }
-  bool isAffine = !isOnData && w.isAffine && llvm::none_of(tests, [](Expr e) {
-    return e->role == Node::Opaque;
-  });
+  bool isAffine =
+      !isOnData && w.isAffine && llvm::none_of(tests, [](KnownInteger e) {
+        return e->role == IntegerNode::Opaque;
+      });
   if (isAffine) {
     head = "affine.if " + w.setOf(tests, relations);
   } else if (!isOnData) {
@@ -378,7 +388,7 @@ static Vals writeIf(Writer &w, ArrayRef<Ty> types, function_ref<Vals()> body) {
   return w.ops(types, types.empty() ? "$0 $1" : "$0 -> ($T) $1", {head, text});
 }
 
-static bool ifStatement(Writer &w) {
+static bool ifStatement(ProgramWriter &w) {
   writeIf(w, {}, [&] {
     writeBlock(w);
     return Vals();
@@ -386,7 +396,7 @@ static bool ifStatement(Writer &w) {
   return true;
 }
 
-static Made branchOf(Writer &w, const Ty &type) {
+static Made branchOf(ProgramWriter &w, const Ty &type) {
   SmallVector<Ty> types(w.choices.chance(25) ? 2 : 1, type);
   return w.choices.among(writeIf(w, types, [&] {
     return llvm::map_to_vector<2>(
@@ -394,7 +404,7 @@ static Made branchOf(Writer &w, const Ty &type) {
   }));
 }
 
-static Made switchOf(Writer &w, const Ty &type) {
+static Made switchOf(ProgramWriter &w, const Ty &type) {
   std::string selector = w.index(anyIndex(w, 1)), cases;
   auto branch = [&] {
     return w.region([&] { w.end("scf.yield $0 : &0", {produce(w, type)}); });
@@ -406,23 +416,23 @@ static Made switchOf(Writer &w, const Ty &type) {
               {selector, cases, branch()});
 }
 
-static Made executedOf(Writer &w, const Ty &type) {
+static Made executedOf(ProgramWriter &w, const Ty &type) {
   return w.op(type, "scf.execute_region -> $T $0", {w.region([&] {
                 w.end("scf.yield $0 : &0", {produce(w, type)});
               })});
 }
 
 /// A call of a new function without effects.
-static Made calledOf(Writer &w, const Ty &type) {
+static Made calledOf(ProgramWriter &w, const Ty &type) {
   if (!type.isStatic() || !w.declarations.empty() || w.isPure)
     return {};
-  Writer callee(w.choices);
+  ProgramWriter callee(w.choices);
   callee.fuel = 2;
   callee.isPure = true;
   callee.elements = w.elements;
   callee.extents = {callee.number(2), callee.number(3)};
   Ty own = type;
-  for (Expr &size : own.shape)
+  for (KnownInteger &size : own.shape)
     size = callee.number(size.value());
   Vals results = {produce(callee, own)};
   if (w.choices.chance(30))
@@ -432,9 +442,9 @@ static Made calledOf(Writer &w, const Ty &type) {
   if (w.choices.wants("call.unused", 5))
     return produce(w, type);
   Vals operands;
-  for (const Writer::Argument &given : callee.arguments) {
+  for (const ProgramWriter::Argument &given : callee.arguments) {
     Ty needed = given.value.type;
-    for (Expr &size : needed.shape)
+    for (KnownInteger &size : needed.shape)
       size = size.isStatic() ? w.number(size.value())
                              : w.space.symbol(size->values);
     operands.push_back(given.pinned.empty() ? produceExact(w, needed)
@@ -455,8 +465,8 @@ ArrayRef<Producer> controlProducers() {
 }
 
 /// An assertion that holds wherever it is reached.
-static bool assertStatement(Writer &w) {
-  Expr tested = anyIndex(w, 1);
+static bool assertStatement(ProgramWriter &w) {
+  KnownInteger tested = anyIndex(w, 1);
   Val holds = w.op({Ty::Scalar, "i1"}, "arith.cmpi sge, $0, $1 : index",
                    {w.index(tested), w.index(w.number(tested.least()))});
   w.ops({}, "cf.assert $0, \"too small\"", {holds});
@@ -464,8 +474,8 @@ static bool assertStatement(Writer &w) {
   return true;
 }
 
-ArrayRef<Statement> controlStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> controlStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.loop", 45, nestStatement},
       {"statement.counting-loop", 2, countingStatement},
       {"statement.assert", 1, assertStatement},

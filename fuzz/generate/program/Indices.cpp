@@ -2,7 +2,7 @@
 
 namespace nform::fuzz::synth {
 
-Expr anySymbol(Writer &w) {
+KnownInteger anySymbol(ProgramWriter &w) {
   if (!w.symbols.empty() && (w.symbols.size() > 2 || !w.choices.chance(30)))
     return w.choices.among(w.symbols);
   // The first valuation is an ordinary one, and the last is the oddest.
@@ -11,8 +11,8 @@ Expr anySymbol(Writer &w) {
        w.choices.among({1, 2, 0, 4}), w.choices.among({0, -1, -3, 1})}));
 }
 
-Expr positiveSymbol(Writer &w) {
-  Expr known = anySymbol(w);
+KnownInteger positiveSymbol(ProgramWriter &w) {
+  KnownInteger known = anySymbol(w);
   if (known.least() >= 1)
     return known;
   return w.symbols.emplace_back(
@@ -21,7 +21,7 @@ Expr positiveSymbol(Writer &w) {
 }
 
 /// `value`, by way of memory or of an op whose result is no affine expression.
-static Expr disguised(Writer &w, Expr value) {
+static KnownInteger disguised(ProgramWriter &w, KnownInteger value) {
   Ty index{Ty::Scalar, "index"}, cell{Ty::MemRef, "index"};
   std::string name;
   switch (w.choices.choose(
@@ -46,12 +46,12 @@ static Expr disguised(Writer &w, Expr value) {
             .name;
   }
   return w.derived.emplace_back(
-      w.space.variable(name, Node::Opaque, w.space.valuesOf(value)));
+      w.space.variable(name, IntegerNode::Opaque, w.space.valuesOf(value)));
 }
 
-Expr anyIndex(Writer &w, unsigned height) {
+KnownInteger anyIndex(ProgramWriter &w, unsigned height) {
   if (height == 0 || w.choices.chance(20)) {
-    Expr leaf;
+    KnownInteger leaf;
     if (!w.derived.empty() && w.choices.chance(50))
       return w.choices.among(w.derived);
     if (!w.counters.empty() && w.choices.chance(70))
@@ -60,7 +60,7 @@ Expr anyIndex(Writer &w, unsigned height) {
       leaf = anySymbol(w);
     return w.choices.wants("index.disguised", 2) ? disguised(w, leaf) : leaf;
   }
-  Expr left = anyIndex(w, height - 1);
+  KnownInteger left = anyIndex(w, height - 1);
   auto divisor = [&] {
     return w.choices.wants("index.symbolic-divisor", 12)
                ? positiveSymbol(w)
@@ -86,19 +86,20 @@ Expr anyIndex(Writer &w, unsigned height) {
   case 4:
     return left * anyIndex(w, 0);
   case 5:
-    return left.with(Node::FloorDiv, divisor());
+    return left.with(IntegerNode::FloorDiv, divisor());
   case 6:
-    return left.with(Node::CeilDiv, divisor());
+    return left.with(IntegerNode::CeilDiv, divisor());
   case 7:
-    return left.with(Node::Mod, divisor());
+    return left.with(IntegerNode::Mod, divisor());
   default:
-    Node::Kind kind = w.choices.among({Node::Min, Node::Max});
+    IntegerNode::Kind kind =
+        w.choices.among({IntegerNode::Min, IntegerNode::Max});
     return w.choices.chance(50) ? left.with(kind, w.choices.below(5))
                                 : left.with(kind, anyIndex(w, height - 1));
   }
 }
 
-Expr indexUpTo(Writer &w, Expr limit) {
+KnownInteger indexUpTo(ProgramWriter &w, KnownInteger limit) {
   int64_t room = limit.least();
   switch (
       w.choices.choose({{"offset.constant", 60},
@@ -120,16 +121,16 @@ Expr indexUpTo(Writer &w, Expr limit) {
       values.resize(valuationCount);
       return w.space.symbol(values);
     }
-    Expr counter = w.choices.among(w.counters);
+    KnownInteger counter = w.choices.among(w.counters);
     bool fits = counter.least() >= 0 && (limit - counter).least() >= 0;
-    return fits ? counter : counter.with(Node::Mod, room + 1);
+    return fits ? counter : counter.with(IntegerNode::Mod, room + 1);
   }
 }
 
 /// A window of the scope that passes `test`, lies inside its whole, and is to
 /// be used again.
 static std::optional<Window>
-earlierWindow(Writer &w, bool isDense,
+earlierWindow(ProgramWriter &w, bool isDense,
               function_ref<bool(const Window &)> test) {
   for (const Window &window : llvm::reverse(w.windows)) {
     bool fits = test(window);
@@ -143,21 +144,21 @@ earlierWindow(Writer &w, bool isDense,
   return {};
 }
 
-static Expr anyStride(Writer &w, bool isDense) {
+static KnownInteger anyStride(ProgramWriter &w, bool isDense) {
   if (isDense || !w.choices.wants("window.strided", 15))
     return w.number(1);
-  Expr stride = w.number(w.choices.among({2, 3, 1}));
+  KnownInteger stride = w.number(w.choices.among({2, 3, 1}));
   return w.choices.chance(15) ? stride.hidden() : stride;
 }
 
-Window windowIn(Writer &w, const Exprs &whole, bool isDense) {
+Window windowIn(ProgramWriter &w, const Exprs &whole, bool isDense) {
   if (auto known = earlierWindow(w, isDense, [&](const Window &window) {
         return sameShapes(window.whole, whole);
       }))
     return *known;
   Window window{whole};
-  for (Expr extent : whole) {
-    Expr offset = w.number(0), size = extent, stride = w.number(1);
+  for (KnownInteger extent : whole) {
+    KnownInteger offset = w.number(0), size = extent, stride = w.number(1);
     if (int64_t room = extent.least(); room > 0 && w.choices.chance(70)) {
       stride = anyStride(w, isDense);
       int64_t count = w.choices.between(1, (room - 1) / stride.most() + 1);
@@ -175,7 +176,7 @@ Window windowIn(Writer &w, const Exprs &whole, bool isDense) {
   return w.windows.emplace_back(window);
 }
 
-Window windowAround(Writer &w, const Exprs &sizes, bool isDense) {
+Window windowAround(ProgramWriter &w, const Exprs &sizes, bool isDense) {
   if (auto known = earlierWindow(w, isDense, [&](const Window &window) {
         return sameShapes(window.sizes, sizes);
       }))
@@ -185,12 +186,12 @@ Window windowAround(Writer &w, const Exprs &sizes, bool isDense) {
     window.sizes.insert(window.sizes.begin() +
                             (isDense ? 0 : w.choices.below(sizes.size() + 1)),
                         w.number(1));
-  for (Expr size : window.sizes) {
-    Expr stride = anyStride(w, isDense);
+  for (KnownInteger size : window.sizes) {
+    KnownInteger stride = anyStride(w, isDense);
     int64_t room = w.choices.among({0, 1, 2, 0, 3});
-    Expr span = size.least() > 0 ? (size - 1) * stride.most() + 1
-                                 : size * stride.most() + 1;
-    Expr whole = span + room;
+    KnownInteger span = size.least() > 0 ? (size - 1) * stride.most() + 1
+                                         : size * stride.most() + 1;
+    KnownInteger whole = span + room;
     if (span->level > 0 || w.choices.chance(25))
       whole = w.number(std::max(whole.most(), room + 1));
     else if (w.choices.wants("size.hidden", 8))
@@ -202,25 +203,25 @@ Window windowAround(Writer &w, const Exprs &sizes, bool isDense) {
   return w.windows.emplace_back(window);
 }
 
-std::string spellWindow(Writer &w, const Window &window) {
+std::string spellWindow(ProgramWriter &w, const Window &window) {
   return fill("[$0] [$1] [$2]", {w.mixed(window.offsets), w.mixed(window.sizes),
                                  w.mixed(window.strides)});
 }
 
-Exprs sliceShape(Writer &w, const Window &window) {
+Exprs sliceShape(ProgramWriter &w, const Window &window) {
   Exprs shape;
-  for (Expr size : window.sizes)
+  for (KnownInteger size : window.sizes)
     if (!size.is(1) || !w.choices.wants("window.drops-rank", 40))
       shape.push_back(size);
   return shape;
 }
 
-static Made indexAsData(Writer &w, const Ty &type) {
-  Expr index = anyIndex(w, w.choices.between(0, 3));
+static Made indexAsData(ProgramWriter &w, const Ty &type) {
+  KnownInteger index = anyIndex(w, w.choices.between(0, 3));
   return convert(w, {w.index(index), type.of("index")}, type.element);
 }
 
-static Exprs anyBasis(Writer &w) {
+static Exprs anyBasis(ProgramWriter &w) {
   Exprs basis;
   for (int64_t count = w.choices.between(2, 3); count > 0; --count)
     basis.push_back(w.choices.chance(20)
@@ -229,17 +230,18 @@ static Exprs anyBasis(Writer &w) {
   return basis;
 }
 
-static Expr productOf(ArrayRef<Expr> factors, Expr first) {
-  for (Expr factor : factors)
+static KnownInteger productOf(ArrayRef<KnownInteger> factors,
+                              KnownInteger first) {
+  for (KnownInteger factor : factors)
     first = first * factor;
   return first;
 }
 
 /// The digits of an index. They can be used as indices later.
-static Made delinearizedOf(Writer &w, const Ty &type) {
+static Made delinearizedOf(ProgramWriter &w, const Ty &type) {
   Exprs basis = anyBasis(w);
-  Expr linear = anyIndex(w, 1);
-  Expr total = productOf(basis, w.number(1));
+  KnownInteger linear = anyIndex(w, 1);
+  KnownInteger total = productOf(basis, w.number(1));
   bool hasOuterBound = linear.least() >= 0 && (total - linear).least() > 0 &&
                        w.choices.chance(70);
   Vals digits = w.ops(
@@ -247,25 +249,26 @@ static Made delinearizedOf(Writer &w, const Ty &type) {
       "affine.delinearize_index $0 into ($1) : $T",
       {w.index(linear), w.mixed(ArrayRef(basis).drop_front(!hasOuterBound))});
   for (auto [position, digit] : llvm::enumerate(digits)) {
-    Expr value = linear.with(
-        Node::FloorDiv,
+    KnownInteger value = linear.with(
+        IntegerNode::FloorDiv,
         productOf(ArrayRef(basis).drop_front(position + 1), w.number(1)));
     if (position > 0)
-      value = value.with(Node::Mod, basis[position]);
-    w.derived.push_back(
-        w.space.variable(digit.name, Node::Opaque, w.space.valuesOf(value)));
+      value = value.with(IntegerNode::Mod, basis[position]);
+    w.derived.push_back(w.space.variable(digit.name, IntegerNode::Opaque,
+                                         w.space.valuesOf(value)));
   }
   return convert(w, w.choices.among(digits), type.element);
 }
 
-static Made linearizedOf(Writer &w, const Ty &type) {
+static Made linearizedOf(ProgramWriter &w, const Ty &type) {
   if (w.choices.chance(40))
     (void)delinearizedOf(w, type.of("index"));
   Exprs basis = anyBasis(w), digits;
-  Expr linear = w.number(0);
+  KnownInteger linear = w.number(0);
   bool areDigits = true;
-  for (Expr base : basis) {
-    Expr digit = w.choices.chance(50) ? indexUpTo(w, base - 1) : anyIndex(w, 0);
+  for (KnownInteger base : basis) {
+    KnownInteger digit =
+        w.choices.chance(50) ? indexUpTo(w, base - 1) : anyIndex(w, 0);
     areDigits &= digit.least() >= 0 && (base - digit).least() > 0;
     digits.push_back(digit);
     linear = linear * base + digit;
@@ -274,8 +277,8 @@ static Made linearizedOf(Writer &w, const Ty &type) {
       type.of("index"), "affine.linearize_index $0[$1] by ($2) : index",
       {areDigits && w.choices.chance(60) ? "disjoint " : "", w.indices(digits),
        w.mixed(ArrayRef(basis).drop_front(w.choices.below(2)))});
-  w.derived.push_back(
-      w.space.variable(result.name, Node::Opaque, w.space.valuesOf(linear)));
+  w.derived.push_back(w.space.variable(result.name, IntegerNode::Opaque,
+                                       w.space.valuesOf(linear)));
   return w.choices.chance(35) ? delinearizedOf(w, type)
                               : convert(w, result, type.element);
 }

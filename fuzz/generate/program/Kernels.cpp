@@ -9,7 +9,7 @@ namespace {
 /// The axes whose counters add up to one subscript.
 using Subscript = Numbers;
 
-struct Array {
+struct KernelArray {
   Val buffer;
   SmallVector<Subscript, 4> subscripts;
   /// Each dimension is so much longer than its axes, for shifted accesses.
@@ -17,9 +17,10 @@ struct Array {
 };
 
 /// Perfect nests of one statement each, over a common set of axes.
-class Kernel {
+class KernelWriter {
 public:
-  explicit Kernel(Writer &w) : w(w), type{Ty::Scalar, anyElement(w)} {}
+  explicit KernelWriter(ProgramWriter &w)
+      : w(w), type{Ty::Scalar, anyElement(w)} {}
 
   void writeContraction();
   void writeRows();
@@ -27,19 +28,20 @@ public:
 
 private:
   Numbers addAxes(size_t count);
-  Array arrayOver(ArrayRef<Subscript> subscripts, bool isTemporary = false);
-  Place placeIn(const Array &array);
-  Val read(const Array &array) { return loadFrom(w, placeIn(array)); }
+  KernelArray arrayOver(ArrayRef<Subscript> subscripts,
+                        bool isTemporary = false);
+  BufferElement placeIn(const KernelArray &array);
+  Val read(const KernelArray &array) { return loadFrom(w, placeIn(array)); }
   Range rangeOf(int64_t axis, ArrayRef<int64_t> outer);
   void enterLoops(ArrayRef<int64_t> axes, size_t level,
                   function_ref<void()> body);
   void enterTiles(ArrayRef<int64_t> axes, size_t level,
                   function_ref<void()> body);
   void writeNest(ArrayRef<int64_t> axes, function_ref<void()> body);
-  void writeFill(const Array &array);
-  void accumulate(const Array &array, const Val &term);
+  void writeFill(const KernelArray &array);
+  void accumulate(const KernelArray &array, const Val &term);
 
-  Writer &w;
+  ProgramWriter &w;
   const Ty type;
   /// By axis. A tile is 0 where the present nest has none.
   Exprs extents, at;
@@ -60,7 +62,7 @@ static Numbers shuffled(Choices &choices, ArrayRef<int64_t> axes) {
 
 /// Most are dynamic, since a small static nest is not worth a transform. Axes
 /// past the third are short, which keeps the points few.
-Numbers Kernel::addAxes(size_t count) {
+Numbers KernelWriter::addAxes(size_t count) {
   Numbers added;
   while (added.size() < count) {
     bool isShort = extents.size() >= 3;
@@ -80,12 +82,13 @@ Numbers Kernel::addAxes(size_t count) {
   return added;
 }
 
-Array Kernel::arrayOver(ArrayRef<Subscript> subscripts, bool isTemporary) {
-  Array array{.subscripts = {subscripts.begin(), subscripts.end()},
-              .margin = w.choices.wants("kernel.shifted", 8)};
+KernelArray KernelWriter::arrayOver(ArrayRef<Subscript> subscripts,
+                                    bool isTemporary) {
+  KernelArray array{.subscripts = {subscripts.begin(), subscripts.end()},
+                    .margin = w.choices.wants("kernel.shifted", 8)};
   Ty wanted = type.as(Ty::MemRef);
   for (const Subscript &sum : subscripts) {
-    Expr size = extents[sum.front()];
+    KnownInteger size = extents[sum.front()];
     for (int64_t axis : llvm::drop_begin(sum))
       size = size + extents[axis];
     wanted.shape.push_back(size + array.margin);
@@ -97,10 +100,10 @@ Array Kernel::arrayOver(ArrayRef<Subscript> subscripts, bool isTemporary) {
   return array;
 }
 
-Place Kernel::placeIn(const Array &array) {
-  Place place{array.buffer};
+BufferElement KernelWriter::placeIn(const KernelArray &array) {
+  BufferElement place{array.buffer};
   for (const Subscript &sum : array.subscripts) {
-    Expr subscript = at[sum.front()];
+    KnownInteger subscript = at[sum.front()];
     for (int64_t axis : llvm::drop_begin(sum))
       subscript = subscript + at[axis];
     place.subscripts.push_back(subscript + w.choices.below(array.margin + 1));
@@ -109,7 +112,7 @@ Place Kernel::placeIn(const Array &array) {
 }
 
 /// Some of the points of the axis, or of its present tile.
-Range Kernel::rangeOf(int64_t axis, ArrayRef<int64_t> outer) {
+Range KernelWriter::rangeOf(int64_t axis, ArrayRef<int64_t> outer) {
   Range range = rangeUpTo(w, extents[axis]);
   if (tiles[axis]) {
     range.lows = {at[axis]};
@@ -118,23 +121,24 @@ Range Kernel::rangeOf(int64_t axis, ArrayRef<int64_t> outer) {
     range.lows = {w.number(1)};
   }
   if (!outer.empty() && w.choices.wants("kernel.triangular", 6)) {
-    Expr diagonal = at[w.choices.among(outer)] + w.choices.below(2);
+    KnownInteger diagonal = at[w.choices.among(outer)] + w.choices.below(2);
     (w.choices.chance(50) ? range.lows : range.highs).push_back(diagonal);
   }
   return range;
 }
 
-void Kernel::enterLoops(ArrayRef<int64_t> axes, size_t level,
-                        function_ref<void()> body) {
+void KernelWriter::enterLoops(ArrayRef<int64_t> axes, size_t level,
+                              function_ref<void()> body) {
   if (level == axes.size())
     return body();
   int64_t axis = axes[level];
   Range range = rangeOf(axis, axes.take_front(level));
-  Expr start =
+  KnownInteger start =
       tiles[axis] && w.choices.chance(50) ? range.lows[0] : w.number(0);
-  for (Expr &bound : llvm::concat<Expr>(range.lows, range.highs))
+  for (KnownInteger &bound :
+       llvm::concat<KnownInteger>(range.lows, range.highs))
     bound = bound - start;
-  writeLoop(w, range, {}, [&](Expr counter, const Vals &) {
+  writeLoop(w, range, {}, [&](KnownInteger counter, const Vals &) {
     at[axis] = counter + start;
     enterLoops(axes, level + 1, body);
     return Vals();
@@ -142,23 +146,25 @@ void Kernel::enterLoops(ArrayRef<int64_t> axes, size_t level,
 }
 
 /// A loop over tiles counts them, or steps from one to the next.
-void Kernel::enterTiles(ArrayRef<int64_t> axes, size_t level,
-                        function_ref<void()> body) {
+void KernelWriter::enterTiles(ArrayRef<int64_t> axes, size_t level,
+                              function_ref<void()> body) {
   if (level == axes.size())
     return enterLoops(axes, 0, body);
   int64_t axis = axes[level], size = tiles[axis];
   if (!size)
     return enterTiles(axes, level + 1, body);
   int64_t step = w.choices.chance(50) ? size : 1, scale = size / step;
-  Expr end = extents[axis].with(Node::CeilDiv, scale);
-  writeLoop(w, rangeUpTo(w, end, step), {}, [&](Expr counter, const Vals &) {
-    at[axis] = counter * scale;
-    enterTiles(axes, level + 1, body);
-    return Vals();
-  });
+  KnownInteger end = extents[axis].with(IntegerNode::CeilDiv, scale);
+  writeLoop(w, rangeUpTo(w, end, step), {},
+            [&](KnownInteger counter, const Vals &) {
+              at[axis] = counter * scale;
+              enterTiles(axes, level + 1, body);
+              return Vals();
+            });
 }
 
-void Kernel::writeNest(ArrayRef<int64_t> axes, function_ref<void()> body) {
+void KernelWriter::writeNest(ArrayRef<int64_t> axes,
+                             function_ref<void()> body) {
   tiles.assign(extents.size(), 0);
   if (!axes.empty() && w.choices.wants("kernel.tiled", 8))
     for (int count = 0; count < 2; ++count)
@@ -167,20 +173,20 @@ void Kernel::writeNest(ArrayRef<int64_t> axes, function_ref<void()> body) {
   enterTiles(axes, 0, body);
 }
 
-void Kernel::writeFill(const Array &array) {
+void KernelWriter::writeFill(const KernelArray &array) {
   Numbers axes;
   for (const Subscript &sum : array.subscripts)
     llvm::append_range(axes, sum);
   writeNest(axes, [&] {
-    Place place = placeIn(array);
+    BufferElement place = placeIn(array);
     storeTo(w, place,
             w.choices.chance(30) ? applyUnary(w, loadFrom(w, place))
                                  : constantOf(w, type));
   });
 }
 
-void Kernel::accumulate(const Array &array, const Val &term) {
-  Place place = placeIn(array);
+void KernelWriter::accumulate(const KernelArray &array, const Val &term) {
+  BufferElement place = placeIn(array);
   Val old = loadFrom(w, place);
   storeTo(w, place,
           w.choices.wants("kernel.any-combiner", 20)
@@ -189,7 +195,7 @@ void Kernel::accumulate(const Array &array, const Val &term) {
 }
 
 /// A matrix product, perhaps batched, or a convolution.
-void Kernel::writeContraction() {
+void KernelWriter::writeContraction() {
   Choices &choices = w.choices;
   Numbers axes = addAxes(choices.wants("kernel.fourth-axis", 30) ? 4 : 3);
   constexpr int64_t row = 0, column = 1, term = 2, extra = 3;
@@ -210,7 +216,7 @@ void Kernel::writeContraction() {
   for (auto *subscripts : {&left, &right, &result})
     if (choices.wants("kernel.transposed", 15))
       std::reverse(subscripts->begin(), subscripts->end());
-  Array a = arrayOver(left), b = arrayOver(right), c = arrayOver(result);
+  KernelArray a = arrayOver(left), b = arrayOver(right), c = arrayOver(result);
   if (choices.chance(40))
     writeFill(c);
   writeNest(shuffled(choices, axes), [&] {
@@ -222,16 +228,16 @@ void Kernel::writeContraction() {
 }
 
 /// Maps and sums along rows that feed each other, as in softmax.
-void Kernel::writeRows() {
+void KernelWriter::writeRows() {
   Choices &choices = w.choices;
   Numbers axes = addAxes(choices.chance(20) ? 3 : 2);
-  std::vector<Array> arrays = {arrayOver(eachOf(axes))};
+  std::vector<KernelArray> arrays = {arrayOver(eachOf(axes))};
   for (int64_t left = choices.between(2, 4); left > 0; --left) {
     bool sums = choices.chance(40);
-    Array result = choices.wants("kernel.in-place", 15)
-                       ? choices.among(arrays)
-                       : arrayOver(eachOf(ArrayRef(axes).drop_back(sums)),
-                                   left > 1 && choices.chance(60));
+    KernelArray result = choices.wants("kernel.in-place", 15)
+                             ? choices.among(arrays)
+                             : arrayOver(eachOf(ArrayRef(axes).drop_back(sums)),
+                                         left > 1 && choices.chance(60));
     bool isSum = result.subscripts.size() < axes.size();
     if (isSum && choices.chance(60))
       writeFill(result);
@@ -250,9 +256,9 @@ void Kernel::writeRows() {
 }
 
 /// A reduction to one element.
-void Kernel::writeTotal() {
+void KernelWriter::writeTotal() {
   Numbers axes = addAxes(w.choices.chance(35) ? 2 : 1);
-  Array terms = arrayOver(eachOf(axes));
+  KernelArray terms = arrayOver(eachOf(axes));
   // An axis with no loop stands at 0.
   Numbers fixed;
   if (w.choices.chance(40)) {
@@ -261,27 +267,28 @@ void Kernel::writeTotal() {
                                            : w.space.symbol({1, 2, 1, 1}));
     at.push_back(w.number(0));
   }
-  Array total = arrayOver(eachOf(fixed));
+  KernelArray total = arrayOver(eachOf(fixed));
   writeNest(axes, [&] {
     Val term = read(terms);
     accumulate(total, w.choices.chance(40) ? applyUnary(w, term) : term);
   });
 }
 
-static bool kernelStatement(Writer &w) {
+static bool kernelStatement(ProgramWriter &w) {
   if (!w.mayTouchAll() || w.space.size() > 2UL * valuationCount)
     return false;
-  static constexpr std::array writers = {
-      &Kernel::writeTotal, &Kernel::writeRows, &Kernel::writeContraction};
-  Kernel kernel(w);
+  static constexpr std::array writers = {&KernelWriter::writeTotal,
+                                         &KernelWriter::writeRows,
+                                         &KernelWriter::writeContraction};
+  KernelWriter kernel(w);
   (kernel.*writers[w.choices.choose({{"kernel.total", 20},
                                      {"kernel.rows", 35},
                                      {"kernel.contraction", 45}})])();
   return true;
 }
 
-ArrayRef<Statement> kernelStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> kernelStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.kernel", 3, kernelStatement}};
   return table;
 }

@@ -6,15 +6,15 @@ static std::string loopName(size_t position) {
   return "d" + std::to_string(position);
 }
 
-std::string Structured::addLoop(Expr extent, char kind) {
-  trips.push_back(extent);
+std::string Structured::addLoop(KnownInteger extent, char kind) {
+  iterations.push_back(extent);
   iterators += kind;
-  return loopName(trips.size() - 1);
+  return loopName(iterations.size() - 1);
 }
 
 Words Structured::addOutputLoops() {
-  return llvm::map_to_vector<4>(type.shape,
-                                [&](Expr size) { return addLoop(size, 'p'); });
+  return llvm::map_to_vector<4>(
+      type.shape, [&](KnownInteger size) { return addLoop(size, 'p'); });
 }
 
 void Structured::addInput(StringRef element, const Exprs &shape,
@@ -36,7 +36,7 @@ void Structured::addOutput(const Words &subscripts, bool isOverwritten) {
 
 std::string Structured::maps() const {
   Words loops, all;
-  for (size_t loop = 0; loop < trips.size(); ++loop)
+  for (size_t loop = 0; loop < iterations.size(); ++loop)
     loops.push_back(loopName(loop));
   for (const Words &subscripts : allSubscripts)
     all.push_back(fill("affine_map<($0) -> ($1)>", {loops, subscripts}));
@@ -50,11 +50,11 @@ Val Structured::write(StringRef head, StringRef tail, bool hasArrow) {
             hasArrow && !types.empty() ? "$0 $1 outs($2 : &2) $3 -> ($T)"
                                        : "$0 $1 outs($2 : &2) $3",
             {head, ins.empty() ? "" : fill("ins($0 : &0)", {ins}), outs, tail});
-  Site &site = w.sites.back();
+  TargetOp &site = w.sites.back();
   site.iterators = iterators;
   site.onTensors = !types.empty();
-  for (Expr extent : trips)
-    site.trips.push_back(extent.most());
+  for (KnownInteger extent : iterations)
+    site.iterations.push_back(extent.most());
   for (const Val &operand : llvm::concat<Val>(ins, outs))
     site.elements.push_back(operand.type.element);
   return w.choices.among(results.empty() ? outs : results);
@@ -85,7 +85,7 @@ Val Structured::writeGeneric(function_ref<Vals(const Vals &)> body) {
       bodyText("{\n^bb0($0):$1", body));
 }
 
-StringRef inputElement(Writer &w, const Ty &output) {
+StringRef inputElement(ProgramWriter &w, const Ty &output) {
   if (!w.choices.wants("linalg.mixed-types", 15))
     return output.element;
   return w.choices.chance(50) ? anyElement(w)
@@ -93,15 +93,15 @@ StringRef inputElement(Writer &w, const Ty &output) {
                               : "i8";
 }
 
-Expr reducedExtent(Writer &w, const Ty &output) {
-  Expr extent = anyExtent(w);
+KnownInteger reducedExtent(ProgramWriter &w, const Ty &output) {
+  KnownInteger extent = anyExtent(w);
   return extent.most() * output.volume() > 400 ? w.number(2) : extent;
 }
 
 /// An input with any map. The loops in `needed` are subscripts of their own.
 static void addAnyInput(Structured &op, Numbers needed) {
-  Writer &w = op.w;
-  size_t count = op.trips.size();
+  ProgramWriter &w = op.w;
+  size_t count = op.iterations.size();
   bool isWhole = !w.choices.wants("map.broadcast", 30);
   Numbers loops;
   for (size_t loop = 0; loop < count; ++loop)
@@ -115,7 +115,7 @@ static void addAnyInput(Structured &op, Numbers needed) {
   Exprs shape;
   Words subscripts;
   for (int64_t loop : loops) {
-    Expr size = op.trips[loop];
+    KnownInteger size = op.iterations[loop];
     std::string text = loopName(loop);
     size_t other = w.choices.below(count);
     bool isFree = !llvm::is_contained(needed, loop) && size.least() > 0;
@@ -127,7 +127,7 @@ static void addAnyInput(Structured &op, Numbers needed) {
         break;
       case 1:
         text += " + " + loopName(other);
-        size = size + op.trips[other] - (op.trips[other].least() > 0);
+        size = size + op.iterations[other] - (op.iterations[other].least() > 0);
         break;
       case 2:
         text += w.choices.among({" * 2", " + 1"});
@@ -135,7 +135,7 @@ static void addAnyInput(Structured &op, Numbers needed) {
         break;
       case 3:
         text += " floordiv 2";
-        size = size.with(Node::CeilDiv, 2);
+        size = size.with(IntegerNode::CeilDiv, 2);
         break;
       case 4:
         text += " mod 2";
@@ -154,10 +154,10 @@ static void addAnyInput(Structured &op, Numbers needed) {
 
 /// An element that depends on the position: the index itself, or a gather.
 static Val positionalOf(Structured &op) {
-  Writer &w = op.w;
+  ProgramWriter &w = op.w;
   auto position = [&](int64_t &most) {
-    size_t loop = w.choices.below(op.trips.size());
-    most = std::max<int64_t>(op.trips[loop].most() - 1, 0);
+    size_t loop = w.choices.below(op.iterations.size());
+    most = std::max<int64_t>(op.iterations[loop].most() - 1, 0);
     return w.op({Ty::Scalar, "index"}, "linalg.index $0 : index",
                 {static_cast<int64_t>(loop)});
   };
@@ -205,7 +205,7 @@ static Val positionalOf(Structured &op) {
 
 /// The subscripts of an output that is written only in part, if it is to be.
 static bool addPartialLoops(Structured &op, Words &subscripts) {
-  Writer &w = op.w;
+  ProgramWriter &w = op.w;
   const Exprs &shape = op.type.shape;
   if (shape.empty() || !w.choices.wants("map.partial-output", 7))
     return false;
@@ -220,13 +220,13 @@ static bool addPartialLoops(Structured &op, Words &subscripts) {
     else if (w.choices.chance(50))
       subscripts.push_back(std::to_string(w.choices.below(size.least())));
     else
-      subscripts.push_back(op.addLoop(size.with(Node::CeilDiv, 2), 'p') +
+      subscripts.push_back(op.addLoop(size.with(IntegerNode::CeilDiv, 2), 'p') +
                            " * 2");
   }
   return true;
 }
 
-static Made genericOf(Writer &w, const Ty &type, bool reduces) {
+static Made genericOf(ProgramWriter &w, const Ty &type, bool reduces) {
   Structured op(w, type);
   bool reducesFirst = reduces && w.choices.chance(25);
   if (reducesFirst)
@@ -245,7 +245,7 @@ static Made genericOf(Writer &w, const Ty &type, bool reduces) {
 
   // Each loop takes its length from some operand.
   Numbers needed;
-  for (size_t loop = 0; loop < op.trips.size(); ++loop)
+  for (size_t loop = 0; loop < op.iterations.size(); ++loop)
     if (!llvm::is_contained(written, loopName(loop)))
       needed.push_back(static_cast<int64_t>(loop));
   for (int count = w.choices.among({1, 2, 2, 1, 3, needed.empty() ? 0 : 1});
@@ -268,7 +268,7 @@ static Made genericOf(Writer &w, const Ty &type, bool reduces) {
       for (const Val &element : ArrayRef(elements).take_front(op.ins.size()))
         if (!w.choices.wants("linalg.unused-input", 7))
           join(convert(w, element, type.element));
-      if (!op.trips.empty() && w.choices.wants("linalg.index", 18))
+      if (!op.iterations.empty() && w.choices.wants("linalg.index", 18))
         join(positionalOf(op));
       if (!term || w.choices.wants("linalg.captures", 12))
         join(produce(w, type.scalar()));
@@ -285,7 +285,7 @@ static Made genericOf(Writer &w, const Ty &type, bool reduces) {
   });
 }
 
-static Made filledOf(Writer &w, const Ty &type) {
+static Made filledOf(ProgramWriter &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   op.ins.push_back(produce(w, type.scalar()));
@@ -297,9 +297,13 @@ ArrayRef<Producer> linalgProducers() {
   static constexpr Producer table[] = {
       {"linalg.fill", 12, tensors | buffers, filledOf},
       {"linalg.generic.parallel", 70, tensors | buffers,
-       [](Writer &w, const Ty &type) { return genericOf(w, type, false); }},
+       [](ProgramWriter &w, const Ty &type) {
+         return genericOf(w, type, false);
+       }},
       {"linalg.generic.reduction", 35, tensors | buffers,
-       [](Writer &w, const Ty &type) { return genericOf(w, type, true); }}};
+       [](ProgramWriter &w, const Ty &type) {
+         return genericOf(w, type, true);
+       }}};
   return table;
 }
 

@@ -4,7 +4,7 @@
 
 namespace nform::fuzz::synth {
 
-Val applyUnary(Writer &w, const Val &value) {
+Val applyUnary(ProgramWriter &w, const Val &value) {
   const Ty &type = value.type;
   if (!type.isFloat()) {
     if (type.isIndex() || !w.choices.wants("math.bits", 30))
@@ -26,7 +26,7 @@ Val applyUnary(Writer &w, const Val &value) {
   return w.op(type, "$0 $1$2 : $T", {op, value, floatFlags(w)});
 }
 
-static Made ternaryOf(Writer &w, const Ty &type) {
+static Made ternaryOf(ProgramWriter &w, const Ty &type) {
   if (!type.isFloat())
     return {};
   return w.op(
@@ -36,7 +36,7 @@ static Made ternaryOf(Writer &w, const Ty &type) {
       {produce(w, type), produce(w, type), produce(w, type), floatFlags(w)});
 }
 
-static Made powerOf(Writer &w, const Ty &type) {
+static Made powerOf(ProgramWriter &w, const Ty &type) {
   if (type.isBool() || type.isIndex())
     return {};
   Val base = produce(w, type);
@@ -50,7 +50,7 @@ static Made powerOf(Writer &w, const Ty &type) {
               {base, splatOf(w, type.of("i32"), w.choices.between(-3, 4))});
 }
 
-static Made angularOf(Writer &w, const Ty &type) {
+static Made angularOf(ProgramWriter &w, const Ty &type) {
   if (!type.isFloat())
     return {};
   if (w.choices.chance(50))
@@ -60,7 +60,7 @@ static Made angularOf(Writer &w, const Ty &type) {
                                {produce(w, type), floatFlags(w)}));
 }
 
-static Made classOf(Writer &w, const Ty &type) {
+static Made classOf(ProgramWriter &w, const Ty &type) {
   Ty tested = type.of(anyElement(w));
   if (!type.isBool() || !tested.isFloat())
     return {};

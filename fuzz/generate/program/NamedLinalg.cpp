@@ -73,7 +73,7 @@ static constexpr Notation convolutions[] = {
 
 /// The generic op of a contraction, whose body may be slightly another one.
 static Val spelledOut(Structured &op) {
-  Writer &w = op.w;
+  ProgramWriter &w = op.w;
   StringRef element = op.type.element;
   bool isFloat = op.type.isFloat();
   return op.writeGeneric([&](const Vals &elements) -> Vals {
@@ -92,15 +92,17 @@ static Val spelledOut(Structured &op) {
   });
 }
 
-static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
+static Made notatedOf(ProgramWriter &w, const Ty &type,
+                      ArrayRef<Notation> table) {
   SmallVector<Choices::Option> options;
   for (const Notation &one : table)
     options.push_back({one.name, one.oddsFor(type)});
   bool isWindowed = table.data() == convolutions;
   if (type.isIndex() ||
       llvm::all_of(options, [](auto one) { return one.odds == 0; }) ||
-      (isWindowed &&
-       llvm::any_of(type.shape, [](Expr size) { return size.least() < 1; })))
+      (isWindowed && llvm::any_of(type.shape, [](KnownInteger size) {
+         return size.least() < 1;
+       })))
     return {};
   const Notation &notation = table[w.choices.choose(options)];
   bool hasSteps = isWindowed && notation.loops.contains('n');
@@ -140,7 +142,7 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
     size_t window = 0;
     for (char letter : letters) {
       size_t loop = notation.loops.find(llvm::toLower(letter));
-      shape.push_back(op.trips[loop]);
+      shape.push_back(op.iterations[loop]);
       subscripts.push_back("d" + std::to_string(loop));
       if (!llvm::isUpper(letter))
         continue;
@@ -148,7 +150,7 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
                                        : letter == 'H' ? 'y'
                                                        : 'z');
       shape.back() = (shape.back() - 1) * strides[window] +
-                     (op.trips[tap] - 1) * dilations[window] + 1 +
+                     (op.iterations[tap] - 1) * dilations[window] + 1 +
                      w.choices.chance(15);
       subscripts.back() +=
           fill(" * $0 + d$1 * $2",
@@ -195,7 +197,7 @@ static Made notatedOf(Writer &w, const Ty &type, ArrayRef<Notation> table) {
   return op.write(head);
 }
 
-static Made pointwiseOf(Writer &w, const Ty &type) {
+static Made pointwiseOf(ProgramWriter &w, const Ty &type) {
   if (type.isIndex() || type.isBool())
     return {};
   Structured op(w, type);
@@ -230,7 +232,7 @@ static Made pointwiseOf(Writer &w, const Ty &type) {
            {name, name == "max" || name == "min" ? "_signed" : "", op.maps()}));
 }
 
-static Made chosenOf(Writer &w, const Ty &type) {
+static Made chosenOf(ProgramWriter &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   for (StringRef element : {StringRef("i1"), type.element, type.element})
@@ -239,7 +241,7 @@ static Made chosenOf(Writer &w, const Ty &type) {
   return op.write("linalg.select");
 }
 
-static Made copiedOf(Writer &w, const Ty &type) {
+static Made copiedOf(ProgramWriter &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   bool widens = !type.isIndex() && type.width() > 8 &&
@@ -251,7 +253,7 @@ static Made copiedOf(Writer &w, const Ty &type) {
                       : "linalg.copy");
 }
 
-static Made mappedOf(Writer &w, const Ty &type) {
+static Made mappedOf(ProgramWriter &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   op.addInput(type.element, type.shape, loops);
@@ -261,7 +263,7 @@ static Made mappedOf(Writer &w, const Ty &type) {
                   false);
 }
 
-static Made permutedOf(Writer &w, const Ty &type) {
+static Made permutedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() < 2)
     return {};
   Structured op(w, type);
@@ -276,7 +278,7 @@ static Made permutedOf(Writer &w, const Ty &type) {
                   false);
 }
 
-static Made spreadOf(Writer &w, const Ty &type) {
+static Made spreadOf(ProgramWriter &w, const Ty &type) {
   Numbers added;
   Exprs kept;
   for (auto [axis, size] : llvm::enumerate(type.shape)) {
@@ -295,13 +297,13 @@ static Made spreadOf(Writer &w, const Ty &type) {
                   false);
 }
 
-static Made reducedOf(Writer &w, const Ty &type) {
+static Made reducedOf(ProgramWriter &w, const Ty &type) {
   Structured op(w, type);
   Words loops = op.addOutputLoops();
   int64_t axis = w.choices.between(0, static_cast<int64_t>(type.rank()));
-  op.trips.insert(op.trips.begin() + axis, reducedExtent(w, type));
+  op.iterations.insert(op.iterations.begin() + axis, reducedExtent(w, type));
   op.iterators.insert(axis, "r");
-  op.addInput(type.element, op.trips, {});
+  op.addInput(type.element, op.iterations, {});
   op.addOutput(loops, false);
   std::string body = op.bodyText("($0) {$1", [&](const Vals &elements) -> Vals {
     if (w.choices.wants("linalg.any-combiner", 25))
@@ -312,7 +314,7 @@ static Made reducedOf(Writer &w, const Ty &type) {
                   false);
 }
 
-static Made softmaxOf(Writer &w, const Ty &type) {
+static Made softmaxOf(ProgramWriter &w, const Ty &type) {
   if (!type.isFloat() || type.rank() == 0)
     return {};
   return w.op(type,
@@ -325,11 +327,11 @@ ArrayRef<Producer> namedLinalgProducers() {
   constexpr unsigned both = tensors | buffers;
   static constexpr Producer table[] = {
       {"linalg.contraction", 35, both,
-       [](Writer &w, const Ty &type) {
+       [](ProgramWriter &w, const Ty &type) {
          return notatedOf(w, type, contractions);
        }},
       {"linalg.convolution", 15, both,
-       [](Writer &w, const Ty &type) {
+       [](ProgramWriter &w, const Ty &type) {
          return notatedOf(w, type, convolutions);
        }},
       {"linalg.pointwise", 25, both, pointwiseOf},

@@ -4,15 +4,15 @@ namespace nform::fuzz::synth {
 
 namespace {
 /// Which axes of a plain shape are tiled, and how the tiles are ordered.
-struct Packing {
-  Packing(Writer &w, size_t rank, size_t tileCount)
+struct PackSpec {
+  PackSpec(ProgramWriter &w, size_t rank, size_t tileCount)
       : tiled(anyPermutation(w.choices, rank)),
         order(anyPermutation(w.choices,
                              w.choices.wants("map.permuted", 35) ? rank : 0)) {
     tiled.resize(tileCount);
   }
 
-  std::string spell(Writer &w) const {
+  std::string spell(ProgramWriter &w) const {
     return fill("$0inner_dims_pos = [$1] inner_tiles = [$2]",
                 {order.empty() ? "" : fill("outer_dims_perm = [$0] ", {order}),
                  tiled, w.mixed(tiles)});
@@ -23,14 +23,15 @@ struct Packing {
 };
 } // namespace
 
-static Made packedOf(Writer &w, const Ty &type) {
-  if (type.rank() < 2 ||
-      llvm::any_of(type.shape, [](Expr size) { return size.least() < 1; }))
+static Made packedOf(ProgramWriter &w, const Ty &type) {
+  if (type.rank() < 2 || llvm::any_of(type.shape, [](KnownInteger size) {
+        return size.least() < 1;
+      }))
     return {};
   size_t tileCount =
       w.choices.between(1, static_cast<int64_t>(type.rank() / 2));
   size_t rank = type.rank() - tileCount;
-  Packing packing(w, rank, tileCount);
+  PackSpec packing(w, rank, tileCount);
   packing.tiles.assign(type.shape.begin() + rank, type.shape.end());
   Exprs shape(type.shape.begin(), type.shape.begin() + rank);
   if (!packing.order.empty())
@@ -46,21 +47,21 @@ static Made packedOf(Writer &w, const Ty &type) {
        packing.spell(w), destinationOf(w, type, true)});
 }
 
-static Made unpackedOf(Writer &w, const Ty &type) {
+static Made unpackedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0 || type.rank() > 3)
     return {};
-  Packing packing(
+  PackSpec packing(
       w, type.rank(),
       w.choices.between(
           1, std::min<int64_t>(2, static_cast<int64_t>(type.rank()))));
   Exprs shape = type.shape;
   for (int64_t axis : packing.tiled) {
-    Expr tile = w.choices.chance(25) && shape[axis].least() > 0
-                    ? w.number(shape[axis].most())
-                    : w.number(w.choices.among({2, 3, 4, 1}));
+    KnownInteger tile = w.choices.chance(25) && shape[axis].least() > 0
+                            ? w.number(shape[axis].most())
+                            : w.number(w.choices.among({2, 3, 4, 1}));
     packing.tiles.push_back(w.choices.wants("size.hidden", 5) ? tile.hidden()
                                                               : tile);
-    shape[axis] = shape[axis].with(Node::CeilDiv, packing.tiles.back());
+    shape[axis] = shape[axis].with(IntegerNode::CeilDiv, packing.tiles.back());
   }
   if (!packing.order.empty())
     shape = permuted(shape, packing.order);

@@ -2,7 +2,8 @@
 
 namespace nform::fuzz::synth {
 
-bool claim(Writer &w, const Place &place, int64_t lanes, bool writes) {
+bool claim(ProgramWriter &w, const BufferElement &place, int64_t lanes,
+           bool writes) {
   const Val &buffer = place.buffer;
   // Nothing counts as touched until all loops agree.
   SmallVector<std::pair<Region *, DenseMap<uint64_t, Region::Touch>>> updates;
@@ -20,17 +21,18 @@ bool claim(Writer &w, const Place &place, int64_t lanes, bool writes) {
     for (size_t point = 0; point < w.space.size(); ++point) {
       uint64_t cell =
           interp::mix(w.space.ancestor(region.outer, point), buffer.roots);
-      for (Expr subscript : place.subscripts)
+      for (KnownInteger subscript : place.subscripts)
         cell = interp::mix(cell, 0) + w.space.at(subscript, point);
-      int trip = static_cast<int>(w.space.ancestor(region.inner, point));
+      int iteration = static_cast<int>(w.space.ancestor(region.inner, point));
       for (int64_t lane = 0; lane < lanes; ++lane) {
         Region::Touch &touch =
             cells
                 .try_emplace(interp::mix(cell + lane, 0) >> 1,
-                             Region::Touch{trip, false})
+                             Region::Touch{iteration, false})
                 .first->second;
-        touch = {touch.trip == trip ? trip : -1, touch.written || writes};
-        if (touch.trip < 0 && touch.written)
+        touch = {touch.iteration == iteration ? iteration : -1,
+                 touch.written || writes};
+        if (touch.iteration < 0 && touch.written)
           return false;
       }
     }
@@ -42,8 +44,8 @@ bool claim(Writer &w, const Place &place, int64_t lanes, bool writes) {
   return true;
 }
 
-std::string parallelRegion(Writer &w, ArrayRef<Range> ranges,
-                           const Words &names, Node::Role role,
+std::string parallelRegion(ProgramWriter &w, ArrayRef<Range> ranges,
+                           const Words &names, IntegerNode::Role role,
                            function_ref<void(const Exprs &)> body) {
   return w.region([&] {
     Region region{w.space.level()};
@@ -62,7 +64,7 @@ std::string parallelRegion(Writer &w, ArrayRef<Range> ranges,
 }
 
 /// A parallel loop over one or two ranges, which reduces to `type` if given.
-static Vals writeParallel(Writer &w, const Ty *type) {
+static Vals writeParallel(ProgramWriter &w, const Ty *type) {
   SmallVector<Range, 2> ranges = {anyRange(w)};
   if (w.space.size() < 20 && w.choices.wants("parallel.two-dimensions", 35))
     ranges.push_back(anyRange(w));
@@ -72,18 +74,19 @@ static Vals writeParallel(Writer &w, const Ty *type) {
   for (Range &range : ranges) {
     if (!names.empty() && (range.highs[0] - range.lows[0]).most() > 10)
       range = rangeUpTo(w, w.number(3));
-    for (Expr bound : ArrayRef(range.lows).drop_front())
-      range.lows = {range.lows[0].with(Node::Max, bound)};
-    for (Expr bound : ArrayRef(range.highs).drop_front())
-      range.highs = {range.highs[0].with(Node::Min, bound)};
+    for (KnownInteger bound : ArrayRef(range.lows).drop_front())
+      range.lows = {range.lows[0].with(IntegerNode::Max, bound)};
+    for (KnownInteger bound : ArrayRef(range.highs).drop_front())
+      range.highs = {range.highs[0].with(IntegerNode::Min, bound)};
     lows.push_back(range.lows[0]);
     highs.push_back(range.highs[0]);
     steps.push_back(range.step);
     names.push_back(w.freshName());
-    isAffine &= range.step.isStatic() && lows.back()->role != Node::Opaque &&
-                highs.back()->role != Node::Opaque;
+    isAffine &= range.step.isStatic() &&
+                lows.back()->role != IntegerNode::Opaque &&
+                highs.back()->role != IntegerNode::Opaque;
   }
-  // The verifier of a forall refuses a static count of trips below 0.
+  // The verifier of a forall refuses a static count of iterations below 0.
   bool isForall =
       !isAffine && !type && w.choices.wants("scf.forall", 40) &&
       llvm::all_of(llvm::zip(lows, highs), [](auto bounds) {
@@ -111,7 +114,7 @@ static Vals writeParallel(Writer &w, const Ty *type) {
     head += fill(" init ($0) -> &0", {produce(w, *type)});
   }
   std::string body = parallelRegion(
-      w, ranges, names, isAffine ? Node::Dimension : Node::Opaque,
+      w, ranges, names, isAffine ? IntegerNode::Dimension : IntegerNode::Opaque,
       [&](const Exprs &) {
         if (!type)
           return writeBlock(w);
@@ -129,13 +132,13 @@ static Vals writeParallel(Writer &w, const Ty *type) {
                 head, body});
 }
 
-static Made parallelReductionOf(Writer &w, const Ty &type) {
+static Made parallelReductionOf(ProgramWriter &w, const Ty &type) {
   if (w.counters.size() > 1 || type.isIndex())
     return {};
   return writeParallel(w, &type)[0];
 }
 
-static bool parallelStatement(Writer &w) {
+static bool parallelStatement(ProgramWriter &w) {
   if (w.counters.size() > 2)
     return false;
   writeParallel(w, nullptr);
@@ -148,8 +151,8 @@ ArrayRef<Producer> parallelProducers() {
   return table;
 }
 
-ArrayRef<Statement> parallelStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> parallelStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.parallel", 8, parallelStatement}};
   return table;
 }

@@ -4,16 +4,16 @@
 
 namespace nform::fuzz::synth {
 
-StringRef anyElement(Writer &w) {
+StringRef anyElement(ProgramWriter &w) {
   return w.choices.chance(25) ? w.choices.among(w.elements) : w.elements[0];
 }
 
-Expr anyExtent(Writer &w) {
+KnownInteger anyExtent(ProgramWriter &w) {
   return w.choices.wants("size.unit", 12) ? w.number(1)
                                           : w.choices.among(w.extents);
 }
 
-Ty anyType(Writer &w, Ty::Kind kind) {
+Ty anyType(ProgramWriter &w, Ty::Kind kind) {
   Ty type{kind, anyElement(w)};
   if (kind == Ty::Scalar)
     return type;
@@ -23,7 +23,7 @@ Ty anyType(Writer &w, Ty::Kind kind) {
                                     {"rank.4", kind == Ty::Vector ? 1U : 6U},
                                     {"rank.0", 2}});
   for (unsigned axis = 0; axis < (rank + 1) % 5; ++axis) {
-    Expr size = kind == Ty::Vector ? anyLanes(w) : anyExtent(w);
+    KnownInteger size = kind == Ty::Vector ? anyLanes(w) : anyExtent(w);
     type.shape.push_back(type.volume() * size.most() > 100 ? w.number(2)
                                                            : size);
   }
@@ -38,7 +38,7 @@ Numbers anyPermutation(Choices &choices, size_t count) {
   return order;
 }
 
-Exprs permuted(ArrayRef<Expr> exprs, ArrayRef<int64_t> order) {
+Exprs permuted(ArrayRef<KnownInteger> exprs, ArrayRef<int64_t> order) {
   return llvm::map_to_vector<4>(order, [&](int64_t at) { return exprs[at]; });
 }
 
@@ -77,7 +77,7 @@ std::string literalOf(Choices &choices, const Ty &type) {
 }
 
 static std::string denseLiteral(Choices &choices, const Ty &type,
-                                ArrayRef<Expr> shape) {
+                                ArrayRef<KnownInteger> shape) {
   if (shape.empty())
     return literalOf(choices, type);
   Words rows;
@@ -86,7 +86,7 @@ static std::string denseLiteral(Choices &choices, const Ty &type,
   return fill("[$0]", {rows});
 }
 
-Val constantOf(Writer &w, const Ty &type) {
+Val constantOf(ProgramWriter &w, const Ty &type) {
   if (!type.isStatic())
     return w.op(type, "tensor.splat $0[$1] : $T",
                 {constantOf(w, type.scalar()), w.dynamic(type.shape)});
@@ -107,18 +107,18 @@ Val constantOf(Writer &w, const Ty &type) {
   return w.values.back();
 }
 
-Vals inScope(Writer &w, function_ref<bool(const Val &)> test) {
+Vals inScope(ProgramWriter &w, function_ref<bool(const Val &)> test) {
   Vals found;
   for (const Val &value : llvm::reverse(w.values))
     if (test(value))
       found.push_back(value);
-  for (const Writer::Argument &given : w.arguments)
+  for (const ProgramWriter::Argument &given : w.arguments)
     if (given.isShared && test(given.value))
       found.push_back(given.value);
   return found;
 }
 
-static Made leafOf(Writer &w, const Ty &type) {
+static Made leafOf(ProgramWriter &w, const Ty &type) {
   bool isGuarded = w.needsExact && w.allowsPoison;
   Vals known = inScope(w, [&](const Val &value) {
     return (value.isGiven || !isGuarded) && value.type.matches(type);
@@ -128,21 +128,22 @@ static Made leafOf(Writer &w, const Ty &type) {
   if (!known.empty() && !w.choices.wants("value.argument", 40))
     return Val{w.choices.among(known).name, type};
 
-  if (llvm::all_of(type.shape, [](Expr size) { return size->level == 0; }))
+  if (llvm::all_of(type.shape,
+                   [](KnownInteger size) { return size->level == 0; }))
     return Val{w.argument(type).name, type};
-  // The sizes change with the trip, so it is a corner of an argument.
+  // The sizes change with the iteration, so it is a corner of an argument.
   Window corner{{},
                 Exprs(type.rank(), w.number(0)),
                 type.shape,
                 Exprs(type.rank(), w.number(1))};
-  for (Expr size : type.shape)
+  for (KnownInteger size : type.shape)
     corner.whole.push_back(w.number(std::max<int64_t>(size.most(), 1)));
   return sliceOf(w, w.argument(type.shaped(corner.whole)), corner, type.shape);
 }
 
 /// Proposes entries of `table` until `attempt` accepts one.
 template <typename Entry>
-static void tryEntries(Writer &w, ArrayRef<Entry> table,
+static void tryEntries(ProgramWriter &w, ArrayRef<Entry> table,
                        function_ref<bool(const Entry &)> attempt) {
   SmallVector<Choices::Option, 96> options;
   for (const Entry &entry : table)
@@ -169,7 +170,7 @@ static std::vector<Producer> producersOf(Ty::Kind kind,
   return all;
 }
 
-Val produce(Writer &w, const Ty &type) {
+Val produce(ProgramWriter &w, const Ty &type) {
   static const auto tables = [] {
     std::array<std::array<std::vector<Producer>, 2>, Ty::MemRef> byKind;
     for (Ty::Kind kind : {Ty::Scalar, Ty::Vector, Ty::Tensor})
@@ -196,12 +197,12 @@ Val produce(Writer &w, const Ty &type) {
   return *made;
 }
 
-Val produceExact(Writer &w, const Ty &type) {
+Val produceExact(ProgramWriter &w, const Ty &type) {
   llvm::SaveAndRestore exact(w.needsExact, true);
   return produce(w, type);
 }
 
-void writeLinalg(Writer &w, const Val &buffer) {
+void writeLinalg(ProgramWriter &w, const Val &buffer) {
   static const std::vector<Producer> table =
       producersOf(Ty::MemRef, {linalgProducers(), namedLinalgProducers()});
   llvm::SaveAndRestore target(w.destination, frozen(buffer));
@@ -211,11 +212,11 @@ void writeLinalg(Writer &w, const Val &buffer) {
   });
 }
 
-void writeStatement(Writer &w) {
+void writeStatement(ProgramWriter &w) {
   // The first is a store, which cannot fail.
-  static const std::vector<Statement> table = [] {
-    std::vector<Statement> all;
-    for (ArrayRef<Statement> part :
+  static const std::vector<StatementKind> table = [] {
+    std::vector<StatementKind> all;
+    for (ArrayRef<StatementKind> part :
          {accessStatements(), controlStatements(), parallelStatements(),
           bufferStatements(), tileStatements(), transferStatements(),
           kernelStatements()})
@@ -224,9 +225,9 @@ void writeStatement(Writer &w) {
   }();
   // The operands of a statement start afresh, however deep it stands.
   llvm::SaveAndRestore shallow(w.depth, 0U);
-  tryEntries<Statement>(
+  tryEntries<StatementKind>(
       w, ArrayRef(table).take_front(w.fuel > 0 ? table.size() : 2),
-      [&](const Statement &one) { return one.write(w); });
+      [&](const StatementKind &one) { return one.write(w); });
 }
 
 } // namespace nform::fuzz::synth

@@ -50,7 +50,7 @@ static StringRef factorsFor(Family family) {
   llvm_unreachable("unknown family");
 }
 
-static void choosePalette(Writer &w, Family family) {
+static void choosePalette(ProgramWriter &w, Family family) {
   static constexpr Choices::Option elements[] = {
       {"type.i32", 30}, {"type.f32", 30}, {"type.i8", 14},   {"type.f64", 8},
       {"type.i64", 6},  {"type.i16", 2},  {"type.index", 5}, {"type.f16", 2},
@@ -75,12 +75,12 @@ static void choosePalette(Writer &w, Family family) {
   }
 }
 
-Program writeProgram(Choices &choices, StringRef focus) {
+GeneratedProgram writeProgram(Choices &choices, StringRef focus) {
   Choices::Bias focused(choices, focus);
   auto family = static_cast<Family>(choices.choose(families));
   Choices::Bias usual(choices, factorsFor(family));
 
-  Writer w(choices);
+  ProgramWriter w(choices);
   choosePalette(w, family);
   w.allowsPoison =
       choices.wants("program.may-poison", family == Family::Scalar ? 50 : 10);

@@ -5,13 +5,13 @@
 
 namespace nform::fuzz::synth {
 
-struct Program {
-  Sample sample;
-  std::vector<Site> sites;
+struct GeneratedProgram {
+  GeneratedSample sample;
+  std::vector<TargetOp> sites;
 };
 
 /// `focus` is as for a `Choices::Bias`, and may favour a family.
-Program writeProgram(Choices &choices, StringRef focus = "");
+GeneratedProgram writeProgram(Choices &choices, StringRef focus = "");
 
 } // namespace nform::fuzz::synth
 

@@ -2,7 +2,7 @@
 
 namespace nform::fuzz::synth {
 
-StringRef floatFlags(Writer &w) {
+StringRef floatFlags(ProgramWriter &w) {
   if (!w.mayPoison() || !w.choices.wants("flags.fastmath", 25))
     return "";
   return w.choices.among({" fastmath<contract>", " fastmath<nsz>",
@@ -11,7 +11,7 @@ StringRef floatFlags(Writer &w) {
                           " fastmath<fast>"});
 }
 
-static StringRef flagsFor(Writer &w, StringRef op, const Ty &type) {
+static StringRef flagsFor(ProgramWriter &w, StringRef op, const Ty &type) {
   if (type.isFloat())
     return floatFlags(w);
   if (!w.mayPoison())
@@ -27,20 +27,21 @@ static StringRef flagsFor(Writer &w, StringRef op, const Ty &type) {
   return "";
 }
 
-static StringRef roundingMode(Writer &w) {
+static StringRef roundingMode(ProgramWriter &w) {
   if (!w.choices.wants("cast.rounding-mode", 20))
     return "";
   return w.choices.among({" to_nearest_even", " downward", " upward",
                           " toward_zero", " to_nearest_away"});
 }
 
-static Val writeBinary(Writer &w, StringRef op, const Val &a, const Val &b) {
+static Val writeBinary(ProgramWriter &w, StringRef op, const Val &a,
+                       const Val &b) {
   if (op.starts_with("index."))
     return w.op(a.type, "$0 $1, $2", {op, a, b});
   return w.op(a.type, "$0 $1, $2$3 : $T", {op, a, b, flagsFor(w, op, a.type)});
 }
 
-Val splatOf(Writer &w, const Ty &type, int64_t value) {
+Val splatOf(ProgramWriter &w, const Ty &type, int64_t value) {
   if (!type.isStatic())
     return w.op(type, "tensor.splat $0[$1] : $T",
                 {splatOf(w, type.scalar(), value), w.dynamic(type.shape)});
@@ -50,16 +51,16 @@ Val splatOf(Writer &w, const Ty &type, int64_t value) {
               {value});
 }
 
-static StringRef chooseOp(Writer &w, ArrayRef<Choices::Option> ops) {
+static StringRef chooseOp(ProgramWriter &w, ArrayRef<Choices::Option> ops) {
   return ops[w.choices.choose(ops)].feature;
 }
 
-static bool usesIndexDialect(Writer &w, const Ty &type) {
+static bool usesIndexDialect(ProgramWriter &w, const Ty &type) {
   return type.kind == Ty::Scalar && type.isIndex() &&
          w.choices.wants("arith.as-index-dialect", 35);
 }
 
-Val applyBinary(Writer &w, const Val &a, const Val &b) {
+Val applyBinary(ProgramWriter &w, const Val &a, const Val &b) {
   StringRef op;
   if (a.type.isFloat())
     op = chooseOp(w, {{"arith.addf", 30},
@@ -90,7 +91,7 @@ Val applyBinary(Writer &w, const Val &a, const Val &b) {
   return writeBinary(w, op, a, b);
 }
 
-Reducer anyReducer(Writer &w, const Ty &type) {
+Reducer anyReducer(ProgramWriter &w, const Ty &type) {
   static constexpr Reducer floats[] = {
       {"arith.addf", "add"},          {"arith.mulf", "mul"},
       {"arith.maximumf", "maximumf"}, {"arith.minimumf", "minimumf"},
@@ -105,11 +106,11 @@ Reducer anyReducer(Writer &w, const Ty &type) {
   return w.choices.wants("reduce.not-sum", 45) ? w.choices.among(all) : all[0];
 }
 
-Val applyReducer(Writer &w, const Val &a, const Val &b) {
+Val applyReducer(ProgramWriter &w, const Val &a, const Val &b) {
   return writeBinary(w, anyReducer(w, a.type).op, a, b);
 }
 
-Val convert(Writer &w, const Val &value, StringRef element) {
+Val convert(ProgramWriter &w, const Val &value, StringRef element) {
   const Ty &from = value.type;
   Ty to = from.of(element);
   if (from.element == element)
@@ -153,19 +154,19 @@ Val convert(Writer &w, const Val &value, StringRef element) {
                  element);
 }
 
-static Made binaryOf(Writer &w, const Ty &type) {
+static Made binaryOf(ProgramWriter &w, const Ty &type) {
   Val a = produce(w, type);
   Val b = w.choices.wants("operand.constant", 20) ? constantOf(w, type)
                                                   : produce(w, type);
   return w.choices.chance(25) ? applyBinary(w, b, a) : applyBinary(w, a, b);
 }
 
-static Made unaryOf(Writer &w, const Ty &type) {
+static Made unaryOf(ProgramWriter &w, const Ty &type) {
   return applyUnary(w, produce(w, type));
 }
 
 /// Never 0, and for a signed division never -1.
-static Val divisorOf(Writer &w, const Ty &type, bool isSigned) {
+static Val divisorOf(ProgramWriter &w, const Ty &type, bool isSigned) {
   int64_t most = llvm::maxIntN(type.width());
   switch (w.choices.choose(
       {{"divisor.constant", 50},
@@ -190,7 +191,7 @@ static Val divisorOf(Writer &w, const Ty &type, bool isSigned) {
   }
 }
 
-static Made quotientOf(Writer &w, const Ty &type) {
+static Made quotientOf(ProgramWriter &w, const Ty &type) {
   if (type.isFloat() || type.isBool())
     return {};
   StringRef op =
@@ -205,7 +206,7 @@ static Made quotientOf(Writer &w, const Ty &type) {
   return writeBinary(w, op, dividend, divisorOf(w, type, !op.contains('u')));
 }
 
-static Made shiftOf(Writer &w, const Ty &type) {
+static Made shiftOf(ProgramWriter &w, const Ty &type) {
   if (type.isFloat() || type.isBool())
     return {};
   StringRef op =
@@ -225,7 +226,7 @@ static Made shiftOf(Writer &w, const Ty &type) {
   return writeBinary(w, op, value, amount);
 }
 
-static Made comparisonOf(Writer &w, const Ty &type) {
+static Made comparisonOf(ProgramWriter &w, const Ty &type) {
   if (!type.isBool())
     return {};
   Ty compared = type.of(anyElement(w));
@@ -244,7 +245,7 @@ static Made comparisonOf(Writer &w, const Ty &type) {
                a, b});
 }
 
-static Made selectionOf(Writer &w, const Ty &type) {
+static Made selectionOf(ProgramWriter &w, const Ty &type) {
   Ty test = w.choices.chance(70) ? type.of("i1") : Ty{Ty::Scalar, "i1"};
   // Its operands come first, so that the test can be about them.
   Val a = produce(w, type), b = produce(w, type);
@@ -257,7 +258,7 @@ static Made selectionOf(Writer &w, const Ty &type) {
                a, b});
 }
 
-static Made conversionOf(Writer &w, const Ty &type) {
+static Made conversionOf(ProgramWriter &w, const Ty &type) {
   StringRef from = anyElement(w);
   if (from == type.element || w.choices.chance(30))
     from = type.isFloat() && w.choices.chance(60)
@@ -268,7 +269,7 @@ static Made conversionOf(Writer &w, const Ty &type) {
   return convert(w, produce(w, type.of(from)), type.element);
 }
 
-static Made extendedOf(Writer &w, const Ty &type) {
+static Made extendedOf(ProgramWriter &w, const Ty &type) {
   if (type.isFloat() || type.kind == Ty::Tensor)
     return {};
   Vals operands = {produce(w, type), produce(w, type)};
@@ -281,7 +282,7 @@ static Made extendedOf(Writer &w, const Ty &type) {
                                {w.choices.among({"s", "u"}), operands, type}));
 }
 
-static Made reinterpretationOf(Writer &w, const Ty &type) {
+static Made reinterpretationOf(ProgramWriter &w, const Ty &type) {
   if (type.isIndex() || type.width() < 16)
     return {};
   SmallVector<StringRef> others;
@@ -292,7 +293,7 @@ static Made reinterpretationOf(Writer &w, const Ty &type) {
               {produce(w, type.of(w.choices.among(others)))});
 }
 
-static Made poisonOf(Writer &w, const Ty &type) {
+static Made poisonOf(ProgramWriter &w, const Ty &type) {
   return w.mayPoison() ? w.op(type, "ub.poison : $T") : Made();
 }
 

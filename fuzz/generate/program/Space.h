@@ -14,10 +14,10 @@ namespace nform::fuzz::synth {
 constexpr unsigned valuationCount = 4;
 using Values = SmallVector<int64_t, valuationCount>;
 
-class Space;
+class IterationSpace;
 
 /// An integer that is known in each iteration.
-struct Node {
+struct IntegerNode {
   enum Kind {
     Constant,
     Variable,
@@ -35,26 +35,26 @@ struct Node {
   /// `min` and `max` accept.
   enum Role { Symbol, Dimension, Opaque };
 
-  Space *space;
+  IterationSpace *space;
   Kind kind;
   Role role = Symbol;
   /// `values` has an entry for each point of this level.
   unsigned level = 0;
   Values values;
-  Node *left = nullptr, *right = nullptr;
+  IntegerNode *left = nullptr, *right = nullptr;
   /// Of a variable. A size has none until it is first used.
   std::string name;
   /// It is a size of a buffer that may still be made larger.
   bool grows = false;
 };
 
-class Expr {
+class KnownInteger {
 public:
-  Expr(Node *node = nullptr) : node(node) {}
-  Node *operator->() const { return node; }
-  Node *get() const { return node; }
+  KnownInteger(IntegerNode *node = nullptr) : node(node) {}
+  IntegerNode *operator->() const { return node; }
+  IntegerNode *get() const { return node; }
 
-  bool isStatic() const { return node->kind == Node::Constant; }
+  bool isStatic() const { return node->kind == IntegerNode::Constant; }
   bool is(int64_t number) const { return isStatic() && value() == number; }
   int64_t value() const { return node->values.front(); }
   /// Its value if it is static, and else `ShapedType::kDynamic`.
@@ -62,37 +62,49 @@ public:
   /// Over the iterations that reach the current place.
   int64_t least() const;
   int64_t most() const;
-  bool equals(Expr other) const;
+  bool equals(KnownInteger other) const;
 
-  Expr with(Node::Kind kind, Expr other) const;
-  Expr with(Node::Kind kind, int64_t number) const;
-  Expr hidden() const;
-  Expr operator+(Expr other) const { return with(Node::Add, other); }
-  Expr operator*(Expr other) const { return with(Node::Multiply, other); }
-  Expr operator-(Expr other) const { return *this + other * -1; }
-  Expr operator+(int64_t number) const { return with(Node::Add, number); }
-  Expr operator*(int64_t number) const { return with(Node::Multiply, number); }
-  Expr operator-(int64_t number) const { return *this + -number; }
+  KnownInteger with(IntegerNode::Kind kind, KnownInteger other) const;
+  KnownInteger with(IntegerNode::Kind kind, int64_t number) const;
+  KnownInteger hidden() const;
+  KnownInteger operator+(KnownInteger other) const {
+    return with(IntegerNode::Add, other);
+  }
+  KnownInteger operator*(KnownInteger other) const {
+    return with(IntegerNode::Multiply, other);
+  }
+  KnownInteger operator-(KnownInteger other) const {
+    return *this + other * -1;
+  }
+  KnownInteger operator+(int64_t number) const {
+    return with(IntegerNode::Add, number);
+  }
+  KnownInteger operator*(int64_t number) const {
+    return with(IntegerNode::Multiply, number);
+  }
+  KnownInteger operator-(int64_t number) const { return *this + -number; }
 
 private:
-  Node *node;
+  IntegerNode *node;
 };
-using Exprs = SmallVector<Expr, 4>;
+using Exprs = SmallVector<KnownInteger, 4>;
 
 /// The iterations that reach the current place, called its points. Each loop or
 /// condition around it is a level; level 0 has a point for each valuation.
-class Space {
+class IterationSpace {
 public:
-  Space();
-  Space(const Space &) = delete;
-  Space &operator=(const Space &) = delete;
+  IterationSpace();
+  IterationSpace(const IterationSpace &) = delete;
+  IterationSpace &operator=(const IterationSpace &) = delete;
 
-  Expr constant(int64_t number);
+  KnownInteger constant(int64_t number);
   /// With a value for each valuation.
-  Expr symbol(Values values);
+  KnownInteger symbol(Values values);
   /// With a value for each current point.
-  Expr variable(std::string name, Node::Role role, Values values);
-  Expr combine(Node::Kind kind, Expr left, Expr right);
+  KnownInteger variable(std::string name, IntegerNode::Role role,
+                        Values values);
+  KnownInteger combine(IntegerNode::Kind kind, KnownInteger left,
+                       KnownInteger right);
 
   unsigned level() const { return levels.size() - 1; }
   size_t size() const { return levels.back().front().size(); }
@@ -100,10 +112,10 @@ public:
   unsigned ancestor(unsigned outer, size_t point) const {
     return levels.back()[outer][point];
   }
-  int64_t at(Expr expr, size_t point) const {
+  int64_t at(KnownInteger expr, size_t point) const {
     return expr->values[ancestor(expr->level, point)];
   }
-  Values valuesOf(Expr expr) const;
+  Values valuesOf(KnownInteger expr) const;
 
   /// Opens a level whose points lie in these current ones.
   void enter(ArrayRef<unsigned> parents);
@@ -111,7 +123,7 @@ public:
   void leave() { levels.pop_back(); }
 
 private:
-  std::deque<Node> nodes;
+  std::deque<IntegerNode> nodes;
   /// By level, by each level up to that, by point: the ancestor.
   std::vector<std::vector<std::vector<unsigned>>> levels;
 };

@@ -9,10 +9,10 @@ namespace nform::fuzz::synth {
 class Structured {
 public:
   /// `type` is that of the output.
-  Structured(Writer &w, Ty type) : w(w), type(std::move(type)) {}
+  Structured(ProgramWriter &w, Ty type) : w(w), type(std::move(type)) {}
 
   /// Adds a loop of kind `p` or `r`, and gives its name in the maps.
-  std::string addLoop(Expr extent, char kind);
+  std::string addLoop(KnownInteger extent, char kind);
   /// Adds a parallel loop for each axis of the output.
   Words addOutputLoops();
   void addInput(StringRef element, const Exprs &shape, const Words &subscripts);
@@ -28,9 +28,9 @@ public:
   /// `(%a: T, ...) {` and a body, as in `writeGeneric`.
   std::string bodyText(StringRef format, function_ref<Vals(const Vals &)> body);
 
-  Writer &w;
+  ProgramWriter &w;
   Ty type;
-  Exprs trips;
+  Exprs iterations;
   std::string iterators;
   Vals ins, outs;
 
@@ -39,9 +39,9 @@ private:
 };
 
 /// The element type of an input: mostly that of the output.
-StringRef inputElement(Writer &w, const Ty &output);
+StringRef inputElement(ProgramWriter &w, const Ty &output);
 /// The length of a reduction.
-Expr reducedExtent(Writer &w, const Ty &output);
+KnownInteger reducedExtent(ProgramWriter &w, const Ty &output);
 
 } // namespace nform::fuzz::synth
 

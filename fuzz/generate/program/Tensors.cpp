@@ -3,7 +3,7 @@
 namespace nform::fuzz::synth {
 
 /// It is not put in scope: reading it would give poison.
-Val emptyOf(Writer &w, const Ty &type) {
+Val emptyOf(ProgramWriter &w, const Ty &type) {
   Val empty = w.op(type,
                    w.choices.wants("bufferization.alloc_tensor", 4)
                        ? "bufferization.alloc_tensor($0) : $T"
@@ -13,7 +13,7 @@ Val emptyOf(Writer &w, const Ty &type) {
   return empty;
 }
 
-Val destinationOf(Writer &w, const Ty &type, bool isOverwritten) {
+Val destinationOf(ProgramWriter &w, const Ty &type, bool isOverwritten) {
   if (isOverwritten && w.choices.wants("tensor.empty", 60)) {
     if (type.rank() == 0 || !w.choices.wants("tensor.slice-of-empty", 6))
       return emptyOf(w, type);
@@ -29,17 +29,17 @@ Val destinationOf(Writer &w, const Ty &type, bool isOverwritten) {
               {constantOf(w, type.scalar()), emptyOf(w, type)});
 }
 
-Val sliceOf(Writer &w, const Val &whole, const Window &window,
+Val sliceOf(ProgramWriter &w, const Val &whole, const Window &window,
             const Exprs &shape) {
   return w.op(whole.type.shaped(shape), "tensor.extract_slice $0$1 : &0 to $T",
               {whole, spellWindow(w, window)});
 }
 
-Regrouping mergeDimensions(Writer &w, const Exprs &more) {
+Regrouping mergeDimensions(ProgramWriter &w, const Exprs &more) {
   Regrouping plan{{}, more};
   for (size_t axis = 0; axis < more.size();) {
     Numbers group;
-    Expr size = w.number(1);
+    KnownInteger size = w.number(1);
     do {
       size = size * more[axis];
       group.push_back(static_cast<int64_t>(axis++));
@@ -50,21 +50,21 @@ Regrouping mergeDimensions(Writer &w, const Exprs &more) {
   return plan;
 }
 
-Regrouping splitDimensions(Writer &w, const Exprs &fewer) {
+Regrouping splitDimensions(ProgramWriter &w, const Exprs &fewer) {
   Regrouping plan{fewer};
   if (fewer.empty())
     plan.more.assign(w.choices.between(1, 2), w.number(1));
-  for (Expr size : fewer) {
+  for (KnownInteger size : fewer) {
     Numbers group = {static_cast<int64_t>(plan.more.size())};
     plan.more.push_back(size);
     if (plan.more.size() < 4 && !w.choices.chance(35)) {
       Numbers factors;
       for (int64_t factor : {2, 3, 4, 1})
-        if (size.with(Node::Mod, factor).most() == 0)
+        if (size.with(IntegerNode::Mod, factor).most() == 0)
           factors.push_back(factor);
       int64_t factor = w.choices.among(factors);
       if (factor > 1)
-        plan.more.back() = size.with(Node::FloorDiv, factor);
+        plan.more.back() = size.with(IntegerNode::FloorDiv, factor);
       plan.more.insert(plan.more.end() - w.choices.below(2), w.number(factor));
       group.push_back(group[0] + 1);
     }
@@ -73,14 +73,14 @@ Regrouping splitDimensions(Writer &w, const Exprs &fewer) {
   return plan;
 }
 
-static Made extractedSliceOf(Writer &w, const Ty &type) {
+static Made extractedSliceOf(ProgramWriter &w, const Ty &type) {
   Window window = windowAround(w, type.shape);
   if (window.whole.empty())
     return {};
   return sliceOf(w, produce(w, type.shaped(window.whole)), window, type.shape);
 }
 
-static Made insertedSliceOf(Writer &w, const Ty &type) {
+static Made insertedSliceOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   Window window = windowIn(w, type.shape);
@@ -97,7 +97,8 @@ static Made insertedSliceOf(Writer &w, const Ty &type) {
 }
 
 /// The body of a `tensor.pad` or `generate`, which may use its indices.
-static std::string elementRegion(Writer &w, const Ty &type, bool isUniform) {
+static std::string elementRegion(ProgramWriter &w, const Ty &type,
+                                 bool isUniform) {
   llvm::SaveAndRestore pure(w.isPure, true);
   llvm::SaveAndRestore spent(w.fuel, 0);
   Made uniform = isUniform ? Made(produce(w, type.scalar())) : Made();
@@ -115,11 +116,11 @@ static std::string elementRegion(Writer &w, const Ty &type, bool isUniform) {
   return fill("{\n^bb0($0):$1", {heads, body.substr(1)});
 }
 
-static Made paddedOf(Writer &w, const Ty &type) {
+static Made paddedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   Exprs lows, highs, shape;
-  for (Expr size : type.shape) {
+  for (KnownInteger size : type.shape) {
     int64_t room =
         std::clamp<int64_t>(size.least() - !w.choices.chance(5), 0, 3);
     int64_t low = w.choices.chance(40) ? w.choices.between(0, room) : 0;
@@ -130,7 +131,7 @@ static Made paddedOf(Writer &w, const Ty &type) {
     if (w.choices.wants("size.hidden", 5))
       lows.back() = lows.back().hidden();
     // The verifier refuses each slice of a tensor with a static size of 0.
-    Expr rest = size - lows.back() - highs.back();
+    KnownInteger rest = size - lows.back() - highs.back();
     shape.push_back(rest.is(0) ? rest.hidden() : rest);
   }
   return w.op(
@@ -140,7 +141,7 @@ static Made paddedOf(Writer &w, const Ty &type) {
        elementRegion(w, type, !w.choices.wants("tensor.pad.varying", 12))});
 }
 
-static Made generatedOf(Writer &w, const Ty &type) {
+static Made generatedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   return w.op(
@@ -148,7 +149,7 @@ static Made generatedOf(Writer &w, const Ty &type) {
       {w.dynamic(type.shape), elementRegion(w, type, w.choices.chance(20))});
 }
 
-static Made expandedOf(Writer &w, const Ty &type) {
+static Made expandedOf(ProgramWriter &w, const Ty &type) {
   Regrouping plan = mergeDimensions(w, type.shape);
   if (plan.fewer.size() == plan.more.size())
     return {};
@@ -157,7 +158,7 @@ static Made expandedOf(Writer &w, const Ty &type) {
       {produce(w, type.shaped(plan.fewer)), plan.groups, w.mixed(type.shape)});
 }
 
-static Made collapsedOf(Writer &w, const Ty &type) {
+static Made collapsedOf(ProgramWriter &w, const Ty &type) {
   Regrouping plan = splitDimensions(w, type.shape);
   if (plan.fewer.size() == plan.more.size())
     return {};
@@ -165,7 +166,7 @@ static Made collapsedOf(Writer &w, const Ty &type) {
               {produce(w, type.shaped(plan.more)), plan.groups});
 }
 
-static Made rearrangedOf(Writer &w, const Ty &type) {
+static Made rearrangedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   Ty sizes{Ty::Tensor, "index", {w.number(static_cast<int64_t>(type.rank()))}};
@@ -176,22 +177,22 @@ static Made rearrangedOf(Writer &w, const Ty &type) {
        w.op(sizes, "tensor.from_elements $0 : $T", {w.indices(type.shape)})});
 }
 
-static Made recastOf(Writer &w, const Ty &type) {
+static Made recastOf(ProgramWriter &w, const Ty &type) {
   Exprs shape = type.shape;
-  for (Expr &size : shape)
+  for (KnownInteger &size : shape)
     if (size.least() == size.most() && size.least() > 0 && w.choices.chance(70))
       size = size.isStatic() ? size.hidden() : w.number(size.least());
   return w.op(type, "tensor.cast $0 : &0 to $T",
               {produce(w, type.shaped(shape))});
 }
 
-static Made concatenatedOf(Writer &w, const Ty &type) {
+static Made concatenatedOf(ProgramWriter &w, const Ty &type) {
   size_t axis = w.choices.below(std::max<size_t>(type.rank(), 1));
   if (type.rank() == 0 || type.shape[axis].least() < 2)
     return {};
   Vals parts;
   Ty part = type;
-  Expr rest = type.shape[axis];
+  KnownInteger rest = type.shape[axis];
   do {
     part.shape[axis] = w.number(w.choices.between(1, rest.least() - 1));
     rest = rest - part.shape[axis];
@@ -204,12 +205,12 @@ static Made concatenatedOf(Writer &w, const Ty &type) {
               {static_cast<int64_t>(axis), parts});
 }
 
-static Made splattedOf(Writer &w, const Ty &type) {
+static Made splattedOf(ProgramWriter &w, const Ty &type) {
   return w.op(type, "tensor.splat $0[$1] : $T",
               {produce(w, type.scalar()), w.dynamic(type.shape)});
 }
 
-static Made listedOf(Writer &w, const Ty &type) {
+static Made listedOf(ProgramWriter &w, const Ty &type) {
   if (!type.isStatic() || type.volume() == 0 || type.volume() > 8)
     return {};
   Vals all;
@@ -219,18 +220,19 @@ static Made listedOf(Writer &w, const Ty &type) {
 }
 
 static bool hasElements(const Ty &type) {
-  return llvm::all_of(type.shape, [](Expr size) { return size.least() > 0; });
+  return llvm::all_of(type.shape,
+                      [](KnownInteger size) { return size.least() > 0; });
 }
 
-static Words anySubscripts(Writer &w, const Ty &type) {
+static Words anySubscripts(ProgramWriter &w, const Ty &type) {
   Exprs subscripts;
-  for (Expr size : type.shape)
+  for (KnownInteger size : type.shape)
     subscripts.push_back(w.choices.chance(50) ? indexUpTo(w, size - 1)
                                               : w.number(0));
   return w.indices(subscripts);
 }
 
-static Made insertedOf(Writer &w, const Ty &type) {
+static Made insertedOf(ProgramWriter &w, const Ty &type) {
   if (!hasElements(type))
     return {};
   return w.op(
@@ -238,7 +240,7 @@ static Made insertedOf(Writer &w, const Ty &type) {
       {produce(w, type.scalar()), produce(w, type), anySubscripts(w, type)});
 }
 
-static Made extractedOf(Writer &w, const Ty &type) {
+static Made extractedOf(ProgramWriter &w, const Ty &type) {
   Ty whole = anyType(w, Ty::Tensor).of(type.element);
   if (!hasElements(whole))
     return {};
@@ -246,7 +248,7 @@ static Made extractedOf(Writer &w, const Ty &type) {
               {produce(w, whole), anySubscripts(w, whole)});
 }
 
-static Made extentOf(Writer &w, const Ty &type) {
+static Made extentOf(ProgramWriter &w, const Ty &type) {
   Ty whole = anyType(w, Ty::Tensor);
   if (whole.isStatic())
     return {};
@@ -256,7 +258,7 @@ static Made extentOf(Writer &w, const Ty &type) {
   return convert(w, size, type.element);
 }
 
-static Made materializedOf(Writer &w, const Ty &type) {
+static Made materializedOf(ProgramWriter &w, const Ty &type) {
   return w.op(
       type,
       "bufferization.materialize_in_destination $0 in $1 : ($T, $T) -> $T",

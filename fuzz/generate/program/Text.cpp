@@ -12,12 +12,12 @@ unsigned Ty::width() const {
 }
 
 bool Ty::isStatic() const {
-  return llvm::all_of(shape, [](Expr size) { return size.isStatic(); });
+  return llvm::all_of(shape, [](KnownInteger size) { return size.isStatic(); });
 }
 
 int64_t Ty::volume() const {
   int64_t count = 1;
-  for (Expr size : shape)
+  for (KnownInteger size : shape)
     count *= size.most();
   return count;
 }
@@ -42,8 +42,8 @@ SmallVector<int64_t, 4> Ty::stridesAndOffset() const {
   return all;
 }
 
-bool sameShapes(ArrayRef<Expr> a, ArrayRef<Expr> b) {
-  return llvm::equal(a, b, [](Expr x, Expr y) {
+bool sameShapes(ArrayRef<KnownInteger> a, ArrayRef<KnownInteger> b) {
+  return llvm::equal(a, b, [](KnownInteger x, KnownInteger y) {
     return x.isStatic() == y.isStatic() && x.equals(y);
   });
 }
@@ -62,7 +62,7 @@ std::string Ty::str() const {
     return element.str();
   static constexpr const char *heads[] = {"", "vector<", "tensor<", "memref<"};
   std::string text = heads[kind];
-  for (Expr size : shape)
+  for (KnownInteger size : shape)
     text.append(numberOrMark(size.shown())).push_back('x');
   text += element;
   if (!layout.empty())

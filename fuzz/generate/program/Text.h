@@ -37,7 +37,7 @@ struct Ty {
   std::string str() const;
 };
 
-bool sameShapes(ArrayRef<Expr> a, ArrayRef<Expr> b);
+bool sameShapes(ArrayRef<KnownInteger> a, ArrayRef<KnownInteger> b);
 /// Of numbers that may be `ShapedType::kDynamic`.
 int64_t staticProduct(int64_t a, int64_t b);
 

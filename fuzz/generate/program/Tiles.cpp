@@ -7,17 +7,19 @@ namespace nform::fuzz::synth {
 
 namespace {
 /// One axis of a shape, cut into tiles.
-struct Tiling {
-  Tiling(Writer &w, const Exprs &shape)
+struct TileWriter {
+  TileWriter(ProgramWriter &w, const Exprs &shape)
       : shape(shape), axis(w.choices.below(shape.size())),
         size(w.choices.among({2, 1, 3, 4})) {}
 
-  Range range(Writer &w) const { return rangeUpTo(w, shape[axis], size); }
-  Window tileAt(Writer &w, Expr counter) const {
+  Range range(ProgramWriter &w) const {
+    return rangeUpTo(w, shape[axis], size);
+  }
+  Window tileAt(ProgramWriter &w, KnownInteger counter) const {
     Window tile{shape, Exprs(shape.size(), w.number(0)), shape,
                 Exprs(shape.size(), w.number(1))};
     tile.offsets[axis] = counter;
-    Expr clipped = (shape[axis] - counter).with(Node::Min, size);
+    KnownInteger clipped = (shape[axis] - counter).with(IntegerNode::Min, size);
     tile.sizes[axis] =
         clipped.least() == size && !w.choices.wants("size.hidden", 30)
             ? w.number(size)
@@ -31,19 +33,19 @@ struct Tiling {
 };
 } // namespace
 
-static bool canTile(Writer &w, const Ty &type) {
+static bool canTile(ProgramWriter &w, const Ty &type) {
   return type.rank() > 0 && w.counters.size() < 2 &&
          llvm::all_of(
              type.shape,
-             [&](Expr size) {
+             [&](KnownInteger size) {
                return isAffordable(w, rangeUpTo(w, size * 4));
              });
 }
 
 /// New contents for a window of `whole`, which may use the same one of
 /// `inputs`.
-static Val changedSlice(Writer &w, const Val &whole, const Window &window,
-                        const Vals &inputs) {
+static Val changedSlice(ProgramWriter &w, const Val &whole,
+                        const Window &window, const Vals &inputs) {
   Exprs shape = sliceShape(w, window);
   Vals slices;
   for (const Val &input : inputs)
@@ -60,35 +62,35 @@ static Val changedSlice(Writer &w, const Val &whole, const Window &window,
                old, other});
 }
 
-static Val updateSlice(Writer &w, const Val &whole, const Window &window,
+static Val updateSlice(ProgramWriter &w, const Val &whole, const Window &window,
                        const Vals &inputs = {}) {
   return w.op(
       whole.type, "tensor.insert_slice $0 into $1$2 : &0 into $T",
       {changedSlice(w, whole, window, inputs), whole, spellWindow(w, window)});
 }
 
-static Made tiledOf(Writer &w, const Ty &type) {
+static Made tiledOf(ProgramWriter &w, const Ty &type) {
   if (!canTile(w, type))
     return {};
   Vals inputs = {produce(w, type)};
-  Tiling tiling(w, type.shape);
+  TileWriter tiling(w, type.shape);
   return writeLoop(
       w, tiling.range(w), {produce(w, type)},
-      [&](Expr counter, const Vals &carried) -> Vals {
+      [&](KnownInteger counter, const Vals &carried) -> Vals {
         return {updateSlice(w, carried[0], tiling.tileAt(w, counter), inputs)};
       })[0];
 }
 
-static Made forallOf(Writer &w, const Ty &type) {
+static Made forallOf(ProgramWriter &w, const Ty &type) {
   if (!canTile(w, type))
     return {};
   Vals inputs = {produce(w, type)};
   Val init = produce(w, type), shared{w.freshName(), type};
-  Tiling tiling(w, type.shape);
+  TileWriter tiling(w, type.shape);
   Range range = tiling.range(w);
   Words names = {w.freshName()}, high = w.mixed(range.highs);
-  std::string body =
-      parallelRegion(w, range, names, Node::Opaque, [&](const Exprs &counters) {
+  std::string body = parallelRegion(
+      w, range, names, IntegerNode::Opaque, [&](const Exprs &counters) {
         Window tile = tiling.tileAt(w, counters[0]);
         w.end("scf.forall.in_parallel {\n"
               "tensor.parallel_insert_slice $0 into $1$2 : &0 into &1\n}",
@@ -103,8 +105,8 @@ static Made forallOf(Writer &w, const Ty &type) {
 }
 
 /// A loop that updates one or two parts of `whole`, most often the same on each
-/// trip.
-static Vals accumulate(Writer &w, const Val &whole) {
+/// iteration.
+static Vals accumulate(ProgramWriter &w, const Val &whole) {
   bool isTensor = whole.type.kind == Ty::Tensor;
   bool inLanes = !isTensor || w.choices.wants("vector.accumulator", 50);
   auto anyWindow = [&] {
@@ -116,7 +118,7 @@ static Vals accumulate(Writer &w, const Val &whole) {
   };
   Window fixed = anyWindow();
   return writeLoop(w, anyRange(w), isTensor ? Vals{whole} : Vals(),
-                   [&](Expr, const Vals &carried) {
+                   [&](KnownInteger, const Vals &carried) {
                      Val now = isTensor ? carried[0] : whole;
                      Window window = fixed;
                      for (int count = 0; count < 3; ++count) {
@@ -132,19 +134,20 @@ static Vals accumulate(Writer &w, const Val &whole) {
                    });
 }
 
-static bool canAccumulate(Writer &w, const Ty &type) {
+static bool canAccumulate(ProgramWriter &w, const Ty &type) {
   return type.rank() > 0 && type.rank() < 4 && !type.isBool() &&
          w.counters.size() < 2 &&
-         llvm::all_of(type.shape, [](Expr size) { return size.least() > 0; });
+         llvm::all_of(
+             type.shape, [](KnownInteger size) { return size.least() > 0; });
 }
 
-static Made accumulatedOf(Writer &w, const Ty &type) {
+static Made accumulatedOf(ProgramWriter &w, const Ty &type) {
   if (!canAccumulate(w, type))
     return {};
   return accumulate(w, produce(w, type))[0];
 }
 
-static bool accumulateStatement(Writer &w) {
+static bool accumulateStatement(ProgramWriter &w) {
   Ty type = anyType(w, Ty::MemRef);
   if (!w.mayTouchAll() || !canAccumulate(w, type))
     return false;
@@ -152,13 +155,13 @@ static bool accumulateStatement(Writer &w) {
   return true;
 }
 
-static bool tilesStatement(Writer &w) {
+static bool tilesStatement(ProgramWriter &w) {
   Ty type = anyType(w, Ty::MemRef);
   if (!w.mayTouchAll() || !canTile(w, type))
     return false;
   Val target = bufferOf(w, type), source = bufferOf(w, type);
-  Tiling tiling(w, type.shape);
-  writeLoop(w, tiling.range(w), {}, [&](Expr counter, const Vals &) {
+  TileWriter tiling(w, type.shape);
+  writeLoop(w, tiling.range(w), {}, [&](KnownInteger counter, const Vals &) {
     Window tile = tiling.tileAt(w, counter);
     subviewOf(w, source, tile, tile.sizes);
     writeLinalg(w, subviewOf(w, target, tile, tile.sizes));
@@ -175,8 +178,8 @@ ArrayRef<Producer> tileProducers() {
   return table;
 }
 
-ArrayRef<Statement> tileStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> tileStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.linalg-tiles", 2, tilesStatement},
       {"statement.vector-accumulator", 1, accumulateStatement}};
   return table;

@@ -4,7 +4,7 @@ namespace nform::fuzz::synth {
 
 namespace {
 /// How the lanes of a vector lie in a window.
-struct Transfer {
+struct TransferSpec {
   /// The window's axis for each of the vector's, or -1 where it is broadcast.
   Numbers axes;
   Window window;
@@ -13,15 +13,15 @@ struct Transfer {
     return llvm::map_to_vector<4>(
         axes, [&](int64_t axis) { return window.sizes[axis]; });
   }
-  std::string attributes(Writer &w) const;
+  std::string attributes(ProgramWriter &w) const;
   /// In the order of the window's axes.
   Exprs maskShape() const;
-  Val read(Writer &w, const Val &whole, const Ty &type) const;
-  Val write(Writer &w, const Val &vector, const Val &whole) const;
+  Val read(ProgramWriter &w, const Val &whole, const Ty &type) const;
+  Val write(ProgramWriter &w, const Val &vector, const Val &whole) const;
 };
 } // namespace
 
-std::string Transfer::attributes(Writer &w) const {
+std::string TransferSpec::attributes(ProgramWriter &w) const {
   Words loops, taken, inBounds;
   for (size_t axis = 0; axis < window.whole.size(); ++axis)
     loops.push_back("d" + std::to_string(axis));
@@ -38,7 +38,7 @@ std::string Transfer::attributes(Writer &w) const {
               {inBounds, loops, taken});
 }
 
-Exprs Transfer::maskShape() const {
+Exprs TransferSpec::maskShape() const {
   Exprs shape;
   for (auto [axis, size] : llvm::enumerate(window.sizes))
     if (llvm::is_contained(axes, static_cast<int64_t>(axis)))
@@ -48,14 +48,15 @@ Exprs Transfer::maskShape() const {
 
 enum class Masking { None, Operand, Region };
 
-static Masking anyMasking(Writer &w, const Exprs &shape) {
+static Masking anyMasking(ProgramWriter &w, const Exprs &shape) {
   if (shape.empty() || !w.choices.wants("transfer.masked", 18))
     return Masking::None;
   return w.choices.wants("vector.mask", 40) ? Masking::Region
                                             : Masking::Operand;
 }
 
-Val Transfer::read(Writer &w, const Val &whole, const Ty &type) const {
+Val TransferSpec::read(ProgramWriter &w, const Val &whole,
+                       const Ty &type) const {
   Masking masking = anyMasking(w, maskShape());
   Val mask = masking == Masking::None ? Val() : maskOf(w, maskShape());
   llvm::SaveAndRestore spent(w.fuel, 0);
@@ -69,7 +70,8 @@ Val Transfer::read(Writer &w, const Val &whole, const Ty &type) const {
   return w.op(type, "$0", {text});
 }
 
-Val Transfer::write(Writer &w, const Val &vector, const Val &whole) const {
+Val TransferSpec::write(ProgramWriter &w, const Val &vector,
+                        const Val &whole) const {
   Masking masking = anyMasking(w, maskShape());
   Val mask = masking == Masking::None ? Val() : maskOf(w, maskShape());
   std::string text = fill("vector.transfer_write $0, $1[$2]$3 $4 : &0, &1",
@@ -89,20 +91,21 @@ Val Transfer::write(Writer &w, const Val &vector, const Val &whole) const {
 /// Whether the window can be that of a transfer: only lanes may hang over.
 static bool isForLanes(const Window &window) {
   return llvm::all_of(window.sizes,
-                      [](Expr size) {
+                      [](KnownInteger size) {
                         return size.isStatic() && size.value() > 0 &&
                                size.value() <= 8;
                       }) &&
-         llvm::all_of(window.strides, [](Expr stride) { return stride.is(1); });
+         llvm::all_of(window.strides,
+                      [](KnownInteger stride) { return stride.is(1); });
 }
 
-Window lanesIn(Writer &w, const Exprs &whole) {
+Window lanesIn(ProgramWriter &w, const Exprs &whole) {
   for (const Window &known : llvm::reverse(w.windows))
     if (isForLanes(known) && sameShapes(known.whole, whole) &&
         w.choices.wants("window.repeated", 55))
       return known;
   Window window{whole};
-  for (Expr extent : whole) {
+  for (KnownInteger extent : whole) {
     int64_t room = std::min<int64_t>(extent.least(), 8);
     if (room == 0 || w.choices.wants("transfer.overhang", 15)) {
       window.sizes.push_back(anyLanes(w));
@@ -118,8 +121,8 @@ Window lanesIn(Writer &w, const Exprs &whole) {
 }
 
 /// The window's axes in some order, less some that take one element for sure.
-static Transfer transferIn(Writer &w, const Window &window) {
-  Transfer transfer{{}, window};
+static TransferSpec transferIn(ProgramWriter &w, const Window &window) {
+  TransferSpec transfer{{}, window};
   for (auto [axis, size] : llvm::enumerate(window.sizes))
     if (!size.is(1) ||
         (window.whole[axis] - window.offsets[axis]).least() < 1 ||
@@ -132,13 +135,13 @@ static Transfer transferIn(Writer &w, const Window &window) {
   return transfer;
 }
 
-static Ty::Kind anyHolder(Writer &w) {
+static Ty::Kind anyHolder(ProgramWriter &w) {
   return w.mayTouchAll() && w.choices.wants("transfer.on-buffer", 50)
              ? Ty::MemRef
              : Ty::Tensor;
 }
 
-static Made readOf(Writer &w, const Ty &type) {
+static Made readOf(ProgramWriter &w, const Ty &type) {
   if (type.isBool())
     return {};
   Numbers kept;
@@ -147,8 +150,8 @@ static Made readOf(Writer &w, const Ty &type) {
       kept.push_back(axis);
   if (w.choices.wants("map.permuted", 20))
     applyPermutationToVector(kept, anyPermutation(w.choices, kept.size()));
-  Transfer transfer{Numbers(type.rank(), -1),
-                    windowAround(w, permuted(type.shape, kept), true)};
+  TransferSpec transfer{Numbers(type.rank(), -1),
+                        windowAround(w, permuted(type.shape, kept), true)};
   Window &window = transfer.window;
   // Unit axes that the window has besides may stand anywhere.
   size_t next = 0;
@@ -166,7 +169,7 @@ static Made readOf(Writer &w, const Ty &type) {
                         {.hasUnitStride = true});
   if (whole.type.kind == Ty::MemRef &&
       w.choices.wants("transfer.after-write", 25)) {
-    Transfer earlier = transferIn(w, lanesIn(w, window.whole));
+    TransferSpec earlier = transferIn(w, lanesIn(w, window.whole));
     earlier.write(w, produce(w, type.shaped(earlier.lanes())), whole);
     if (w.choices.wants("block.longer", 30))
       writeStatement(w);
@@ -174,8 +177,8 @@ static Made readOf(Writer &w, const Ty &type) {
   return transfer.read(w, whole, type);
 }
 
-Val updateLanes(Writer &w, const Val &whole, const Window &window) {
-  Transfer transfer = transferIn(w, window);
+Val updateLanes(ProgramWriter &w, const Val &whole, const Window &window) {
+  TransferSpec transfer = transferIn(w, window);
   Ty type{Ty::Vector, whole.type.element, transfer.lanes()};
   Val old = transfer.read(w, whole, type);
   if (w.choices.wants("transfer.other-order", 8))
@@ -187,14 +190,14 @@ Val updateLanes(Writer &w, const Val &whole, const Window &window) {
   return transfer.write(w, fresh, whole);
 }
 
-static Made writtenOf(Writer &w, const Ty &type) {
+static Made writtenOf(ProgramWriter &w, const Ty &type) {
   if (type.isBool() || type.rank() > 3)
     return {};
   Window window = lanesIn(w, type.shape);
   Val whole = operandOf(w, type, {.hasUnitStride = true});
   if (w.choices.wants("transfer.update", 30))
     return updateLanes(w, whole, window);
-  Transfer transfer = transferIn(w, window);
+  TransferSpec transfer = transferIn(w, window);
   return transfer.write(
       w, produce(w, {Ty::Vector, type.element, transfer.lanes()}), whole);
 }
@@ -202,7 +205,7 @@ static Made writtenOf(Writer &w, const Ty &type) {
 namespace {
 /// The operands of an op that touches a row of a buffer under a mask.
 struct MaskedRow {
-  MaskedRow(Writer &w, const Ty &type, bool isIndexed) {
+  MaskedRow(ProgramWriter &w, const Ty &type, bool isIndexed) {
     Window window = windowAround(w, type.shape, true);
     bool isDense = !w.choices.wants("transfer.strided-row", 25);
     buffer = bufferOf(w, {Ty::MemRef, type.element, window.whole},
@@ -221,7 +224,7 @@ struct MaskedRow {
 };
 } // namespace
 
-static Made maskedLoadOf(Writer &w, const Ty &type) {
+static Made maskedLoadOf(ProgramWriter &w, const Ty &type) {
   if (!w.mayTouchAll() || type.rank() != 1)
     return {};
   StringRef name = w.choices.among({"maskedload", "gather", "expandload"});
@@ -234,7 +237,7 @@ static Made maskedLoadOf(Writer &w, const Ty &type) {
               {name, row.address, row.mask, produce(w, type), row.buffer});
 }
 
-static bool maskedStoreStatement(Writer &w) {
+static bool maskedStoreStatement(ProgramWriter &w) {
   Ty type{Ty::Vector, anyElement(w), {anyLanes(w)}};
   if (!w.mayTouchAll())
     return false;
@@ -257,10 +260,10 @@ ArrayRef<Producer> transferProducers() {
   return table;
 }
 
-ArrayRef<Statement> transferStatements() {
-  static constexpr Statement table[] = {
+ArrayRef<StatementKind> transferStatements() {
+  static constexpr StatementKind table[] = {
       {"statement.vector-transfer", 4,
-       [](Writer &w) {
+       [](ProgramWriter &w) {
          return w.mayTouchAll() && writtenOf(w, anyType(w, Ty::MemRef));
        }},
       {"statement.vector-masked", 1, maskedStoreStatement}};

@@ -2,14 +2,15 @@
 
 namespace nform::fuzz::synth {
 
-Expr anyLanes(Writer &w) {
+KnownInteger anyLanes(ProgramWriter &w) {
   return w.number(w.choices.wants("size.unit", 20)
                       ? 1
                       : w.choices.among({2, 4, 3, 4, 2, 8}));
 }
 
-static Numbers lanesOf(ArrayRef<Expr> shape) {
-  return llvm::map_to_vector<4>(shape, [](Expr size) { return size.value(); });
+static Numbers lanesOf(ArrayRef<KnownInteger> shape) {
+  return llvm::map_to_vector<4>(shape,
+                                [](KnownInteger size) { return size.value(); });
 }
 
 /// A scalar in place of a vector of no dimensions.
@@ -17,36 +18,36 @@ static Ty lanesOrScalar(const Ty &type, const Exprs &shape) {
   return shape.empty() ? type.scalar() : Ty{Ty::Vector, type.element, shape};
 }
 
-static Made createdMaskOf(Writer &w, const Ty &type) {
+static Made createdMaskOf(ProgramWriter &w, const Ty &type) {
   if (!type.isBool() || type.rank() == 0)
     return {};
   if (w.choices.wants("vector.constant_mask", 35)) {
     Numbers ends;
-    for (Expr size : type.shape)
+    for (KnownInteger size : type.shape)
       ends.push_back(size.value() - w.choices.below(size.value()));
     if (w.choices.chance(8))
       ends.assign(ends.size(), 0);
     return w.op(type, "vector.constant_mask [$0] : $T", {ends});
   }
   Exprs ends;
-  for (Expr size : type.shape)
+  for (KnownInteger size : type.shape)
     ends.push_back(w.choices.chance(50)
                        ? anyIndex(w, 0)
                        : size + w.choices.among({0, -1, 1, -2, -4}));
   return w.op(type, "vector.create_mask $0 : $T", {w.indices(ends)});
 }
 
-Val maskOf(Writer &w, const Exprs &shape) {
+Val maskOf(ProgramWriter &w, const Exprs &shape) {
   Ty type{Ty::Vector, "i1", shape};
   if (!shape.empty() && !w.choices.wants("mask.from-data", 35))
     return *createdMaskOf(w, type);
   return produceExact(w, type);
 }
 
-static Made broadcastOf(Writer &w, const Ty &type) {
+static Made broadcastOf(ProgramWriter &w, const Ty &type) {
   Exprs shape(type.shape.begin() + w.choices.below(type.rank() + 1),
               type.shape.end());
-  for (Expr &size : shape)
+  for (KnownInteger &size : shape)
     if (w.choices.chance(30))
       size = w.number(1);
   return w.op(type, "vector.broadcast $0 : &0 to $T",
@@ -54,7 +55,7 @@ static Made broadcastOf(Writer &w, const Ty &type) {
                                                : lanesOrScalar(type, shape))});
 }
 
-static Made shapeCastOf(Writer &w, const Ty &type) {
+static Made shapeCastOf(ProgramWriter &w, const Ty &type) {
   Exprs shape = type.shape;
   if (w.choices.chance(60))
     shape = mergeDimensions(w, shape).fewer;
@@ -64,7 +65,7 @@ static Made shapeCastOf(Writer &w, const Ty &type) {
               {produce(w, type.shaped(shape))});
 }
 
-static Made swappedOf(Writer &w, const Ty &type) {
+static Made swappedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() < 2)
     return {};
   Numbers order = anyPermutation(w.choices, type.rank());
@@ -76,14 +77,14 @@ static Made swappedOf(Writer &w, const Ty &type) {
                order});
 }
 
-static Words anyPosition(Writer &w, ArrayRef<Expr> shape) {
+static Words anyPosition(ProgramWriter &w, ArrayRef<KnownInteger> shape) {
   Exprs position;
-  for (Expr size : shape)
+  for (KnownInteger size : shape)
     position.push_back(indexUpTo(w, size - 1));
   return w.mixed(position);
 }
 
-static Made pickedOf(Writer &w, const Ty &type) {
+static Made pickedOf(ProgramWriter &w, const Ty &type) {
   if ((type.kind == Ty::Vector && type.rank() == 0) || type.rank() > 2)
     return {};
   Exprs outer = {anyLanes(w)};
@@ -99,7 +100,7 @@ static Made pickedOf(Writer &w, const Ty &type) {
               {produce(w, whole), anyPosition(w, outer)});
 }
 
-static Made placedOf(Writer &w, const Ty &type) {
+static Made placedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   size_t depth = w.choices.between(1, static_cast<int64_t>(type.rank()));
@@ -109,7 +110,7 @@ static Made placedOf(Writer &w, const Ty &type) {
                anyPosition(w, ArrayRef(type.shape).take_front(depth))});
 }
 
-static Made stridedSliceOf(Writer &w, const Ty &type) {
+static Made stridedSliceOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   size_t depth = w.choices.between(1, static_cast<int64_t>(type.rank()));
@@ -128,7 +129,7 @@ static Made stridedSliceOf(Writer &w, const Ty &type) {
                Numbers(depth, 1)});
 }
 
-static Made stridedInsertOf(Writer &w, const Ty &type) {
+static Made stridedInsertOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   size_t skipped = w.choices.below(type.rank());
@@ -148,7 +149,7 @@ static Made stridedInsertOf(Writer &w, const Ty &type) {
                Numbers(part.size(), 1)});
 }
 
-static Made shuffledOf(Writer &w, const Ty &type) {
+static Made shuffledOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   Ty a = type, b = type;
@@ -166,13 +167,13 @@ static Made shuffledOf(Writer &w, const Ty &type) {
               {produce(w, a), produce(w, b), picks});
 }
 
-static Made interleavedOf(Writer &w, const Ty &type) {
+static Made interleavedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0)
     return {};
   Ty other = type;
-  Expr &last = other.shape.back();
+  KnownInteger &last = other.shape.back();
   if (last.value() % 2 == 0 && w.choices.chance(50)) {
-    last = last.with(Node::FloorDiv, 2);
+    last = last.with(IntegerNode::FloorDiv, 2);
     return w.op(type, "vector.interleave $0, $1 : &0 -> $T",
                 {produce(w, other), produce(w, other)});
   }
@@ -183,7 +184,7 @@ static Made interleavedOf(Writer &w, const Ty &type) {
 }
 
 /// Never from floats: the bits of a NaN are not fixed.
-static Made bitcastOf(Writer &w, const Ty &type) {
+static Made bitcastOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0 || type.isIndex() || type.isBool())
     return {};
   Ty source = type.of(w.choices.among({"i8", "i16", "i32", "i64"}));
@@ -194,7 +195,7 @@ static Made bitcastOf(Writer &w, const Ty &type) {
   return w.op(type, "vector.bitcast $0 : &0 to $T", {produce(w, source)});
 }
 
-static Made gatheredLanesOf(Writer &w, const Ty &type) {
+static Made gatheredLanesOf(ProgramWriter &w, const Ty &type) {
   if (type.volume() > 6 || type.rank() == 0)
     return {};
   Vals lanes;
@@ -212,7 +213,7 @@ static Made gatheredLanesOf(Writer &w, const Ty &type) {
   return w.op(type, "vector.from_elements $0 : $T", {lanes});
 }
 
-static Made stepOf(Writer &w, const Ty &type) {
+static Made stepOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() != 1)
     return {};
   Ty steps = type.of("index");
@@ -226,7 +227,7 @@ static Made stepOf(Writer &w, const Ty &type) {
                lanes, constantOf(w, steps)});
 }
 
-static Made fusedOf(Writer &w, const Ty &type) {
+static Made fusedOf(ProgramWriter &w, const Ty &type) {
   if (!type.isFloat() || type.rank() == 0)
     return {};
   return w.op(type, "vector.fma $0, $1, $2 : $T",
@@ -234,7 +235,7 @@ static Made fusedOf(Writer &w, const Ty &type) {
 }
 
 /// Writes the op, at times inside a `vector.mask` of that shape.
-static Val perhapsMasked(Writer &w, const Ty &type, const Exprs &shape,
+static Val perhapsMasked(ProgramWriter &w, const Ty &type, const Exprs &shape,
                          StringRef format, Pieces pieces) {
   if (!w.choices.wants("vector.mask", 15))
     return w.op(type, format, pieces);
@@ -242,7 +243,7 @@ static Val perhapsMasked(Writer &w, const Ty &type, const Exprs &shape,
               {maskOf(w, shape), fill(format, pieces, type.str())});
 }
 
-static Made outerProductOf(Writer &w, const Ty &type) {
+static Made outerProductOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() != 1 && type.rank() != 2)
     return {};
   Val left = produce(w, type.shaped({type.shape[0]}));
@@ -261,16 +262,16 @@ static bool isReduced(const Ty &type) {
          (type.kind == Ty::Scalar || type.rank() > 0);
 }
 
-static Made contractedOf(Writer &w, const Ty &type) {
+static Made contractedOf(ProgramWriter &w, const Ty &type) {
   if (!isReduced(type))
     return {};
-  Exprs trips = type.shape;
+  Exprs iterations = type.shape;
   do
-    trips.push_back(anyLanes(w));
-  while (trips.size() < 3 && w.choices.chance(20));
+    iterations.push_back(anyLanes(w));
+  while (iterations.size() < 3 && w.choices.chance(20));
   Words loops, kinds;
   std::array<Numbers, 2> sides;
-  for (int64_t loop = 0; loop < std::ssize(trips); ++loop) {
+  for (int64_t loop = 0; loop < std::ssize(iterations); ++loop) {
     bool isKept = loop < std::ssize(type.shape);
     loops.push_back("d" + std::to_string(loop));
     kinds.push_back(isKept ? "\"parallel\"" : "\"reduction\"");
@@ -289,10 +290,10 @@ static Made contractedOf(Writer &w, const Ty &type) {
   for (Numbers &side : sides) {
     applyPermutationToVector(side, anyPermutation(w.choices, side.size()));
     operands.push_back(
-        produce(w, {Ty::Vector, type.element, permuted(trips, side)}));
+        produce(w, {Ty::Vector, type.element, permuted(iterations, side)}));
   }
   return perhapsMasked(
-      w, type, trips,
+      w, type, iterations,
       "vector.contract {indexing_maps = [$0, $1, $2], iterator_types = [$3], "
       "kind = #vector.kind<$4>} $5, $6 : &5 into $T",
       {mapOf(sides[0]), mapOf(sides[1]),
@@ -300,7 +301,7 @@ static Made contractedOf(Writer &w, const Ty &type) {
        kinds, anyReducer(w, type).kind, operands, produce(w, type)});
 }
 
-static Made multiReducedOf(Writer &w, const Ty &type) {
+static Made multiReducedOf(ProgramWriter &w, const Ty &type) {
   if (!isReduced(type))
     return {};
   Ty whole{Ty::Vector, type.element};
@@ -320,7 +321,7 @@ static Made multiReducedOf(Writer &w, const Ty &type) {
       {anyReducer(w, type).kind, produce(w, whole), produce(w, type), axes});
 }
 
-static Made summedOf(Writer &w, const Ty &type) {
+static Made summedOf(ProgramWriter &w, const Ty &type) {
   Ty whole{Ty::Vector, type.element, {anyLanes(w)}};
   return perhapsMasked(
       w, type, whole.shape, "vector.reduction <$0>, $1$2$3 : &1 into $T",
@@ -329,7 +330,7 @@ static Made summedOf(Writer &w, const Ty &type) {
        type.isFloat() ? floatFlags(w) : ""});
 }
 
-static Made scannedOf(Writer &w, const Ty &type) {
+static Made scannedOf(ProgramWriter &w, const Ty &type) {
   if (type.rank() == 0 || type.isIndex())
     return {};
   int64_t axis = w.choices.below(type.rank());

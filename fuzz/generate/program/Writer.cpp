@@ -4,7 +4,7 @@
 
 namespace nform::fuzz::synth {
 
-Vals Writer::ops(ArrayRef<Ty> types, StringRef format, Pieces pieces) {
+Vals ProgramWriter::ops(ArrayRef<Ty> types, StringRef format, Pieces pieces) {
   Vals results;
   for (const Ty &type : types)
     results.push_back(parameter(type));
@@ -18,17 +18,17 @@ Vals Writer::ops(ArrayRef<Ty> types, StringRef format, Pieces pieces) {
   return results;
 }
 
-Val Writer::op(const Ty &type, StringRef format, Pieces pieces) {
+Val ProgramWriter::op(const Ty &type, StringRef format, Pieces pieces) {
   return ops(type, format, pieces).front();
 }
 
-void Writer::end(StringRef format, Pieces pieces) {
+void ProgramWriter::end(StringRef format, Pieces pieces) {
   for (const Val &buffer : std::exchange(owned, {}))
     ops({}, "memref.dealloc $0 : &0", {buffer});
   text.append(fill(format, pieces)).push_back('\n');
 }
 
-std::string Writer::region(function_ref<void()> body) {
+std::string ProgramWriter::region(function_ref<void()> body) {
   size_t valueCount = values.size(), placeCount = places.size(),
          windowCount = windows.size(), spelledCount = spelled.size();
   llvm::SaveAndRestore outerCounters(counters), outerDerived(derived);
@@ -44,7 +44,7 @@ std::string Writer::region(function_ref<void()> body) {
   return std::exchange(text, std::move(outer)) + '}';
 }
 
-Val Writer::parameter(const Ty &type) {
+Val ProgramWriter::parameter(const Ty &type) {
   Val value{freshName(), type};
   // A memref is offered by whoever knows its roots.
   if (type.kind != Ty::MemRef)
@@ -52,18 +52,19 @@ Val Writer::parameter(const Ty &type) {
   return value;
 }
 
-uint64_t Writer::newRoot() {
+uint64_t ProgramWriter::newRoot() {
   // The last bit stands for all further allocations.
   uint64_t root = std::max(allRoots + 1, allRoots & ~(allRoots >> 1));
   allRoots |= root;
   return root;
 }
 
-Val Writer::argument(Ty type, Values pinned) {
+Val ProgramWriter::argument(Ty type, Values pinned) {
   // An expression may be negative, or divide by 0, where it is not reached.
-  for (Expr &size : type.shape) {
+  for (KnownInteger &size : type.shape) {
     assert(size->level == 0 && "the size depends on a loop");
-    if (size->kind > Node::Variable || *llvm::min_element(size->values) < 0)
+    if (size->kind > IntegerNode::Variable ||
+        *llvm::min_element(size->values) < 0)
       size = space.symbol(llvm::map_to_vector<valuationCount>(
           size->values, [](int64_t at) { return std::max<int64_t>(at, 0); }));
   }
@@ -74,7 +75,7 @@ Val Writer::argument(Ty type, Values pinned) {
   return value;
 }
 
-std::string Writer::sizeName(Expr size) {
+std::string ProgramWriter::sizeName(KnownInteger size) {
   size->grows = false;
   for (const Argument &given : arguments)
     for (auto [axis, own] : llvm::enumerate(given.value.type.shape)) {
@@ -91,27 +92,30 @@ std::string Writer::sizeName(Expr size) {
 }
 
 /// Gathers the operands of an affine map or set while it spells expressions.
-class Writer::MapText {
+class ProgramWriter::MapText {
 public:
-  MapText(Writer &writer, bool isInline) : writer(writer), isInline(isInline) {}
+  MapText(ProgramWriter &writer, bool isInline)
+      : writer(writer), isInline(isInline) {}
 
-  static bool canSpell(Expr expr) {
-    if (expr->kind == Node::Multiply && expr->left->role == Node::Symbol)
+  static bool canSpell(KnownInteger expr) {
+    if (expr->kind == IntegerNode::Multiply &&
+        expr->left->role == IntegerNode::Symbol)
       return true;
-    return expr->kind == Node::Add ||
-           (expr->kind > Node::Add && expr->kind < Node::Min &&
-            expr->right->role == Node::Symbol);
+    return expr->kind == IntegerNode::Add ||
+           (expr->kind > IntegerNode::Add && expr->kind < IntegerNode::Min &&
+            expr->right->role == IntegerNode::Symbol);
   }
 
-  std::string spell(Expr expr) {
+  std::string spell(KnownInteger expr) {
     if (expr.isStatic())
       return std::to_string(expr.value());
     if (!canSpell(expr))
       return operand(expr);
     static constexpr StringRef signs[] = {"+", "*", "floordiv", "ceildiv",
                                           "mod"};
-    return fill("($0 $1 $2)", {spell(expr->left), signs[expr->kind - Node::Add],
-                               spell(expr->right)});
+    return fill("($0 $1 $2)",
+                {spell(expr->left), signs[expr->kind - IntegerNode::Add],
+                 spell(expr->right)});
   }
 
   std::string apply(StringRef kind, StringRef colon, const Words &results) {
@@ -127,9 +131,9 @@ public:
   }
 
 private:
-  std::string operand(Expr expr) {
+  std::string operand(KnownInteger expr) {
     std::string name = writer.index(expr);
-    bool isSymbol = expr->role == Node::Symbol;
+    bool isSymbol = expr->role == IntegerNode::Symbol;
     if (isInline)
       return isSymbol ? "symbol(" + name + ")" : name;
     Words &known = isSymbol ? symbols : dims;
@@ -139,21 +143,21 @@ private:
     return (isSymbol ? "s" : "d") + std::to_string(position);
   }
 
-  Writer &writer;
+  ProgramWriter &writer;
   bool isInline;
   Words dims, symbols;
 };
 
-std::string Writer::mapOf(ArrayRef<Expr> results) {
+std::string ProgramWriter::mapOf(ArrayRef<KnownInteger> results) {
   MapText map(*this, false);
   Words words;
-  for (Expr result : results)
+  for (KnownInteger result : results)
     words.push_back(map.spell(result));
   return map.apply("map", "->", words);
 }
 
-std::string Writer::setOf(ArrayRef<Expr> constraints,
-                          ArrayRef<StringRef> tests) {
+std::string ProgramWriter::setOf(ArrayRef<KnownInteger> constraints,
+                                 ArrayRef<StringRef> tests) {
   MapText set(*this, false);
   Words words;
   for (auto [constraint, test] : llvm::zip(constraints, tests))
@@ -161,65 +165,68 @@ std::string Writer::setOf(ArrayRef<Expr> constraints,
   return set.apply("set", ":", words);
 }
 
-Words Writer::inlined(ArrayRef<Expr> exprs) {
+Words ProgramWriter::inlined(ArrayRef<KnownInteger> exprs) {
   MapText map(*this, true);
-  return llvm::map_to_vector<4>(exprs,
-                                [&](Expr expr) { return map.spell(expr); });
+  return llvm::map_to_vector<4>(
+      exprs, [&](KnownInteger expr) { return map.spell(expr); });
 }
 
-std::string Writer::computeIndex(Expr expr) {
-  // Its value is no data to pick up: the writer would not know it there.
+std::string ProgramWriter::computeIndex(KnownInteger expr) {
+  // Keep it out of the pool of reusable values: the generator does not track
+  // its value there.
   auto write = [&](StringRef format, Pieces pieces) {
     std::string name = op({Ty::Scalar, "index"}, format, pieces).name;
     values.pop_back();
     return name;
   };
-  Expr left = expr->left, right = expr->right;
-  bool isExtreme = expr->kind >= Node::Min;
+  KnownInteger left = expr->left, right = expr->right;
+  bool isExtreme = expr->kind >= IntegerNode::Min;
   bool isNatural = left.least() >= 0 && right.least() >= 0;
   bool isMap = isAffine || choices.wants("index.as-map", 40);
   if (isExtreme && isMap)
-    return write(expr->kind == Node::Min ? "affine.min $0" : "affine.max $0",
+    return write(expr->kind == IntegerNode::Min ? "affine.min $0"
+                                                : "affine.max $0",
                  {mapOf({left, right})});
   if (MapText::canSpell(expr) && isMap)
     return write("affine.apply $0", {mapOf(expr)});
 
   StringRef name;
   switch (expr->kind) {
-  case Node::Add:
+  case IntegerNode::Add:
     name = "addi";
-    if (right->kind == Node::Multiply && Expr(right->right).is(-1)) {
+    if (right->kind == IntegerNode::Multiply &&
+        KnownInteger(right->right).is(-1)) {
       name = "subi";
       right = right->left;
     }
     break;
-  case Node::Multiply:
+  case IntegerNode::Multiply:
     name = "muli";
     break;
-  case Node::FloorDiv:
+  case IntegerNode::FloorDiv:
     name = isNatural ? choices.among({"divsi", "divui"}) : "floordivsi";
     break;
-  case Node::CeilDiv:
+  case IntegerNode::CeilDiv:
     name = "ceildivsi";
     break;
-  case Node::Mod:
+  case IntegerNode::Mod:
     if (!isNatural)
-      return index(left - left.with(Node::FloorDiv, right) * right);
+      return index(left - left.with(IntegerNode::FloorDiv, right) * right);
     name = choices.among({"remsi", "remui"});
     break;
   default:
-    name = expr->kind == Node::Min ? "minsi" : "maxsi";
+    name = expr->kind == IntegerNode::Min ? "minsi" : "maxsi";
   }
   return write("arith.$0 $1, $2 : index", {name, index(left), index(right)});
 }
 
-std::string Writer::index(Expr expr) {
-  if (expr->kind == Node::Variable) {
+std::string ProgramWriter::index(KnownInteger expr) {
+  if (expr->kind == IntegerNode::Variable) {
     if (expr->name.empty())
       expr->name = sizeName(expr);
     return expr->name;
   }
-  if (expr->kind <= Node::Hidden) {
+  if (expr->kind <= IntegerNode::Hidden) {
     int64_t value = expr.value();
     std::string name =
         (value < 0 ? "%m" : "%c") + std::to_string(std::abs(value));
@@ -237,22 +244,23 @@ std::string Writer::index(Expr expr) {
   return name;
 }
 
-Words Writer::indices(ArrayRef<Expr> exprs) {
-  return llvm::map_to_vector<4>(exprs, [&](Expr expr) { return index(expr); });
+Words ProgramWriter::indices(ArrayRef<KnownInteger> exprs) {
+  return llvm::map_to_vector<4>(exprs,
+                                [&](KnownInteger expr) { return index(expr); });
 }
 
-Words Writer::mixed(ArrayRef<Expr> exprs) {
-  return llvm::map_to_vector<4>(exprs, [&](Expr expr) {
+Words ProgramWriter::mixed(ArrayRef<KnownInteger> exprs) {
+  return llvm::map_to_vector<4>(exprs, [&](KnownInteger expr) {
     return expr.isStatic() ? std::to_string(expr.value()) : index(expr);
   });
 }
 
-Words Writer::dynamic(ArrayRef<Expr> exprs) {
+Words ProgramWriter::dynamic(ArrayRef<KnownInteger> exprs) {
   return indices(llvm::filter_to_vector(
-      exprs, [](Expr expr) { return !expr.isStatic(); }));
+      exprs, [](KnownInteger expr) { return !expr.isStatic(); }));
 }
 
-std::string Writer::function(StringRef head, const Vals &results) {
+std::string ProgramWriter::function(StringRef head, const Vals &results) {
   end(results.empty() ? "return" : "return $0 : &0", {results});
   Words heads;
   for (const Argument &given : arguments)
@@ -261,8 +269,8 @@ std::string Writer::function(StringRef head, const Vals &results) {
               {head, heads, results, prologue, text, declarations});
 }
 
-Sample Writer::finish(const Vals &results) {
-  Sample sample;
+GeneratedSample ProgramWriter::finish(const Vals &results) {
+  GeneratedSample sample;
   sample.payload = function("@" + sample.entry, results);
   bool varies = false;
   for (unsigned valuation = 0; valuation < valuationCount; ++valuation) {
@@ -272,7 +280,7 @@ Sample Writer::finish(const Vals &results) {
       if (!given.pinned.empty())
         size.value = given.pinned[valuation];
       if (!given.value.type.isStatic())
-        for (Expr extent : given.value.type.shape)
+        for (KnownInteger extent : given.value.type.shape)
           size.shape.push_back(extent->values[valuation]);
       varies |= size.value || !size.shape.empty();
     }

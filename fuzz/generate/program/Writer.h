@@ -9,7 +9,7 @@
 namespace nform::fuzz::synth {
 
 /// An element of a buffer.
-struct Place {
+struct BufferElement {
   Val buffer;
   Exprs subscripts;
 };
@@ -19,22 +19,23 @@ struct Window {
   Exprs whole, offsets, sizes, strides;
 };
 
-/// The trips of a loop, from the greatest of `lows` to the least of `highs`.
+/// The iterations of a loop, from the greatest of `lows` to the least of
+/// `highs`.
 struct Range {
   Exprs lows, highs;
-  Expr step;
+  KnownInteger step;
 };
 
-/// What the trips of a parallel loop have touched so far.
+/// What the iterations of a parallel loop have touched so far.
 struct Region {
   /// The levels just outside and just inside the loop.
   unsigned outer, inner;
   Exprs variables;
-  /// The allocations that all trips share.
+  /// The allocations that all iterations share.
   uint64_t shared;
   struct Touch {
     /// -1 for several.
-    int trip;
+    int iteration;
     bool written;
   };
   /// By a hash of the loop's instance, the buffer and the subscripts.
@@ -43,13 +44,13 @@ struct Region {
 };
 
 /// An op that a schedule can aim at.
-struct Site {
+struct TargetOp {
   std::string name;
   /// How many loops are around it.
   size_t depth;
-  /// Of a linalg op: the most trips of each of its loops, `p` or `r` for the
-  /// kind of each, and the element type of each operand.
-  Numbers trips;
+  /// Of a linalg op: the most iterations of each of its loops, `p` or `r` for
+  /// the kind of each, and the element type of each operand.
+  Numbers iterations;
   std::string iterators;
   SmallVector<StringRef, 4> elements;
   bool onTensors = false;
@@ -58,9 +59,9 @@ struct Site {
 };
 
 /// The text of one function, and what is in scope at its end.
-class Writer {
+class ProgramWriter {
 public:
-  explicit Writer(Choices &choices) : choices(choices) {}
+  explicit ProgramWriter(Choices &choices) : choices(choices) {}
 
   /// `format` starts with the op's name; see `fill`. The results can be reused.
   Val op(const Ty &type, StringRef format, Pieces pieces = {});
@@ -79,24 +80,25 @@ public:
   /// A bit of `Val::roots` for a new allocation.
   uint64_t newRoot();
 
-  Expr number(int64_t value) { return space.constant(value); }
+  KnownInteger number(int64_t value) { return space.constant(value); }
   /// An `index` value that holds `expr`.
-  std::string index(Expr expr);
-  Words indices(ArrayRef<Expr> exprs);
+  std::string index(KnownInteger expr);
+  Words indices(ArrayRef<KnownInteger> exprs);
   /// Numbers where they are static, and values elsewhere.
-  Words mixed(ArrayRef<Expr> exprs);
+  Words mixed(ArrayRef<KnownInteger> exprs);
   /// The values for the dynamic ones.
-  Words dynamic(ArrayRef<Expr> exprs);
+  Words dynamic(ArrayRef<KnownInteger> exprs);
   /// `affine_map<...>(...)[...]`, with its operands.
-  std::string mapOf(ArrayRef<Expr> results);
+  std::string mapOf(ArrayRef<KnownInteger> results);
   /// The same for `affine_set`; each constraint ends in its entry of `tests`.
-  std::string setOf(ArrayRef<Expr> constraints, ArrayRef<StringRef> tests);
+  std::string setOf(ArrayRef<KnownInteger> constraints,
+                    ArrayRef<StringRef> tests);
   /// As between the brackets of an `affine.load`. None may be opaque.
-  Words inlined(ArrayRef<Expr> exprs);
+  Words inlined(ArrayRef<KnownInteger> exprs);
 
   /// The function's text. `declarations` go after it.
   std::string function(StringRef head, const Vals &results);
-  Sample finish(const Vals &results);
+  GeneratedSample finish(const Vals &results);
 
   /// Whether an op that may give poison can be written here.
   bool mayPoison() const { return allowsPoison && !needsExact; }
@@ -107,7 +109,7 @@ public:
   }
 
   Choices &choices;
-  Space space;
+  IterationSpace space;
 
   /// How many more ops may be chosen, and how deep the present one is.
   int fuel = 0;
@@ -128,7 +130,7 @@ public:
 
   // What is in scope.
   std::vector<Val> values;
-  std::vector<Place> places;
+  std::vector<BufferElement> places;
   std::vector<Window> windows;
   /// The variables of the loops, the outermost first.
   Exprs counters;
@@ -150,18 +152,18 @@ public:
   /// Functions and globals.
   std::string declarations;
   /// All ops but constants and sizes, each after those that it holds.
-  std::vector<Site> sites;
+  std::vector<TargetOp> sites;
   uint64_t allRoots = 0;
 
 private:
   class MapText;
-  std::string sizeName(Expr size);
-  std::string computeIndex(Expr expr);
+  std::string sizeName(KnownInteger size);
+  std::string computeIndex(KnownInteger expr);
 
   std::string prologue, text;
   unsigned nameCount = 0;
   Numbers constants;
-  std::vector<std::pair<Node *, std::string>> spelled;
+  std::vector<std::pair<IntegerNode *, std::string>> spelled;
 };
 
 } // namespace nform::fuzz::synth

@@ -47,7 +47,7 @@ static bool isWholeBuffer(Value memref) {
 
 /// Recognizes the common cases without building the polyhedral model.
 static bool isPlainlyAffine(Operation *op) {
-  if (Access access = Access::of(op))
+  if (ElementAccess access = ElementAccess::of(op))
     return isWholeBuffer(access.memref()) &&
            arePlainlyAffine(access.subscripts());
   if (Loop loop = Loop::of(op))
@@ -83,7 +83,7 @@ static SmallVector<Value> findOpaqueSources(Operation *op,
   SmallVector<Value> sources;
   if (!findNonAffine(op, workspace))
     return sources;
-  Access access = Access::of(op);
+  ElementAccess access = ElementAccess::of(op);
   SetVector<Value> seen;
   seen.insert_range(Loop::of(op)
                         ? Loop::of(op).rangeOperands()
@@ -103,12 +103,12 @@ static SmallVector<Value> findOpaqueSources(Operation *op,
 static RuleResult forwardStoredIndex(Operation *op, RewriterBase &rewriter,
                                      Workspace &workspace) {
   for (Value value : findOpaqueSources(op, workspace)) {
-    Access load = Access::of(value.getDefiningOp());
+    ElementAccess load = ElementAccess::of(value.getDefiningOp());
     if (!load || !isCell(load.memref()))
       continue;
     if (Operation *store = findOnlyStoreSeenBy(load.op())) {
       Operation *scope = load->getParentOfType<FunctionOpInterface>();
-      rewriter.replaceOp(load.op(), Access::of(store).value());
+      rewriter.replaceOp(load.op(), ElementAccess::of(store).value());
       if (scope)
         legalizeAffine(rewriter, scope);
       return RuleResult::applied();
@@ -146,13 +146,13 @@ static RuleResult hoistLoadedIndex(Operation *op, RewriterBase &rewriter,
 static RuleResult carryStoredIndex(Operation *op, RewriterBase &rewriter,
                                    Workspace &workspace) {
   for (Value value : findOpaqueSources(op, workspace)) {
-    Access load = Access::of(value.getDefiningOp());
+    ElementAccess load = ElementAccess::of(value.getDefiningOp());
     Loop loop = Loop::of(load ? load->getParentOp() : nullptr);
     if (!loop || loop.isParallel() || !workspace.inScope(loop.op()) ||
         !isCell(load.memref()) || loop.defines(load.memref()))
       continue;
     Value cell = load.memref();
-    // Other trips of a parallel loop must not see the new load and store.
+    // Other iterations of a parallel loop must not see the new load and store.
     Loop outer = Loop::around(loop.op());
     while (outer && !outer.isParallel())
       outer = Loop::around(outer.op());
@@ -164,24 +164,25 @@ static RuleResult carryStoredIndex(Operation *op, RewriterBase &rewriter,
     if (!llvm::all_of(users,
                       [&](Operation *user) {
                         return user->getBlock() == loop.body() &&
-                               Access::of(user);
+                               ElementAccess::of(user);
                       }) ||
-        llvm::none_of(
-            users, [](Operation *user) { return Access::of(user).isStore(); }))
+        llvm::none_of(users, [](Operation *user) {
+          return ElementAccess::of(user).isStore();
+        }))
       continue;
     llvm::sort(users, [](Operation *a, Operation *b) {
       return a->isBeforeInBlock(b);
     });
 
     Location loc = value.getLoc();
-    Spelling spelling = load.spelling();
+    LoopDialect spelling = load.spelling();
     SmallVector<IndexExpr> zeros(load.subscripts().size());
     rewriter.setInsertionPoint(loop.op());
     Value first = createLoad(rewriter, loc, spelling, cell, zeros);
     auto carry = [&](OpBuilder &, Location, ArrayRef<BlockArgument> added) {
       Value current = added.front();
       for (Operation *user : users) {
-        if (Access access = Access::of(user); access.isStore())
+        if (ElementAccess access = ElementAccess::of(user); access.isStore())
           current = access.value();
         else
           rewriter.replaceAllUsesWith(access.value(), current);
@@ -211,8 +212,8 @@ static int64_t incrementOf(Value next, Value value) {
   return (sum - value).asConstant().value_or(0);
 }
 
-/// A value that grows by c on each trip is its first value plus c times the
-/// trip number. Truncating that wraps as the additions did.
+/// A value that grows by c on each iteration is its first value plus c times
+/// the iteration number. Truncating that wraps as the additions did.
 static RuleResult closeRecurrence(Operation *op, RewriterBase &rewriter,
                                   Workspace &workspace) {
   for (Value value : findOpaqueSources(op, workspace)) {
@@ -237,13 +238,13 @@ static RuleResult closeRecurrence(Operation *op, RewriterBase &rewriter,
     if (range.lower.size() > 1)
       first =
           emitBound(rewriter, loc, range.lower, Side::Lower, loop.spelling());
-    IndexExpr trip =
+    IndexExpr iteration =
         (IndexExpr(loop.inductionVar()) - first).floorDiv(range.step);
-    IndexExpr sum = trip * increment + loop.inits()[position];
+    IndexExpr sum = iteration * increment + loop.inits()[position];
     // A product in an affine map is lowered with `nsw`.
     bool mayWrap = !(Interval(increment) * maxExtent).fits();
     Value closed = emitIndex(rewriter, loc, sum,
-                             mayWrap ? Spelling::Scf : loop.spelling());
+                             mayWrap ? LoopDialect::Scf : loop.spelling());
     rewriter.replaceAllUsesWith(
         value, emitCast(rewriter, loc, closed, value.getType()));
     return RuleResult::applied();
@@ -333,7 +334,8 @@ static SmallVector<uint64_t> countOpaqueValues(Operation *root, Workspace &) {
     if (Loop loop = Loop::of(op))
       carried += llvm::count_if(loop.carried(),
                                 [](Value value) { return !value.use_empty(); });
-    if (Access access = Access::of(op); access && !access.isStore())
+    if (ElementAccess access = ElementAccess::of(op);
+        access && !access.isStore())
       loads += 1 + loopDepth(op);
     depths += loopDepth(op);
   });

@@ -90,7 +90,7 @@ static SmallVector<uint64_t> weigh(const Nest &nest) {
     if (Loop::of(op))
       for (Operation *at = op; at != nest.root.op(); at = at->getParentOp())
         branches += isBranch(at);
-    Access access = Access::of(op);
+    ElementAccess access = ElementAccess::of(op);
     Value buffer = access                ? access.memref()
                    : op->getNumResults() ? op->getResult(0)
                                          : Value();

@@ -25,7 +25,7 @@ struct ReferencedNames : Analysis, ReferencedSymbols {
   void invalidate(Operation *function) override { forget(function); }
 };
 
-struct Overlap {
+struct PossibleOverlap {
   Value a, b;
   Finding witness;
 };
@@ -67,9 +67,10 @@ static bool isAliasScope(Operation *op, Workspace &workspace) {
   return true;
 }
 
-static std::vector<Overlap> findOverlaps(Operation *scope, Workspace &workspace,
-                                         AccessedMemrefs &accessed) {
-  std::vector<Overlap> overlaps;
+static std::vector<PossibleOverlap> findOverlaps(Operation *scope,
+                                                 Workspace &workspace,
+                                                 AccessedMemrefs &accessed) {
+  std::vector<PossibleOverlap> overlaps;
   if (!isAliasScope(scope, workspace))
     return overlaps;
   collectAccesses(scope, accessed);
@@ -90,13 +91,13 @@ static std::vector<Overlap> findOverlaps(Operation *scope, Workspace &workspace,
 
 static std::optional<Finding> findAliases(Operation *op, Workspace &workspace) {
   AccessedMemrefs accessed;
-  std::vector<Overlap> overlaps = findOverlaps(op, workspace, accessed);
+  std::vector<PossibleOverlap> overlaps = findOverlaps(op, workspace, accessed);
   if (overlaps.empty())
     return std::nullopt;
   auto finding = Finding::error(
       op->getLoc(), "memrefs that are accessed here may overlap, and one of "
                     "them is written");
-  for (Overlap &overlap : overlaps) {
+  for (PossibleOverlap &overlap : overlaps) {
     finding.notes.push_back(std::move(overlap.witness));
     for (Value memref : {overlap.a, overlap.b}) {
       const MemrefUsers &users = accessed[memref];
@@ -113,7 +114,7 @@ static RuleResult mergeNames(Operation *op, RewriterBase &rewriter,
                              Workspace &workspace) {
   AccessedMemrefs accessed;
   RuleResult result = RuleResult::noMatch();
-  for (const Overlap &overlap : findOverlaps(op, workspace, accessed)) {
+  for (const PossibleOverlap &overlap : findOverlaps(op, workspace, accessed)) {
     auto first = overlap.a.getDefiningOp<memref::GetGlobalOp>();
     auto second = overlap.b.getDefiningOp<memref::GetGlobalOp>();
     if (first && second && first.getName() == second.getName()) {
@@ -168,7 +169,7 @@ static bool isVersioned(Operation *op) {
 static RuleResult versionOnAddresses(Operation *op, RewriterBase &rewriter,
                                      Workspace &workspace) {
   AccessedMemrefs accessed;
-  std::vector<Overlap> overlaps = findOverlaps(op, workspace, accessed);
+  std::vector<PossibleOverlap> overlaps = findOverlaps(op, workspace, accessed);
   if (overlaps.empty())
     return RuleResult::noMatch();
   auto refuse = [](Location where, const Twine &why) {
@@ -191,7 +192,7 @@ static RuleResult versionOnAddresses(Operation *op, RewriterBase &rewriter,
         ops, ops.front()->getBlock()->findAncestorOpInBlock(*origin));
   };
   SetVector<Value> tested;
-  for (const Overlap &overlap : overlaps) {
+  for (const PossibleOverlap &overlap : overlaps) {
     if (baseOfViews(overlap.a) == baseOfViews(overlap.b))
       return refuse(overlap.b.getLoc(), "both are views of one buffer");
     for (Value memref : {overlap.a, overlap.b}) {

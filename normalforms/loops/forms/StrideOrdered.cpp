@@ -8,9 +8,10 @@
 namespace nform {
 namespace {
 
-/// How far one trip of a loop moves the accesses in it, summed by subscript
-/// position. The last entry is for last subscripts. Compared lexicographically,
-/// one step in an earlier subscript outweighs any number in a later one.
+/// How far one iteration of a loop moves the accesses in it, summed by
+/// subscript position. The last entry is for last subscripts. Compared
+/// lexicographically, one step in an earlier subscript outweighs any number in
+/// a later one.
 using Strides = std::array<uint64_t, 8>;
 
 /// Places in a band, outermost first.
@@ -95,7 +96,7 @@ static DenseSet<Value> valuesThatVaryWith(Loop loop) {
 }
 
 static SmallVector<IndexExpr> subscriptsOf(Operation *op) {
-  if (Access access = Access::of(op))
+  if (ElementAccess access = ElementAccess::of(op))
     return access.subscripts();
   if (auto transfer = dyn_cast<VectorTransferOpInterface>(op))
     return {transfer.getIndices().begin(), transfer.getIndices().end()};

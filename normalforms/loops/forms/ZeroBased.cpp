@@ -22,9 +22,9 @@ static std::optional<Finding> findOffsetRange(Operation *op, Workspace &) {
   return std::nullopt;
 }
 
-/// Counts the trips of a loop whose bounds do not fit an `index`, in its own
-/// type. The distance between the bounds always fits that as unsigned.
-static void countTripsUnsigned(RewriterBase &rewriter, scf::ForOp loop) {
+/// Counts the iterations of a loop whose bounds do not fit an `index`, in its
+/// own type. The distance between the bounds always fits that as unsigned.
+static void countIterationsUnsigned(RewriterBase &rewriter, scf::ForOp loop) {
   ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
   Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
   Value step = loop.getStep(), counter = loop.getInductionVar();
@@ -37,10 +37,10 @@ static void countTripsUnsigned(RewriterBase &rewriter, scf::ForOp loop) {
                   ? Value(arith::MaxUIOp::create(b, lower, upper))
                   : Value(arith::MaxSIOp::create(b, lower, upper));
   Value distance = arith::SubIOp::create(b, end, lower);
-  Value trips = arith::CeilDivUIOp::create(b, distance, step);
+  Value iterations = arith::CeilDivUIOp::create(b, distance, step);
   rewriter.modifyOpInPlace(loop, [&] {
     loop.setLowerBound(zero);
-    loop.setUpperBound(trips);
+    loop.setUpperBound(iterations);
     loop.setStep(one);
     loop.setUnsignedCmp(true);
   });
@@ -67,32 +67,32 @@ static void rebaseUsers(RewriterBase &rewriter, Loop loop,
     for (OpOperand *use : uses) {
       Operation *user = use->getOwner();
       rewriter.modifyOpInPlace(user, [&] { use->set(result); });
-      if (Access access = Access::of(user);
-          access && access.spelling() == Spelling::Affine)
+      if (ElementAccess access = ElementAccess::of(user);
+          access && access.spelling() == LoopDialect::Affine)
         accesses.insert(user);
     }
   }
   // An affine access has room for the arithmetic in its own map.
   eraseDeadProducers(rewriter, unneeded);
   for (Operation *user : accesses) {
-    Access access = Access::of(user);
+    ElementAccess access = ElementAccess::of(user);
     SmallVector<IndexExpr> subscripts = access.subscripts();
     for (IndexExpr &subscript : subscripts)
       subscript = subscript.substitute(
           [&](Value leaf) { return computed.lookup_or(leaf, leaf); });
-    access.redirect(rewriter, access.memref(), subscripts, Spelling::Affine);
+    access.redirect(rewriter, access.memref(), subscripts, LoopDialect::Affine);
   }
 }
 
-/// With k counting trips, i = lower + k * step. The new upper bound is negative
-/// or zero exactly where the loop had no trips.
-static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
-                             Workspace &workspace) {
+/// With k counting iterations, i = lower + k * step. The new upper bound is
+/// negative or zero exactly where the loop had no iterations.
+static RuleResult countIterations(Operation *op, RewriterBase &rewriter,
+                                  Workspace &workspace) {
   Loop loop = Loop::of(op);
   if (!findOffsetRange(op, workspace))
     return RuleResult::noMatch();
   if (!loop.hasSignedRange()) {
-    countTripsUnsigned(rewriter, cast<scf::ForOp>(op));
+    countIterationsUnsigned(rewriter, cast<scf::ForOp>(op));
     return RuleResult::applied();
   }
   SmallVector<LoopRange, 2> ranges;
@@ -122,16 +122,16 @@ static RuleResult countTrips(Operation *op, RewriterBase &rewriter,
       first = unneeded.emplace_back(emitBound(
           rewriter, op->getLoc(), range.lower, Side::Lower, loop.spelling()));
     values.push_back(first + range.step * loop.inductionVar(dim));
-    Bound trips;
+    Bound iterations;
     if (areSmall[dim]) {
       for (const IndexExpr &upper : range.upper)
         for (const IndexExpr &lower : range.lower)
-          trips.push_back((upper - lower).ceilDiv(range.step));
+          iterations.push_back((upper - lower).ceilDiv(range.step));
     } else {
-      trips.emplace_back(emitTripCount(rewriter, op->getLoc(), unneeded.back(),
-                                       range, loop.spelling()));
+      iterations.emplace_back(emitTripCount(
+          rewriter, op->getLoc(), unneeded.back(), range, loop.spelling()));
     }
-    range = {{0}, trips};
+    range = {{0}, iterations};
   }
 
   loop = setRanges(rewriter, loop, ranges);
@@ -149,7 +149,7 @@ void registerZeroBased(Registry &registry) {
               Rule{"count-trips",
                    "Has a loop count its trips, and computes the old variable "
                    "from that",
-                   Loop::opNames(), countTrips});
+                   Loop::opNames(), countIterations});
   registry.add(Measure{
       "offset-loops", "The number of loops that do not count their trips",
       [](Operation *root, Workspace &workspace) {

@@ -165,8 +165,8 @@ RuleResult expandScalars(const Nest &nest, RewriterBase &rewriter,
   return expansions.empty() ? RuleResult::noMatch() : RuleResult::applied();
 }
 
-/// What one trip leaves in the buffer stands in for uninitialized data on the
-/// next. Trips of a parallel loop get a part each.
+/// What one iteration leaves in the buffer stands in for uninitialized data on
+/// the next. Iterations of a parallel loop get a part each.
 RuleResult hoistAllocations(const Nest &nest, RewriterBase &rewriter,
                             Workspace &) {
   RuleResult result = RuleResult::noMatch();

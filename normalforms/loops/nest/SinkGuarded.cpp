@@ -139,12 +139,12 @@ using Conjunction = SmallVector<IndexExpr>;
 /// A loop that is made to run at least once, and the tests on its variable.
 struct HostLoop {
   enum class Growth {
-    /// It always has a trip.
+    /// It always has an iteration.
     None,
     /// Its count is never negative, so it can simply run once more.
-    OneMoreTrip,
+    OneMoreIteration,
     /// Its end becomes at least one past its start.
-    AtLeastOneTrip,
+    AtLeastOneIteration,
   };
 
   /// `known` holds around the loop, and gains what holds inside.
@@ -158,21 +158,23 @@ struct HostLoop {
         });
       });
     };
-    growth = countIsAtLeast(1)                      ? Growth::None
-             : range.step == 1 && countIsAtLeast(0) ? Growth::OneMoreTrip
-                                                    : Growth::AtLeastOneTrip;
+    growth = countIsAtLeast(1) ? Growth::None
+             : range.step == 1 && countIsAtLeast(0)
+                 ? Growth::OneMoreIteration
+                 : Growth::AtLeastOneIteration;
     IndexExpr variable = loop.inductionVar();
     for (const IndexExpr &lower : range.lower)
       isNotFirst.push_back(variable - lower - 1);
     for (const IndexExpr &upper : range.upper) {
       isOriginal.push_back(upper - variable - 1);
-      isNotLast.push_back(isOriginal.back() -
-                          (growth == Growth::OneMoreTrip ? 0 : range.step));
+      isNotLast.push_back(
+          isOriginal.back() -
+          (growth == Growth::OneMoreIteration ? 0 : range.step));
     }
-    if (growth == Growth::AtLeastOneTrip)
+    if (growth == Growth::AtLeastOneIteration)
       whole.upper.clear();
     for (IndexExpr &upper : whole.upper)
-      upper = upper + (growth == Growth::OneMoreTrip);
+      upper = upper + (growth == Growth::OneMoreIteration);
     llvm::append_range(known, whole.constraintsOn(loop.inductionVar()));
   }
 
@@ -180,10 +182,10 @@ struct HostLoop {
 
   void grow(RewriterBase &rewriter) const {
     LoopRange grown = range;
-    if (growth == Growth::OneMoreTrip)
+    if (growth == Growth::OneMoreIteration)
       for (IndexExpr &upper : grown.upper)
         upper = upper + 1;
-    if (growth == Growth::AtLeastOneTrip) {
+    if (growth == Growth::AtLeastOneIteration) {
       rewriter.setInsertionPoint(loop().op());
       auto emit = [&](const Bound &bound, Side side) {
         return emitBound(rewriter, loop()->getLoc(), bound, side,
@@ -209,7 +211,7 @@ struct HostLoop {
 
 /// Puts `ops` at the insertion point, to run where none of `tests` holds.
 static void runUnless(RewriterBase &rewriter, ArrayRef<Operation *> ops,
-                      ArrayRef<Conjunction> tests, Spelling spelling) {
+                      ArrayRef<Conjunction> tests, LoopDialect spelling) {
   if (ops.empty())
     return;
   Block *block = nullptr;
@@ -230,8 +232,9 @@ static void runUnless(RewriterBase &rewriter, ArrayRef<Operation *> ops,
   moveToEnd(rewriter, ops, block);
 }
 
-/// What stood before a loop runs on its first trip, and what stood after on its
-/// last. A loop that may have no trips gets one, on which its body is skipped.
+/// What stood before a loop runs on its first iteration, and what stood after
+/// on its last. A loop that may have no iterations gets one, on which its body
+/// is skipped.
 RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
                           Workspace &workspace) {
   if (!isChain(nest) || llvm::any_of(nest.levels, [](Block *level) {
@@ -282,7 +285,7 @@ RuleResult sinkUnderGuard(const Nest &nest, RewriterBase &rewriter,
 
   // The ranges change last, as that may respell the ops that are moved here.
   Block *innermost = hosts.back().body;
-  Spelling spelling = hosts.back().loop().spelling();
+  LoopDialect spelling = hosts.back().loop().spelling();
   SmallVector<Conjunction, 2> isNotFirst, isNotLast;
   for (auto [level, host] : llvm::reverse(llvm::zip(levels, hosts))) {
     if (host.growth != HostLoop::Growth::None) {

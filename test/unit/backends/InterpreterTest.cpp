@@ -24,13 +24,13 @@ namespace nform::backend {
 namespace {
 
 /// Where the interpreter has poison, anything is right.
-void expectRefines(const Datum &found, const interp::Datum &reference,
+void expectRefines(const HostValue &found, const interp::Datum &reference,
                    bool approximate, const std::string &name) {
   ArrayRef<int64_t> shape;
   if (reference.view)
     shape = reference.view->sizes;
   ASSERT_EQ(shape, found.shape()) << name;
-  Datum expected = found;
+  HostValue expected = found;
   size_t next = 0;
   interp::forEachPoint(shape, [&](ArrayRef<int64_t> point) {
     interp::Cell cell =
@@ -49,7 +49,7 @@ void expectRefines(const Datum &found, const interp::Datum &reference,
       << expected.format(comparison.firstMismatch);
 }
 
-Execution runAsC(func::FuncOp function, ArrayRef<Datum> arguments) {
+NativeRun runAsC(func::FuncOp function, ArrayRef<HostValue> arguments) {
   return fuzz::EmittedCode(function, fuzz::EmittedCode::C,
                            fuzz::ownClang() + " -Werror -fsanitize=undefined "
                                               "-fsanitize-trap=all",
@@ -73,7 +73,7 @@ OwningOpRef<ModuleOp> scheduleFor(const std::string &device,
 }
 
 /// Under the default schedule, with tiles so small that each loop has several.
-Execution runScheduled(func::FuncOp function, ArrayRef<Datum> arguments) {
+NativeRun runScheduled(func::FuncOp function, ArrayRef<HostValue> arguments) {
   OwningOpRef<ModuleOp> module = scheduleFor(
       "cpu", function,
       {.parameters = {{"tile", "8"}, {"depth", "32"}, {"panel_kb", "4"}}});
@@ -82,7 +82,7 @@ Execution runScheduled(func::FuncOp function, ArrayRef<Datum> arguments) {
       .run(arguments, {.threads = 2});
 }
 
-Execution runAsOpenCl(func::FuncOp function, ArrayRef<Datum> arguments) {
+NativeRun runAsOpenCl(func::FuncOp function, ArrayRef<HostValue> arguments) {
   static const DeviceInfo device = findDevice(Driver::OpenCl, {});
   OwningOpRef<ModuleOp> module = scheduleFor("gpu", function);
   lowerToLaunches(*module, {});
@@ -91,7 +91,8 @@ Execution runAsOpenCl(func::FuncOp function, ArrayRef<Datum> arguments) {
                      arguments, {}, {});
 }
 
-Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
+NativeRun runBy(Route route, func::FuncOp function,
+                ArrayRef<HostValue> arguments) {
   if (route == Route::ThroughC)
     return runAsC(function, arguments);
   if (route == Route::Scheduled)
@@ -105,7 +106,7 @@ Execution runBy(Route route, func::FuncOp function, ArrayRef<Datum> arguments) {
 }
 
 void expectAgreement(func::FuncOp function, ArrayRef<Route> routes,
-                     ArrayRef<Datum> arguments) {
+                     ArrayRef<HostValue> arguments) {
   SCOPED_TRACE(function.getName().str());
   interp::Input input = toInput(function.getArgumentTypes(), arguments);
   interp::Execution reference =
@@ -114,8 +115,8 @@ void expectAgreement(func::FuncOp function, ArrayRef<Route> routes,
 
   for (Route route : routes) {
     SCOPED_TRACE(static_cast<int>(route));
-    Execution run = runBy(route, function, arguments);
-    ASSERT_EQ(run.ending, Execution::Returned) << run.problem.message;
+    NativeRun run = runBy(route, function, arguments);
+    ASSERT_EQ(run.ending, NativeRun::Returned) << run.problem.message;
     EXPECT_EQ(run.leakedBytes, 0U);
     for (auto [i, result] : llvm::enumerate(run.results))
       expectRefines(result, reference.results[i], reference.approximate,
@@ -124,7 +125,7 @@ void expectAgreement(func::FuncOp function, ArrayRef<Route> routes,
       if (isa<MemRefType>(function.getArgumentTypes()[i]))
         expectRefines(
             run.arguments[i],
-            interp::View(reference.buffers[given.buffer], given.layout),
+            interp::BufferView(reference.buffers[given.buffer], given.layout),
             reference.approximate, formatv("arg{0}", i));
       else
         EXPECT_TRUE(run.arguments[i] == arguments[i])
@@ -199,11 +200,11 @@ TEST(CompiledCode, HasExpAndTanhWithinTwoUnitsInTheLastPlace) {
                                                              &context);
   auto function = module->lookupSymbol<func::FuncOp>("f");
   constexpr uint32_t count = 1 << 20;
-  std::vector<Datum> x = makeArguments(function, {.size = count}, {});
+  std::vector<HostValue> x = makeArguments(function, {.size = count}, {});
   for (uint32_t i = 0; i < count; ++i)
     x[0].setBits(i, APInt(32, i << 12 | (i % 2 ? i * 2654435761U >> 20 : 0)));
-  Execution run = Executable(function, {}).run(x, {});
-  ASSERT_EQ(run.ending, Execution::Returned);
+  NativeRun run = Executable(function, {}).run(x, {});
+  ASSERT_EQ(run.ending, NativeRun::Returned);
   for (uint32_t i = 0; i < count; ++i) {
     double input = x[0].bits(i).bitsToFloat();
     for (auto [result, exact] : llvm::zip(
@@ -255,9 +256,9 @@ void expectHalvesRoundOnce(ArrayRef<Route> routes) {
     OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &context);
     auto function = module->lookupSymbol<func::FuncOp>("f");
     constexpr int64_t count = 100'000;
-    std::vector<Datum> x = makeArguments(function, {.size = count}, {});
+    std::vector<HostValue> x = makeArguments(function, {.size = count}, {});
     for (int64_t i = 0; i < count; ++i) {
-      for (Datum &factor : MutableArrayRef(x).take_front(3))
+      for (HostValue &factor : MutableArrayRef(x).take_front(3))
         factor.setBits(i,
                        APInt(64, (random() & 0xFC00) ^ fewBits(16)).trunc(16));
       // One bit, one that makes a tie, and perhaps a far smaller one.

@@ -24,7 +24,8 @@ protected:
   }
 
   /// Fails unless the program is valid, and runs to its end on all its sizes.
-  OwningOpRef<ModuleOp> expectDefined(const Sample &sample, uint64_t seed) {
+  OwningOpRef<ModuleOp> expectDefined(const GeneratedSample &sample,
+                                      uint64_t seed) {
     auto module = parseSourceString<ModuleOp>(sample.payload, &context);
     EXPECT_TRUE(module) << sample.payload;
     EXPECT_FALSE(sample.sizes.empty());
@@ -45,7 +46,7 @@ protected:
   bool fires(const Form &form, const Rule &rule) {
     Generator programs = programsFor(rule, context);
     return llvm::any_of(llvm::seq(400), [&](int seed) {
-      Sample sample = generate(programs, seed);
+      GeneratedSample sample = generate(programs, seed);
       OwningOpRef<ModuleOp> module = expectDefined(sample, seed);
       Options options;
       options.mayAlias = sample.mayAlias;
@@ -69,7 +70,7 @@ TEST_F(Generate, ProgramsAreDefinedAndVaried) {
   std::set<StringRef> features;
   constexpr unsigned count = 3000;
   for (unsigned seed = 0; seed < count; ++seed) {
-    Sample sample = generate(anyProgram(), seed);
+    GeneratedSample sample = generate(anyProgram(), seed);
     expectDefined(sample, seed)->walk([&](Operation *op) {
       ops.insert(op->getName().getStringRef().str());
     });
@@ -109,7 +110,7 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
 TEST_F(Generate, TheSizesMatter) {
   unsigned undefined = 0;
   for (unsigned seed = 0; seed < 200; ++seed) {
-    Sample sample = generate(anyProgram(), seed);
+    GeneratedSample sample = generate(anyProgram(), seed);
     OwningOpRef<ModuleOp> module = parse(sample.payload);
     auto function = module->lookupSymbol<func::FuncOp>(sample.entry);
     for (ArgumentSize &size : sample.sizes[0])
@@ -124,8 +125,8 @@ TEST_F(Generate, TheSizesMatter) {
 TEST_F(Generate, ASeedOrARecordFixesTheProgram) {
   for (const Generator &generator : {anyProgram(), anySchedule()})
     for (unsigned seed = 0; seed < 100; ++seed) {
-      Sample first = generate(generator, seed);
-      for (const Sample &again :
+      GeneratedSample first = generate(generator, seed);
+      for (const GeneratedSample &again :
            {generate(generator, seed), replay(generator, first.record)})
         EXPECT_EQ(again.payload + again.schedule,
                   first.payload + first.schedule);
@@ -158,7 +159,8 @@ TEST_F(Generate, WeightsSteer) {
 
 TEST_F(Generate, RapidCheckDrawsPrograms) {
   auto isDefined = [&] {
-    Sample sample = *arbitrary(programsForPipeline("affine-loop-tile"));
+    GeneratedSample sample =
+        *arbitrary(programsForPipeline("affine-loop-tile"));
     auto module = parseSourceString<ModuleOp>(sample.payload, &context);
     auto function = module->lookupSymbol<func::FuncOp>(sample.entry);
     interp::Input input = makeInput(function, sample.sizes[0], /*seed=*/1);
@@ -168,15 +170,15 @@ TEST_F(Generate, RapidCheckDrawsPrograms) {
 }
 
 TEST_F(Generate, RapidCheckShrinksPrograms) {
-  auto hasLoop = [](const Sample &sample) {
+  auto hasLoop = [](const GeneratedSample &sample) {
     return StringRef(sample.payload).contains("affine.for");
   };
-  rc::Gen<Sample> programs = arbitrary(anyProgram());
+  rc::Gen<GeneratedSample> programs = arbitrary(anyProgram());
   uint64_t seed = 0;
-  for (Sample large;
+  for (GeneratedSample large;
        !hasLoop(large) || StringRef(large.payload).count('\n') < 25;)
     large = programs(rc::Random(++seed), 100).value();
-  Sample small =
+  GeneratedSample small =
       rc::shrinkable::findLocalMin(programs(rc::Random(seed), 100), hasLoop)
           .first;
   expectDefined(small, 0);
@@ -211,7 +213,7 @@ TEST_F(Generate, EachContractHasValidSteps) {
     Generator steps = stepsOf(*contract);
     ASSERT_TRUE(steps) << contract->name;
     for (unsigned seed = 0; seed < 3; ++seed) {
-      Sample sample = generate(steps, seed);
+      GeneratedSample sample = generate(steps, seed);
       expectDefined(sample, seed);
       EXPECT_TRUE(StringRef(sample.schedule).contains(contract->name))
           << contract->name;
@@ -223,7 +225,7 @@ TEST_F(Generate, EachContractHasValidSteps) {
 
 TEST_F(Generate, RandomSchedulesAreValid) {
   for (unsigned seed = 0; seed < 200; ++seed) {
-    Sample sample = generate(anySchedule(), seed);
+    GeneratedSample sample = generate(anySchedule(), seed);
     EXPECT_TRUE(parseSourceString<ModuleOp>(sample.schedule, &context))
         << sample.schedule;
   }
@@ -235,7 +237,7 @@ TEST_F(Generate, MutantsDifferAndAreDefined) {
   Generator mutants = mutationsOf(*gemm, {});
   std::set<std::string> texts;
   for (unsigned seed = 0; seed < 40; ++seed) {
-    Sample sample = generate(mutants, seed);
+    GeneratedSample sample = generate(mutants, seed);
     expectDefined(sample, seed);
     texts.insert(sample.payload);
   }

@@ -15,7 +15,8 @@ namespace nform {
 /// Its loops are imperfect, triangular, strided or parallel, with minimum and
 /// maximum bounds, conditions, carried values, scalars in memory and a view.
 /// They are spelled in the affine dialect, in scf, or in scf with `i32`
-/// counters. Sizes above 4 act as 4, and those below 1 give loops no trips.
+/// counters. Sizes above 4 act as 4, and those below 1 give loops no
+/// iterations.
 ///
 /// Each byte of `choices` makes one decision. Smaller and fewer bytes give a
 /// simpler function, so shrinking the bytes shrinks the program.
@@ -27,7 +28,7 @@ MLIRContext &nestContext();
 OwningOpRef<ModuleOp> parseNest(const std::string &text);
 
 /// The result and the final buffers of a generated function, for sizes that
-/// give its loops no, one and several trips.
+/// give its loops no, one and several iterations.
 /// Fails the current RapidCheck case on undefined behaviour. Parallel loops run
 /// backwards if `reversed`.
 std::vector<int64_t> observeNest(ModuleOp module, bool reversed);

@@ -141,7 +141,7 @@ TEST_F(DefinednessTest, HoldsForEachCoveredOp) {
 
   Generator programs = anyProgram();
   for (uint64_t seed = 0; seed < 1200; ++seed) {
-    Sample sample = generate(programs, seed);
+    GeneratedSample sample = generate(programs, seed);
     auto module = parse(sample.payload);
     auto function = module->lookupSymbol<func::FuncOp>(sample.entry);
     bool hasNewOp =

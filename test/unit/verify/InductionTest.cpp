@@ -11,12 +11,13 @@ protected:
   bool supportsItself(Descent descent) {
     Induction induction;
     auto unproved = [](Induction::Assume) { return false; };
-    return induction.prove(
-        {}, pairs, {Place::Same, Place::Same}, [&](Induction::Assume assume) {
-          return assume(pairs, [&] {
-            return induction.prove({}, pairs, descent, unproved);
-          });
-        });
+    return induction.prove({}, pairs, {Precedence::Same, Precedence::Same},
+                           [&](Induction::Assume assume) {
+                             return assume(pairs, [&] {
+                               return induction.prove({}, pairs, descent,
+                                                      unproved);
+                             });
+                           });
   }
 
   poly::Context context{{}};
@@ -24,8 +25,8 @@ protected:
 };
 
 TEST_F(InductionTest, AHypothesisHoldsOnlyAtEarlierInstances) {
-  using enum Place;
-  for (Place before : {Same, Earlier, Elsewhere}) {
+  using enum Precedence;
+  for (Precedence before : {Same, Earlier, Elsewhere}) {
     EXPECT_TRUE(supportsItself({before, Earlier}));
     EXPECT_EQ(supportsItself({before, Same}), before == Earlier);
     EXPECT_FALSE(supportsItself({before, Elsewhere}));

@@ -108,8 +108,8 @@ TEST_F(InterpreterTest, ShortCutsAgreeWithEvaluate) {
   module->walk([&](Operation *op) {
     if (op->getNumResults() == 0)
       return;
-    Kernel kernel(ScalarOp::of(op->getResult(0)),
-                  llvm::to_vector(op->getOperandTypes()));
+    ScalarKernel kernel(ScalarOp::of(op->getResult(0)),
+                        llvm::to_vector(op->getOperandTypes()));
     auto pools = llvm::map_to_vector<3>(kernel.operandTypes, edgeValues);
     for (uint64_t trial = 0; trial < 2000; ++trial) {
       SmallVector<Scalar> scalars;

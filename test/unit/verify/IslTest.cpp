@@ -54,14 +54,16 @@ TEST(Isl, EachElementHasItsLastWriteOrNone) {
             isl::set(context, "{ [e] : 0 <= e < 12 }").release(), &rest));
         isl::set unwritten = isl::manage(rest);
         for (int element = 0; element < 12; ++element) {
-          int trip = 2;
-          while (trip >= 0 && (stride * trip + start) % period != element)
-            --trip;
+          int iteration = 2;
+          while (iteration >= 0 &&
+                 (stride * iteration + start) % period != element)
+            --iteration;
           isl::set read(context, formatv("{{ [{0}] }", element));
-          isl::set write(context, trip < 0
-                                      ? "{ [i, j] : false }"
-                                      : formatv("{{ [{0}, 1] }", trip).str());
-          EXPECT_EQ(read.is_subset(unwritten), trip < 0) << writers;
+          isl::set write(context,
+                         iteration < 0
+                             ? "{ [i, j] : false }"
+                             : formatv("{{ [{0}, 1] }", iteration).str());
+          EXPECT_EQ(read.is_subset(unwritten), iteration < 0) << writers;
           EXPECT_TRUE(read.apply(last).is_equal(write)) << writers;
         }
       }

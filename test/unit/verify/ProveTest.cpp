@@ -146,8 +146,8 @@ TEST_F(ProveTest, TakesPoisonOperandsAsTheInterpreterDoes) {
   EXPECT_GT(defined, 10U);
 }
 
-/// The model writes the hazards of these ops apart from the evaluator. One too
-/// many makes proofs vacuous, and one too few lets AFTER be undefined.
+/// The model writes the UB conditions of these ops apart from the evaluator.
+/// One too many makes proofs vacuous, and one too few lets AFTER be undefined.
 TEST_F(ProveTest, TakesAnOpToBeUndefinedJustWhereTheEvaluatorDoes) {
   auto nothing = parse("func.func @f() { return }");
   auto functionOf = [](ModuleOp module) {

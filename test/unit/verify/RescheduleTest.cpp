@@ -22,11 +22,12 @@ protected:
     Options options;
     poly::Context isl(options.budget);
     Parameters parameters(isl);
-    Program ours(Model::Before, original, original, parameters, options);
-    Program theirs(Model::After, *after->getOps<func::FuncOp>().begin(),
-                   original, parameters, options);
-    std::vector<Output> outputs = collectOutputs(ours, theirs);
-    Walk walk(ours.model, theirs.model);
+    ModelledFunction src(Model::Before, original, original, parameters,
+                         options);
+    ModelledFunction tgt(Model::After, *after->getOps<func::FuncOp>().begin(),
+                         original, parameters, options);
+    std::vector<OutputClaim> outputs = collectOutputs(src, tgt);
+    Walk walk(src.model, tgt.model);
     return isRescheduled(walk, outputs);
   }
 
