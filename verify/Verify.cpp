@@ -6,12 +6,12 @@
 #include "support/Isolate.h"
 #include "verify/Assumption.h"
 #include "verify/ProofTrace.h"
+#include "verify/Refinement.h"
 #include "verify/Semantics.h"
 #include "verify/driver/ForkableCopy.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"
 #include "verify/driver/Wire.h"
-#include "verify/prove/Prove.h"
 #include "verify/refute/Refute.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -107,18 +107,22 @@ static Verdict runStages(FunctionPair pair, const Options &options,
                      });
     return witness;
   };
-  if (stages == Stages::All || stages == Stages::QuickSearchAndProof)
-    if (auto witness = search({}, Effort::Quick, quickSearchShare))
-      return Verdict::refuted(*witness);
   ProofAttempt attempt;
   if (stages != Stages::ThoroughSearch) {
     Options proving = options;
     proving.budget =
         options.budget.share(stages == Stages::All ? proofShare : 1)
             .orDefault();
+    std::optional<Witness> witness;
+    auto isRefuted = [&](ArrayRef<Hint> hints) {
+      if (stages != Stages::Proof)
+        witness = search(hints, Effort::Quick, quickSearchShare);
+      onStage(proving.budget);
+      return witness.has_value();
+    };
     onStage(proving.budget);
     ProofTrace::step("proof", [&] {
-      attempt = prove(pair.before, pair.after, proving);
+      attempt = prove(pair.before, pair.after, proving, isRefuted);
       for (const Finding &finding : attempt.findings)
         ProofTrace::comment([&] {
           return formatv("line {0}: {1}", finding.position.line,
@@ -126,6 +130,8 @@ static Verdict runStages(FunctionPair pair, const Options &options,
         });
       return attempt.proved;
     });
+    if (witness)
+      return Verdict::refuted(*witness);
   }
   if (!attempt.proved &&
       (stages == Stages::All || stages == Stages::ThoroughSearch))

@@ -1,12 +1,11 @@
 // Whether a step kept the meaning, by the interpreter and the prover.
 
-#include "fuzz/check/Congruence.h"
 #include "fuzz/check/Trial.h"
 #include "fuzz/check/Worker.h"
+#include "verify/Refinement.h"
 #include "verify/Semantics.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"
-#include "verify/prove/Prove.h"
 #include "verify/refute/Refute.h"
 #include "verify/refute/Replay.h"
 
@@ -25,8 +24,7 @@ public:
       sizes = trial.program.sizes;
   }
 
-  /// `isCongruent` says that the pair has a proof already.
-  std::optional<Fault> run(const Actor &step, bool isCongruent);
+  std::optional<Fault> run(const Actor &step);
 
 private:
   void attempt(const interp::Input &input);
@@ -127,7 +125,7 @@ std::optional<std::vector<std::string>> PairTest::tryProof() {
   return std::nullopt;
 }
 
-std::optional<Fault> PairTest::run(const Actor &step, bool isCongruent) {
+std::optional<Fault> PairTest::run(const Actor &step) {
   if (subject.isComparable) {
     sample();
     // Only the search makes arguments that overlap, or that AFTER adds.
@@ -136,16 +134,10 @@ std::optional<Fault> PairTest::run(const Actor &step, bool isCongruent) {
   }
   bool isPlain = witness.has_value();
   std::optional<std::vector<std::string>> assumed;
-  if (trial.oracle != Oracle::Interpreter &&
-      (trial.doubtsProofs || (!isPlain && !isCongruent)))
+  if (trial.oracle != Oracle::Interpreter && (trial.doubtsProofs || !isPlain))
     assumed = tryProof();
   else if (trial.rigor == Rigor::Final && !isOpaque)
     search({}, Effort::Quick);
-  if (isCongruent && !assumed) {
-    assumed.emplace();
-    if (trial.doubtsProofs)
-      search({}, Effort::Quick);
-  }
   ++(assumed ? trial.proofs : trial.gaps);
   if (!witness || (trial.doubtsProofs && !assumed))
     return std::nullopt;
@@ -181,7 +173,6 @@ std::optional<Fault> Trial::compare(const Actor &step, ModuleOp before,
     return Fault{"miscompile", step.name + ": no public function is left",
                  Finding::error(before.getLoc(), pairing.gaps.front().message),
                  step.kind != Actor::Foreign};
-  bool congruent = oracle != Oracle::Interpreter && isCongruent(before, after);
   ChangeDetector changes;
   for (FunctionPair pair : pairing.orphans)
     gaps += !changes.isUnchanged(pair);
@@ -190,8 +181,7 @@ std::optional<Fault> Trial::compare(const Actor &step, ModuleOp before,
       continue;
     if (signatureMismatch(pair))
       ++gaps;
-    else if (std::optional<Fault> found =
-                 PairTest(pair, *this).run(step, congruent))
+    else if (std::optional<Fault> found = PairTest(pair, *this).run(step))
       return found;
   }
   return std::nullopt;

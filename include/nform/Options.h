@@ -41,6 +41,8 @@ struct Options {
 
   /// A file to which each proof appends its tactics, relations and queries.
   std::string proofTrace;
+  /// A folder in which the proofs of fragments are kept, for this build alone.
+  std::string proofCache;
 
   /// For each call of a `Session`. It sets the deadline of `budget`.
   std::optional<std::chrono::duration<double>> timeout;

@@ -96,6 +96,10 @@ public:
   Session session();
   /// The file, or the part of it that the command is being run for.
   OwningOpRef<ModuleOp> readModule(StringRef path);
+  /// The path of the program after `--opt`, or of `mlir-opt-22`, or nothing.
+  std::string optTool() const;
+  /// Whether syntax that nform lacks may be read through it, and was.
+  bool readsThroughTool = false, wasReadThroughTool = false;
 
   /// A file of MLIR, which is read once.
   struct Input {
@@ -134,6 +138,7 @@ private:
   void readSharedFlags();
   void readPassFlags(ArrayRef<StringRef> words, ArrayRef<std::string> names);
   bool isText() const { return format == "text"; }
+  OwningOpRef<ModuleOp> parse(StringRef text, const Input &file);
   bool mustSplit(const Input &file);
   Outcome executePart(const Command &command);
   /// Nothing for a part that is not meant to be run.

@@ -9,6 +9,8 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
+#include "support/Isolate.h"
+#include "llvm/Support/Program.h"
 
 namespace nform::cli {
 
@@ -58,13 +60,56 @@ parseText(StringRef text, const Invocation::Input &file, MLIRContext &context) {
                      context);
 }
 
+std::string Invocation::optTool() const {
+  bool isGiven = has("--opt");
+  std::string name = isGiven ? sole("--opt") : "mlir-opt-22";
+  llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name);
+  if (path && llvm::sys::fs::can_execute(*path))
+    return *path;
+  if (isGiven)
+    throw InputError({}, "--opt: cannot run '" + name + "'");
+  return "";
+}
+
+/// What nform cannot parse, the `opt` tool may turn into the generic form.
+OwningOpRef<ModuleOp> Invocation::parse(StringRef text, const Input &file) {
+  try {
+    return parseText(text, file, context());
+  } catch (const InputError &) {
+    std::string tool = readsThroughTool ? optTool() : "";
+    if (tool.empty())
+      throw;
+    std::vector<std::string> words{tool, "--mlir-print-op-generic",
+                                   "--mlir-print-debuginfo"};
+    if (has("--allow-unregistered-dialect") || file.runLines.allowsUnregistered)
+      words.emplace_back("--allow-unregistered-dialect");
+    ToolResult generic = runTool(words, options.budget, text);
+    if (generic.ending != ProcessResult::Returned || generic.exitCode() != 0)
+      throw;
+    context().allowUnregisteredDialects();
+    OwningOpRef<ModuleOp> module = parseText(generic.output, file, context());
+    AttrTypeReplacer named;
+    named.addReplacement([&](FileLineColLoc at) -> Attribute {
+      return at.getFilename() != "<stdin>"
+                 ? at
+                 : FileLineColLoc::get(&context(),
+                                       file.contents->getBufferIdentifier(),
+                                       at.getLine(), at.getColumn());
+    });
+    named.recursivelyReplaceElementsIn(*module, /*replaceAttrs=*/false,
+                                       /*replaceLocs=*/true);
+    wasReadThroughTool = true;
+    return module;
+  }
+}
+
 /// A file with markers is split if someone says so, or if it makes no sense as
 /// a whole, as when two parts define one name.
 bool Invocation::mustSplit(const Input &file) {
   if (has("--split-input-file") || file.runLines.splitsFile)
     return true;
   try {
-    (void)parseText(file.contents->getBuffer(), file, context());
+    (void)parse(file.contents->getBuffer(), file);
     return false;
   } catch (const InputError &) {
     return true;
@@ -91,8 +136,7 @@ const Invocation::Input &Invocation::input(StringRef path) {
 OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
   const Input &file = input(path);
   if (file.parts.size() == 1) {
-    OwningOpRef<ModuleOp> module =
-        parseText(file.contents->getBuffer(), file, context());
+    OwningOpRef<ModuleOp> module = parse(file.contents->getBuffer(), file);
     // As when the program before it in a pipe has failed.
     if (module->getBody()->empty() && !isInParts())
       report.add(Finding::warning(file.contents->getBufferIdentifier().str(),
@@ -108,7 +152,7 @@ OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
   partCount = file.parts.size();
   currentParts.emplace_back(file.contents->getBufferIdentifier(),
                             file.parts[part]);
-  return parseText(file.parts[part].inPlace(), file, context());
+  return parse(file.parts[part].inPlace(), file);
 }
 
 } // namespace nform::cli

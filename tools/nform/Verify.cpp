@@ -53,16 +53,14 @@ static void checkEvidencePaths(const Invocation &invocation) {
 /// those that libMLIR lacks, as it does upstream's `test-` ones.
 static std::vector<PipelineStep> stepsOf(const Invocation &invocation,
                                          StringRef pipeline) {
-  bool isGiven = invocation.has("--opt");
-  std::string name = isGiven ? invocation.sole("--opt") : "mlir-opt-22";
-  llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name);
-  if (path && llvm::sys::fs::can_execute(*path))
-    return splitPipeline(pipeline, *path,
-                         isGiven ? ToolRuns::AllPasses
-                                 : ToolRuns::PassesThatNformLacks);
-  if (isGiven)
-    throw InputError({}, "--opt: cannot run '" + name + "'");
-  return splitPipeline(pipeline);
+  std::string tool = invocation.optTool();
+  if (tool.empty())
+    return splitPipeline(pipeline);
+  // Only the tool knows how its own ops fold.
+  return splitPipeline(pipeline, tool,
+                       invocation.has("--opt") || invocation.wasReadThroughTool
+                           ? ToolRuns::AllPasses
+                           : ToolRuns::PassesThatNformLacks);
 }
 
 static Outcome verifyPasses(Invocation &invocation, ModuleOp module,
@@ -162,6 +160,7 @@ static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
 }
 
 static Outcome runVerify(Invocation &invocation) {
+  invocation.readsThroughTool = true;
   bool isPair = invocation.operands.size() == 2,
        hasPipeline = invocation.has("--pipeline");
   if (isPair
@@ -171,9 +170,8 @@ static Outcome runVerify(Invocation &invocation) {
     throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
                          "FILE --pipeline P, or a FILE with passes in a RUN: "
                          "line");
-  for (StringRef flag : {"--reproducer", "--opt"})
-    if (invocation.has(flag) && isPair)
-      throw InputError({}, flag + " needs --pipeline");
+  if (invocation.has("--reproducer") && isPair)
+    throw InputError({}, "--reproducer needs --pipeline");
   checkEvidencePaths(invocation);
   OwningOpRef<ModuleOp> before = invocation.readModule(invocation.operands[0]);
   checkAssumptions(*before, invocation.options);
@@ -195,7 +193,7 @@ static const CommandRegistration verifyCommand(
      2,
      {{"--pipeline", "P", "Run this pass pipeline and verify each pass"},
       {"--opt", "PROGRAM",
-       "Run each pass in this program, such as your mlir-opt"},
+       "Run each pass, and read unknown syntax, in this program"},
       {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
       {"--reproducer", "FILE",
        "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},

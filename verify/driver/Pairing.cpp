@@ -231,8 +231,7 @@ std::optional<std::string> signatureMismatch(FunctionPair pair) {
   return std::nullopt;
 }
 
-/// The attributes around `op` that can change what it means: data layouts.
-static SmallVector<NamedAttribute> layoutAround(Operation *op) {
+SmallVector<NamedAttribute> layoutAround(Operation *op) {
   SmallVector<NamedAttribute> layout;
   while ((op = op->getParentOp()))
     for (NamedAttribute attribute : op->getDiscardableAttrs())
@@ -264,10 +263,12 @@ ChangeDetector::compare(OpPair ops) {
   return pairs;
 }
 
-bool ChangeDetector::isUnchanged(FunctionPair pair) {
+bool ChangeDetector::isUnchanged(Operation *before, Operation *after) {
   SetVector<OpPair> reached;
-  reached.insert({pair.before, pair.after});
+  reached.insert({before, after});
   for (size_t i = 0; i < reached.size(); ++i) {
+    if (unchanged.contains(reached[i]))
+      continue;
     auto [entry, isNew] = compared.try_emplace(reached[i]);
     if (isNew)
       entry->second = compare(reached[i]);
@@ -275,6 +276,7 @@ bool ChangeDetector::isUnchanged(FunctionPair pair) {
       return false;
     reached.insert_range(*entry->second);
   }
+  unchanged.insert_range(reached);
   return true;
 }
 

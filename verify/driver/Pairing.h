@@ -42,11 +42,17 @@ std::optional<std::string> signatureMismatch(FunctionPair pair);
 /// Whether two ops are the same but for their locations.
 bool isSameOp(Operation *a, Operation *b);
 
-/// Finds functions that are unchanged, with all that they name. The IR must not
+/// The attributes around `op` that can change what it means: data layouts.
+SmallVector<NamedAttribute> layoutAround(Operation *op);
+
+/// Finds symbols that are unchanged, with all that they name. The IR must not
 /// change while it lives.
 class ChangeDetector {
 public:
-  bool isUnchanged(FunctionPair pair);
+  bool isUnchanged(FunctionPair pair) {
+    return isUnchanged(pair.before, pair.after);
+  }
+  bool isUnchanged(Operation *before, Operation *after);
 
 private:
   using OpPair = std::pair<Operation *, Operation *>;
@@ -55,6 +61,7 @@ private:
 
   SymbolTableCollection symbols;
   DenseMap<OpPair, std::optional<SmallVector<OpPair>>> compared;
+  DenseSet<OpPair> unchanged;
 };
 
 } // namespace nform

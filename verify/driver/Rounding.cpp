@@ -1,6 +1,6 @@
 #include "verify/driver/Rounding.h"
 
-#include "verify/prove/Prove.h"
+#include "verify/Refinement.h"
 #include "verify/refute/Refute.h"
 #include "verify/refute/Replay.h"
 

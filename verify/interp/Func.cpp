@@ -17,13 +17,15 @@ static void overwrite(Machine &m, const BufferView &view, uint64_t salt) {
   });
 }
 
-static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
+/// `callee` is null for an event.
+static Data callExternal(Operation *op, StringAttr callee, Data arguments,
+                         Machine &m) {
   if (m.parallelDepth())
     m.execution.hasFreeOrder = m.execution.dependsOnOrder = true;
   ++m.writes;
   // A copy of memory is made for each call; this bounds the trace.
   m.charge(64);
-  ExternalCall call{op, op.getCalleeAttr().getAttr()};
+  ExternalCall call{op, callee};
   SmallVector<BufferView> reachable;
   auto record = [&](const Datum &datum) -> Datum {
     if (!datum.view || datum.view->buffer->kind == Buffer::Immutable)
@@ -35,9 +37,9 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
     call.arguments.push_back(record(argument));
   for (const Input::Contents &contents : m.input.buffers) {
     auto global = m.execution.globals.find(contents.global);
-    if (global == m.execution.globals.end())
+    if (!callee || global == m.execution.globals.end())
       continue;
-    auto name = SymbolRefAttr::get(op.getContext(), contents.global);
+    auto name = SymbolRefAttr::get(op->getContext(), contents.global);
     if (cast<memref::GlobalOp>(m.program.resolve(op, name)).isPublic())
       call.globals[contents.global] = record(global->second);
   }
@@ -46,7 +48,7 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
   uint64_t salt = 0;
   constexpr uint64_t apart = static_cast<uint64_t>(1) << 32;
   Data results;
-  for (Type type : op.getResultTypes()) {
+  for (Type type : op->getResultTypes()) {
     salt += apart;
     auto shaped = dyn_cast<ShapedType>(type);
     if (!shaped) {
@@ -62,10 +64,12 @@ static Data callExternal(func::CallOp op, Data arguments, Machine &m) {
         m.allocate(isa<MemRefType>(type) ? Buffer::Heap : Buffer::Immutable,
                    shaped.getElementType(), Layout::of(shaped, sizes));
     overwrite(m, result, salt);
+    if (!callee && isa<MemRefType>(type))
+      m.execution.calls.back().buffers[results.size()] = result;
     results.push_back(std::move(result));
   }
   for (const BufferView &view : reachable)
-    if (m.input.externalsWrite && !view.buffer->readOnly)
+    if (callee && m.input.externalsWrite && !view.buffer->readOnly)
       overwrite(m, view, salt += apart);
   return results;
 }
@@ -78,7 +82,9 @@ static Step compileCall(func::CallOp op, CompiledProgram &program) {
     Data arguments = m.take(op->getOpOperands());
     Region &body = function->getRegion(0);
     if (body.empty()) {
-      m.define(op->getResults(), callExternal(op, std::move(arguments), m));
+      m.define(op->getResults(),
+               callExternal(op, SymbolTable::getSymbolName(function),
+                            std::move(arguments), m));
       return;
     }
 
@@ -94,6 +100,18 @@ static Step compileCall(func::CallOp op, CompiledProgram &program) {
     m.callStack.erase(llvm::find(m.callStack, function));
     llvm::move(saved, m.thread.registers);
     m.define(op->getResults(), std::move(results));
+  };
+}
+
+Step compileEvent(Operation *op) {
+  return [op](Machine &m) {
+    // The result may well be a view of the operand.
+    auto isBuffer = llvm::IsaPred<BaseMemRefType>;
+    if (llvm::any_of(op->getOperandTypes(), isBuffer) &&
+        llvm::any_of(op->getResultTypes(), isBuffer))
+      m.unsupported("'" + op->getName().getStringRef() + "'");
+    m.define(op->getResults(),
+             callExternal(op, nullptr, m.take(op->getOpOperands()), m));
   };
 }
 

@@ -80,10 +80,13 @@ struct Stop {
 
 struct ExternalCall {
   Operation *op;
+  /// Null for an event: an op without semantics.
   StringAttr callee;
   /// Copies of the arguments, and of the public globals, at the time.
   Data arguments;
   std::map<std::string, Datum> globals;
+  /// The memrefs that an event gave, by the number of the result.
+  std::map<unsigned, Datum> buffers;
 };
 
 /// What a run did. If it stopped, only `stop` and the counts say anything.

@@ -151,6 +151,9 @@ Step CompiledProgram::compile(Operation *op) {
     return compileStructured(op, *this);
   if (isCoveredScalarOp(op->getName()))
     return compileElementwise(op, *this);
+  if (isa<vector::PrintOp>(op) ||
+      (!op->isRegistered() && !op->getNumRegions() && op->getNextNode()))
+    return compileEvent(op);
   return unsupportedStep(formatv("'{0}'", op->getName()));
 }
 

@@ -110,6 +110,9 @@ void addVectorOps(OpTable &table);
 void addVectorMemoryOps(OpTable &table);
 /// For any op of `arith`, `math` or `index`.
 Step compileElementwise(Operation *op, CompiledProgram &program);
+/// For `vector.print`, and an op of an unknown dialect: each is an external
+/// call.
+Step compileEvent(Operation *op);
 /// For any LinalgOp.
 Step compileStructured(Operation *op, CompiledProgram &program);
 

@@ -149,6 +149,8 @@ Binding Builder::argument(unsigned position, Type type, bool mayAlias) {
   Term *elements = input(name, getElementTypeOrSelf(getElementTypeOrSelf(type)),
                          sizes.size());
   elements->argument = position;
+  if (const Cut *cut = model.parameters.cut)
+    elements->mayBePoison = cut->inputs[position].mayBePoison;
   Shaped value{elements, 0, sizes};
   auto memref = dyn_cast<BaseMemRefType>(type);
   if (!memref)

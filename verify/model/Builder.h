@@ -206,6 +206,8 @@ public:
   /// Adds an access. A null or non-affine index stands for any.
   Access &record(Access::Kind kind, Array *array, ArrayRef<Term *> indices,
                  Term *value = nullptr);
+  /// Says that the accesses from this one on need not happen.
+  void markImplied(size_t firstAccess);
   /// An array of which the function has just one, made when first named.
   Array *&namedArray(const Twine &name) { return namedArrays[name.str()]; }
   Array *externalState();
@@ -229,6 +231,10 @@ public:
   /// All that have been called.
   SetVector<Operation *> callees;
   std::map<std::string, Array *> namedArrays;
+  /// An op without semantics for each that has run, by its text.
+  std::map<std::string, Operation *> events;
+  /// The buffers of the function's own that those have been given.
+  SetVector<Array *> escaped;
   /// The variables of ops whose bodies ask for them, as `linalg.index` does.
   DenseMap<Operation *, Terms> implicitVariables;
 

@@ -117,7 +117,7 @@ static void addUseAfterFree(Model &model, const Access &use,
   if (!model.isOriginal())
     addUBCondition(model, UBCondition::UseAfterFree, "a use after the free",
                    use, free, instances());
-  else if (use.exact && free.exact)
+  else if (use.exact && free.exact && !model.mayHaveEnded)
     model.parameters.exclude(instances);
 }
 

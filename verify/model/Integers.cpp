@@ -128,10 +128,14 @@ std::optional<Integer> Integers::leaf(Term *term, Use use) {
   case Term::Affine:
     return Integer{term->affine, {}, true};
   case Term::Input:
-    if (term->argument && !term->depth)
-      return parameter(model.parameters.scalar(*term->argument, term->type),
-                       term);
-    return std::nullopt;
+    if (!term->argument || term->depth)
+      return std::nullopt;
+    return Integer{model.parameters.scalar(*term->argument, term->type),
+                   term->mayBePoison
+                       ? model.parameters.wherePoison(*term->argument,
+                                                      term->type.getContext())
+                       : isl::set(),
+                   true};
   default:
     return std::nullopt;
   }
@@ -150,7 +154,8 @@ std::optional<Integer> Integers::copy(Term *term, Use use) {
       piece->value = piece->value.pullback(where);
       if (!piece->poison.is_null())
         piece->poison = piece->poison.preimage(where);
-    } else if (source->kind == Term::Input && use != Use::Data) {
+    } else if (source->kind == Term::Input && use != Use::Data &&
+               !source->mayBePoison) {
       // One element of an input, the same at every instance, is a parameter.
       isl::map element = poly::truncateDomain(instances, 0);
       if (!element.is_single_valued())

@@ -120,6 +120,13 @@ void Builder::scatter(Array *array, ArrayRef<Term *> indices, Term *value) {
     access.exact = false;
 }
 
+void Builder::markImplied(size_t firstAccess) {
+  for (Access &access : llvm::drop_begin(model.accesses, firstAccess)) {
+    access.exact = false;
+    access.isImplied = true;
+  }
+}
+
 /// However two arrays overlap, a store to one changes each element of the other
 /// by a fixed function of the two positions and the two values.
 void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
@@ -132,8 +139,8 @@ void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
       continue;
     Nest nest(*this);
     Terms at = enterLanes(other->sizes());
+    size_t first = model.accesses.size();
     Term *old = load(other, at);
-    model.accesses.back().exact = false;
     Terms operands{old, value};
     llvm::append_range(operands, indices);
     llvm::append_range(operands, at);
@@ -142,7 +149,8 @@ void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
     if (scope->guard)
       updated =
           compute("arith.select", old->type, {scope->guard, updated, old});
-    record(Access::Write, other, at, updated).exact = false;
+    record(Access::Write, other, at, updated);
+    markImplied(first);
   }
 }
 

@@ -34,7 +34,8 @@ std::optional<isl::set> Model::instancesOf(const UBCondition &ub) {
 }
 
 void Model::addUBCondition(UBCondition ub) {
-  ub.certain &= ub.scope->exact && ubIsCertain;
+  ub.certain &=
+      ub.scope->exact && ubIsCertain && !(mayHaveEnded && role == Before);
   ubConditions.push_back(std::move(ub));
   const UBCondition &added = ubConditions.back();
   if (isOriginal() && added.certain && !added.scope->guard)
@@ -83,7 +84,9 @@ bool makesUndef(const Term *term) {
 }
 
 bool makesPoison(const Term *term) {
-  if (term->kind == Term::Poison)
+  if (term->kind == Term::Poison || term->mayBePoison ||
+      (term->kind == Term::Opaque &&
+       StringRef(term->name).starts_with(outcomeOfEvent)))
     return true;
   if (term->kind != Term::Compute)
     return false;

@@ -51,6 +51,9 @@ public:
   /// False while code is translated that is defined where its translation is
   /// not, if only as poison. BEFORE may then not count on the UB conditions.
   bool ubIsCertain = true;
+  /// Whether an op that may not return can have run. What is undefined after it
+  /// excuses nothing before it.
+  bool mayHaveEnded = false;
 
   std::deque<Dim> dims;
   std::deque<Scope> scopes;
@@ -96,6 +99,9 @@ Source initialSource(const Array *array, const isl::map &elements);
 
 /// The number of leading dimensions that are the same loops in both scopes.
 unsigned commonDepth(const Scope *a, const Scope *b);
+
+/// The start of the name of what an op without semantics gives.
+constexpr StringLiteral outcomeOfEvent = "the outcome of ";
 
 /// Whether the term may be poison although its operands are not.
 bool makesPoison(const Term *term);

@@ -37,6 +37,8 @@ Parameters::Entry &Parameters::declare(const std::string &name, Type type) {
 }
 
 isl::pw_aff Parameters::size(unsigned argument, unsigned dimension) {
+  if (cut && cut->sameSizes.contains({argument, dimension}))
+    std::tie(argument, dimension) = cut->sameSizes.at({argument, dimension});
   Entry &entry = declare(formatv("dim(arg{0}, {1})", argument, dimension), {});
   entry.quantity = {argument, dimension};
   return entry.value;
@@ -46,6 +48,16 @@ isl::pw_aff Parameters::scalar(unsigned argument, Type type) {
   Entry &entry = declare(formatv("arg{0}", argument), type);
   entry.quantity = {argument, std::nullopt};
   return entry.value;
+}
+
+isl::set Parameters::wherePoison(unsigned argument, MLIRContext *context) {
+  size_t known = entries.size();
+  Entry &flag = declare(formatv("poison(arg{0})", argument),
+                        IntegerType::get(context, 1));
+  flag.kind = Entry::Computed;
+  if (entries.size() > known)
+    poisonFlags.push_back(flag.value);
+  return poly::nonNegative(flag.value.neg().add_constant(-1));
 }
 
 isl::pw_aff Parameters::apply(Entry::Kind kind, const std::string &function,
@@ -120,6 +132,9 @@ bool Parameters::assumeSmall(const isl::pw_aff &value, bool orComputed) {
         (entry.kind == Entry::Computed && !orComputed) ||
         !poly::involves(value, entry.value) || !poly::equal(entry.value, value))
       continue;
+    if (cut && entry.quantity &&
+        !cut->inputs[entry.quantity->argument].mayBeSize)
+      return false;
     isl::val limit = poly::powerOfTwo(ctx, sizeBits);
     bound(entry.value, limit.neg(), limit);
     return entry.small = true;
@@ -286,6 +301,10 @@ std::vector<std::string> Parameters::describeLimits() {
     context = context.intersect(value.domain().params());
   std::vector<isl::set> limits;
   for (isl::set values : excluded) {
+    for (const isl::pw_aff &flag : poisonFlags)
+      if (poly::involves(values, flag))
+        values = poly::withoutParameter(
+            values.intersect(poly::zeros(flag).params()), flag);
     if (values.is_disjoint(context))
       continue;
     for (const auto &[ratio, value] : llvm::reverse(quotients))
@@ -307,6 +326,20 @@ std::vector<std::string> Parameters::describeLimits() {
   for (const isl::set &values : limits)
     llvm::append_range(texts, poly::describeComplement(values, ranges));
   return texts;
+}
+
+unsigned Parameters::coveredSizes() {
+  unsigned covered = 0;
+  for (auto [bit, size] : llvm::enumerate(ArrayRef{0, 1, 2, 4, 16, 64, 1024})) {
+    isl::set point = poly::universe(ctx, 0);
+    for (const Entry &entry : entries)
+      if (entry.quantity &&
+          (!entry.type || (entry.type.isIndex() &&
+                           cut->inputs[entry.quantity->argument].mayBeSize)))
+        point = point.intersect(poly::zeros(entry.value.add_constant(-size)));
+    covered |= unsigned{isRelevant(point)} << bit;
+  }
+  return covered;
 }
 
 Hint Parameters::toHint(const poly::Sample &sample) const {

@@ -5,6 +5,7 @@
 #include "verify/Hint.h"
 #include "verify/isl/Isl.h"
 
+#include "verify/model/Cut.h"
 #include <deque>
 
 namespace nform::model {
@@ -20,6 +21,8 @@ public:
 
   isl::pw_aff size(unsigned argument, unsigned dimension);
   isl::pw_aff scalar(unsigned argument, Type type);
+  /// Where a scalar input of a fragment is poison.
+  isl::set wherePoison(unsigned argument, MLIRContext *context);
   /// Stands for the signed value of a function that isl cannot express. The
   /// same function of the same operands gives the same parameter.
   isl::pw_aff opaque(const std::string &function,
@@ -66,6 +69,9 @@ public:
   /// The conditions that the exclusions put on the parameters, in words.
   std::vector<std::string> describeLimits();
 
+  /// See `ProofAttempt::coveredSizes`.
+  unsigned coveredSizes();
+
   /// What a parameter stands for.
   struct Entry {
     isl::pw_aff value;
@@ -93,6 +99,8 @@ public:
   void noteAssumption(const std::string &text);
   std::vector<std::string> assumptions;
   const isl::ctx ctx;
+  /// Null unless the models are of a fragment.
+  const Cut *cut = nullptr;
 
   /// By name, the alignment that BEFORE states for an argument or a global.
   std::map<std::string, uint64_t> alignments;
@@ -112,6 +120,7 @@ private:
   std::deque<Entry> entries;
   std::map<std::string, Entry *> byName;
   std::vector<std::pair<isl::pw_aff, isl::pw_aff>> quotients;
+  std::vector<isl::pw_aff> poisonFlags;
   isl::set knownFacts;
   /// Bounds with large constants, which would slow down every other query.
   isl::set ranges;

@@ -103,6 +103,8 @@ struct Term {
   std::string name;
   /// Of an Input that is an argument.
   std::optional<unsigned> argument;
+  /// Of an Input of a fragment.
+  bool mayBePoison = false;
   /// Of an Input that is a constant.
   DenseElementsAttr table;
   /// Of an Affine term: its signed value.
@@ -210,6 +212,8 @@ struct Access {
   SmallVector<OpResult, 1> distinct;
   /// False if the program may not really touch all of `elements`.
   bool exact;
+  /// Whether it stands for what an alias or an event may do to the array.
+  bool isImplied = false;
 };
 
 /// A way in which a program can be undefined.

@@ -57,10 +57,21 @@ static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
   const PipelineStep &step = steps.back();
   std::vector<std::string> words = {step.tool,
                                     "--pass-pipeline=" + pipelineOfLast(steps),
-                                    "--emit-bytecode", "--verify-each=false"};
-  if (module->getContext()->allowsUnregisteredDialects())
-    words.emplace_back("--allow-unregistered-dialect");
-  ToolResult tool = runTool(words, budget, encodeModule(*module));
+                                    "--verify-each=false"};
+  // In bytecode, a dialect that only the tool has can encode its ops as it
+  // likes.
+  bool asText = module->getContext()->allowsUnregisteredDialects();
+  std::string input;
+  if (asText) {
+    llvm::append_values(words, "--allow-unregistered-dialect",
+                        "--mlir-print-op-generic", "--mlir-print-debuginfo");
+    llvm::raw_string_ostream os(input);
+    module->print(os, OpPrintingFlags().printGenericOpForm().enableDebugInfo());
+  } else {
+    words.emplace_back("--emit-bytecode");
+    input = encodeModule(*module);
+  }
+  ToolResult tool = runTool(words, budget, input);
   // As on the tool's own command line, a pass on functions is nested unasked.
   StringRef complaint = tool.printed;
   if (tool.exitCode() == 1 && step.anchors.empty() &&

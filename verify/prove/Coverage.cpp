@@ -2,6 +2,7 @@
 // saying "proved" where that leaves it nothing to say.
 
 #include "verify/prove/Obligations.h"
+#include "verify/prove/Prove.h"
 
 namespace nform::prover {
 
@@ -68,6 +69,14 @@ private:
 
 void requireDefinedOutputs(Walk &walk, ModelledFunction &after,
                            ArrayRef<OutputClaim> outputs) {
+  // That an input of a fragment may be poison makes no output so on all inputs.
+  if (llvm::none_of(walk.before.model.terms,
+                    [](const Term &term) {
+                      return term.kind != Term::Input &&
+                             (makesPoison(&term) || makesUndef(&term));
+                    }) &&
+      walk.parameters.cut)
+    return;
   for (const OutputClaim &output : outputs) {
     if (!walk.reliesOnUndefined || !walk.before.mayBeUndefined(output.before))
       continue;
@@ -107,8 +116,7 @@ void compareNaNs(Walk &walk, ArrayRef<OutputClaim> outputs) {
       throw Unsupported{(*step)->loc, "this may change the bits of a NaN in " +
                                           output.name +
                                           ", which BEFORE only moves"};
-    walk.parameters.noteAssumption(
-        "a NaN may change its bits in a step with a neutral element");
+    walk.parameters.noteAssumption(nanMayChange.str());
   }
 }
 

@@ -1,7 +1,10 @@
 // What the attributes of a function promise. AFTER may promise no more than
 // BEFORE does.
 
+#include "verify/driver/Coverage.h"
+#include "verify/driver/Pairing.h"
 #include "verify/prove/Obligations.h"
+#include "verify/semantics/Semantics.h"
 
 namespace nform::prover {
 
@@ -111,6 +114,59 @@ void compareCallees(ModelledFunction &before, ModelledFunction &after) {
                         ? twin
                         : nullptr,
                     callee, /*checksNoAlias=*/!callee.isExternal());
+  }
+}
+
+void compareEvents(ModelledFunction &before, ModelledFunction &after) {
+  ChangeDetector changes;
+  for (auto [own, other] : {std::pair(&before, &after), {&after, &before}})
+    for (auto [name, op] : own->builder.events) {
+      auto twin = other->builder.events.find(name);
+      if (twin == other->builder.events.end()) {
+        if (own == &after || !isOpTriviallyDead(op))
+          refuse(op, changedWithoutSemantics(op));
+        continue;
+      }
+      forEachSymbolUse(op, [&](Operation *, SymbolRefAttr symbol) {
+        Operation *x = SymbolTable::lookupNearestSymbolFrom(own->function,
+                                                            symbol),
+                  *y = SymbolTable::lookupNearestSymbolFrom(other->function,
+                                                            symbol);
+        if (x != y && (!x || !y || !changes.isUnchanged(x, y)))
+          refuse(twin->second,
+                 formatv(
+                     "'{0}' has no semantics, and names {1}, which has changed",
+                     twin->second->getName(), symbol));
+      });
+    }
+}
+
+void requireSameFootprint(ModelledFunction &before, ModelledFunction &after) {
+  const Cut &cut = *before.model.parameters.cut;
+  for (const auto &[name, array] : after.builder.namedArrays) {
+    if (!array || array->kind > Array::Global || array->readOnly ||
+        (!cut.isConcurrent &&
+         (array->kind == Array::Global ||
+          cut.inputs[*array->initial.element->argument].isOwned)))
+      continue;
+    const Array *twin = before.builder.namedArray(name);
+    auto touched = [&](const Access *access) {
+      isl::set elements = access->elements.range();
+      return cut.isConcurrent ? elements : poly::truncate(elements, 0);
+    };
+    for (const Access *access : array->accesses) {
+      if (access->isImplied || access->kind == Access::Free)
+        continue;
+      isl::set extra = touched(access);
+      for (const Access *other :
+           twin ? ArrayRef(twin->accesses) : ArrayRef<const Access *>())
+        if (other->exact &&
+            (other->kind == Access::Write || other->kind == access->kind))
+          extra = extra.subtract(touched(other));
+      if (after.model.mayHappen(extra))
+        refuse(access->op,
+               "AFTER may touch " + name + " where BEFORE does not");
+    }
   }
 }
 

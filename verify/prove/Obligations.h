@@ -39,6 +39,10 @@ std::vector<OutputClaim> collectOutputs(ModelledFunction &before,
 void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
                        const Options &options);
 void compareCallees(ModelledFunction &before, ModelledFunction &after);
+/// These throw Unsupported if an op without semantics is not the same on both
+/// sides, or if AFTER touches memory that a fragment may not (Interface.cpp).
+void compareEvents(ModelledFunction &before, ModelledFunction &after);
+void requireSameFootprint(ModelledFunction &before, ModelledFunction &after);
 /// Whether bufferization must not overwrite this tensor.
 bool isReadOnlyTensor(FunctionOpInterface function, unsigned argument);
 

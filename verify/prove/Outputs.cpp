@@ -212,6 +212,10 @@ private:
           " differs");
     if (!isWritten(src) && !isWritten(tgt))
       return;
+    if (const Cut *cut = before.model.parameters.cut;
+        cut && src && src->kind == Array::Argument &&
+        cut->inputs[*src->initial.element->argument].isDead)
+      return;
     if (!src && tgt->kind == Array::Argument &&
         isReadOnlyTensor(before.function, *tgt->initial.element->argument))
       after.builder.unsupported("AFTER overwrites " + name +

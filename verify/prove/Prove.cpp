@@ -12,9 +12,10 @@ namespace {
 class Prover {
 public:
   Prover(FunctionOpInterface before, FunctionOpInterface after,
-         const Options &given)
+         const Options &given, const Cut *cut)
       : options(given), isl(given.budget), parameters(isl), before(before),
         after(after) {
+    parameters.cut = cut;
     // Nothing is known of the callers of a private function.
     if (SymbolTable::getSymbolVisibility(before) !=
         SymbolTable::Visibility::Public) {
@@ -29,6 +30,7 @@ public:
     } catch (const Unsupported &problem) {
       attempt.findings.push_back(
           Finding::note(problem.position, problem.reason));
+      attempt.isUnsupported = !attempt.isVacuous;
     } catch (const isl::exception &error) {
       attempt.findings.push_back(
           Finding::note(before.getLoc(), isl.explain(error)));
@@ -85,7 +87,7 @@ void Prover::listAssumptions(ModelledFunction &program) {
     return array.kind == Array::Argument;
   };
   if (!options.mayAlias && llvm::any_of(program.model.arrays, isArgument))
-    parameters.noteAssumption("memref arguments do not overlap");
+    parameters.noteAssumption(argumentsDoNotOverlap.str());
   if (parameters.hasSizes())
     parameters.noteAssumption("sizes are at most 2^48");
   std::string function = "@" + before.getName().str();
@@ -94,7 +96,10 @@ void Prover::listAssumptions(ModelledFunction &program) {
         formatv("{0} of {1} is used as a size, and lies within ±2^48", name,
                 function)
             .str());
-  for (const std::string &limit : parameters.describeLimits())
+  std::vector<std::string> limits = parameters.describeLimits();
+  if (parameters.cut && !limits.empty())
+    attempt.coveredSizes = parameters.coveredSizes();
+  for (const std::string &limit : limits)
     parameters.noteAssumption(
         (Twine(function) + definedOnlyWhere + limit).str());
   if (options.mayReassociate())
@@ -110,11 +115,19 @@ bool Prover::proveAll() {
     if (Assumption fact = Assumption::parse(text, before.getContext());
         fact.appliesTo(before.getArgumentTypes()))
       parameters.assume(fact, before.getArgumentTypes());
+  if (parameters.cut)
+    for (const Assumption &fact : parameters.cut->assumptions)
+      parameters.assume(fact, before.getArgumentTypes());
   ModelledFunction src(Model::Before, before, before, parameters, options);
   ModelledFunction tgt(Model::After, after, before, parameters, options);
   compareCallees(src, tgt);
+  compareEvents(src, tgt);
+  if (parameters.cut)
+    requireSameFootprint(src, tgt);
   std::vector<OutputClaim> outputs = collectOutputs(src, tgt);
+  attempt.isVacuous = true;
   requireCoveredInputs(src, tgt);
+  attempt.isVacuous = false;
 
   Walk walk(src.model, tgt.model);
   auto isSafe = [&](bool onData) {
@@ -162,15 +175,17 @@ bool Prover::proveAll() {
       return false;
   }
 
+  attempt.isVacuous = true;
   compareNaNs(walk, outputs);
   requireDefinedOutputs(walk, tgt, outputs);
+  attempt.isVacuous = false;
   listAssumptions(tgt);
   return true;
 }
 
-ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
-                   const Options &options) {
-  return Prover(before, after, options).run();
+ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,
+                        const Options &options, const Cut *cut) {
+  return Prover(before, after, options, cut).run();
 }
 
 } // namespace nform

@@ -12,12 +12,27 @@ namespace nform {
 /// In an assumption, this joins a function to a limit on its sizes.
 constexpr StringLiteral definedOnlyWhere = " is defined only where ";
 
+constexpr StringLiteral
+    argumentsDoNotOverlap = "memref arguments do not overlap",
+    nanMayChange = "a NaN may change its bits in a step with a neutral element";
+
+namespace model {
+struct Cut;
+} // namespace model
+
 /// The result of trying to prove two functions equal. A failed attempt shows
 /// nothing: only a witness that replays refutes.
 struct ProofAttempt {
   bool proved = false;
   /// Whether isl stopped it, as it does when the budget is spent.
   bool ranOut = false;
+  /// Whether the model cannot express one of the functions.
+  bool isUnsupported = false;
+  /// Whether a proof would say nothing, or less than it seems to.
+  bool isVacuous = false;
+  /// Of a fragment: a bit for each of a few values, if it is defined where all
+  /// its sizes have that value. All are set if it has no limits.
+  unsigned coveredSizes = ~0U;
   /// What the proof takes for granted.
   std::vector<std::string> assumptions;
   /// Warnings about a proof, or the reason that there is none.
@@ -26,12 +41,14 @@ struct ProofAttempt {
   std::vector<Hint> hints;
 };
 
-/// Tries to prove, for every size, that `after` computes what `before` does.
+/// Tries to prove, for every size and from one model of each, that `after`
+/// computes what `before` does. They are a fragment if `cut` is given.
 /// It leaves the IR alone and owns its solvers, so calls can run side by side
 /// if the MLIR context is thread-safe. It needs a deep stack. It throws only an
 /// InputError, for a malformed assumption.
-ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
-                   const Options &options);
+ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,
+                        const Options &options,
+                        const model::Cut *cut = nullptr);
 
 } // namespace nform
 

@@ -35,8 +35,14 @@ std::vector<Output> outputsOf(FunctionOpInterface function, const Input &input,
   };
   for (auto [i, call] : llvm::enumerate(run.calls)) {
     std::string name = "external call " + std::to_string(i);
-    outputs.push_back(
-        {Output::Call, name, {}, {}, "to @" + call.callee.str(), call.op});
+    outputs.push_back({Output::Call,
+                       name,
+                       {},
+                       {},
+                       call.callee
+                           ? "to @" + call.callee.str()
+                           : formatv("to '{0}'", call.op->getName()).str(),
+                       call.op});
     for (auto [k, argument] : llvm::enumerate(call.arguments))
       outputs.push_back({Output::Call, formatv("argument {0} of {1}", k, name),
                          scalarTypeOf(call.op->getOperand(k).getType()),
@@ -64,6 +70,11 @@ std::vector<Output> outputsOf(FunctionOpInterface function, const Input &input,
           {Output::Argument, "arg" + std::to_string(i), scalarTypeOf(type),
            BufferView(run.buffers[argument.buffer], argument.layout)});
   addGlobals(Output::Global, run.globals, "", nullptr);
+  for (auto [i, call] : llvm::enumerate(run.calls))
+    for (const auto &[k, buffer] : call.buffers)
+      outputs.push_back({Output::Global,
+                         formatv("result {0} of external call {1}", k, i),
+                         buffer.view->buffer->element, buffer, "", call.op});
   return outputs;
 }
 

@@ -2,6 +2,8 @@
 
 #include "verify/refute/Tolerance.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "verify/local/OpKinds.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::search {
@@ -157,10 +159,33 @@ forEachOutput(const SearchPair &subject, ArrayRef<Output> before,
 /// Whether AFTER leaves to a library what BEFORE spelled as an op.
 static bool callsPureLibrary(const Execution &after, Operation *before) {
   return llvm::any_of(after.calls, [&](const ExternalCall &call) {
-    return !SymbolTable::lookupNearestSymbolFrom(before, call.callee) &&
+    return call.callee &&
+           !SymbolTable::lookupNearestSymbolFrom(before, call.callee) &&
            SymbolTable::lookupNearestSymbolFrom(call.op, call.callee)
                ->hasAttr("llvm.readnone");
   });
+}
+
+/// Whether the runs have the same events. A pass may know more of such an op,
+/// and be right to change it. Only a line that is printed is known to be
+/// output.
+static bool haveSameEvents(const Execution &before, const Execution &after) {
+  auto eventsOf = [](const Execution &run) {
+    SmallVector<Operation *> events;
+    for (const ExternalCall &call : run.calls)
+      if (!call.callee)
+        events.push_back(call.op);
+    return events;
+  };
+  auto printsLine = [](Operation *op) {
+    auto print = dyn_cast<vector::PrintOp>(op);
+    return print && print.getSource() &&
+           print.getPunctuation() == vector::PrintPunctuation::NewLine;
+  };
+  SmallVector<Operation *> src = eventsOf(before), tgt = eventsOf(after);
+  return llvm::equal(src, tgt, local::haveSameShape) ||
+         (llvm::all_of(src, printsLine) && llvm::all_of(tgt, printsLine) &&
+          before.calls.size() - src.size() == after.calls.size() - tgt.size());
 }
 
 std::optional<Difference> Replay::compare(const Input &input,
@@ -171,10 +196,20 @@ std::optional<Difference> Replay::compare(const Input &input,
       callsPureLibrary(after, subject.before.function()))
     return std::nullopt;
   if (const std::optional<Stop> &stop = after.stop) {
-    if (stop->kind != Stop::Undefined)
+    // What an unknown op gives may have limits that keep AFTER defined.
+    if (stop->kind != Stop::Undefined ||
+        llvm::any_of(after.calls, [](const ExternalCall &call) {
+          return !call.callee &&
+                 llvm::any_of(call.op->getResultTypes(), [](Type type) {
+                   auto shaped = dyn_cast<ShapedType>(type);
+                   return !shaped || !shaped.hasStaticShape();
+                 });
+        }))
       return std::nullopt;
     return Difference::undefined(*stop);
   }
+  if (!haveSameEvents(before, after))
+    return std::nullopt;
   OutputComparison comparison{subject, tolerance, before.tookAddress};
   std::vector<Output> outputs =
       outputsOf(subject.after.function(), input, after);
@@ -183,7 +218,13 @@ std::optional<Difference> Replay::compare(const Input &input,
                 outputs, [&](const Output &old, const Output *now) {
                   found = now ? comparison.of(old, *now)
                               : comparison.ofMoved(old, outputs);
-                  return found.has_value();
+                  if (!found)
+                    return false;
+                  // It may compute the same from other operands.
+                  if (old.kind == Output::Call && old.op &&
+                      !old.op->isRegistered() && old.op->getNumResults())
+                    found.reset();
+                  return true;
                 });
   return found;
 }

@@ -93,6 +93,9 @@ static void callExternal(Builder &b, func::CallOp op) {
   b.model.parameters.noteAssumption("external functions return, and use only "
                                     "their arguments and the globals");
   declareGlobals(b, b.callStack.front());
+  if (!b.escaped.empty())
+    b.unsupported(
+        "an external call may reach a buffer that an unknown op was given");
   SmallVector<std::pair<std::string, ViewRef>> reachable;
   // The callee need not touch what it is given, so that need not exist.
   llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
@@ -141,8 +144,7 @@ static void callExternal(Builder &b, func::CallOp op) {
     else if (!view->array && view->arrays().size() > 1)
       b.unsupported("an external call gets a choice of buffers");
   // The callee need not touch any of it.
-  for (Access &access : llvm::drop_begin(b.model.accesses, firstAccess))
-    access.exact = false;
+  b.markImplied(firstAccess);
   for (OpResult result : op.getResults()) {
     auto shaped = dyn_cast<ShapedType>(result.getType());
     if (shaped && (isa<BaseMemRefType>(shaped) || !shaped.hasStaticShape()))
@@ -197,12 +199,20 @@ static void translateCall(Builder &b, func::CallOp op) {
 
 static void translateAssert(Builder &b, cf::AssertOp op) {
   Term *holds = b.scalar(op.getArg());
+  if (const Cut *cut = b.model.parameters.cut; cut && cut->facts.contains(op)) {
+    if (cut->facts.at(op))
+      for (Term *side : holds->operands)
+        b.useAsSize(side);
+    if (std::optional<Truth> truth = b.model.integers.truth(holds, Use::Exact))
+      b.model.parameters.restrictTo(truth->holds);
+    return;
+  }
   b.undefinedIf(b.negate(holds), "a failed assertion", holds);
   if (b.model.role != Model::Before)
     return;
   b.model.parameters.noteAssumption("the assertion \"" + op.getMsg().str() +
                                     "\"");
-  if (b.scope == b.model.root())
+  if (b.scope == b.model.root() && !b.model.mayHaveEnded)
     if (std::optional<Truth> truth = b.model.integers.truth(holds, Use::Exact))
       b.model.parameters.restrictTo(truth->holds);
 }

@@ -3,7 +3,10 @@
 #include "support/IndexWidth.h"
 #include "verify/semantics/Memory.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace nform::model {
 
@@ -30,30 +33,81 @@ ArrayRef<StringRef> attributesRead(OperationName name) {
                                                : ArrayRef<StringRef>();
 }
 
-void requireUnderstood(Builder &builder, Operation *op) {
-  for (StringAttr name : op->getName().getAttributeNames())
-    if (name != "operandSegmentSizes" && op->getAttr(name) &&
-        !llvm::is_contained(attributesRead(op->getName()), name.getValue()))
-      builder.unsupported(formatv("the attribute {0} of '{1}' has no semantics",
-                                  name, op->getName()));
-  // Facts are about memory, and tensors have none.
-  auto check = [&](Type type) {
-    if (auto tensor = dyn_cast<RankedTensorType>(type);
-        tensor && tensor.getEncoding() && !builder.model.isForFacts())
-      builder.unsupported("the encoding of a tensor has no semantics");
+static StringAttr unreadAttribute(Operation *op) {
+  ArrayRef<StringAttr> names = op->getName().getAttributeNames();
+  ArrayRef<StringRef> read =
+      names.empty() ? ArrayRef<StringRef>() : attributesRead(op->getName());
+  for (StringAttr name : names)
+    if (name != "operandSegmentSizes" &&
+        !llvm::is_contained(read, name.getValue()) && op->getAttr(name))
+      return name;
+  return nullptr;
+}
+
+static bool hasEncoding(Operation *op) {
+  auto isEncoded = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getEncoding();
   };
-  llvm::for_each(op->getOperandTypes(), check);
-  llvm::for_each(op->getResultTypes(), check);
+  return llvm::any_of(op->getOperandTypes(), isEncoded) ||
+         llvm::any_of(op->getResultTypes(), isEncoded);
+}
+
+static bool isKnownOp(Operation *op) {
+  return (op->isRegistered() &&
+          semanticsTable().handlers.contains(op->getName().getStringRef())) ||
+         isa<linalg::LinalgOp>(op);
+}
+
+void requireUnderstood(Builder &builder, Operation *op) {
+  if (StringAttr name = unreadAttribute(op))
+    builder.unsupported(formatv("the attribute {0} of '{1}' has no semantics",
+                                name, op->getName()));
+  // Facts are about memory, and tensors have none.
+  if (!builder.model.isForFacts() && hasEncoding(op))
+    builder.unsupported("the encoding of a tensor has no semantics");
+}
+
+bool hasSemantics(Operation *op) {
+  if (isKnownOp(op))
+    return !unreadAttribute(op) && !hasEncoding(op);
+  Operation *parent = op->getParentOp();
+  return isa<func::ReturnOp, cf::BranchOp, cf::CondBranchOp, cf::SwitchOp>(
+             op) ||
+         ((op->hasTrait<OpTrait::IsTerminator>() ||
+           isa<tensor::ParallelInsertSliceOp>(op)) &&
+          parent && !isa<FunctionOpInterface>(parent) && hasSemantics(parent));
+}
+
+std::string changedWithoutSemantics(Operation *op) {
+  if (!isKnownOp(op))
+    return formatv("'{0}' has no semantics, and is not the same on both sides",
+                   op->getName());
+  if (StringAttr name = unreadAttribute(op))
+    return formatv("the attribute {0} of '{1}' has no semantics", name,
+                   op->getName());
+  return "the encoding of a tensor has no semantics";
 }
 
 bool translateOp(Builder &builder, Operation *op) {
-  const auto &handlers = semanticsTable().handlers;
-  auto found = handlers.find(op->getName().getStringRef());
-  bool hasHandler = found != handlers.end() && op->isRegistered();
-  if (!hasHandler && !isa<linalg::LinalgOp>(op))
+  if (!builder.model.isForFacts()) {
+    if (!hasSemantics(op)) {
+      translateEvent(builder, op);
+      return true;
+    }
+    // In a loop, what comes before an event in the text may come after it.
+    if (op->getNumRegions() && !builder.scope->depth() &&
+        !builder.model.mayHaveEnded)
+      op->walk([&](Operation *inner) {
+        builder.model.mayHaveEnded |= isEffectfulEvent(inner);
+      });
+  }
+  if (!isKnownOp(op))
     return false;
   requireUnderstood(builder, op);
-  if (hasHandler)
+  const auto &handlers = semanticsTable().handlers;
+  if (auto found = handlers.find(op->getName().getStringRef());
+      found != handlers.end())
     found->second(builder, op);
   else
     translateStructured(builder, op);

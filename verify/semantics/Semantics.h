@@ -12,6 +12,16 @@ namespace nform::model {
 /// The Translator for all ops with semantics.
 bool translateOp(Builder &builder, Operation *op);
 
+/// Whether `op` has a meaning, with its attributes and the encodings of its
+/// types. A terminator has one if the op around it does.
+bool hasSemantics(Operation *op);
+std::string changedWithoutSemantics(Operation *op);
+/// Takes an op without semantics for an unknown function of its operands and of
+/// the memory that it can reach (Events.cpp).
+void translateEvent(Builder &builder, Operation *op);
+/// Whether `op` has no semantics, and may not return.
+bool isEffectfulEvent(Operation *op);
+
 /// The names of those ops, sorted. linalg's named ops are those of `context`.
 std::vector<std::string> modelledOps(MLIRContext &context);
 

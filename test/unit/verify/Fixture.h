@@ -4,7 +4,7 @@
 #include "support/DeepStack.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
-#include "verify/prove/Prove.h"
+#include "verify/Refinement.h"
 
 #include <gtest/gtest.h>
 

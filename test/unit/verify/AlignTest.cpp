@@ -1,15 +1,26 @@
-#include "fuzz/check/Congruence.h"
+#include "verify/local/Align.h"
 #include "test/unit/verify/Fixture.h"
 
 #include "llvm/Support/JSON.h"
 
+#include "verify/driver/Pairing.h"
 #include <filesystem>
 
-namespace nform::fuzz {
+namespace nform {
 namespace {
 
-class CongruenceTest : public WithModules {
+class AlignTest : public WithModules {
 protected:
+  static bool isCongruent(ModuleOp before, ModuleOp after) {
+    Pairing pairing(before, after);
+    return pairing.gaps.empty() &&
+           llvm::all_of(pairing.pairs, [](FunctionPair pair) {
+             return local::align(pair.before, pair.after, {},
+                                 local::Tactics::Identity)
+                 .proved;
+           });
+  }
+
   /// The bodies go into a function that has these arguments and returns `%r`.
   bool holds(StringRef before, StringRef after) {
     auto wrap = [&](StringRef body) {
@@ -38,7 +49,7 @@ protected:
   const std::string store = " memref.store %a, %m[%n] : memref<?xi32> ";
 };
 
-TEST_F(CongruenceTest, SharesValuesUpToCommutativity) {
+TEST_F(AlignTest, SharesValuesUpToCommutativity) {
   auto twice = [&](const std::string &op) {
     return holds("%x = " + op + " %a, %b : i32  %y = " + op +
                      " %b, %a : i32  %r = arith.xori %x, %y : i32",
@@ -48,11 +59,11 @@ TEST_F(CongruenceTest, SharesValuesUpToCommutativity) {
   EXPECT_FALSE(twice("arith.subi"));
 }
 
-TEST_F(CongruenceTest, TellsFlagsApart) {
+TEST_F(AlignTest, TellsFlagsApart) {
   EXPECT_FALSE(holds(result, "%r = arith.addi %a, %b overflow<nsw> : i32"));
 }
 
-TEST_F(CongruenceTest, HoistsOnlyWhatIsAlwaysDefined) {
+TEST_F(AlignTest, HoistsOnlyWhatIsAlwaysDefined) {
   auto divisionBy = [](const std::string &divisor) {
     return "%k = arith.constant " + divisor +
            " : i32  %v = arith.divsi %a, %k : i32";
@@ -73,14 +84,14 @@ TEST_F(CongruenceTest, HoistsOnlyWhatIsAlwaysDefined) {
   EXPECT_FALSE(mayHoist("%v" + load));
 }
 
-TEST_F(CongruenceTest, DoesNotCountOnWhatABranchComputes) {
+TEST_F(AlignTest, DoesNotCountOnWhatABranchComputes) {
   std::string division = " %q = arith.divui %a, %b : i32 ";
   std::string branch = "scf.if %p {" + division + store + "}";
   EXPECT_TRUE(holds(branch + division + result, branch + result));
   EXPECT_FALSE(holds(branch + result, branch + division + result));
 }
 
-TEST_F(CongruenceTest, SharesLoadsOnlyWithNoWriteBetween) {
+TEST_F(AlignTest, SharesLoadsOnlyWithNoWriteBetween) {
   auto across = [&](const std::string &between) {
     std::string first = "%x" + load + between;
     return holds(first + "%y" + load + "%r = arith.subi %x, %y : i32",
@@ -92,14 +103,14 @@ TEST_F(CongruenceTest, SharesLoadsOnlyWithNoWriteBetween) {
   EXPECT_FALSE(across(loop(store)));
 }
 
-TEST_F(CongruenceTest, SeesTheWritesOfEarlierTrips) {
+TEST_F(AlignTest, SeesTheWritesOfEarlierIterations) {
   std::string update = " %s = arith.addi %y, %a : i32 "
                        " memref.store %s, %m[%c0] : memref<?xi32> ";
   EXPECT_FALSE(holds("%x" + load + loop("%y" + load + update) + result,
                      "%y" + load + loop(update) + result));
 }
 
-TEST_F(CongruenceTest, DropsOnlyCodeWithNoEffect) {
+TEST_F(AlignTest, DropsOnlyCodeWithNoEffect) {
   EXPECT_TRUE(holds(loop("%x" + load) + result, result));
   EXPECT_FALSE(holds(result, loop("%x" + load) + result));
   EXPECT_FALSE(holds(loop(store) + result, result));
@@ -110,7 +121,7 @@ TEST_F(CongruenceTest, DropsOnlyCodeWithNoEffect) {
                      result));
 }
 
-TEST_F(CongruenceTest, KeepsAllocationsApart) {
+TEST_F(AlignTest, KeepsAllocationsApart) {
   auto readingFrom = [](const std::string &buffer) {
     return "%x = memref.alloc() : memref<i32>  "
            "%y = memref.alloc() : memref<i32>  "
@@ -121,7 +132,7 @@ TEST_F(CongruenceTest, KeepsAllocationsApart) {
   EXPECT_FALSE(holds(readingFrom("%x"), readingFrom("%y")));
 }
 
-TEST_F(CongruenceTest, KeepsAMaskedOpUnderItsMask) {
+TEST_F(AlignTest, KeepsAMaskedOpUnderItsMask) {
   std::string start = "%v = vector.broadcast %a : i32 to vector<4xi32>  "
                       "%k = vector.create_mask %n : vector<4xi1> ";
   std::string sum = " vector.reduction <add>, %v : vector<4xi32> into i32 ";
@@ -131,7 +142,7 @@ TEST_F(CongruenceTest, KeepsAMaskedOpUnderItsMask) {
                      start + "vector.yield %s : i32 }" + mask));
 }
 
-TEST_F(CongruenceTest, ComparesCallees) {
+TEST_F(AlignTest, ComparesCallees) {
   auto calling = [&](const std::string &returned) {
     return parse("func.func private @g(%a: i32, %b: i32) -> i32 { return " +
                  returned +
@@ -142,7 +153,7 @@ TEST_F(CongruenceTest, ComparesCallees) {
   EXPECT_FALSE(isCongruent(*calling("%a"), *calling("%b")));
 }
 
-TEST_F(CongruenceTest, HoldsForNoPairOfTheCorpusThatDiffers) {
+TEST_F(AlignTest, HoldsForNoPairOfTheCorpusThatDiffers) {
   unsigned cases = 0;
   for (const auto &entry :
        std::filesystem::recursive_directory_iterator("test/corpus")) {
@@ -162,4 +173,4 @@ TEST_F(CongruenceTest, HoldsForNoPairOfTheCorpusThatDiffers) {
 }
 
 } // namespace
-} // namespace nform::fuzz
+} // namespace nform

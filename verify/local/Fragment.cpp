@@ -1,0 +1,308 @@
+#include "verify/local/Fragment.h"
+
+#include "verify/driver/Coverage.h"
+#include "verify/local/Surroundings.h"
+#include "verify/semantics/Semantics.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace nform::local {
+namespace {
+
+class Outliner {
+public:
+  Outliner(const Piece &piece, Setting &setting, Numbering &numbering,
+           Frame &frame)
+      : piece(piece), setting(setting), numbering(numbering), frame(frame) {}
+
+  std::optional<Fragment> run();
+
+private:
+  bool collect();
+  void need(Value value, Side side);
+  void take(Operation *op, Side side);
+  void share(Value value, unsigned reach);
+  bool isInside(Operation *op, Side side) const;
+  bool isLocalBuffer(Operation *allocation, Side side) const;
+  bool keepsChoices() const;
+  void build(Side side);
+  bool standsAlone(Side side) const;
+  void copySymbols();
+
+  const Piece &piece;
+  Setting &setting;
+  Numbering &numbering;
+  Frame &frame;
+  Fragment fragment;
+  bool fails = false;
+
+  std::array<DenseSet<Operation *>, 2> ranges;
+  /// The ops that go before the range, each after those that feed it.
+  std::array<SmallVector<Operation *>, 2> feeders;
+  /// The shared values that each side's ops use.
+  std::array<SetVector<Value>, 2> uses;
+  /// Ops of AFTER of which both functions get a copy.
+  SetVector<Operation *> context;
+  SetVector<Value> inputs;
+  SmallVector<Operation *> enclosing;
+};
+
+} // namespace
+
+void Outliner::share(Value value, unsigned reach) {
+  value = numbering.targetOf(value);
+  Operation *op = value.getDefiningOp();
+  if (inputs.contains(value) || context.contains(op))
+    return;
+  bool isCopied = numbering.isCopied(value);
+  const Numbering::Entry *entry = numbering.entryOf(op);
+  if (!isCopied &&
+      (!reach || !entry || entry->kind != OpKind::Pure ||
+       !model::hasSemantics(op) || asksItsPlace(op) || hasChoice(op))) {
+    inputs.insert(value);
+    return;
+  }
+  forEachInput(op, [&](Value input) { share(input, reach - !isCopied); });
+  context.insert(op);
+}
+
+void Outliner::take(Operation *op, Side side) {
+  if (!fragment.ops[side].insert(op))
+    return;
+  const Numbering::Entry *entry = numbering.entryOf(op);
+  // An op without semantics may mean something else in another place.
+  fails |= !entry ||
+           (entry->kind == OpKind::Read && entry->memory != frame.memory) ||
+           (op->getBlock() != frame.blocks[side] && !model::hasSemantics(op));
+  if (fails)
+    return;
+  forEachInput(op, [&](Value input) { need(input, side); });
+  feeders[side].push_back(op);
+}
+
+void Outliner::need(Value value, Side side) {
+  Operation *op = value.getDefiningOp();
+  if (fails || ranges[side].contains(op))
+    return;
+  if (numbering.isShared(value, side, frame))
+    uses[side].insert(value);
+  else if (op)
+    take(op, side);
+  else
+    fails = true;
+}
+
+bool Outliner::isInside(Operation *op, Side side) const {
+  for (; op; op = op->getParentOp())
+    if (fragment.ops[side].contains(op))
+      return true;
+  return false;
+}
+
+/// Whether the fragment has all the accesses to a scoped buffer, or none.
+bool Outliner::isLocalBuffer(Operation *allocation, Side side) const {
+  SmallVector<Operation *> users = accessorsOf(allocation->getResult(0));
+  size_t inside =
+      llvm::count_if(users, [&](Operation *op) { return isInside(op, side); });
+  return !inside || (inside == users.size() &&
+                     allocation->getBlock() == frame.blocks[side]);
+}
+
+/// Finds the ops of both sides. Scoped buffers that outlive them are paired, in
+/// the order of their first uses.
+bool Outliner::collect() {
+  std::array<SmallVector<Value>, 2> lasting;
+  for (Side side : {Source, Target}) {
+    for (Operation *op : piece.ranges[side])
+      if (kindOf(op) != OpKind::Lifetime ||
+          (op->getNumResults() && !numbering.entryOf(op)))
+        ranges[side].insert(op);
+    for (Operation *op : piece.ranges[side])
+      if (ranges[side].contains(op)) {
+        fragment.ops[side].insert(op);
+        forEachInput(op, [&](Value input) { need(input, side); });
+      }
+    for (Operation *op : piece.extras[side])
+      take(op, side);
+    for (Value output : piece.outputs[side])
+      need(output, side);
+    for (Operation *op : ranges[side])
+      fails |= isScopedBuffer(op) && !isLocalBuffer(op, side);
+    for (Operation *op : feeders[side])
+      if (numbering.entryOf(op)->kind == OpKind::Lifetime &&
+          !isLocalBuffer(op, side))
+        lasting[side].push_back(op->getResult(0));
+  }
+  if (fails || lasting[Source].size() != lasting[Target].size())
+    return false;
+  if (lasting[Source].empty())
+    return true;
+  for (Value src : lasting[Source])
+    if (llvm::none_of(lasting[Target], [&](Value tgt) {
+          return numbering.pairBuffers(src, tgt, frame);
+        }))
+      return false;
+  fragment.ops = {};
+  feeders = {};
+  uses = {};
+  return collect();
+}
+
+/// A proof settles a choice of BEFORE for the uses that it sees, so it must see
+/// them all.
+bool Outliner::keepsChoices() const {
+  DenseSet<Operation *> chosen;
+  for (Operation *op : feeders[Source]) {
+    bool depends = hasChoice(op);
+    forEachInput(op, [&](Value input) {
+      depends |= chosen.contains(input.getDefiningOp());
+    });
+    if (!depends)
+      continue;
+    chosen.insert(op);
+    // All uses of an output of this block get AFTER's value.
+    for (Value result : op->getResults())
+      if ((!llvm::is_contained(piece.outputs[Source], result) ||
+           op->getBlock() != frame.blocks[Source]) &&
+          !llvm::all_of(result.getUsers(), [&](Operation *user) {
+            return isInside(user, Source);
+          }))
+        return false;
+  }
+  return true;
+}
+
+void Outliner::build(Side side) {
+  Location loc = setting.functions[side].getLoc();
+  if (!fragment.ops[side].empty())
+    loc = fragment.ops[side].front()->getLoc();
+  fragment.modules[side] = ModuleOp::create(loc);
+  OpBuilder builder =
+      OpBuilder::atBlockBegin(fragment.modules[side]->getBody());
+  auto function = func::FuncOp::create(
+      builder, loc, Fragment::name,
+      builder.getFunctionType(ValueRange(fragment.inputs).getTypes(),
+                              ValueRange(piece.outputs[side]).getTypes()));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  IRMapping shared, own;
+  shared.map(fragment.inputs, function.getArguments());
+  auto link = [&](IRMapping &copies, Value value) {
+    copies.map(value, shared.lookup(numbering.targetOf(value)));
+  };
+  for (Operation *op : context) {
+    IRMapping copies;
+    forEachInput(op, [&](Value input) { link(copies, input); });
+    shared.map(op->getResults(), builder.clone(*op, copies)->getResults());
+  }
+  for (Value value : uses[side])
+    link(own, value);
+  if (side == Source)
+    for (Operation *op : enclosing) {
+      IRMapping copies;
+      llvm::for_each(conditionsOf(op),
+                     [&](Value value) { link(copies, value); });
+      stateConditions(builder, op, frame, copies, fragment.cut);
+    }
+  for (Operation *op : feeders[side])
+    builder.clone(*op, own);
+  for (Operation *op : piece.ranges[side])
+    if (ranges[side].contains(op))
+      builder.clone(*op, own);
+  func::ReturnOp::create(builder, loc,
+                         llvm::map_to_vector(piece.outputs[side], [&](Value v) {
+                           return own.lookup(v);
+                         }));
+}
+
+/// Both modules get each symbol that either function names, in its own version.
+void Outliner::copySymbols() {
+  SetVector<StringAttr> names;
+  auto addNames = [&](Operation *root) {
+    forEachSymbolUse(root, [&](Operation *, SymbolRefAttr name) {
+      names.insert(name.getRootReference());
+    });
+  };
+  for (Side side : {Source, Target})
+    addNames(fragment.function(side));
+  for (size_t next = 0; next < names.size(); ++next)
+    for (Side side : {Source, Target})
+      if (Operation *symbol = setting.symbols.lookupNearestSymbolFrom(
+              setting.functions[side], names[next])) {
+        fragment.modules[side]->push_back(symbol->clone());
+        addNames(symbol);
+      }
+}
+
+/// Whether its ops mean the same without the code around them.
+bool Outliner::standsAlone(Side side) const {
+  auto isTied = [&](Operation *op) {
+    if (isa<linalg::IndexOp>(op))
+      return !op->getParentOfType<linalg::LinalgOp>();
+    if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
+      return frame.concurrency != Frame::Alone;
+    if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))
+      return fragment.cut.isConcurrent;
+    // What these promise of a buffer holds for the rest of the function.
+    return isa_and_present<bufferization::BufferizationDialect>(
+               op->getDialect()) &&
+           !isa<bufferization::AllocTensorOp>(op);
+  };
+  return !fragment.modules[side]
+              .get()
+              .walk([&](Operation *op) {
+                return isTied(op) ? WalkResult::interrupt()
+                                  : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
+std::optional<Fragment> Outliner::run() {
+  // A proof compares the elements of a memref, and not all of its strides.
+  if (!llvm::equal(ValueRange(piece.outputs[Source]).getTypes(),
+                   ValueRange(piece.outputs[Target]).getTypes()) ||
+      llvm::any_of(ValueRange(piece.outputs[Source]).getTypes(),
+                   llvm::IsaPred<BaseMemRefType>) ||
+      !collect() || !keepsChoices() || numbering.isOutOfOrder)
+    return std::nullopt;
+  for (Side side : {Source, Target}) {
+    for (Value value : uses[side])
+      share(value, piece.reach);
+    for (Operation *op : fragment.ops[side])
+      fragment.size += countOps(op);
+  }
+  for (const Frame *at = &frame; at->outer; at = at->outer) {
+    Operation *op = at->blocks[Target]->getParentOp();
+    SmallVector<Value> conditions = conditionsOf(op);
+    if (conditions.empty() ||
+        (isa<BlockArgument>(conditions[0]) &&
+         conditions[0].getParentBlock() == at->blocks[Target] &&
+         !inputs.contains(conditions[0])))
+      continue;
+    for (Value value : conditions)
+      share(value, 0);
+    enclosing.push_back(op);
+  }
+  completeInputs(inputs, setting, numbering, fragment.cut);
+  fragment.inputs.assign(inputs.begin(), inputs.end());
+
+  MLIRContext *mlir = frame.blocks[Source]->getParentOp()->getContext();
+  mlir->loadDialect<func::FuncDialect, cf::ControlFlowDialect>();
+  build(Source);
+  build(Target);
+  copySymbols();
+  describeInputs(fragment, piece, setting, frame);
+  if (!standsAlone(Source) || !standsAlone(Target))
+    return std::nullopt;
+  return std::move(fragment);
+}
+
+std::optional<Fragment> Fragment::outline(const Piece &piece, Setting &setting,
+                                          Numbering &numbering, Frame &frame) {
+  return Outliner(piece, setting, numbering, frame).run();
+}
+
+} // namespace nform::local

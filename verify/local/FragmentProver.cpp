@@ -1,0 +1,154 @@
+#include "verify/local/FragmentProver.h"
+
+#include "support/Codec.h"
+#include "verify/ProofTrace.h"
+#include "verify/driver/ProofStore.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include <cereal/types/utility.hpp>
+
+namespace nform::local {
+
+/// All that a proof depends on.
+static std::string keyOf(const Fragment &fragment, const Options &options) {
+  std::string cut;
+  llvm::raw_string_ostream os(cut);
+  os << fragment.mayAlias << fragment.cut.isConcurrent << int(options.floats)
+     << ' ' << fragment.cut.facts.size() << ' ';
+  for (const model::Cut::Input &input : fragment.cut.inputs)
+    os << input.mayBePoison << input.mayBeSize << input.isDead << input.isOwned;
+  for (auto [size, same] : fragment.cut.sameSizes)
+    os << formatv(" {0}.{1}={2}.{3}", size.first, size.second, same.first,
+                  same.second);
+  for (const Assumption &fact : fragment.cut.assumptions) {
+    os << '\n' << fact.text;
+    for (Assumption::Quantity quantity : fact.quantities)
+      os << ' ' << quantity.argument;
+  }
+  return digestOf({cut, printGeneric(*fragment.modules[Source]),
+                   printGeneric(*fragment.modules[Target])});
+}
+
+const ProofAttempt &FragmentProver::attempt(const Fragment &fragment) {
+  std::string key = keyOf(fragment, options);
+  auto [entry, isNew] = attempts.try_emplace(key);
+  ProofAttempt &found = entry->second;
+  if (!isNew)
+    return found;
+  using Kept = std::pair<std::vector<std::string>, unsigned>;
+  ProofStore store{options.proofCache};
+  if (std::optional<std::string> kept = store.find(key)) {
+    std::tie(found.assumptions, found.coveredSizes) = decode<Kept>(*kept);
+    found.proved = true;
+    return found;
+  }
+  ProofTrace::comment([&] {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    os << fragment.function(Source) << '\n' << fragment.function(Target);
+    return text;
+  });
+  Options own = options;
+  own.mayAlias = fragment.mayAlias;
+  own.assumptions.clear();
+  // A wrong guess must leave time for a better one.
+  own.budget = options.budget.share(0.5);
+  found = proveAsOne(fragment.function(Source), fragment.function(Target), own,
+                     &fragment.cut);
+  if (found.proved)
+    store.keep(key, encode(Kept(found.assumptions, found.coveredSizes)));
+  return found;
+}
+
+/// `text` with the names of the fragment's arguments and its own replaced.
+static std::string reword(StringRef text, const Fragment &fragment,
+                          const Setting &setting, StringRef subject) {
+  std::string result;
+  while (!text.empty()) {
+    StringRef rest = text;
+    unsigned number = 0;
+    bool startsWord = result.empty() || !llvm::isAlnum(result.back());
+    if (rest.consume_front(("@" + Fragment::name).str())) {
+      result += subject;
+    } else if (startsWord && rest.consume_front("arg") &&
+               !rest.consumeInteger(10, number) &&
+               number < fragment.inputs.size()) {
+      Value input = fragment.inputs[number];
+      std::optional<unsigned> argument = setting.argumentOf(input);
+      result += argument ? formatv("arg{0}", *argument).str()
+                         : formatv("the value on line {0}",
+                                   Position(input.getLoc()).line)
+                               .str();
+    } else {
+      result += text.front();
+      rest = text.drop_front();
+    }
+    text = rest;
+  }
+  return result;
+}
+
+static Hint asHintOfFunction(const Hint &hint, const Fragment &fragment,
+                             const Setting &setting) {
+  auto argument = [&](unsigned input) {
+    return setting.argumentOf(fragment.inputs[input]);
+  };
+  Hint result;
+  for (const auto &[input, value] : hint.scalars)
+    if (auto own = argument(input))
+      result.scalars[*own] = value;
+  for (auto [size, value] : hint.sizes)
+    if (auto own = argument(size.first))
+      result.sizes[{*own, size.second}] = value;
+  for (const Hint::Element &element : hint.elements)
+    if (auto own = argument(element.argument))
+      result.elements.push_back({*own, element.indices, element.value});
+  return result;
+}
+
+bool FragmentProver::prove(const Fragment &fragment, const Setting &setting,
+                           bool isNested, function_ref<bool()> seesNaNBits) {
+  unsigned line = Position(fragment.function(Source).getLoc()).line;
+  const ProofAttempt *found = nullptr;
+  ProofTrace::step(
+      [&] { return formatv("the fragment at line {0}", line).str(); },
+      [&] { return (found = &attempt(fragment))->proved; });
+  FunctionOpInterface function = setting.functions[Source];
+  std::string subject = "@" + function.getName().str();
+  if (!found->proved) {
+    summary.ranOut |= found->ranOut;
+    if (!summary.findings.empty())
+      return false;
+    for (Finding finding : found->findings) {
+      finding.message = reword(finding.message, fragment, setting, subject);
+      summary.findings.push_back(std::move(finding));
+    }
+    for (const Hint &hint : found->hints)
+      if (!setting.isCallee)
+        summary.hints.push_back(asHintOfFunction(hint, fragment, setting));
+    return false;
+  }
+  if (llvm::is_contained(found->assumptions, nanMayChange) && seesNaNBits())
+    return false;
+  summary.findings.clear();
+  summary.hints.clear();
+  if (isNested)
+    subject = formatv("line {0} of {1}", line, subject);
+  limited += found->coveredSizes != ~0U;
+  covered &= found->coveredSizes;
+  bool hasArguments = llvm::any_of(fragment.inputs, [&](Value input) {
+    return isa<BaseMemRefType>(input.getType()) && setting.argumentOf(input);
+  });
+  for (const std::string &text : found->assumptions) {
+    if (text == argumentsDoNotOverlap && (!hasArguments || setting.isCallee))
+      continue;
+    std::string own = llvm::is_contained(options.assumptions, text)
+                          ? text
+                          : reword(text, fragment, setting, subject);
+    if (assumed.insert(own).second)
+      summary.assumptions.push_back(std::move(own));
+  }
+  return true;
+}
+
+} // namespace nform::local
