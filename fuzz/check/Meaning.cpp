@@ -6,6 +6,7 @@
 #include "verify/Semantics.h"
 #include "verify/driver/Pairing.h"
 #include "verify/driver/Rounding.h"
+#include "verify/local/Align.h"
 #include "verify/refute/Refute.h"
 #include "verify/refute/Replay.h"
 
@@ -109,6 +110,9 @@ void PairTest::follow(const Hint &hint) {
 std::optional<std::vector<std::string>> PairTest::tryProof() {
   announce({"the prover", Actor::Solver});
   ProofAttempt proof = prove(pair.before, pair.after, options);
+  if (!proof.proved && !proof.isVacuous && trial.doubtsProofs)
+    proof = local::align(pair.before, pair.after, options,
+                         local::Tactics::AnyFragments);
   if (proof.proved) {
     if (trial.doubtsProofs || trial.rigor == Rigor::Final)
       search({}, Effort::Quick);

@@ -90,7 +90,9 @@ bool canHoist(Operation *op, Loop loop, Workspace &workspace,
     if (!load || mayBePoison(op->getOperands().drop_front()) ||
         !facts.isInBoundsAt(op, loop.op()))
       return refuse("it may be undefined where it does not run now", zeroTrips);
-    if (Operation *blocker = findFreeOrWrite(load.memref(), loop, facts))
+    if (Operation *blocker = findFreeOrWrite(
+            load.memref(), loop,
+            workspace.get<FactsCache>().of(enclosingFunction(op))))
       return refuse(formatv("line {0} may free or write the buffer where it "
                             "does not run now",
                             Position(blocker->getLoc()).line),

@@ -1,5 +1,6 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Alias.h"
+#include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Overlap.h"
 #include "normalforms/structured/Structured.h"
 #include "verify/facts/Facts.h"
@@ -114,13 +115,15 @@ bool canStandFor(Value other, const LocalBuffer &temporary) {
 /// or touch it at all if `readsCount`.
 bool isDisturbed(Value buffer, Operation *first, Operation *last,
                  Operation *copy, bool readsCount, Workspace &workspace) {
-  Facts &facts = workspace.get<FactsCache>().of(copy);
   for (Operation &op :
        llvm::make_range(first->getIterator(), std::next(last->getIterator()))) {
     if (&op == copy)
       continue;
     if (barrierIn(&op))
       return true;
+    if (effectOf(&op) == Effect::None)
+      continue;
+    Facts &facts = workspace.get<FactsCache>().of(copy, &op);
     for (const MemoryAccess *access : facts.accesses(&op))
       if ((access->isWrite || readsCount) &&
           (!access->memref || facts.mayOverlap(access->memref, buffer)))

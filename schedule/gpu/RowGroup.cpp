@@ -1,6 +1,7 @@
 #include "schedule/gpu/RowGroup.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "rewrite/Scope.h"
 
 namespace nform::kernels {
 
@@ -125,7 +126,7 @@ std::vector<RowGroup> findRowGroups(ArrayRef<linalg::LinalgOp> ops,
     if (!free.contains(anchor) || anchor.getNumReductionLoops() != 1 ||
         !deservesBlocks(anchor))
       continue;
-    GroupGrower grower(anchor, facts.of(anchor));
+    GroupGrower grower(anchor, facts.of(enclosingFunction(anchor)));
     if (!grower.add(anchor))
       continue;
     for (bool forward : {false, true}) {

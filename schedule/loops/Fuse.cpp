@@ -19,7 +19,7 @@ whyNotBefore(LoopEdit &edit, Operation *later, Operation *earlier,
       }))
     return cannot(earlier, fuseAction, "a result of this is needed too early")
         .addNote(later->getLoc(), "it is used here");
-  Facts &facts = factsOf(edit, earlier);
+  Facts &facts = edit.workspace.get<FactsCache>().of(earlier, later);
   return refuseIfBroken(edit, earlier, fuseAction,
                         facts.conflicts(earlier, later, facts.depth(earlier)),
                         Violation::Reversal, [&](const Dependence &dependence) {

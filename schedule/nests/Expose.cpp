@@ -220,7 +220,7 @@ void exposeNests(NestEdit &edit, Operation *function) {
     });
     if (loop) {
       FactsCache facts(edit.options);
-      demoteCarried(rewriter, loop, facts.of(function));
+      demoteCarried(rewriter, loop, facts.of(loop.op()));
     }
     return static_cast<bool>(loop);
   });

@@ -1,7 +1,7 @@
 #include "support/SymbolUses.h"
 #include "verify/facts/FunctionFacts.h"
 
-#include "mlir/Interfaces/CallInterfaces.h"
+#include <list>
 
 namespace nform {
 
@@ -16,12 +16,21 @@ struct FactsCache::State {
            referenced.mayInclude(function);
   }
 
+  struct Entry {
+    Operation *function;
+    /// Both are null for the whole function.
+    std::pair<Operation *, Operation *> nests;
+    std::unique_ptr<FunctionFacts> facts;
+    std::optional<NestSlice::Digest> digest;
+    /// Whether the function has been edited since the digest was checked.
+    bool isSuspect = false;
+  };
+
   Options options;
   poly::Context isl;
   ReferencedSymbols referenced;
-  DenseMap<Operation *, std::unique_ptr<FunctionFacts>> functions;
-  /// The keys of `functions`, the oldest first.
-  std::deque<Operation *> ages;
+  /// The last that was used comes first.
+  std::list<Entry> entries;
 };
 
 FactsCache::FactsCache(const Options &options)
@@ -29,25 +38,58 @@ FactsCache::FactsCache(const Options &options)
 
 FactsCache::~FactsCache() = default;
 
-Facts &FactsCache::of(Operation *op) {
-  while (!op->hasTrait<OpTrait::IsIsolatedFromAbove>() && op->getParentOp())
-    op = op->getParentOp();
-  if (auto found = state->functions.find(op); found != state->functions.end())
-    return *found->second;
-  // Work goes from function to function, so memory need not grow with them.
-  constexpr size_t kept = 16;
-  if (state->ages.size() == kept)
-    invalidate(state->ages.front());
+Facts &FactsCache::of(Operation *op, Operation *other) {
+  Operation *function = op;
+  while (!function->hasTrait<OpTrait::IsIsolatedFromAbove>() &&
+         function->getParentOp())
+    function = function->getParentOp();
+  std::pair<Operation *, Operation *> nests;
+  if (op != function && isa<FunctionOpInterface>(function) &&
+      function->getRegion(0).hasOneBlock()) {
+    Block &body = function->getRegion(0).front();
+    nests = {body.findAncestorOpInBlock(*op),
+             body.findAncestorOpInBlock(other ? *other : *op)};
+    if (!nests.first || !nests.second)
+      nests = {};
+  }
+  std::list<State::Entry> &entries = state->entries;
+  auto known = llvm::find_if(entries, [&](const State::Entry &entry) {
+    return entry.function == function && entry.nests == nests;
+  });
+  std::optional<NestSlice> slice;
+  if (nests.first && (known == entries.end() || known->isSuspect))
+    slice.emplace(nests.first, nests.second);
+  std::optional<NestSlice::Digest> digest;
+  if (slice)
+    digest = slice->digest();
+  if (known != entries.end() &&
+      (!known->isSuspect || known->digest == digest)) {
+    known->isSuspect = false;
+    entries.splice(entries.begin(), entries, known);
+    return *known->facts;
+  }
+  if (known != entries.end())
+    entries.erase(known);
+  // Work goes from nest to nest, so memory need not grow with them.
+  constexpr size_t kept = 64;
+  if (entries.size() == kept)
+    entries.pop_back();
   state->isl.resetSteps();
-  auto facts = std::make_unique<FunctionFacts>(state->isl, op, state->options,
-                                               state->argumentsMayAlias(op));
-  state->ages.push_back(op);
-  return *(state->functions[op] = std::move(facts));
+  auto facts = std::make_unique<FunctionFacts>(
+      state->isl, function, state->options, state->argumentsMayAlias(function),
+      slice ? &*slice : nullptr);
+  // Which buffers escape depends on all of the function.
+  if (facts->hasUnknownMemory())
+    digest.reset();
+  return *entries.emplace_front(function, nests, std::move(facts), digest)
+              .facts;
 }
 
 void FactsCache::invalidate(Operation *function) {
-  state->functions.erase(function);
-  std::erase(state->ages, function);
+  state->entries.remove_if([&](State::Entry &entry) {
+    entry.isSuspect |= entry.function == function;
+    return entry.function == function && !entry.digest;
+  });
 }
 
 } // namespace nform

@@ -32,7 +32,8 @@ struct Dependence {
   bool exact;
 };
 
-/// What the polyhedral model says about one function, for all sizes.
+/// What the polyhedral model says about a function, or some of its nests, for
+/// all sizes. To ask about an op of another nest throws.
 ///
 /// An *instance* of an op is a point in an unnamed isl space: the values of the
 /// induction variables around the op, outermost first. A loop op is outside its
@@ -108,15 +109,18 @@ public:
   virtual std::optional<Finding> mayOverlap(Value a, Value b) = 0;
 };
 
-/// The Facts of each function, worked out when first asked for.
+/// The Facts of each nest, worked out when first asked for. A nest is an op in
+/// the body of a function, with the ops in it. Its facts outlive the edits of
+/// other nests.
 class FactsCache : public Analysis {
 public:
   explicit FactsCache(const Options &options);
   ~FactsCache() override;
 
-  /// The facts of the function that is, or holds, `op`. For code outside any
-  /// function, those of the nearest op that is isolated from above.
-  Facts &of(Operation *op);
+  /// The facts of the nests that hold `op` and `other`, or of all of a
+  /// function. For code outside any function, or among branches, those of the
+  /// nearest op that is isolated from above.
+  Facts &of(Operation *op, Operation *other = nullptr);
   void invalidate(Operation *function) override;
 
 private:

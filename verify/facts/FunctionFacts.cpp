@@ -3,19 +3,24 @@
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "verify/local/OpKinds.h"
 
 namespace nform {
 using namespace model;
 
 FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
-                             const Options &options, bool argumentsMayAlias)
+                             const Options &options, bool argumentsMayAlias,
+                             const NestSlice *slice)
     : parameters(ctx), model(Model::Facts, parameters, options),
       builder(model, translateOp, function),
       argumentsMayAlias(argumentsMayAlias) {
   auto callable = dyn_cast<FunctionOpInterface>(function);
   try {
     if (callable && !callable.isExternal())
-      bindArguments(builder, callable, callable, argumentsMayAlias);
+      bindArguments(builder,
+                    slice ? slice->arguments.getArrayRef()
+                          : callable.getArguments(),
+                    callable, argumentsMayAlias);
     // An assumption is about the callers outside the module.
     if (callable && (!argumentsMayAlias || options.mayAlias) &&
         SymbolTable::getSymbolVisibility(function) ==
@@ -28,6 +33,18 @@ FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
     // An argument that is left unbound is taken to be anything.
   }
   for (Region &region : function->getRegions()) {
+    if (slice) {
+      nests = slice->nests;
+      for (Operation *op : slice->ops) {
+        size_t known = model.arrays.size();
+        if (!op->hasTrait<OpTrait::IsTerminator>())
+          builder.translate(op);
+        for (const Array &array : llvm::drop_begin(model.arrays, known))
+          if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>))
+            allocations[&array] = op;
+      }
+      break;
+    }
     if (region.hasOneBlock() && (callable || !region.getNumArguments())) {
       builder.translate(region.front());
     } else if (!region.empty()) {
@@ -46,6 +63,17 @@ FunctionFacts::FunctionFacts(isl::ctx ctx, Operation *function,
            &access});
 }
 
+bool FunctionFacts::hasUnknownMemory() const {
+  return llvm::any_of(model.arrays, [](const Array &array) {
+    return array.kind == Array::Unknown;
+  });
+}
+
+void FunctionFacts::requireCovered(Operation *op) const {
+  if (nests[0] && !nests[0]->isAncestor(op) && !nests[1]->isAncestor(op))
+    throw std::logic_error("the facts of one nest were asked about another");
+}
+
 const Scope *FunctionFacts::scopeOf(Operation *op) {
   for (; op; op = op->getParentOp())
     if (const Scope *scope = model.scopeOfOp.lookup(op))
@@ -59,10 +87,12 @@ isl::set FunctionFacts::possible(const isl::set &set) {
 }
 
 isl::set FunctionFacts::instances(Operation *op) {
+  requireCovered(op);
   return possible(scopeOf(op)->domain);
 }
 
 std::optional<Finding> FunctionFacts::whyNotAffine(Operation *op) {
+  requireCovered(op);
   auto found = model.notAffine.find(op);
   if (found == model.notAffine.end())
     return std::nullopt;
@@ -80,6 +110,7 @@ std::optional<isl::pw_aff> FunctionFacts::valueAt(Value value, Operation *at) {
 }
 
 std::vector<const MemoryAccess *> FunctionFacts::accesses(Operation *scope) {
+  requireCovered(scope);
   std::vector<const MemoryAccess *> found;
   for (const Entry &entry : entries)
     if (scope->isAncestor(entry.op))
@@ -96,8 +127,20 @@ bool FunctionFacts::mayAlias(const Access &a, const Access &b) const {
   const Array *first = a.array, *second = b.array;
   if (first == second)
     return first->kind == Array::Unknown || first->mayOverlapItself;
+  // Code outside the nests may have let a buffer escape.
+  auto escapes = [&](const Array *array) {
+    Operation *maker = allocations.lookup(array);
+    return array->escapes ||
+           (maker && array->kind != Array::Unknown &&
+            (!isa<memref::AllocOp, memref::AllocaOp>(maker) ||
+             !llvm::all_of(local::accessorsOf(maker->getResult(0)),
+                           [](Operation *user) {
+                             return isa<func::ReturnOp>(user) ||
+                                    local::onlyAccesses(user);
+                           })));
+  };
   if (first->kind == Array::Unknown || second->kind == Array::Unknown)
-    return first->escapes || second->escapes;
+    return escapes(first) || escapes(second);
   auto isShared = [&](const Array *array) {
     return array->mayAlias ||
            (array->kind == Array::Global && argumentsMayAlias);
@@ -194,6 +237,7 @@ static bool wrapsAround(const isl::set &domain) {
 
 std::optional<isl::set> FunctionFacts::skipping(Operation *op,
                                                 Operation *before) {
+  requireCovered(op);
   const Scope *inner = scopeOf(op), *outer = scopeOf(before);
   for (const Scope *at = inner; at && at != outer; at = at->parent)
     if (at->approximates)
@@ -218,6 +262,7 @@ Finding FunctionFacts::explainSkip(Operation *op, Operation *before) {
 }
 
 std::optional<Finding> FunctionFacts::findOverrun(Operation *op) {
+  requireCovered(op);
   if (!runsExactly(op))
     return std::nullopt;
   for (const UBCondition &ub : model.ubConditions) {
@@ -238,6 +283,7 @@ std::optional<Finding> FunctionFacts::findOverrun(Operation *op) {
 }
 
 bool FunctionFacts::staysInBounds(Operation *op) {
+  requireCovered(op);
   if (!isa<memref::LoadOp, memref::StoreOp, affine::AffineLoadOp,
            affine::AffineStoreOp>(op) ||
       model.withoutSemantics.contains(op) || accesses(op).empty() ||
@@ -252,6 +298,7 @@ bool FunctionFacts::staysInBounds(Operation *op) {
 }
 
 bool FunctionFacts::isInBoundsAt(Operation *load, Operation *before) {
+  requireCovered(load);
   const Scope *target = scopeOf(before), *own = scopeOf(load);
   if (model.withoutSemantics.contains(load))
     return false;

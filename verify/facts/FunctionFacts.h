@@ -2,15 +2,18 @@
 #define NFORM_VERIFY_FACTS_FUNCTIONFACTS_H
 
 #include "verify/facts/Facts.h"
+#include "verify/facts/NestSlice.h"
 #include "verify/model/Builder.h"
 
 namespace nform {
 
-/// Facts, read off the model of one function.
+/// Facts, read off the model of one function, or of a slice of it.
 class FunctionFacts : public Facts {
 public:
   FunctionFacts(isl::ctx ctx, Operation *function, const Options &options,
-                bool argumentsMayAlias);
+                bool argumentsMayAlias, const NestSlice *slice);
+  /// Whether some code may touch any memory that has escaped.
+  bool hasUnknownMemory() const;
 
   std::optional<Finding> whyNotAffine(Operation *op) override;
   unsigned depth(Operation *op) override { return scopeOf(op)->depth(); }
@@ -36,6 +39,7 @@ private:
   struct Entry : MemoryAccess {
     const model::Access *access;
   };
+  void requireCovered(Operation *op) const;
   const model::Scope *scopeOf(Operation *op);
   bool mayAlias(const model::Access &a, const model::Access &b) const;
   std::optional<Dependence> conflict(const Entry &a, const Entry &b,
@@ -55,6 +59,10 @@ private:
   model::Model model;
   model::Builder builder;
   bool argumentsMayAlias;
+  /// Null for all of the function.
+  std::array<Operation *, 2> nests = {};
+  /// The buffers that ops outside the nests make.
+  DenseMap<const model::Array *, Operation *> allocations;
   std::deque<Entry> entries;
   /// The elements that two accesses share, before any order is put on them.
   DenseMap<std::pair<const Entry *, const Entry *>, poly::MaybeMap> meetings;

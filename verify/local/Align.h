@@ -13,6 +13,8 @@ enum class Tactics {
   Identity,
   /// It cuts that code out as fragments, and proves those.
   Fragments,
+  /// Even one that is most of the function. That serves only to test them.
+  AnyFragments,
 };
 
 /// Tries to prove that `after` refines `before` by running them in lockstep.

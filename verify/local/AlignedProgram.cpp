@@ -136,7 +136,7 @@ bool AlignedProgram::provesCallee(func::CallOp src, func::CallOp tgt,
   // A call can pass the function's own arguments on.
   if (isProved && !mayAlias && !options.mayAlias &&
       llvm::any_of(before.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>) &&
-      tactics == Tactics::Fragments &&
+      tactics != Tactics::Identity &&
       !llvm::is_contained(prover.summary.assumptions, argumentsDoNotOverlap))
     prover.summary.assumptions.emplace_back(argumentsDoNotOverlap);
   return callees[key] = isProved;

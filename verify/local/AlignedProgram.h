@@ -40,7 +40,8 @@ public:
   bool isModelled() { return survey().isModelled; }
   /// Whether a proof of the whole would do as well as one of so many ops.
   bool isMostOfIt(size_t ops) {
-    return isModelled() && 4 * ops > 3 * survey().ops;
+    return tactics == Tactics::Fragments && isModelled() &&
+           4 * ops > 3 * survey().ops;
   }
 
   /// Records two effects that do not align, to explain a failure.

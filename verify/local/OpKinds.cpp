@@ -134,14 +134,18 @@ bool isScopedBuffer(Operation *op) {
       return false;
   return llvm::all_of(accessorsOf(op->getResult(0)), [&](Operation *user) {
     Operation *at = op->getBlock()->findAncestorOpInBlock(*user);
-    bool stores = isa<memref::StoreOp, affine::AffineStoreOp>(user) &&
-                  !isa<BaseMemRefType>(user->getOperand(0).getType());
-    return at && (!end || at->isBeforeInBlock(end)) && hasSemantics(user) &&
-           (stores || isLoad(user) ||
-            isa<memref::CopyOp, affine::AffineVectorStoreOp, vector::StoreOp,
-                vector::MaskedStoreOp, vector::TransferWriteOp,
-                linalg::LinalgOp>(user));
+    return at && (!end || at->isBeforeInBlock(end)) && onlyAccesses(user);
   });
+}
+
+bool onlyAccesses(Operation *op) {
+  bool stores = isa<memref::StoreOp, affine::AffineStoreOp>(op) &&
+                !isa<BaseMemRefType>(op->getOperand(0).getType());
+  return hasSemantics(op) &&
+         (stores || isLoad(op) ||
+          isa<memref::CopyOp, affine::AffineVectorStoreOp, vector::StoreOp,
+              vector::MaskedStoreOp, vector::TransferWriteOp, linalg::LinalgOp>(
+              op));
 }
 
 static bool hasPositiveDivisors(AffineMap map) {

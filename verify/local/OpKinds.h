@@ -24,6 +24,8 @@ OpKind kindOf(Operation *op);
 bool isScopedBuffer(Operation *op);
 /// The ops that use `buffer` or a view of it, but for views, sizes and frees.
 SmallVector<Operation *> accessorsOf(Value buffer);
+/// Whether `op` does nothing with its memrefs but read and write elements.
+bool onlyAccesses(Operation *op);
 bool isView(Operation *op);
 Value baseOf(Value memref);
 

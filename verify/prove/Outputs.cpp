@@ -18,7 +18,7 @@ ModelledFunction::ModelledFunction(Model::Role role,
   if (function.isExternal())
     builder.unsupported("the function has no body");
   Bindings arguments =
-      bindArguments(builder, function, before, options.mayAlias);
+      bindArguments(builder, function.getArguments(), before, options.mayAlias);
   declareGlobals(builder, function);
   results = translateRegion(builder, function.getFunctionBody(), arguments);
   requireOutlivesFrame(builder, results, 0);

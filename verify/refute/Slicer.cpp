@@ -121,7 +121,7 @@ void ModelSlicer::translate() {
   sizes = sizes.params();
 
   model::Bindings inputs =
-      model::bindArguments(builder, function, function, false);
+      model::bindArguments(builder, function.getArguments(), function, false);
   model::Bindings results =
       model::translateRegion(builder, function.getFunctionBody(), inputs);
   model::addConflictConditions(model);

@@ -125,14 +125,14 @@ std::vector<std::string> modelledOps(MLIRContext &context) {
   return names;
 }
 
-Bindings bindArguments(Builder &builder, FunctionOpInterface function,
+Bindings bindArguments(Builder &builder, ArrayRef<BlockArgument> values,
                        FunctionOpInterface promises, bool mayAlias) {
-  if (uint64_t width = indexWidthAt(function);
+  if (uint64_t width = indexWidthAt(builder.callStack.front());
       width != 64 && !builder.model.isForFacts())
     builder.unsupported("the data layout gives 'index' " + Twine(width) +
                         " bits, and only 64 have semantics");
   Bindings arguments;
-  for (BlockArgument argument : function.getArguments()) {
+  for (BlockArgument argument : values) {
     unsigned position = argument.getArgNumber();
     bool aliases = mayAlias && !promises.getArgAttr(position, "llvm.noalias");
     arguments.push_back(

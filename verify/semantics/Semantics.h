@@ -31,7 +31,7 @@ ArrayRef<StringRef> attributesRead(OperationName name);
 
 /// Binds the arguments of the function under study. Under `mayAlias`, those
 /// that `promises` does not mark `llvm.noalias` may overlap.
-Bindings bindArguments(Builder &builder, FunctionOpInterface function,
+Bindings bindArguments(Builder &builder, ArrayRef<BlockArgument> values,
                        FunctionOpInterface promises, bool mayAlias);
 
 /// Translates a region whose branches form no cycle, and gives what it returns.

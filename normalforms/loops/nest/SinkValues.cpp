@@ -10,7 +10,7 @@ static Operation *findClobber(Operation *load, Workspace &workspace) {
   for (Operation *op = load->getNextNode(); op; op = op->getNextNode()) {
     if (effectOf(op) <= Effect::Reads)
       continue;
-    Facts &facts = workspace.get<FactsCache>().of(load);
+    Facts &facts = workspace.get<FactsCache>().of(load, op);
     if (!facts.conflicts(load, op, facts.depth(load)).empty())
       return op;
   }

@@ -4,7 +4,7 @@
 #include "support/DeepStack.h"
 #include "support/Dialects.h"
 #include "support/Files.h"
-#include "verify/Refinement.h"
+#include "verify/local/Align.h"
 
 #include <gtest/gtest.h>
 
@@ -12,12 +12,24 @@ namespace nform {
 
 constexpr size_t deepStack = 512U << 20;
 
-/// The prover alone, with no search for a witness.
+/// The prover alone, with no search for a witness and no alignment.
 inline ProofAttempt attemptProof(FunctionOpInterface before,
                                  FunctionOpInterface after,
                                  const Options &options) {
   ProofAttempt attempt;
-  runOnDeepStack(deepStack, [&] { attempt = prove(before, after, options); });
+  runOnDeepStack(deepStack,
+                 [&] { attempt = proveAsOne(before, after, options); });
+  return attempt;
+}
+
+inline ProofAttempt attemptByFragments(FunctionOpInterface before,
+                                       FunctionOpInterface after,
+                                       const Options &options) {
+  ProofAttempt attempt;
+  runOnDeepStack(deepStack, [&] {
+    attempt =
+        local::align(before, after, options, local::Tactics::AnyFragments);
+  });
   return attempt;
 }
 

@@ -34,7 +34,7 @@ protected:
     ProofAttempt attempt = attemptProof(before, after, limited);
     ++attempts;
     ranOut += attempt.ranOut;
-    if (!attempt.proved)
+    if (!attempt.proved && !attemptByFragments(before, after, limited).proved)
       return false;
     ++proofs;
     limited.budget.steps = 100'000;

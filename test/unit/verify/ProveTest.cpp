@@ -70,7 +70,9 @@ TEST_F(ProveTest, ProvesTheEquivalentPairsOfTheCorpusAndNoOthers) {
             << folder;
       ProofAttempt attempt = attemptProof(function, twin, options);
       ranOut += attempt.ranOut;
-      proved &= attempt.proved;
+      proved &= attempt.proved ||
+                (!equivalent && !attempt.isVacuous &&
+                 attemptByFragments(function, twin, options).proved);
       reasons += reasonsOf(attempt);
     }
     if (expected != "never-refuted")
