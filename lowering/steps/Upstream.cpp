@@ -42,19 +42,34 @@ static LogicalResult rewriteGreedily(ModuleOp module,
 }
 
 static LogicalResult convert(ModuleOp module, const ConversionTarget &target,
-                             RewritePatternSet patterns) {
+                             RewritePatternSet patterns,
+                             bool backwards = false) {
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(module, target, std::move(patterns), config);
+  SmallVector<Operation *> roots{module};
+  // To split a block moves the ops after the split, so the last loop goes
+  // first.
+  if (backwards && llvm::all_of(module.getOps(), [](Operation &op) {
+        return isa<FunctionOpInterface>(op) || !op.getNumRegions();
+      })) {
+    roots.clear();
+    for (auto function : module.getOps<FunctionOpInterface>())
+      for (Block &block : function.getFunctionBody())
+        for (Operation &op : llvm::reverse(block))
+          if (op.getNumRegions())
+            roots.push_back(&op);
+  }
+  return applyPartialConversion(roots, target, std::move(patterns), config);
 }
 
 /// Converts the ops of one dialect to any others.
 static LogicalResult convertAway(ModuleOp module, StringRef dialect,
-                                 RewritePatternSet patterns) {
+                                 RewritePatternSet patterns,
+                                 bool backwards = false) {
   ConversionTarget target(*module.getContext());
   target.addIllegalDialect(dialect);
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return convert(module, target, std::move(patterns));
+  return convert(module, target, std::move(patterns), backwards);
 }
 
 LogicalResult elementwiseToLinalg(ModuleOp module, const LoweringOptions &) {
@@ -311,7 +326,7 @@ LogicalResult loopsToBranches(ModuleOp module, const LoweringOptions &) {
   llvm::for_each(collect<scf::IndexSwitchOp>(module), numberCases);
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
-  return convertAway(module, "scf", std::move(patterns));
+  return convertAway(module, "scf", std::move(patterns), /*backwards=*/true);
 }
 
 /// The attribute that widens a narrow integer as C passes it, unless `given`

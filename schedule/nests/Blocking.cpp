@@ -103,7 +103,7 @@ static std::optional<Scop> findInitializer(ScopSpace &space, const Scop &scop,
                                   ? Scop::of(space, Loop::of(op))
                                   : std::nullopt;
   if (!first || first->statements.size() != 1 || contraction.diagonal ||
-      hasHiddenConflict(*first, scop, space.options))
+      hasHiddenConflict(*first, scop, space))
     return std::nullopt;
   const ScopStatement &statement = first->statements.front();
   const ScopAccess *store = statement.onlyStore();

@@ -9,13 +9,13 @@
 namespace nform {
 
 /// Whether instances of the two that conflict are always in the same row.
-static bool keepsToRows(const Scop &a, const Scop &b, const Options &options) {
+static bool keepsToRows(const Scop &a, const Scop &b, ScopSpace &space) {
   for (const ScopStatement &x : a.statements)
     for (const ScopStatement &y : b.statements)
       if (isl::map pairs = conflictsOf(x, y);
           !pairs.is_subset(poly::equalAt(pairs, 0, 1)))
         return false;
-  return !hasHiddenConflict(a, b, options);
+  return !hasHiddenConflict(a, b, space);
 }
 
 static size_t depthOf(const Scop &scop) {
@@ -50,8 +50,20 @@ static bool walksRows(const Scop &scop) {
 /// The nests from `first` on that can share their rows. Ops without effects,
 /// allocations and frees may stand between them.
 static std::vector<Scop> findRun(ScopSpace &space, Loop first) {
+  // Each pair is checked, and the rows of more would not stay in the cache.
+  constexpr size_t longest = 24;
+  size_t seen = 0, deep = 0;
+  for (Operation *op = first.op(); op && seen < longest; op = op->getNextNode())
+    if (Loop loop = Loop::of(op)) {
+      ++seen;
+      deep +=
+          loop.rank() > 1 || llvm::any_of(*loop.body(), [](Operation &inner) {
+            return inner.getNumRegions() > 0;
+          });
+    }
   std::vector<Scop> run;
-  for (Operation *op = first.op(); op; op = op->getNextNode()) {
+  for (Operation *op = first.op(); deep > 1 && op && run.size() < longest;
+       op = op->getNextNode()) {
     if (isa<memref::AllocOp, memref::DeallocOp>(op) ||
         (!op->getNumRegions() && effectOf(op) == Effect::None))
       continue;
@@ -60,9 +72,9 @@ static std::vector<Scop> findRun(ScopSpace &space, Loop first) {
                                    : Scop::of(space, Loop::of(op));
     if (!scop || !walksRows(*scop) ||
         (!run.empty() && scop->range.upper != run.front().range.upper) ||
-        !keepsToRows(*scop, *scop, space.options) ||
+        !keepsToRows(*scop, *scop, space) ||
         !llvm::all_of(run, [&](const Scop &earlier) {
-          return keepsToRows(earlier, *scop, space.options);
+          return keepsToRows(earlier, *scop, space);
         }))
       break;
     run.push_back(std::move(*scop));

@@ -13,7 +13,7 @@
 
 namespace nform {
 
-bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options) {
+bool hasHiddenConflict(const Scop &a, const Scop &b, ScopSpace &space) {
   auto writtenIn = [](const Scop &scop) {
     DenseMap<Value, bool> written;
     for (const ScopStatement &statement : scop.statements)
@@ -25,7 +25,12 @@ bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options) {
   for (auto [x, writesX] : writtenIn(a))
     for (auto [y, writesY] : theirs)
       if ((writesX || writesY) &&
-          (x == y ? mayOverlapItself(x) : mayShareMemory(x, y, options)))
+          (x == y ? mayOverlapItself(x)
+                  : mayShareMemory(
+                        x, y, space.options, [&](FunctionOpInterface function) {
+                          return !function->getParentOp() ||
+                                 space.referenced.mayInclude(function);
+                        })))
         return true;
   return false;
 }

@@ -256,7 +256,7 @@ std::optional<Scop> Scop::of(ScopSpace &space, Loop nest) {
                         .constraints = SmallVector<IndexExpr>()};
   if (!nest || isTooDeep(nest.op()) ||
       !ScopReader(space, scop).readLoop(nest, outside) ||
-      scop.statements.empty() || hasHiddenConflict(scop, scop, space.options))
+      scop.statements.empty() || hasHiddenConflict(scop, scop, space))
     return std::nullopt;
   return scop;
 }

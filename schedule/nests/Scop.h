@@ -4,6 +4,7 @@
 #include "normalforms/loops/Access.h"
 #include "normalforms/loops/Loop.h"
 #include "schedule/nests/NestTransforms.h"
+#include "support/SymbolUses.h"
 #include "verify/isl/Isl.h"
 
 /// A loop nest as statements that code can be generated from. The prover's
@@ -29,6 +30,8 @@ public:
   std::optional<std::string> attempt(function_ref<void()> work);
 
   const Options &options;
+  /// The transforms of nests call nothing new.
+  ReferencedSymbols referenced;
 
 private:
   poly::Context context;
@@ -89,7 +92,7 @@ isl::map conflictsOf(const ScopStatement &a, const ScopStatement &b);
 
 /// Whether an access of `a` may meet one of `b` under another name, or at
 /// other subscripts.
-bool hasHiddenConflict(const Scop &a, const Scop &b, const Options &options);
+bool hasHiddenConflict(const Scop &a, const Scop &b, ScopSpace &space);
 
 /// Whether a nest has more levels than isl handles in good time.
 bool isTooDeep(Operation *nest);

@@ -154,7 +154,8 @@ FunctionFacts::conflict(const Entry &a, const Entry &b, unsigned shared) {
   if (!a.isWrite && !b.isWrite)
     return std::nullopt;
   bool aliased = mayAlias(*a.access, *b.access);
-  if (!aliased && a.access->array != b.access->array)
+  if (!aliased && (a.access->array != b.access->array ||
+                   a.access->isPlainlyApart(*b.access)))
     return std::nullopt;
   poly::MaybeMap &pairs = meetings[{&a, &b}];
   if (pairs.is_null())

@@ -127,7 +127,8 @@ static void addRaces(Model &model, const Access &a, const Access &b) {
   // conditions. So is a read of a shared output, as what that sees is not
   // settled.
   bool isCertain = a.exact && b.exact && (bothWrite || !a.array->isCell());
-  if (a.tick > b.tick || (a.kind == Access::Read && b.kind == Access::Read) ||
+  if (a.tick > b.tick || a.isPlainlyApart(b) ||
+      (a.kind == Access::Read && b.kind == Access::Read) ||
       (model.isOriginal() && !isCertain))
     return;
   if (shareParallelLoop(a, b))

@@ -62,7 +62,7 @@ const std::vector<Source> &Model::sourcesOf(Term *copy) {
   SmallVector<const Access *> writes;
   isl::space space = read->elements.space();
   for (const Access *write : read->array->accesses) {
-    if (write->kind != Access::Write)
+    if (write->kind != Access::Write || write->isPlainlyApart(*read))
       continue;
     unsigned shared = commonDepth(write->scope, read->scope);
     if ((write->tick > read->tick && shared <= read->array->scope->depth()) ||

@@ -62,8 +62,13 @@ Access &Builder::record(Access::Kind kind, Array *array,
   isl::map elements = poly::mapTo(isl::set::universe(scope->domain.space()),
                                   array->scope->depth());
   bool exact = scope->exact && !scope->guard;
+  SmallVector<std::optional<int64_t>, 4> fixed;
   for (Term *i : indices) {
+    fixed.emplace_back();
     if (std::optional<isl::pw_aff> where = i ? address(i) : std::nullopt) {
+      if (std::optional<isl::val> value = poly::asConstant(*where);
+          value && value->abs().lt(INT32_MAX))
+        fixed.back() = value->num_si();
       elements = poly::concatenate(elements, where->as_map());
       continue;
     }
@@ -84,6 +89,7 @@ Access &Builder::record(Access::Kind kind, Array *array,
              elements.intersect_domain(scope->domain).coalesce(), value, op,
              operand == op->getOpOperands().end() ? Value() : operand->get(),
              distinctPath, exact});
+  access.constants = std::move(fixed);
   array->accesses.push_back(&access);
   return access;
 }

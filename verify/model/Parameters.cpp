@@ -296,7 +296,7 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
 std::vector<std::string> Parameters::describeLimits() {
   evaluateExclusions();
   // What needs no saying: the range of each type, and the quotients.
-  isl::set context = ranges;
+  isl::set context = cut ? ranges.intersect(knownFacts) : ranges;
   for (const auto &[ratio, value] : quotients)
     context = context.intersect(value.domain().params());
   std::vector<isl::set> limits;

@@ -214,6 +214,16 @@ struct Access {
   bool exact;
   /// Whether it stands for what an alias or an event may do to the array.
   bool isImplied = false;
+  /// The subscripts that are constants.
+  SmallVector<std::optional<int64_t>, 4> constants;
+
+  /// Whether constant subscripts keep two accesses to one array apart.
+  bool isPlainlyApart(const Access &other) const {
+    return llvm::any_of(llvm::zip(constants, other.constants), [](auto pair) {
+      auto [x, y] = pair;
+      return x && y && x != y;
+    });
+  }
 };
 
 /// A way in which a program can be undefined.

@@ -261,8 +261,11 @@ bool Origins::dependsOn(Term *term, bool (*isCause)(const Term *),
   reached.insert(term);
   for (size_t next = 0; next < reached.size(); ++next) {
     Term *at = reached[next];
-    if (isCause(at))
+    auto found = known.find(at);
+    if (found != known.end() ? found->second : isCause(at))
       return known[term] = true;
+    if (found != known.end())
+      continue;
     reached.insert_range(at->operands);
     if (at->kind == Term::Copy)
       for (const Source &source : model.sourcesOf(at))

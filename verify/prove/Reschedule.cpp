@@ -10,6 +10,7 @@
 #include "verify/model/Conflicts.h"
 #include "verify/prove/Obligations.h"
 #include "verify/prove/Statements.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::prover {
 namespace {
@@ -20,6 +21,8 @@ using LeafPair = StatementMatcher::Leaf;
 struct Partners {
   const Access *src, *tgt;
   isl::map pairs;
+  /// The stores that these are, or that they feed. Null for those of outputs.
+  const Access *srcStore = nullptr, *tgtStore = nullptr;
 };
 
 class Rescheduling {
@@ -55,6 +58,15 @@ private:
   Parameters &parameters;
   StatementMatcher matcher;
   std::vector<Partners> all;
+  /// The stores that are being paired.
+  const Access *srcStore = nullptr, *tgtStore = nullptr;
+  /// For each store of BEFORE, the instances that have a partner.
+  DenseMap<const Access *, poly::MaybeSet> taken;
+  /// The instances of two accesses of BEFORE that meet, the first no later, and
+  /// whether they do so only within one instance of their scope.
+  DenseMap<std::pair<const Access *, const Access *>,
+           std::pair<poly::MaybeMap, bool>>
+      meetings;
   /// From each array to its counterpart, both ways.
   DenseMap<const Array *, const Array *> counterparts;
 };
@@ -217,17 +229,25 @@ bool Rescheduling::pairStore(const Access &tgt, const Candidate &candidate) {
   std::optional<isl::map> pairs = complete({&src, &tgt, guess}, tries);
   if (!pairs)
     return false;
+  // Two stores of AFTER may not take the same partner.
+  poly::MaybeSet &paired = taken[&src];
+  isl::set own = pairs->domain();
+  if (!paired.is_null() && parameters.isRelevant(own.intersect(paired)))
+    return false;
   size_t mark = all.size();
   auto arrays = counterparts;
-  Partners stores{&src, &tgt, *pairs};
-  // This also keeps two stores of AFTER from taking the same partner.
+  llvm::SaveAndRestore first(srcStore, &src);
+  llvm::SaveAndRestore second(tgtStore, &tgt);
+  Partners stores{&src, &tgt, *pairs, &src, &tgt};
   auto fits = [&](const Partners &other) {
     return other.src != &src ||
            (keepsOrder(other, stores) && keepsOrder(stores, other));
   };
   if (llvm::all_of(all, fits) && add(stores) &&
-      claimLeaves(candidate.leaves, *pairs))
+      claimLeaves(candidate.leaves, *pairs)) {
+    paired = paired.is_null() ? own : paired.unite(own).coalesce();
     return true;
+  }
   all.erase(all.begin() + mark, all.end());
   counterparts = arrays;
   return false;
@@ -256,6 +276,7 @@ bool Rescheduling::startAlike(const Partners &loads) {
        x.element->name == y.element->name && !x.depth && !y.depth &&
        x.element->depth == y.element->depth))
     return true;
+  llvm::SaveAndRestore<const Access *> elsewhere(srcStore, nullptr);
   auto instancesOf = [](const Access *load) {
     return initialSource(load->array, load->elements).instances;
   };
@@ -274,7 +295,8 @@ bool Rescheduling::claimLeaves(ArrayRef<LeafPair> leaves,
     isl::map between = pairs.apply_domain(x.from(src)).apply_range(y.from(tgt));
     if (!x.read)
       return walk.equalLeaves(x.term, y.term, between).value_or(false);
-    Partners loads{x.read, y.read, between};
+    Partners loads{x.read, y.read, between,
+                   x.copies.empty() ? srcStore : nullptr, tgtStore};
     return add(loads) && startAlike(loads);
   });
 }
@@ -291,8 +313,20 @@ bool Rescheduling::claim(Term *a, Term *b, const isl::map &pairs) {
 /// and after it in AFTER.
 bool Rescheduling::keepsOrder(const Partners &first, const Partners &second) {
   const Access &a = *first.src, &b = *second.src;
-  isl::map ordered = poly::lexicographic(
-      sameElement(a, b), commonDepth(a.scope, b.scope), a.tick <= b.tick);
+  // Partners name the same elements.
+  if (a.isPlainlyApart(b) || first.tgt->isPlainlyApart(*second.tgt))
+    return true;
+  auto &[ordered, isLocal] = meetings[{&a, &b}];
+  if (ordered.is_null()) {
+    ordered = poly::lexicographic(
+        sameElement(a, b), commonDepth(a.scope, b.scope), a.tick <= b.tick);
+    isLocal =
+        a.scope == b.scope && ordered.is_subset(a.scope->domain.identity());
+  }
+  // Copies of one statement, as unrolling makes, have no instance in common.
+  if (isLocal && first.srcStore && first.srcStore == second.srcStore &&
+      first.srcStore->scope == a.scope && first.tgtStore != second.tgtStore)
+    return true;
   bool kept = true;
   ordered.foreach_basic_map([&](const isl::basic_map &level) {
     if (!kept || level.is_empty())
@@ -311,7 +345,7 @@ bool Rescheduling::prove(ArrayRef<OutputClaim> outputs) {
   std::vector<const Access *> src = storesOf(before), tgt = storesOf(after);
   // Each pair of accesses is checked, so long straight code is left to the
   // walk.
-  constexpr size_t mostStores = 400;
+  constexpr size_t mostStores = 2000;
   if (src.empty() || tgt.size() > mostStores || hasThreads(before) ||
       hasThreads(after))
     return false;
@@ -330,9 +364,9 @@ bool Rescheduling::prove(ArrayRef<OutputClaim> outputs) {
   for (const Access *store : src) {
     isl::set unpaired =
         store->scope->domain.intersect_params(parameters.known());
-    for (const Partners &partners : all)
-      if (partners.src == store)
-        unpaired = unpaired.subtract(partners.pairs.domain());
+    if (auto paired = taken.find(store);
+        paired != taken.end() && !paired->second.is_null())
+      unpaired = unpaired.subtract(paired->second);
     if (parameters.isRelevant(unpaired))
       return false;
   }
