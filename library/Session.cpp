@@ -1,12 +1,19 @@
 // What a Session does with IR.
 
 #include "library/SessionState.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "normalforms/Builtin.h"
 #include "normalforms/certify/Certifier.h"
 #include "rewrite/Engine.h"
 #include "schedule/Apply.h"
 #include "schedule/lint/Lint.h"
 #include "schedule/lint/StepProver.h"
 #include "support/Isolate.h"
+#include "support/SymbolUses.h"
 #include "verify/driver/ForkableCopy.h"
 #include "verify/driver/Wire.h"
 #include "verify/facts/Facts.h"
@@ -55,6 +62,21 @@ static ProcessResult dryRun(Operation *root, const Form &form,
   });
 }
 
+/// Whether `root` has functions enough, and large enough, to repay threads.
+static bool suitsThreads(Operation *root) {
+  constexpr size_t fewestOps = 4000;
+  auto module = dyn_cast<ModuleOp>(root);
+  size_t ops = 0;
+  return module &&
+         llvm::hasNItemsOrMore(module.getOps<FunctionOpInterface>(), 2) &&
+         module
+             .walk([&](Operation *) {
+               return ++ops < fewestOps ? WalkResult::advance()
+                                        : WalkResult::interrupt();
+             })
+             .wasInterrupted();
+}
+
 NormalizeResult Session::normalize(Operation *root, StringRef form,
                                    NormalizeOptions how) {
   // With a listener the engine edits the ops themselves, and not a copy.
@@ -76,6 +98,14 @@ NormalizeResult Session::normalize(Operation *root, StringRef form,
                           : StopReason::OutOfBudget;
         return;
       }
+    if (isBuiltin(wanted) && options().jobs > 1 && !how.restoreOnFailure &&
+        !isInParallelPass(&context()) && suitsThreads(root)) {
+      context()
+          .loadDialect<affine::AffineDialect, cf::ControlFlowDialect,
+                       func::FuncDialect, linalg::LinalgDialect,
+                       scf::SCFDialect, vector::VectorDialect>();
+      how.threads = options().jobs;
+    }
     result = nform::normalize(root, wanted, workspace, how);
   });
   if (!failure)

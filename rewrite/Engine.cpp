@@ -5,7 +5,10 @@
 #include "rewrite/SolverStop.h"
 #include "support/InputError.h"
 
+#include "support/DeepStack.h"
+#include "support/SymbolUses.h"
 #include <isl/cpp.h>
+#include <thread>
 
 namespace nform {
 
@@ -87,9 +90,13 @@ public:
     rootIsFunction = enclosingFunction(root) == root;
     std::vector<Operation *> parts;
     attempt(root, [&] { parts = split(root); });
-    // An obstruction does not end the run, so that all of them are reported.
+    if (options.threads > 1 && parts.size() > 1 && !options.listener &&
+        !options.validate && !options.restoreOnFailure) {
+      rewriteSideBySide(root, parts);
+      return std::move(result);
+    }
     for (Operation *part : parts)
-      if (result.reached() || result.stop == StopReason::Obstructed)
+      if (goesOn())
         attempt(part, [&] { rewrite(part); });
 
     if (!result.reached()) {
@@ -115,6 +122,53 @@ private:
       return;
     result.stop = stopped->reason;
     result.findings.push_back(std::move(stopped->finding));
+  }
+
+  /// An obstruction does not end the run, so that all of them are reported.
+  bool goesOn() const {
+    return result.reached() || result.stop == StopReason::Obstructed;
+  }
+
+  void rewriteSideBySide(Operation *root, ArrayRef<Operation *> functions) {
+    MLIRContext *context = root->getContext();
+    bool wasThreaded = context->isMultithreadingEnabled();
+    context->enableMultithreading();
+    ReferencedSymbols referenced;
+    for (Operation *function : functions)
+      (void)referenced.mayInclude(function);
+    std::vector<NormalizeResult> results(functions.size());
+    std::atomic<size_t> next = 0;
+    auto work = [&] {
+      FrozenReferences frozen(referenced);
+      Workspace own(workspace.options);
+      Normalization worker(plan.form, own, options);
+      worker.rootIsFunction = true;
+      for (size_t i; (i = next++) < functions.size();) {
+        worker.result = {.stop = StopReason::Reached};
+        worker.attempt(functions[i], [&] { worker.rewrite(functions[i]); });
+        if (!worker.goesOn())
+          next = functions.size();
+        results[i] = std::move(worker.result);
+      }
+    };
+    constexpr size_t stackSize = 512 << 20;
+    std::vector<std::jthread> threads;
+    while (threads.size() + 1 <
+           std::min<size_t>(options.threads, functions.size()))
+      threads.emplace_back([&] { runOnDeepStack(stackSize, work); });
+    work();
+    threads.clear();
+    context->enableMultithreading(wasThreaded);
+    workspace.invalidateAll();
+    for (NormalizeResult &part : results) {
+      if (!goesOn())
+        break;
+      if (!part.reached())
+        result.stop = part.stop;
+      result.steps += part.steps;
+      llvm::append_range(result.findings, part.findings);
+      llvm::append_range(result.trace, part.trace);
+    }
   }
 
   template <typename Ops>

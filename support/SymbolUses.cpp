@@ -48,10 +48,25 @@ FunctionCopy::FunctionCopy(Operation *original, const SymbolTable *home)
         [&](Operation *op) { op->getAttrDictionary().walk(add); });
 }
 
+static thread_local const ReferencedSymbols *frozen = nullptr;
+
+FrozenReferences::FrozenReferences(const ReferencedSymbols &known) {
+  frozen = &known;
+}
+
+FrozenReferences::~FrozenReferences() { frozen = nullptr; }
+
+bool FrozenReferences::areInForce() { return frozen; }
+
 bool ReferencedSymbols::mayInclude(Operation *symbol) {
   Operation *module = symbol->getParentOp();
   if (!module)
     return false;
+  if (frozen) {
+    auto known = frozen->names.find(module);
+    return known == frozen->names.end() ||
+           known->second.contains(SymbolTable::getSymbolName(symbol));
+  }
   if (isInParallelPass(symbol->getContext()))
     return true;
   auto [entry, isNew] = names.try_emplace(module);

@@ -34,6 +34,16 @@ private:
   DenseMap<Operation *, DenseSet<StringAttr>> names;
 };
 
+/// While it lives, this thread takes all references to be `known`, and does not
+/// look for them in functions that other threads are editing.
+class FrozenReferences {
+public:
+  explicit FrozenReferences(const ReferencedSymbols &known);
+  ~FrozenReferences();
+  FrozenReferences(const FrozenReferences &) = delete;
+  static bool areInForce();
+};
+
 } // namespace nform
 
 #endif // NFORM_SUPPORT_SYMBOLUSES_H

@@ -21,6 +21,11 @@ struct Hint {
     Scalar value;
   };
   std::vector<Element> elements;
+
+  /// Set if a fragment differs: the arguments that feed it, each with a value
+  /// for all its elements if that showed the difference. The others should then
+  /// pass data on as it is.
+  std::optional<std::map<unsigned, std::optional<Scalar>>> focus;
 };
 
 } // namespace nform

@@ -14,6 +14,7 @@
 #include "verify/driver/Wire.h"
 #include "verify/refute/Refute.h"
 
+#include "verify/driver/ProofStore.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform {
@@ -336,6 +337,9 @@ static void decideClaims(const std::vector<FunctionClaim *> &open,
   if (open.empty())
     return;
   MLIRContext &context = *open[0]->pair.before->getContext();
+  std::optional<SharedProofs> shared;
+  if (open.size() > 1 && options.proofTrace.empty())
+    shared.emplace();
   std::optional<ForkableCopy> copy;
   bool mayFork = options.isolate && (!context.isMultithreadingEnabled() ||
                                      moveClaims(open, copy.emplace(context)));

@@ -60,6 +60,11 @@ struct NormalizeOptions {
   /// Whether a `Session` keeps the ops that no rule replaces even with no
   /// listener. False saves the second run of the rules.
   bool keepsOps = true;
+  /// How many functions of a large module to take at once, if there is no
+  /// listener, `validate` or `restoreOnFailure`. The rules must keep to their
+  /// function, and find their dialects loaded. A `Session` sets it to
+  /// `Options::jobs` for the built-in forms.
+  unsigned threads = 1;
 };
 
 struct [[nodiscard]] NormalizeResult {

@@ -48,6 +48,8 @@ bool mayShareMemory(Value a, Value b, const Options &options,
 bool mayShareMemory(Value a, Value b, const Options &options) {
   return mayShareMemory(a, b, options, [](FunctionOpInterface function) {
     Operation *module = function->getParentOp();
+    if (module && FrozenReferences::areInForce())
+      return ReferencedSymbols().mayInclude(function);
     return !module || isInParallelPass(module->getContext()) ||
            !SymbolTable::symbolKnownUseEmpty(function, module);
   });

@@ -130,7 +130,7 @@ Refusal refuseIfBroken(LoopEdit &edit, Operation *where, const Twine &action,
     if (dependence.instances.is_empty())
       continue;
     Finding why = cannot(where, action, describeHazard(dependence, violation));
-    why.notes = factsOf(edit, where).explain(dependence);
+    why.notes = dependence.facts->explain(dependence);
     if (!why.notes.empty())
       why.notes.back().message += violation == Violation::Race
                                       ? ", and could now run at the same time"

@@ -4,7 +4,9 @@
 #include "support/InputError.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/SHA256.h"
+#include <sys/mman.h>
 
 namespace nform {
 
@@ -31,22 +33,50 @@ static std::string sealEntry(const std::string &key, StringRef body) {
   return (cacheHeader + digestOf({key, body.str()}) + "\n" + body).str();
 }
 
+// A slot holds a length and an entry. Writers take no lock: a slot that two
+// write at once fails its digest.
+constexpr size_t slotCount = 4096, slotSize = 4096;
+static thread_local char *slots = nullptr;
+
+SharedProofs::SharedProofs() : outer(slots) {
+  void *table = mmap(nullptr, slotCount * slotSize, PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  slots = table == MAP_FAILED ? nullptr : static_cast<char *>(table);
+}
+
+SharedProofs::~SharedProofs() {
+  if (slots)
+    munmap(slots, slotCount * slotSize);
+  slots = outer;
+}
+
+static char *slotOf(const std::string &key) {
+  return slots + llvm::hash_value(key) % slotCount * slotSize;
+}
+
 std::optional<std::string> ProofStore::find(const std::string &key) const {
-  if (directory.empty())
-    return std::nullopt;
-  auto entry = llvm::MemoryBuffer::getFile(directory + "/" + key);
-  if (!entry)
-    return std::nullopt;
-  StringRef text = (*entry)->getBuffer(),
-            body = text.substr(sealEntry(key, "").size());
+  std::string text;
+  if (!directory.empty()) {
+    if (auto entry = llvm::MemoryBuffer::getFile(directory + "/" + key))
+      text = (*entry)->getBuffer();
+  } else if (slots) {
+    size_t length = llvm::support::endian::read16le(slotOf(key));
+    text.assign(slotOf(key) + 2, std::min(length, slotSize - 2));
+  }
+  StringRef body = StringRef(text).substr(sealEntry(key, "").size());
   return text == sealEntry(key, body) ? std::optional(body.str())
                                       : std::nullopt;
 }
 
 void ProofStore::keep(const std::string &key, StringRef proof) const {
+  std::string entry = sealEntry(key, proof);
   try {
-    if (!directory.empty())
-      writeFile(directory + "/" + key, sealEntry(key, proof));
+    if (!directory.empty()) {
+      writeFile(directory + "/" + key, entry);
+    } else if (slots && entry.size() <= slotSize - 2) {
+      llvm::support::endian::write16le(slotOf(key), entry.size());
+      llvm::copy(entry, slotOf(key) + 2);
+    }
   } catch (const InputError &) {
     // A cache that is full or read-only costs time, not the proof.
     return;

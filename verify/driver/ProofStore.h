@@ -16,8 +16,20 @@ struct ProofStore {
   std::optional<std::string> find(const std::string &key) const;
   void keep(const std::string &key, StringRef proof) const;
 
-  /// If it is empty, nothing is kept.
+  /// If it is empty, they are kept among the `SharedProofs`, if any.
   std::string directory;
+};
+
+/// While it lives, this thread and the processes that it forks share a table of
+/// proofs in memory.
+class SharedProofs {
+public:
+  SharedProofs();
+  ~SharedProofs();
+  SharedProofs(const SharedProofs &) = delete;
+
+private:
+  char *outer;
 };
 
 } // namespace nform

@@ -37,8 +37,15 @@ std::optional<std::string> explainByRounding(FunctionPair pair,
       return formatv("only rounding differs: with {0}, @{1} is proved", flag,
                      pair.before.getName());
     looser.budget = options.budget.share(0.3);
-    if (!unproved && !refute(pair.before, pair.after, looser, attempt.hints,
-                             Effort::Thorough))
+    // A thorough search on large arrays costs far more than the witness did.
+    constexpr size_t fewElements = 4096;
+    if (!unproved &&
+        llvm::all_of(file.input.buffers,
+                     [](const auto &buffer) {
+                       return buffer.bits.size() < fewElements;
+                     }) &&
+        !refute(pair.before, pair.after, looser, attempt.hints,
+                Effort::Thorough))
       unproved = formatv("with {0}, @{1} is neither refuted nor proved", flag,
                          pair.before.getName());
   }

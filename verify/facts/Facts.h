@@ -30,6 +30,8 @@ struct Dependence {
   isl::map instances;
   /// False if it rests on a non-affine access or a possible alias.
   bool exact;
+  /// Those that found it, and can explain it.
+  class Facts *facts;
 };
 
 /// What the polyhedral model says about a function, or some of its nests, for

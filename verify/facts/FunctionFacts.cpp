@@ -165,7 +165,7 @@ FunctionFacts::conflict(const Entry &a, const Entry &b, unsigned shared) {
   isl::map instances = poly::equalAt(pairs, 0, shared);
   if (instances.is_empty())
     return std::nullopt;
-  return Dependence{&a, &b, instances, a.exact && b.exact && !aliased};
+  return Dependence{&a, &b, instances, a.exact && b.exact && !aliased, this};
 }
 
 std::vector<Dependence> FunctionFacts::conflicts(Operation *from, Operation *to,

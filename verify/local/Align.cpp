@@ -97,8 +97,12 @@ PieceResult Aligner::prove(const Piece &piece) {
   bool isNested = setting.isCallee || frame->outer ||
                   !frame->blocks[Source]->isEntryBlock();
   if (!program.prover.prove(*fragment, setting, isNested,
-                            [&] { return program.seesNaNBits(); }))
+                            [&] { return program.seesNaNBits(); })) {
+    if (!program.suspect && !setting.isCallee)
+      program.suspect = std::move(fragment);
     return PieceResult::NotProved;
+  }
+  program.suspect.reset();
   for (Side side : {Source, Target})
     for (Operation *op : fragment->ops[side])
       if (Numbering::Entry *entry = numbering.entryOf(op);

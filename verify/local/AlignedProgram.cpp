@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "verify/local/Focus.h"
 
 namespace nform::local {
 
@@ -155,6 +156,11 @@ ProofAttempt AlignedProgram::finish(bool isAligned) {
   if (attempt.proved)
     return {.proved = true, .assumptions = std::move(attempt.assumptions)};
   attempt.assumptions.clear();
+  // A small function is searched as a whole just as quickly.
+  constexpr size_t fewOps = 100;
+  if (suspect && survey().ops > fewOps)
+    if (std::optional<Hint> hint = focusOn(*suspect, roots[Target], options))
+      attempt.hints.insert(attempt.hints.begin(), std::move(*hint));
   if (attempt.findings.empty() && mismatch)
     attempt.findings.push_back(*mismatch);
   return attempt;

@@ -51,6 +51,8 @@ public:
   const Options &options;
   const Tactics tactics;
   FragmentProver prover;
+  /// The first fragment that has failed since the last that was proved.
+  std::optional<Fragment> suspect;
 
 private:
   struct Survey {

@@ -16,7 +16,8 @@ static std::string keyOf(const Fragment &fragment, const Options &options) {
   os << fragment.mayAlias << fragment.cut.isConcurrent << int(options.floats)
      << ' ' << fragment.cut.facts.size() << ' ';
   for (const model::Cut::Input &input : fragment.cut.inputs)
-    os << input.mayBePoison << input.mayBeSize << input.isDead << input.isOwned;
+    os << input.mayBePoison << input.mayBeSize << input.isDead << input.isOwned
+       << input.isPrivate;
   for (auto [size, same] : fragment.cut.sameSizes)
     os << formatv(" {0}.{1}={2}.{3}", size.first, size.second, same.first,
                   same.second);

@@ -252,12 +252,18 @@ static std::vector<std::pair<size_t, size_t>>
 rankEnds(ArrayRef<Boundary> src, ArrayRef<Boundary> tgt, size_t tried) {
   // One side may be much longer than the other, as after unrolling.
   constexpr size_t shorterSide = 16;
-  std::vector<std::tuple<bool, size_t, size_t, size_t>> ranked;
+  std::vector<std::tuple<unsigned, size_t, size_t, size_t>> ranked;
   for (auto [p, x] : llvm::enumerate(src))
     for (auto [q, y] : llvm::enumerate(
              p > shorterSide ? tgt.take_front(shorterSide + 1) : tgt)) {
-      if (std::max(p, q) <= tried || x.written != y.written)
+      if (std::max(p, q) <= tried)
         continue;
+      // One side may leave out a store that nothing reads.
+      if (x.written != y.written) {
+        if (!tried && p + q <= 3 && x.ahead == y.ahead)
+          ranked.emplace_back(2, p + q, p, q);
+        continue;
+      }
       bool isSplit = x.last && x.next && y.next &&
                      y.next->getLoc() == x.last->getLoc() &&
                      y.next->getLoc() != x.next->getLoc();

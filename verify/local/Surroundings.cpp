@@ -219,6 +219,7 @@ void describeInputs(Fragment &fragment, const Piece &piece,
     if (!isa<BaseMemRefType>(value.getType()))
       continue;
     bool isScoped = isScopedBuffer(op);
+    input.isPrivate = isScoped;
     input.isOwned = isScoped || (argument && setting.ownsArguments());
     if (isScoped || (!hasUnknownBuffer && (isNewBuffer(value) ||
                                            isSeparateArgument(value, setting))))

@@ -20,6 +20,8 @@ struct Cut {
     /// A buffer that is known to be live and writable. AFTER may touch any
     /// other only if BEFORE does.
     bool isOwned = false;
+    /// A buffer that no event can reach.
+    bool isPrivate = false;
   };
   std::vector<Input> inputs;
 

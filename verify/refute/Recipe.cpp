@@ -20,6 +20,11 @@ int64_t InputMaker::edge(Type type, uint64_t random) {
       for (uint64_t constant : subject.constants().integers)
         for (uint64_t value : {constant, -constant})
           addAround(value);
+    // A cast may have gone through any narrower type.
+    for (unsigned bits : narrowEdges)
+      if (!isa<FloatType>(type) && bits + 1 < bitWidthOf(type))
+        for (uint64_t value : {uint64_t{1} << bits, -(uint64_t{1} << bits)})
+          addAround(value);
   }
   // The first few, which are the zeros, ones and infinities, come up more
   // often.
@@ -68,6 +73,14 @@ static double numberOf(Style style, Type type, uint64_t random, uint64_t common,
   }
 }
 
+/// The bits of a hinted value, if it is one of `type`.
+static std::optional<int64_t> hinted(const Scalar &value, Type type) {
+  std::optional<Cell> cell = toCell(value);
+  if (!cell || cell->poison || value.bits.getBitWidth() != bitWidthOf(type))
+    return std::nullopt;
+  return cell->bits;
+}
+
 int64_t InputMaker::styled(const InputRecipe &recipe, unsigned position,
                            ArrayRef<int64_t> indices) {
   const SearchPair::Parameter &parameter = subject.parameters[position];
@@ -76,6 +89,23 @@ int64_t InputMaker::styled(const InputRecipe &recipe, unsigned position,
   for (int64_t index : indices)
     random = mix(random, index);
   Style style = recipe.style;
+  if (const auto &focus = recipe.fixed.focus) {
+    auto fed = focus->find(position);
+    // A matrix passes data on if it is the identity, a bias if it is 0, and a
+    // gain if it is 1. The seed says which a vector is.
+    if (fed == focus->end() && position > 0 && !parameter.isStructural) {
+      bool isOne = indices.size() < 2 ? recipe.seed % 2 == 0
+                                      : llvm::all_equal(indices.take_back(2));
+      for (auto [i, size] :
+           llvm::zip(indices.drop_back(std::min<size_t>(indices.size(), 2)),
+                     parameter.shape))
+        isOne &= i == std::max<int64_t>(size, 0) / 2;
+      return bitsOfNumber(type, isOne);
+    }
+    if (fed != focus->end() && fed->second && style == Style::Whole)
+      if (std::optional<int64_t> bits = hinted(*fed->second, type))
+        return *bits;
+  }
   if (style == Style::Mixed)
     style = Style((common >> 32) % static_cast<unsigned>(Style::Mixed));
 
@@ -100,14 +130,6 @@ int64_t InputMaker::styled(const InputRecipe &recipe, unsigned position,
   double number = numberOf(style, type, random, common,
                            indices.size() > 1 && llvm::all_equal(indices));
   return bitsOfNumber(type, number);
-}
-
-/// The bits of a hinted value, if it is one of `type`.
-static std::optional<int64_t> hinted(const Scalar &value, Type type) {
-  std::optional<Cell> cell = toCell(value);
-  if (!cell || cell->poison || value.bits.getBitWidth() != bitWidthOf(type))
-    return std::nullopt;
-  return cell->bits;
 }
 
 int64_t InputMaker::element(const InputRecipe &recipe, unsigned parameter,

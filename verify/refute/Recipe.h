@@ -6,6 +6,9 @@
 
 namespace nform::search {
 
+/// The powers of two at which the usual integer types wrap.
+inline constexpr unsigned narrowEdges[] = {7, 8, 15, 16, 31, 32};
+
 /// A kind of data. Each shows faults that the others hide.
 enum class Style {
   /// Positive whole numbers: a wrong element shows, and nothing rounds.

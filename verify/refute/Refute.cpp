@@ -18,6 +18,8 @@ std::optional<Witness> refute(FunctionOpInterface before,
   std::optional<FailingInput> failure =
       effort == Effort::Quick ? searchQuickly(subject)
                               : searchThoroughly(subject, hints, tooLong);
+  if (!failure && effort == Effort::Quick && !hints.empty() && hints[0].focus)
+    failure = searchFocused(subject, hints[0]);
   if (!failure && !tooLong.empty()) {
     for (const Point &point : ArrayRef(tooLong).take_front(maxSlicedPoints))
       if (std::optional<Witness> witness = refuteBySlices(replay, point))

@@ -11,7 +11,7 @@ namespace nform {
 
 enum class Effort {
   /// A few small inputs, whatever the static sizes: worth trying before a
-  /// proof.
+  /// proof. If the first hint has a focus, also a few long runs.
   Quick,
   /// Until a bound on the work, or the budget, ends: for after a failed proof.
   Thorough,

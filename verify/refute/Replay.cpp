@@ -232,6 +232,7 @@ std::optional<Difference> Replay::compare(const Input &input,
 static ReplayResult trialOf(const Execution &before) {
   ReplayResult trial{before.stop, before.checks};
   trial.isTooLong = before.stop && before.stop->kind == Stop::OverLimit;
+  trial.isUnsupported = before.stop && before.stop->kind == Stop::Unsupported;
   return trial;
 }
 
@@ -265,6 +266,7 @@ ReplayResult Replay::run(const Input &input) {
   Execution after = execute(false, input, nullptr);
   trial.isComplete = !after.stop;
   trial.isTooLong = trialOf(after).isTooLong;
+  trial.isUnsupported = trialOf(after).isUnsupported;
   trial.difference = compare(input, before, after, nullptr);
   if (trial.difference && (trial.difference->isPoison || after.stop) &&
       isMasked(input, before))

@@ -19,6 +19,8 @@ struct ReplayResult {
   bool isComplete = false;
   /// Whether either side was over a limit.
   bool isTooLong = false;
+  /// Whether either side met an op without semantics.
+  bool isUnsupported = false;
   /// One that no flag, order or math library explains.
   std::optional<Difference> difference;
   /// Whether it takes the host's math library to see it.

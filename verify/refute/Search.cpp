@@ -20,6 +20,8 @@ constexpr Allowance quickAllowance = {5'000'000, 200'000, 1 << 17};
 constexpr Allowance thoroughAllowance = {300'000'000, 8'000'000, 1 << 23};
 /// For functions whose smallest input is over `thoroughAllowance.run`.
 constexpr Allowance longAllowance = {2'400'000'000, 400'000'000, 1 << 24};
+/// For a few runs that a fragment has shown to be promising.
+constexpr Allowance focusedAllowance = {8'000'000'000, 2'000'000'000, 1 << 26};
 constexpr Allowance sliceAllowance = {40'000'000, 8'000'000, 1 << 23};
 constexpr uint64_t shrinkAllowance = 30'000'000, solverSteps = 4'000'000;
 
@@ -59,6 +61,7 @@ public:
   void runQuick();
   void runThorough(ArrayRef<Hint> hints);
   void runLong(const Point &point, ArrayRef<Hint> hints);
+  void runFocused(const Hint &hint);
   void runOnSlices(bool deep);
   /// Whether no input was small enough.
   bool wasTooLong() const { return tooLong && valid.empty(); }
@@ -76,8 +79,9 @@ private:
                           static_cast<double>(allowance.total) * share));
   }
   bool isOver() const {
-    return failure || replay.work > sizes.workLimit ||
-           replay.limits.budget.pastDeadline();
+    constexpr unsigned hopeless = 24;
+    return failure || unsupported >= hopeless ||
+           replay.work > sizes.workLimit || replay.limits.budget.pastDeadline();
   }
   uint64_t random(uint64_t range) { return mix(0, ++draws) % range; }
 
@@ -106,6 +110,8 @@ private:
   std::set<Point> tried;
   bool tooLong = false;
   uint64_t draws = 0;
+  /// How many trials have met an op without semantics, if none has ended.
+  unsigned unsupported = 0;
 };
 
 } // namespace
@@ -126,6 +132,7 @@ void Search::attempt(const InputRecipe &recipe) {
   }
   ReplayResult trial = replay.run(*input);
   tooLong |= trial.isTooLong;
+  unsupported = valid.empty() ? unsupported + trial.isUnsupported : 0;
   if (trial.isTooLong && !recipe.varies)
     sizes.exclude(recipe.point);
   if (trial.difference)
@@ -272,6 +279,10 @@ void Search::tryRandom(uint64_t trials) {
       Type type = subject.parameters[subject.variables[moved].argument].type;
       if (type.isInteger() && bitWidthOf(type) < 64)
         (*point)[moved] = llvm::maxIntN(bitWidthOf(type)) + anySize();
+      else if (type.isIntOrIndex())
+        (*point)[moved] =
+            (int64_t{1} << narrowEdges[random(std::size(narrowEdges))]) +
+            anySize();
     }
     if (point)
       attempt({*point,
@@ -410,6 +421,18 @@ void Search::runLong(const Point &point, ArrayRef<Hint> hints) {
     attempt({point, Style(style), ++draws, true});
 }
 
+void Search::runFocused(const Hint &hint) {
+  Point point(subject.variables.size(), 2);
+  if (!point.empty() && sizes.learn())
+    point = sizes.base;
+  uint64_t seed = 0;
+  for (Style style : {Style::Whole, Style::Whole, Style::Signed})
+    attempt({point, style, ++seed, false, hint});
+  // A short run is cheap to shrink.
+  if (replay.work <= shrinkAllowance / 16)
+    allowance.run = shrinkAllowance;
+}
+
 void Search::runOnSlices(bool deep) {
   // Among small numbers a long sum is exact, so one wrong term shows.
   for (Style style : {Style::Tiny, Style::Whole, Style::Fractions})
@@ -452,6 +475,13 @@ std::optional<FailingInput>
 searchAtLength(SearchPair &subject, const Point &point, ArrayRef<Hint> hints) {
   Search search(subject, longAllowance);
   search.runLong(point, hints);
+  return search.finish();
+}
+
+std::optional<FailingInput> searchFocused(SearchPair &subject,
+                                          const Hint &hint) {
+  Search search(subject, focusedAllowance);
+  search.runFocused(hint);
   return search.finish();
 }
 

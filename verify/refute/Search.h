@@ -22,6 +22,10 @@ searchAtLength(SearchPair &subject, const Point &point, ArrayRef<Hint> hints);
 /// `deep` tries just a few kinds of data.
 std::optional<FailingInput> searchSlices(SearchPair &subject, bool deep);
 
+/// Three runs at the smallest sizes, with the data that `hint.focus` asks for.
+std::optional<FailingInput> searchFocused(SearchPair &subject,
+                                          const Hint &hint);
+
 } // namespace nform::search
 
 #endif // NFORM_VERIFY_REFUTE_SEARCH_H

@@ -128,8 +128,13 @@ void translateEvent(Builder &b, Operation *op) {
   if (isEvent) {
     declareGlobals(b, b.callStack.front());
     SmallVector<Array *> reached(b.escaped.getArrayRef());
+    auto isPrivate = [cut = b.model.parameters.cut](const Array *array) {
+      return cut && array->kind == Array::Argument &&
+             cut->inputs[*array->initial.element->argument].isPrivate;
+    };
     for (Array *array : llvm::make_second_range(b.namedArrays))
-      if (array && array->kind <= Array::Global && !array->readOnly)
+      if (array && array->kind <= Array::Global && !array->readOnly &&
+          !isPrivate(array))
         reached.push_back(array);
     for (Array *array : reached) {
       written.push_back(b.viewOf(array, nullptr));
