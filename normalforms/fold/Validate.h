@@ -2,7 +2,7 @@
 #define NFORM_NORMALFORMS_FOLD_VALIDATE_H
 
 #include "normalforms/fold/Fold.h"
-#include "verify/scalar/Encoder.h"
+#include "verify/local/StraightLine.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -17,9 +17,8 @@ struct Excerpt {
   llvm::SmallSetVector<Value, 8> inputs;
 };
 
-/// Whether an op computes each element of its results from the same element of
-/// its operands, by a scalar op that has semantics.
-bool isScalarwise(Operation *op);
+using local::isScalarwise;
+
 /// Decides by evaluation if all operands are constants.
 std::optional<bool> proveConstantFold(const Fold &fold);
 /// For an excerpt of scalarwise ops and constants.

@@ -32,7 +32,11 @@ std::optional<std::string> explainByRounding(FunctionPair pair,
         refute(pair.before, pair.after, looser, {}, Effort::Quick))
       continue;
     looser.budget = options.budget.share(0.3);
-    ProofAttempt attempt = prove(pair.before, pair.after, looser);
+    // Where a fragment fails, a proof of the whole would cost far more than the
+    // note is worth.
+    ProofAttempt attempt =
+        prove(pair.before, pair.after, looser,
+              [](ArrayRef<Hint> hints) { return !hints.empty(); });
     if (attempt.proved)
       return formatv("only rounding differs: with {0}, @{1} is proved", flag,
                      pair.before.getName());

@@ -4,6 +4,8 @@
 #include "verify/ProofTrace.h"
 #include "verify/driver/ProofStore.h"
 
+#include "verify/local/StraightLine.h"
+#include "verify/semantics/Semantics.h"
 #include "llvm/ADT/StringExtras.h"
 #include <cereal/types/utility.hpp>
 
@@ -30,6 +32,39 @@ static std::string keyOf(const Fragment &fragment, const Options &options) {
                    printGeneric(*fragment.modules[Target])});
 }
 
+/// Z3 alone, for a few scalar ops that have no choice of results.
+static bool isProvedAsScalars(const Fragment &fragment, Budget budget) try {
+  constexpr size_t mostOps = 12;
+  constexpr uint64_t mostSteps = 500'000;
+  Block &src = fragment.function(Source).front(),
+        &tgt = fragment.function(Target).front();
+  if (fragment.size > mostOps ||
+      llvm::any_of(src.getArgumentTypes(), llvm::IsaPred<ShapedType>))
+    return false;
+  StraightLineProof proof(/*withPoison=*/true);
+  for (auto [x, y] : llvm::zip(src.getArguments(), tgt.getArguments()))
+    if (!proof.addInput(x, y))
+      return false;
+  for (Block *block : {&src, &tgt})
+    for (Operation &op : block->without_terminator())
+      if (!fragment.cut.facts.contains(&op) &&
+          (!(isScalarwise(&op) || isa<arith::ConstantOp>(op)) ||
+           isa<ShapedType>(op.getResult(0).getType()) ||
+           !model::hasSemantics(&op) || !isTotal(&op) || hasChoice(&op) ||
+           !proof.addOp(&op, block == &tgt)))
+        return false;
+  for (auto [x, y] :
+       llvm::zip(src.back().getOperands(), tgt.back().getOperands()))
+    if (!proof.addOutput(x, y))
+      return false;
+  budget.steps = budget.steps ? std::min(budget.steps, mostSteps) : mostSteps;
+  return ProofTrace::step("tactic: Z3 on straight-line code", [&] {
+    return proof.holds(budget) && !proof.isVacuous(budget);
+  });
+} catch (const z3::exception &) {
+  return false;
+}
+
 const ProofAttempt &FragmentProver::attempt(const Fragment &fragment) {
   std::string key = keyOf(fragment, options);
   auto [entry, isNew] = attempts.try_emplace(key);
@@ -54,8 +89,10 @@ const ProofAttempt &FragmentProver::attempt(const Fragment &fragment) {
   own.assumptions.clear();
   // A wrong guess must leave time for a better one.
   own.budget = options.budget.share(0.5);
-  found = proveAsOne(fragment.function(Source), fragment.function(Target), own,
-                     &fragment.cut);
+  found.proved = isProvedAsScalars(fragment, own.budget);
+  if (!found.proved)
+    found = proveAsOne(fragment.function(Source), fragment.function(Target),
+                       own, &fragment.cut);
   if (found.proved)
     store.keep(key, encode(Kept(found.assumptions, found.coveredSizes)));
   return found;
