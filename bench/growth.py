@@ -67,7 +67,9 @@ def one_op(nform: pathlib.Path) -> None:
         text = (folder / "a.mlir").read_text()
         half = len(text) // 2
         zero = "%z = arith.constant -0.0 : f32\n%t = arith.addf %v, %z : f32\n%s = arith.addf %t"
-        (folder / "c.mlir").write_text(text[:half] + text[half:].replace("%s = arith.addf %v", zero, 1))
+        (folder / "c.mlir").write_text(
+            text[:half] + text[half:].replace("%s = arith.addf %v", zero, 1)
+        )
 
         def best(*pair: str) -> float:
             costs = [measure(folder, nform, "verify", *pair) for _ in range(7)]

@@ -24,8 +24,10 @@ def mlp(n: int) -> str:
             f"%e{k} = tensor.empty() : {x}",
             f"%z{k} = linalg.fill ins(%zero : f32) outs(%e{k} : {x}) -> {x}",
             f"%m{k} = linalg.matmul ins(%x{k}, %w{k} : {x}, {w}) outs(%z{k} : {x}) -> {x}",
-            f"%x{k + 1} = linalg.generic {{indexing_maps = [{same}, affine_map<(i, j) -> (j)>, {same}],"
-            f' iterator_types = ["parallel", "parallel"]}} ins(%m{k}, %b{k} : {x}, {b}) outs(%e{k} : {x}) {{',
+            f"%x{k + 1} = linalg.generic {{"
+            f"indexing_maps = [{same}, affine_map<(i, j) -> (j)>, {same}],"
+            ' iterator_types = ["parallel", "parallel"]}'
+            f" ins(%m{k}, %b{k} : {x}, {b}) outs(%e{k} : {x}) {{",
             "^bb0(%v: f32, %c: f32, %o: f32):",
             "  %s = arith.addf %v, %c : f32",
             "  %r = arith.maximumf %s, %zero : f32",
@@ -61,7 +63,8 @@ def resnet(n: int) -> str:
             f"%p{k} = tensor.pad %x{k} low[0, 1, 1, 0] high[0, 1, 1, 0] {{",
             "^bb0(%a: index, %b: index, %c: index, %d: index): tensor.yield %zero : f32",
             f"}} : {x} to {padded}",
-            f"%y{k} = linalg.conv_2d_nhwc_hwcf ins(%p{k}, %w{k} : {padded}, {w}) outs(%z : {x}) -> {x}",
+            f"%y{k} = linalg.conv_2d_nhwc_hwcf ins(%p{k}, %w{k} : {padded}, {w})"
+            f" outs(%z : {x}) -> {x}",
             f"%s{k} = linalg.add ins(%y{k}, %x{k} : {x}, {x}) outs(%e : {x}) -> {x}",
             f"%x{k + 1} = linalg.max ins(%s{k}, %z : {x}, {x}) outs(%e : {x}) -> {x}",
         ]
@@ -73,12 +76,19 @@ def attention(n: int, rows: str = "128") -> str:
     """n layers of self-attention with a residual. `rows` may be "?"."""
     x, xt, w = f"tensor<{rows}x64xf32>", f"tensor<64x{rows}xf32>", "tensor<64x64xf32>"
     s = f"tensor<{rows}x{rows}xf32>"
-    body = ["%zero = arith.constant 0.0 : f32", "%c0 = arith.constant 0 : index", f"%n = tensor.dim %x0, %c0 : {x}"]
+    body = [
+        "%zero = arith.constant 0.0 : f32",
+        "%c0 = arith.constant 0 : index",
+        f"%n = tensor.dim %x0, %c0 : {x}",
+    ]
     for name, t in (("x", x), ("t", xt), ("s", s)):
         body.append(f"%e{name} = tensor.empty({', '.join(['%n'] * t.count('?'))}) : {t}")
         body.append(f"%z{name} = linalg.fill ins(%zero : f32) outs(%e{name} : {t}) -> {t}")
     for k in range(n):
-        body += [f"%{m}{k} = linalg.matmul ins(%x{k}, %w{m}{k} : {x}, {w}) outs(%zx : {x}) -> {x}" for m in "qkv"]
+        body += [
+            f"%{m}{k} = linalg.matmul ins(%x{k}, %w{m}{k} : {x}, {w}) outs(%zx : {x}) -> {x}"
+            for m in "qkv"
+        ]
         body += [
             f"%t{k} = linalg.transpose ins(%k{k} : {x}) outs(%et : {xt}) permutation = [1, 0]",
             f"%s{k} = linalg.matmul ins(%q{k}, %t{k} : {x}, {xt}) outs(%zs : {s}) -> {s}",
@@ -207,7 +217,10 @@ def vectors(n: int) -> str:
     t, v = f"memref<{n}x{n}xf32>", f"vector<{n}x{n}xf32>"
     body = ["%c0 = arith.constant 0 : index", "%pad = arith.constant 0.0 : f32"]
     body += [f"%v{x} = vector.transfer_read %{x}[%c0, %c0], %pad : {t}, {v}" for x in "ab"]
-    body += [f"%s = arith.addf %va, %vb : {v}", f"vector.transfer_write %s, %b[%c0, %c0] : {v}, {t}"]
+    body += [
+        f"%s = arith.addf %va, %vb : {v}",
+        f"vector.transfer_write %s, %b[%c0, %c0] : {v}, {t}",
+    ]
     return function(f"%a: {t}, %b: {t}", body + ["return"])
 
 
@@ -236,7 +249,10 @@ def arguments(n: int) -> str:
     t = "memref<?xf32>"
     body = ["%s0 = arith.constant 0.0 : f32", "affine.for %i = 0 to %n {"]
     for k in range(n):
-        body += [f"  %v{k} = affine.load %a{k}[%i] : {t}", f"  %s{k + 1} = arith.addf %s{k}, %v{k} : f32"]
+        body += [
+            f"  %v{k} = affine.load %a{k}[%i] : {t}",
+            f"  %s{k + 1} = arith.addf %s{k}, %v{k} : f32",
+        ]
     body += [f"  affine.store %s{n}, %out[%i] : {t}", "}", "return"]
     return function(f"%n: index, %out: {t}" + "".join(f", %a{k}: {t}" for k in range(n)), body)
 
@@ -264,7 +280,11 @@ def switch(n: int) -> str:
     body = ["affine.for %i = 0 to 64 {", f"%v = affine.load %a[%i] : {t}"]
     body += ["%k = arith.index_cast %v : i32 to index", "%r = scf.index_switch %k -> i32"]
     for k in range(n):
-        body += [f"case {k} {{", f"  %c = arith.constant {k + 3} : i32", "  %w = arith.muli %v, %c : i32"]
+        body += [
+            f"case {k} {{",
+            f"  %c = arith.constant {k + 3} : i32",
+            "  %w = arith.muli %v, %c : i32",
+        ]
         body += ["  scf.yield %w : i32", "}"]
     body += ["default { scf.yield %v : i32 }", f"affine.store %r, %a[%i] : {t}", "}", "return"]
     return function(f"%a: {t}", body)
@@ -354,7 +374,9 @@ def match(op: str) -> str:
     return f'%h = transform.structured.match ops{{["{op}"]}} in %root : ({ANY}) -> {ANY}'
 
 
-TILE_STEP = f"transform.structured.tile_using_for %h tile_sizes [8, 16] : ({ANY}) -> ({ANY}, {ANY}, {ANY})"
+TILE_STEP = (
+    f"transform.structured.tile_using_for %h tile_sizes [8, 16] : ({ANY}) -> ({ANY}, {ANY}, {ANY})"
+)
 TILE = schedule(match("linalg.matmul"), f"%t, %l:2 = {TILE_STEP}")
 TILE_EACH = schedule(
     match("linalg.matmul").replace("%h", "%all"),
@@ -384,7 +406,7 @@ class Case:
 
     def larger(self) -> int:
         """The size at which the program has ten times the ops, or its vectors the lanes."""
-        power = {vectors: 2, matmul: 3}.get(self.files["a"], 1)
+        power = {"vectors": 2, "matmul": 3}.get(self.files["a"].__name__, 1)
         return round(self.size * 10 ** (1 / power))
 
 
@@ -428,7 +450,9 @@ CASES: dict[str, Case] = {
     "mlp-compile-plain": case(PLAIN, 4, mlp),
     "mlp-compile-verify": case(COMPILE + " --verify", 1, mlp),
     "chain-fused": case(normalize("fused"), 1000, elementwise),
-    "chain-verify-fuse": case(passes("linalg-generalize-named-ops,linalg-fuse-elementwise-ops"), 400, elementwise),
+    "chain-verify-fuse": case(
+        passes("linalg-generalize-named-ops,linalg-fuse-elementwise-ops"), 400, elementwise
+    ),
     "chain-compile": case(COMPILE, 100, elementwise),
     "residual-verify-bufferize": case(BUFFERIZE, 100, residual),
     "residual-compile": case(COMPILE, 200, residual),
@@ -478,7 +502,9 @@ CASES: dict[str, Case] = {
     "foreign-verify": case(passes("canonicalize") + " --allow-unregistered-dialect", 100, foreign),
     "branches-verify": case(passes("canonicalize"), 100, branches),
     "stencils-verify-lower": case(passes("lower-affine"), 20, stencils),
-    "nests-verify-unroll": case(passes("func.func(affine-loop-unroll{unroll-factor=3})"), 40, nests),
+    "nests-verify-unroll": case(
+        passes("func.func(affine-loop-unroll{unroll-factor=3})"), 40, nests
+    ),
     "switch-verify": case(passes("lower-affine"), 256, switch),
     "switch-compile": case(COMPILE, 64, switch),
     "conditions-verify": case(passes("lower-affine"), 32, conditions),

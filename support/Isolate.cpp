@@ -67,7 +67,8 @@ runProcesses(size_t count, unsigned jobs, const Budget &budget,
       if (child.attend([&](StringRef bytes) { receive(index, bytes); }))
         continue;
       results[index] = std::move(child.result);
-      running.erase(size_t(index));
+      size_t ended = index;
+      running.erase(ended);
     }
     if (now >= nextLook) {
       keepToMemory(children(), budget.memory);

@@ -102,9 +102,11 @@ void Process::await(ArrayRef<Process *> processes) {
 static void drainPipe(int &pipe, std::string &bytes) {
   std::array<char, 1 << 16> block;
   ssize_t size = 1;
-  for (int reads = 0; reads < 64 && size > 0; ++reads)
-    if ((size = read(pipe, block.data(), block.size())) > 0)
+  for (int reads = 0; reads < 64 && size > 0; ++reads) {
+    size = read(pipe, block.data(), block.size());
+    if (size > 0)
       bytes.append(block.data(), size);
+  }
   if (size == 0)
     close(std::exchange(pipe, -1));
 }

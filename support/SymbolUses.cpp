@@ -43,6 +43,7 @@ FunctionCopy::FunctionCopy(Operation *original, const SymbolTable *home)
       SymbolTable::setSymbolVisibility(copied.back(),
                                        SymbolTable::Visibility::Private);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the walk adds to it.
   for (size_t next = 0; next < copied.size(); ++next)
     copied[next]->walk(
         [&](Operation *op) { op->getAttrDictionary().walk(add); });

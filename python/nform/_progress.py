@@ -54,7 +54,9 @@ class Progress:
 
     def _restoring_steps(self) -> list[Line]:
         """Declares the parameters again, and finds each handle's ops by their positions."""
-        held = {v: [op["index"] for op in h["ops"]] for v, h in self.handles.items() if v != "%root"}
+        held = {
+            v: [op["index"] for op in h["ops"]] for v, h in self.handles.items() if v != "%root"
+        }
         steps = [line for line in self.done if " = transform.tune.knob<" in line.text]
         if not held:
             return steps

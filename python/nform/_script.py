@@ -195,7 +195,11 @@ class Script:
         if handle is self.root:
             self.invalidate(step)
         if replacement:
-            handle._value, handle._region, handle._stale = replacement._value, replacement._region, None
+            handle._value, handle._region, handle._stale = (
+                replacement._value,
+                replacement._region,
+                None,
+            )
         else:
             handle._stale = f"{step} at {Origin.of_caller()} consumed it"
 
@@ -224,7 +228,9 @@ class Script:
         if not blocks and len(self.open) > 1:
             raise ScheduleError(f"{Origin.of_caller()}: a block of the schedule is still open")
         sequences, body = list(self.sequences), list[Line]()
-        for region, own in reversed(list(zip(self.open, blocks or [self.region.lines], strict=True))):
+        for region, own in reversed(
+            list(zip(self.open, blocks or [self.region.lines], strict=True))
+        ):
             ending = ["  " * (region.indent - (text == "}")) + text for text in region.ending]
             if region.callee:
                 whole_region = dataclasses.replace(region, lines=own + body)

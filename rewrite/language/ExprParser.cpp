@@ -148,7 +148,8 @@ private:
 
   /// This bounds the depth of the tree too, and the width of its integers.
   void addParts(size_t count) {
-    if ((parts += count) > maxParts)
+    parts += count;
+    if (parts > maxParts)
       lexer.fail(formatv("an expression has at most {0} parts", maxParts));
   }
 

@@ -123,7 +123,8 @@ static bool raise(Operation *nest, const Options &options) {
   std::optional<Scop> scop;
   std::optional<Contraction> match;
   space.attempt([&] {
-    if ((scop = Scop::of(space, Loop::of(nest))))
+    scop = Scop::of(space, Loop::of(nest));
+    if (scop)
       match = Contraction::match(*scop);
   });
   if (!match)

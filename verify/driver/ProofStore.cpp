@@ -38,10 +38,11 @@ static std::string sealEntry(const std::string &key, StringRef body) {
 constexpr size_t slotCount = 4096, slotSize = 4096;
 static thread_local char *slots = nullptr;
 
-SharedProofs::SharedProofs() : outer(slots) {
+SharedProofs::SharedProofs() {
   void *table = mmap(nullptr, slotCount * slotSize, PROT_READ | PROT_WRITE,
                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  slots = table == MAP_FAILED ? nullptr : static_cast<char *>(table);
+  outer = std::exchange(
+      slots, table == MAP_FAILED ? nullptr : static_cast<char *>(table));
 }
 
 SharedProofs::~SharedProofs() {

@@ -29,7 +29,7 @@ public:
   SharedProofs(const SharedProofs &) = delete;
 
 private:
-  char *outer;
+  char *outer = nullptr;
 };
 
 } // namespace nform

@@ -105,10 +105,14 @@ static Step compileCall(func::CallOp op, CompiledProgram &program) {
 
 Step compileEvent(Operation *op) {
   return [op](Machine &m) {
-    // The result may well be a view of the operand.
+    // A pass may know how a result follows from operands or attributes: that it
+    // is a view of one, or lies within their bounds.
     auto isBuffer = llvm::IsaPred<BaseMemRefType>;
-    if (llvm::any_of(op->getOperandTypes(), isBuffer) &&
-        llvm::any_of(op->getResultTypes(), isBuffer))
+    if (op->getNumResults() &&
+        (llvm::all_of(op->getResultTypes(), isBuffer)
+             ? llvm::any_of(op->getOperandTypes(), isBuffer)
+             : op->getNumOperands() || !op->getAttrs().empty() ||
+                   op->getPropertiesAsAttribute()))
       m.unsupported("'" + op->getName().getStringRef() + "'");
     m.define(op->getResults(),
              callExternal(op, nullptr, m.take(op->getOpOperands()), m));

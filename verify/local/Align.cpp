@@ -82,7 +82,7 @@ bool Aligner::mayCommute(Operation *op) {
     return false;
   // Which zero or which NaN comes out may depend on the order.
   return !isa<FloatType>(getElementTypeOrSelf(op->getOperand(0))) ||
-         (!hasChoice(op) && !program.seesNaNBits());
+         !hasChoice(op, program.seesNaNBits());
 }
 
 PieceResult Aligner::prove(const Piece &piece) {
@@ -96,13 +96,17 @@ PieceResult Aligner::prove(const Piece &piece) {
     return PieceResult::TooLarge;
   bool isNested = setting.isCallee || frame->outer ||
                   !frame->blocks[Source]->isEntryBlock();
-  if (!program.prover.prove(*fragment, setting, isNested,
-                            [&] { return program.seesNaNBits(); })) {
+  if (!program.prover.prove(*fragment, setting, isNested)) {
     if (!program.suspect && !setting.isCallee)
       program.suspect = std::move(fragment);
     return PieceResult::NotProved;
   }
   program.suspect.reset();
+  for (const Frame *at = frame; at->outer; at = at->outer)
+    if (Operation *op = at->blocks[Source]->getParentOp();
+        !model::hasSemantics(op))
+      program.prover.assume(formatv(
+          "'{0}' does nothing with its regions but run them", op->getName()));
   for (Side side : {Source, Target})
     for (Operation *op : fragment->ops[side])
       if (Numbering::Entry *entry = numbering.entryOf(op);
@@ -269,8 +273,8 @@ bool Aligner::alignRanges(Operation *&src, Operation *&tgt) {
       }
     return prove(proved = piece);
   };
-  if (!guessRanges({src, tgt}, numbering, program.isModelled() ? 4 : 8,
-                   attempt))
+  if (!guessRanges({src, tgt}, numbering, program.seesNaNBits(),
+                   program.isModelled() ? 4 : 8, attempt))
     return false;
   frame->memory = numbering.fresh();
   for (Side side : {Source, Target})

@@ -93,6 +93,7 @@ Setting AlignedProgram::rootSetting() {
                   SymbolTable::Visibility::Public;
   Setting setting{.functions = roots,
                   .mayAlias = options.mayAlias || !isPublic,
+                  .seesNaNBits = [this] { return seesNaNBits(); },
                   .symbols = symbols};
   setting.ownsArguments = [this] {
     return isModelled() && !survey().mayRetireArgument;
@@ -133,13 +134,13 @@ bool AlignedProgram::provesCallee(func::CallOp src, func::CallOp tgt,
                          .isCallee = true,
                          .mayAlias = mayAlias,
                          .ownsArguments = [] { return false; },
+                         .seesNaNBits = [this] { return seesNaNBits(); },
                          .symbols = symbols});
   // A call can pass the function's own arguments on.
   if (isProved && !mayAlias && !options.mayAlias &&
       llvm::any_of(before.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>) &&
-      tactics != Tactics::Identity &&
-      !llvm::is_contained(prover.summary.assumptions, argumentsDoNotOverlap))
-    prover.summary.assumptions.emplace_back(argumentsDoNotOverlap);
+      tactics != Tactics::Identity)
+    prover.assume(argumentsDoNotOverlap.str());
   return callees[key] = isProved;
 }
 

@@ -60,9 +60,9 @@ void Outliner::share(Value value, unsigned reach) {
     return;
   bool isCopied = numbering.isCopied(value);
   const Numbering::Entry *entry = numbering.entryOf(op);
-  if (!isCopied &&
-      (!reach || !entry || entry->kind != OpKind::Pure ||
-       !model::hasSemantics(op) || asksItsPlace(op) || hasChoice(op))) {
+  if (!isCopied && (!reach || !entry || entry->kind != OpKind::Pure ||
+                    !model::hasSemantics(op) || asksItsPlace(op) ||
+                    hasChoice(op, setting.seesNaNBits()))) {
     inputs.insert(value);
     return;
   }
@@ -157,7 +157,7 @@ bool Outliner::collect() {
 bool Outliner::keepsChoices() const {
   DenseSet<Operation *> chosen;
   for (Operation *op : feeders[Source]) {
-    bool depends = hasChoice(op);
+    bool depends = hasChoice(op, setting.seesNaNBits());
     forEachInput(op, [&](Value input) {
       depends |= chosen.contains(input.getDefiningOp());
     });
@@ -228,6 +228,7 @@ void Outliner::copySymbols() {
   };
   for (Side side : {Source, Target})
     addNames(fragment.function(side));
+  // NOLINTNEXTLINE(modernize-loop-convert): each symbol may add names.
   for (size_t next = 0; next < names.size(); ++next)
     for (Side side : {Source, Target})
       if (Operation *symbol = setting.symbols.lookupNearestSymbolFrom(

@@ -18,6 +18,8 @@ struct Setting {
   std::vector<Assumption> assumptions;
   /// Whether each argument is live and writable throughout.
   std::function<bool()> ownsArguments;
+  /// Whether an op of the program may tell two NaNs apart.
+  std::function<bool()> seesNaNBits;
   SymbolTableCollection &symbols;
   /// The position of a value of AFTER among the function's arguments.
   std::optional<unsigned> argumentOf(Value value) const {

@@ -15,8 +15,9 @@ namespace nform::local {
 static std::string keyOf(const Fragment &fragment, const Options &options) {
   std::string cut;
   llvm::raw_string_ostream os(cut);
-  os << fragment.mayAlias << fragment.cut.isConcurrent << int(options.floats)
-     << ' ' << fragment.cut.facts.size() << ' ';
+  os << fragment.mayAlias << fragment.cut.isConcurrent
+     << fragment.cut.seesNaNBits << static_cast<int>(options.floats) << ' '
+     << fragment.cut.facts.size() << ' ';
   for (const model::Cut::Input &input : fragment.cut.inputs)
     os << input.mayBePoison << input.mayBeSize << input.isDead << input.isOwned
        << input.isPrivate;
@@ -50,7 +51,8 @@ static bool isProvedAsScalars(const Fragment &fragment, Budget budget) try {
       if (!fragment.cut.facts.contains(&op) &&
           (!(isScalarwise(&op) || isa<arith::ConstantOp>(op)) ||
            isa<ShapedType>(op.getResult(0).getType()) ||
-           !model::hasSemantics(&op) || !isTotal(&op) || hasChoice(&op) ||
+           !model::hasSemantics(&op) || !isTotal(&op) ||
+           hasChoice(&op, fragment.cut.seesNaNBits) ||
            !proof.addOp(&op, block == &tgt)))
         return false;
   for (auto [x, y] :
@@ -145,7 +147,7 @@ static Hint asHintOfFunction(const Hint &hint, const Fragment &fragment,
 }
 
 bool FragmentProver::prove(const Fragment &fragment, const Setting &setting,
-                           bool isNested, function_ref<bool()> seesNaNBits) {
+                           bool isNested) {
   unsigned line = Position(fragment.function(Source).getLoc()).line;
   const ProofAttempt *found = nullptr;
   ProofTrace::step(
@@ -166,8 +168,6 @@ bool FragmentProver::prove(const Fragment &fragment, const Setting &setting,
         summary.hints.push_back(asHintOfFunction(hint, fragment, setting));
     return false;
   }
-  if (llvm::is_contained(found->assumptions, nanMayChange) && seesNaNBits())
-    return false;
   summary.findings.clear();
   summary.hints.clear();
   if (isNested)
@@ -180,13 +180,16 @@ bool FragmentProver::prove(const Fragment &fragment, const Setting &setting,
   for (const std::string &text : found->assumptions) {
     if (text == argumentsDoNotOverlap && (!hasArguments || setting.isCallee))
       continue;
-    std::string own = llvm::is_contained(options.assumptions, text)
-                          ? text
-                          : reword(text, fragment, setting, subject);
-    if (assumed.insert(own).second)
-      summary.assumptions.push_back(std::move(own));
+    assume(llvm::is_contained(options.assumptions, text)
+               ? text
+               : reword(text, fragment, setting, subject));
   }
   return true;
+}
+
+void FragmentProver::assume(const std::string &text) {
+  if (assumed.insert(text).second)
+    summary.assumptions.push_back(text);
 }
 
 } // namespace nform::local

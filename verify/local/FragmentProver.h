@@ -13,10 +13,9 @@ class FragmentProver {
 public:
   explicit FragmentProver(const Options &options) : options(options) {}
 
-  /// `isNested` if the fragment may not run on each call. `seesNaNBits` says
-  /// whether any code around it can tell two NaNs apart.
-  bool prove(const Fragment &fragment, const Setting &setting, bool isNested,
-             function_ref<bool()> seesNaNBits);
+  /// `isNested` if the fragment may not run on each call.
+  bool prove(const Fragment &fragment, const Setting &setting, bool isNested);
+  void assume(const std::string &text);
 
   /// The assumptions so far, and the findings of the smallest fragment that has
   /// failed since the last that was proved.

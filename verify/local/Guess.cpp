@@ -208,13 +208,14 @@ ArrayRef<Boundary> Boundaries::upTo(size_t effects) {
 
 /// The values of a range that are used after it, and that a later fragment
 /// could not compute again.
-static SmallVector<Value> liveOuts(ArrayRef<Operation *> range) {
+static SmallVector<Value> liveOuts(ArrayRef<Operation *> range,
+                                   bool seesNaNBits) {
   SmallVector<Value> outputs;
   DenseSet<Operation *> bound;
   for (Operation *op : range) {
     OpKind kind = kindOf(op);
-    bool isBound =
-        kind == OpKind::Read || kind == OpKind::Effect || hasChoice(op);
+    bool isBound = kind == OpKind::Read || kind == OpKind::Effect ||
+                   hasChoice(op, seesNaNBits);
     forEachInput(op, [&](Value input) {
       isBound |= bound.contains(input.getDefiningOp());
     });
@@ -233,7 +234,8 @@ static SmallVector<Value> liveOuts(ArrayRef<Operation *> range) {
 
 /// With `isLoose`, it goes on to the next effects.
 static Piece pieceOf(std::array<Operation *, 2> from,
-                     std::array<Boundary, 2> to, bool isLoose) {
+                     std::array<Boundary, 2> to, bool isLoose,
+                     bool seesNaNBits) {
   Piece piece;
   for (Side side : {Source, Target}) {
     if (!to[side].last)
@@ -241,7 +243,7 @@ static Piece pieceOf(std::array<Operation *, 2> from,
     Operation *end = isLoose ? to[side].next : to[side].last->getNextNode();
     for (Operation *op = from[side]; op != end; op = op->getNextNode())
       piece.ranges[side].push_back(op);
-    piece.outputs[side] = liveOuts(piece.ranges[side]);
+    piece.outputs[side] = liveOuts(piece.ranges[side], seesNaNBits);
   }
   return piece;
 }
@@ -274,22 +276,23 @@ rankEnds(ArrayRef<Boundary> src, ArrayRef<Boundary> tgt, size_t tried) {
     }
   llvm::sort(ranked);
   std::vector<std::pair<size_t, size_t>> ends;
+  ends.reserve(ranked.size());
   for (auto [unlikely, size, p, q] : ranked)
     ends.emplace_back(p, q);
   return ends;
 }
 
 bool guessRanges(std::array<Operation *, 2> from, Numbering &numbering,
-                 unsigned failures,
+                 bool seesNaNBits, unsigned failures,
                  function_ref<PieceResult(Piece &)> attempt) {
   Boundaries sources(from[Source], numbering), targets(from[Target], numbering);
   auto tryEnds = [&](const Boundary &x, const Boundary &y) {
-    Piece tight = pieceOf(from, {x, y}, false);
+    Piece tight = pieceOf(from, {x, y}, false, seesNaNBits);
     PieceResult result = attempt(tight);
     if (result == PieceResult::Proved || result == PieceResult::TooLarge ||
         (tight.outputs[Source].empty() && tight.outputs[Target].empty()))
       return result;
-    Piece loose = pieceOf(from, {x, y}, true);
+    Piece loose = pieceOf(from, {x, y}, true, seesNaNBits);
     PieceResult second = loose.ranges == tight.ranges ? result : attempt(loose);
     return second == PieceResult::Unfit ? result : second;
   };

@@ -18,7 +18,8 @@ enum class PieceResult { Proved, NotProved, Unfit, TooLarge };
 /// Tries pieces that start at the effects `from`, small ones first, until one
 /// is proved or so many are not.
 bool guessRanges(std::array<Operation *, 2> from, Numbering &numbering,
-                 unsigned failures, function_ref<PieceResult(Piece &)> attempt);
+                 bool seesNaNBits, unsigned failures,
+                 function_ref<PieceResult(Piece &)> attempt);
 
 } // namespace nform::local
 

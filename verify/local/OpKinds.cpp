@@ -47,6 +47,8 @@ static bool isLoad(Operation *op) {
 
 /// The kind of `op` without the ops in it.
 static OpKind ownKindOf(Operation *op) {
+  if (model::choosesAnew(op))
+    return OpKind::Effect;
   if (!hasSemantics(op)) {
     auto declared = dyn_cast<MemoryEffectOpInterface>(op);
     if (!declared)
@@ -211,9 +213,15 @@ bool isContext(Operation *op) {
           isIndex(op->getResult(0).getType()));
 }
 
-bool hasChoice(Operation *op) {
+bool hasChoice(Operation *op, bool withNaNs) {
+  auto isFloat = [](Type type) {
+    return isa<FloatType>(getElementTypeOrSelf(type));
+  };
   return op
-      ->walk([](Operation *inner) {
+      ->walk([&](Operation *inner) {
+        if (withNaNs && inner->getNumOperands() &&
+            llvm::any_of(inner->getResultTypes(), isFloat) && !isLoad(inner))
+          return WalkResult::interrupt();
         auto flagged = dyn_cast<arith::ArithFastMathInterface>(inner);
         arith::FastMathFlagsAttr flags =
             flagged ? flagged.getFastMathFlagsAttr() : nullptr;

@@ -36,8 +36,9 @@ bool isTotal(Operation *op);
 /// Whether it says what a value is, at so little cost that each fragment which
 /// uses the value takes a copy: a constant, index arithmetic, a size, a view.
 bool isContext(Operation *op);
-/// Whether `op`, or an op in it, has several permitted results other than NaNs.
-bool hasChoice(Operation *op);
+/// Whether `op`, or an op in it, has several permitted results. Which NaN it
+/// gives counts only `withNaNs`.
+bool hasChoice(Operation *op, bool withNaNs);
 /// Whether `op`, or an op in it, may keep the code after it from running.
 bool mayNotReturn(Operation *op);
 

@@ -11,7 +11,7 @@ namespace nform::local {
 bool isScalarwise(Operation *op);
 /// The elements of a constant of type `type`: one, if all are alike. Empty if
 /// it is none, or they cannot be read.
-SmallVector<Scalar, 1> elementsOf(OpFoldResult constant, Type type);
+SmallVector<Scalar, 1> elementsOf(OpFoldResult folded, Type type);
 
 /// The tactic for a few scalarwise ops and constants: one query to Z3 about one
 /// element of each value. It ignores the fast-math flags that allow other

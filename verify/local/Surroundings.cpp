@@ -200,6 +200,7 @@ void describeInputs(Fragment &fragment, const Piece &piece,
            !setting.argumentOf(input);
   });
   fragment.mayAlias = hasUnknownBuffer || setting.mayAlias;
+  fragment.cut.seesNaNBits = setting.seesNaNBits();
   fragment.cut.isConcurrent = frame.concurrency != Frame::Alone;
   Builder builder(fragment.function(Source));
   auto promise = [&](unsigned i, StringRef name, Attribute value) {

@@ -37,6 +37,8 @@ struct Cut {
   /// Whether other code may run at the same time. AFTER may then touch only the
   /// elements that BEFORE does.
   bool isConcurrent = false;
+  /// Whether code around it may tell two NaNs apart.
+  bool seesNaNBits = false;
 };
 
 } // namespace nform::model

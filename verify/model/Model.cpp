@@ -35,7 +35,7 @@ std::optional<isl::set> Model::instancesOf(const UBCondition &ub) {
 
 void Model::addUBCondition(UBCondition ub) {
   ub.certain &=
-      ub.scope->exact && ubIsCertain && !(mayHaveEnded && role == Before);
+      ub.scope->exact && ubIsCertain && (!mayHaveEnded || role != Before);
   ubConditions.push_back(std::move(ub));
   const UBCondition &added = ubConditions.back();
   if (isOriginal() && added.certain && !added.scope->guard)

@@ -2,7 +2,6 @@
 // saying "proved" where that leaves it nothing to say.
 
 #include "verify/prove/Obligations.h"
-#include "verify/prove/Prove.h"
 
 namespace nform::prover {
 
@@ -116,7 +115,8 @@ void compareNaNs(Walk &walk, ArrayRef<OutputClaim> outputs) {
       throw Unsupported{(*step)->loc, "this may change the bits of a NaN in " +
                                           output.name +
                                           ", which BEFORE only moves"};
-    walk.parameters.noteAssumption(nanMayChange.str());
+    walk.parameters.noteAssumption(
+        "a NaN may change its bits in a step with a neutral element");
   }
 }
 

@@ -120,7 +120,7 @@ void compareCallees(ModelledFunction &before, ModelledFunction &after) {
 void compareEvents(ModelledFunction &before, ModelledFunction &after) {
   ChangeDetector changes;
   for (auto [own, other] : {std::pair(&before, &after), {&after, &before}})
-    for (auto [name, op] : own->builder.events) {
+    for (const auto &[name, op] : own->builder.events) {
       auto twin = other->builder.events.find(name);
       if (twin == other->builder.events.end()) {
         if (own == &after || !isOpTriviallyDead(op))

@@ -300,6 +300,8 @@ SetVector<Term *> Origins::movedInto(ArrayRef<Term *> terms) {
 bool Origins::areBitsSeen(Term *term) {
   if (!isa<FloatType>(term->type))
     return false;
+  if (model.parameters.cut && model.parameters.cut->seesNaNBits)
+    return true;
   if (!seenBits) {
     SmallVector<Term *> seen;
     for (Term &user : model.terms)

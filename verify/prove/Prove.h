@@ -12,9 +12,8 @@ namespace nform {
 /// In an assumption, this joins a function to a limit on its sizes.
 constexpr StringLiteral definedOnlyWhere = " is defined only where ";
 
-constexpr StringLiteral
-    argumentsDoNotOverlap = "memref arguments do not overlap",
-    nanMayChange = "a NaN may change its bits in a step with a neutral element";
+constexpr StringLiteral argumentsDoNotOverlap =
+    "memref arguments do not overlap";
 
 namespace model {
 struct Cut;

@@ -15,7 +15,7 @@ namespace nform::model {
 /// The operands that `op` writes, if it declares that it touches nothing else.
 static std::optional<SmallVector<Value>> declaredWrites(Operation *op) {
   auto effects = getEffectsRecursively(op);
-  if (!effects)
+  if (!effects || choosesAnew(op))
     return std::nullopt;
   SmallVector<Value> written;
   for (const MemoryEffects::EffectInstance &effect : *effects) {

@@ -19,6 +19,11 @@ std::string changedWithoutSemantics(Operation *op);
 /// Takes an op without semantics for an unknown function of its operands and of
 /// the memory that it can reach (Events.cpp).
 void translateEvent(Builder &builder, Operation *op);
+/// Whether two runs of `op` on equal operands may differ, though it declares no
+/// effect.
+inline bool choosesAnew(Operation *op) {
+  return op->getName().getStringRef() == "llvm.freeze";
+}
 /// Whether `op` has no semantics, and may not return.
 bool isEffectfulEvent(Operation *op);
 

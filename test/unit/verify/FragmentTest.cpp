@@ -189,6 +189,16 @@ TEST_F(FragmentTest, AllUsesSeeOneChoice) {
   EXPECT_FALSE(proves(function(most + change(uses("%r"), other + uses("%s")))));
 }
 
+TEST_F(FragmentTest, AllUsesSeeOneNaN) {
+  auto seen = [&](const std::string &value, const std::string &name) {
+    return name + " = arith.bitcast " + value + " : f32 to i32" + use(name);
+  };
+  EXPECT_FALSE(
+      proves(function("%r = arith.addf %x, %y : f32 " + seen("%r", "%i") +
+                      change(seen("%r", "%j"), "%s = arith.addf %y, %x : f32 " +
+                                                   seen("%s", "%j")))));
+}
+
 TEST_F(FragmentTest, GoesIntoUnknownRegionsAndLoopsOfBranches) {
   std::string wrong =
       change("%r = arith.addi %v, %zero : i32", "%r = arith.addi %v, %b : i32");
