@@ -96,6 +96,8 @@ def main() -> int:
         test = CASES[name]
         small, large = (run(arguments.nform, test, n) for n in (test.size, test.larger()))
         time, memory = large[0] / small[0], large[1] / small[1]
+        if large[2] == 124:
+            time = float("inf")
         print(
             f"{name:28} {small[0]:6.2f} to {large[0]:6.2f} s, x{time:5.1f}; "
             f"memory x{memory:4.1f}; exit {large[2]}",

@@ -51,6 +51,7 @@ private:
   bool alignOps(Operation *src, Operation *tgt, std::optional<unsigned> memory);
   bool alignInsides(Operation *src, Operation *tgt,
                     std::optional<unsigned> memory);
+  bool haveSameRange(affine::AffineForOp src, scf::ForOp tgt);
   bool alignCallees(Operation *src, Operation *tgt);
   bool refines(Value src, Value tgt);
   bool alignValueOps(Operation *src, Operation *tgt);
@@ -220,13 +221,38 @@ bool Aligner::alignInsides(Operation *src, Operation *tgt,
                       });
 }
 
+/// Whether a large loop has been lowered with its plain bounds as they were.
+bool Aligner::haveSameRange(affine::AffineForOp src, scf::ForOp tgt) {
+  auto keeps = [&](AffineMap map, ValueRange operands, Value bound) {
+    if (map.isSingleConstant())
+      return getConstantIntValue(bound) == map.getSingleConstantResult();
+    return map.getNumResults() == 1 && operands.size() == 1 &&
+           isa<AffineDimExpr, AffineSymbolExpr>(map.getResult(0)) &&
+           refines(operands[0], bound);
+  };
+  // With a step of 1 neither counter can overflow.
+  return !isSmallNest(src) && !src.getNumResults() && !tgt.getNumResults() &&
+         model::hasSemantics(tgt) && !tgt.getUnsignedCmp() &&
+         tgt.getInductionVar().getType().isIndex() && src.getStepAsInt() == 1 &&
+         getConstantIntValue(tgt.getStep()) == 1 &&
+         keeps(src.getLowerBoundMap(), src.getLowerBoundOperands(),
+               tgt.getLowerBound()) &&
+         keeps(src.getUpperBoundMap(), src.getUpperBoundOperands(),
+               tgt.getUpperBound());
+}
+
 /// `memory` is what the ops see, unless they are effects.
 bool Aligner::alignOps(Operation *src, Operation *tgt,
                        std::optional<unsigned> memory) {
   auto samePlace = [](Block *x, Block *y) {
     return x->computeBlockNumber() == y->computeBlockNumber();
   };
-  return haveSameShape(src, tgt) &&
+  if (auto loop = dyn_cast<affine::AffineForOp>(src);
+      loop && isa<scf::ForOp>(tgt))
+    return !memory && haveSameRange(loop, cast<scf::ForOp>(tgt)) &&
+           alignInsides(src, tgt, memory);
+  bool areYields = isa<affine::AffineYieldOp>(src) && isa<scf::YieldOp>(tgt);
+  return (areYields || haveSameShape(src, tgt)) &&
          llvm::equal(src->getSuccessors(), tgt->getSuccessors(), samePlace) &&
          llvm::equal(src->getOperands(), tgt->getOperands(),
                      [&](Value x, Value y) { return refines(x, y); }) &&

@@ -26,6 +26,15 @@ Parameters::Entry &Parameters::declare(const std::string &name, Type type) {
   Entry &entry = *(found->second = &entries.emplace_back());
   entry.value = poly::parameter(ctx, name, 0);
   entry.type = type;
+  constexpr size_t fewParameters = 24;
+  if (!type && entries.size() > fewParameters) {
+    lateRanges[name] =
+        poly::nonNegative(entry.value)
+            .intersect(poly::nonNegative(entry.value.neg().add_constant(
+                poly::powerOfTwo(ctx, sizeBits))))
+            .params();
+    return entry;
+  }
   if (!type) {
     bound(entry.value, isl::val(ctx, 0), poly::powerOfTwo(ctx, sizeBits));
     restrictTo(poly::nonNegative(entry.value));
@@ -216,16 +225,41 @@ void Parameters::exclude(std::function<isl::set()> instances) {
   pending.push_back(std::move(instances));
 }
 
+static SmallVector<StringRef> parametersOf(const isl::set &set) {
+  SmallVector<StringRef> names;
+  for (int i = 0; i < isl_set_dim(set.get(), isl_dim_param); ++i)
+    names.push_back(isl_set_get_dim_name(set.get(), isl_dim_param, i));
+  return names;
+}
+
+/// How many parameters of `set` are none of `other`.
+static size_t foreignParameters(const isl::set &set, const isl::set &other) {
+  return llvm::count_if(parametersOf(set), [&](StringRef name) {
+    return isl_set_find_dim_by_name(other.get(), isl_dim_param, name.data()) <
+           0;
+  });
+}
+
+isl::set Parameters::withLateRanges(isl::set set, const isl::set &of) const {
+  if (!lateRanges.empty())
+    for (StringRef name : parametersOf(of))
+      if (auto range = lateRanges.find(name); range != lateRanges.end())
+        set = set.intersect_params(range->second);
+  return set;
+}
+
 isl::set Parameters::possiblePart(const isl::set &instances) const {
   if (!possible)
     possible = knownFacts.intersect(ranges);
-  return instances.intersect_params(*possible);
+  isl::set part = instances.intersect_params(*possible);
+  return withLateRanges(part, part);
 }
 
 static bool isPlainlyAmong(const isl::set &values,
                            const std::deque<isl::set> &sets) {
   return llvm::any_of(sets, [&](const isl::set &known) {
-    return isl_set_plain_is_equal(known.get(), values.get()) == isl_bool_true;
+    return (sets.size() < 32 || !foreignParameters(known, values)) &&
+           isl_set_plain_is_equal(known.get(), values.get()) == isl_bool_true;
   });
 }
 
@@ -249,20 +283,31 @@ void Parameters::evaluateExclusions() {
 /// The exclusion that holds `point` and has most to do with `query`.
 const isl::set *Parameters::exclusionOf(const isl::set &point,
                                         const isl::set &query) {
+  SmallVector<std::pair<size_t, size_t>> order;
+  for (auto [i, values] : llvm::enumerate(excluded))
+    order.emplace_back(foreignParameters(values, query), i);
+  llvm::sort(order);
   const isl::set *best = nullptr;
-  int fewest = 0;
-  for (const isl::set &values : excluded) {
-    int foreign = 0;
-    for (int i = 0; i < isl_set_dim(values.get(), isl_dim_param); ++i)
-      foreign += isl_set_find_dim_by_name(
-                     query.get(), isl_dim_param,
-                     isl_set_get_dim_name(values.get(), isl_dim_param, i)) < 0;
-    if ((best && foreign > fewest) || values.is_disjoint(point))
+  size_t fewest = 0;
+  for (auto [foreign, i] : order) {
+    if (best && foreign > fewest)
+      break;
+    // A size that the point leaves open may as well be the largest.
+    isl::set full = point;
+    for (StringRef name : parametersOf(excluded[i]))
+      if (lateRanges.contains(name) &&
+          isl_set_find_dim_by_name(point.get(), isl_dim_param, name.data()) < 0)
+        full = full.intersect_params(
+            poly::zeros(
+                poly::parameter(ctx, name.str(), 0)
+                    .add_constant(poly::powerOfTwo(ctx, sizeBits).neg()))
+                .params());
+    if (excluded[i].is_disjoint(full))
       continue;
-    if (query.is_subset(values))
-      return &values;
-    if (!best || foreign < fewest)
-      std::tie(best, fewest) = std::pair(&values, foreign);
+    if (query.is_subset(excluded[i]))
+      return &excluded[i];
+    if (!best)
+      std::tie(best, fewest) = std::pair(&excluded[i], foreign);
   }
   return best;
 }
@@ -288,7 +333,7 @@ isl::set Parameters::relevantPart(const isl::set &instances) {
         exclusionOf(isl::set(rest.sample_point()), query);
     if (!exclusion)
       break;
-    rest = rest.subtract(*exclusion).coalesce();
+    rest = withLateRanges(rest, *exclusion).subtract(*exclusion).coalesce();
   }
   return instances.intersect_params(rest);
 }
@@ -305,16 +350,14 @@ std::vector<std::string> Parameters::describeLimits() {
       if (poly::involves(values, flag))
         values = poly::withoutParameter(
             values.intersect(poly::zeros(flag).params()), flag);
-    if (values.is_disjoint(context))
+    if (values.is_disjoint(withLateRanges(context, values)))
       continue;
     for (const auto &[ratio, value] : llvm::reverse(quotients))
       if (poly::involves(values, value))
         values = poly::withoutParameter(
             values.intersect(value.domain().params()), value);
     auto covers = [](const isl::set &large, const isl::set &small) {
-      return isl_set_dim(large.get(), isl_dim_param) <=
-                 isl_set_dim(small.get(), isl_dim_param) &&
-             small.is_subset(large);
+      return !foreignParameters(large, small) && small.is_subset(large);
     };
     values = isl::manage(isl_set_drop_unused_params(values.release()));
     if (llvm::any_of(limits, [&](auto &old) { return covers(old, values); }))
@@ -324,7 +367,8 @@ std::vector<std::string> Parameters::describeLimits() {
   }
   std::vector<std::string> texts;
   for (const isl::set &values : limits)
-    llvm::append_range(texts, poly::describeComplement(values, ranges));
+    llvm::append_range(texts, poly::describeComplement(
+                                  values, withLateRanges(ranges, values)));
   return texts;
 }
 

@@ -124,7 +124,11 @@ private:
   isl::set knownFacts;
   /// Bounds with large constants, which would slow down every other query.
   isl::set ranges;
-  /// Both together, from when it is asked for until either changes.
+  /// The ranges of all but the first few sizes, by name. A set gets only those
+  /// of its own parameters, since each parameter slows isl down.
+  llvm::StringMap<poly::MaybeSet> lateRanges;
+  isl::set withLateRanges(isl::set set, const isl::set &of) const;
+  /// `knownFacts` and `ranges`, from when it is asked for until either changes.
   mutable std::optional<isl::set> possible;
   std::deque<std::function<isl::set()>> pending;
   std::deque<isl::set> excluded;

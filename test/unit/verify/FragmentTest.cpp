@@ -199,6 +199,18 @@ TEST_F(FragmentTest, AllUsesSeeOneNaN) {
                                                    seen("%s", "%j")))));
 }
 
+TEST_F(FragmentTest, ALoweredLoopRunsInLockstep) {
+  auto loweredTo = [&](const std::string &range) {
+    std::string branch = "scf.if %p {" + use("%i", "index") + "}";
+    return function(change("affine.for %i = 0 to %n", "scf.for %i = " + range) +
+                    "{" + branch + branch + "}");
+  };
+  EXPECT_TRUE(proves(loweredTo("%c0 to %n step %c1")));
+  for (const char *range :
+       {"%c1 to %n step %c1", "%c0 to %c8 step %c1", "%c0 to %n step %c8"})
+    EXPECT_FALSE(proves(loweredTo(range))) << range;
+}
+
 TEST_F(FragmentTest, GoesIntoUnknownRegionsAndLoopsOfBranches) {
   std::string wrong =
       change("%r = arith.addi %v, %zero : i32", "%r = arith.addi %v, %b : i32");
