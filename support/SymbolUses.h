@@ -35,7 +35,7 @@ private:
 };
 
 /// While it lives, this thread takes all references to be `known`, and does not
-/// look for them in functions that other threads are editing.
+/// look for them again: other threads may be editing the functions.
 class FrozenReferences {
 public:
   explicit FrozenReferences(const ReferencedSymbols &known);

@@ -147,10 +147,9 @@ LogicalResult bufferize(ModuleOp module, const LoweringOptions &) {
   Builder builder(module);
   llvm::StringMap<llvm::BitVector> tensorResults;
   for (auto function : module.getOps<func::FuncOp>()) {
-    for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
-      if (isa<TensorType>(type) && !function.isExternal() &&
-          !function.getArgAttr(i, writable))
-        function.setArgAttr(i, writable, builder.getBoolAttr(false));
+    if (!function.isExternal())
+      markArguments(function, llvm::IsaPred<TensorType>,
+                    {writable, builder.getBoolAttr(false)});
     for (Type type : function.getResultTypes())
       tensorResults[function.getName()].push_back(isa<TensorType>(type));
   }

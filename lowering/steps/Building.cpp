@@ -126,4 +126,17 @@ void forEachPosition(ArrayRef<int64_t> shape,
   }
 }
 
+void markArguments(FunctionOpInterface function,
+                   function_ref<bool(Type)> isMarked, NamedAttribute mark) {
+  // All at once: each change makes a new list for all arguments.
+  SmallVector<DictionaryAttr> all;
+  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
+    NamedAttrList own(function.getArgAttrDict(i));
+    if (isMarked(type) && !own.get(mark.getName()))
+      own.push_back(mark);
+    all.push_back(own.getDictionary(function.getContext()));
+  }
+  function.setAllArgAttrs(all);
+}
+
 } // namespace nform::steps

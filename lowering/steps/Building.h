@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace nform::steps {
 
@@ -58,6 +59,10 @@ void replaceOp(Operation *op, ValueRange values);
 /// Visits each index of a static shape, in row-major order.
 void forEachPosition(ArrayRef<int64_t> shape,
                      function_ref<void(ArrayRef<int64_t>)> visit);
+
+/// Gives each argument of such a type `mark`, unless it has one of that name.
+void markArguments(FunctionOpInterface function,
+                   function_ref<bool(Type)> isMarked, NamedAttribute mark);
 
 } // namespace nform::steps
 

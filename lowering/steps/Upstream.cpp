@@ -372,9 +372,8 @@ static void prepareExports(ModuleOp module, const Options &options) {
     function->setAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName(), unit);
     if (options.mayAlias || referenced.contains(function.getSymNameAttr()))
       continue;
-    for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
-      if (isa<MemRefType>(type))
-        function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(), unit);
+    markArguments(function, llvm::IsaPred<MemRefType>,
+                  {LLVM::LLVMDialect::getNoAliasAttrName(), unit});
   }
 }
 

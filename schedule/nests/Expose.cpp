@@ -12,6 +12,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "support/SymbolUses.h"
 
 namespace nform {
 
@@ -46,6 +47,14 @@ static void inlineLoopCalls(RewriterBase &rewriter, Operation *function) {
         !callee.isPrivate() || callee.getNoInline() ||
         callee->hasAttr("llvm.linkage") ||
         !isa<func::ReturnOp>(callee.front().back()) || !hasLoop(callee))
+      continue;
+    // A private function knows no more of its own arguments than a callee does.
+    auto isOwnBuffer = [](Value operand) {
+      return isa<BaseMemRefType>(operand.getType()) &&
+             baseOfViews(operand).getDefiningOp();
+    };
+    if (cast<SymbolOpInterface>(function).isPrivate() &&
+        llvm::none_of(call.getOperands(), isOwnBuffer))
       continue;
     IRMapping copies;
     copies.map(callee.getArguments(), call.getOperands());
@@ -195,6 +204,10 @@ static Loop findLoop(Loop nest, function_ref<bool(Loop)> test) {
 void exposeNests(NestEdit &edit, Operation *function) {
   RewriterBase &rewriter = edit.rewriter;
   inlineLoopCalls(rewriter, function);
+  ReferencedSymbols referenced;
+  if (cast<SymbolOpInterface>(function).isPublic())
+    (void)referenced.mayInclude(function);
+  FrozenReferences frozen(referenced);
   SmallVector<memref::CopyOp> copies;
   function->walk([&](memref::CopyOp copy) {
     if (isa<MemRefType>(copy.getSource().getType()) &&
