@@ -225,8 +225,8 @@ void Parameters::exclude(std::function<isl::set()> instances) {
   pending.push_back(std::move(instances));
 }
 
-static SmallVector<StringRef> parametersOf(const isl::set &set) {
-  SmallVector<StringRef> names;
+static SmallVector<const char *> parametersOf(const isl::set &set) {
+  SmallVector<const char *> names;
   for (int i = 0; i < isl_set_dim(set.get(), isl_dim_param); ++i)
     names.push_back(isl_set_get_dim_name(set.get(), isl_dim_param, i));
   return names;
@@ -234,15 +234,14 @@ static SmallVector<StringRef> parametersOf(const isl::set &set) {
 
 /// How many parameters of `set` are none of `other`.
 static size_t foreignParameters(const isl::set &set, const isl::set &other) {
-  return llvm::count_if(parametersOf(set), [&](StringRef name) {
-    return isl_set_find_dim_by_name(other.get(), isl_dim_param, name.data()) <
-           0;
+  return llvm::count_if(parametersOf(set), [&](const char *name) {
+    return isl_set_find_dim_by_name(other.get(), isl_dim_param, name) < 0;
   });
 }
 
 isl::set Parameters::withLateRanges(isl::set set, const isl::set &of) const {
   if (!lateRanges.empty())
-    for (StringRef name : parametersOf(of))
+    for (const char *name : parametersOf(of))
       if (auto range = lateRanges.find(name); range != lateRanges.end())
         set = set.intersect_params(range->second);
   return set;
@@ -294,12 +293,12 @@ const isl::set *Parameters::exclusionOf(const isl::set &point,
       break;
     // A size that the point leaves open may as well be the largest.
     isl::set full = point;
-    for (StringRef name : parametersOf(excluded[i]))
+    for (const char *name : parametersOf(excluded[i]))
       if (lateRanges.contains(name) &&
-          isl_set_find_dim_by_name(point.get(), isl_dim_param, name.data()) < 0)
+          isl_set_find_dim_by_name(point.get(), isl_dim_param, name) < 0)
         full = full.intersect_params(
             poly::zeros(
-                poly::parameter(ctx, name.str(), 0)
+                poly::parameter(ctx, name, 0)
                     .add_constant(poly::powerOfTwo(ctx, sizeBits).neg()))
                 .params());
     if (excluded[i].is_disjoint(full))
