@@ -1,16 +1,19 @@
 """Measures the term rules: speed beside mlir-opt, scaling, and certification.
 
-The programs are seeded, straight-line integer code in one function. Times are CPU
-seconds of the whole command, parsing and printing included, the best of a few runs.
+The programs are seeded, straight-line integer code in one function or in many. Times are
+those of the whole command, parsing and printing included, the best of a few runs: by the wall
+clock beside mlir-opt, since both use threads, and CPU seconds elsewhere.
 """
 
 import argparse
 import dataclasses
+import itertools
 import os
 import pathlib
 import random
 import subprocess
 import tempfile
+import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 BINARY = ["addi"] * 4 + ["subi", "subi", "muli", "muli", "andi", "ori", "xori", "maxsi", "minui"]
@@ -23,18 +26,21 @@ MIXES = {"arithmetic": BINARY[:8], "mixed": BINARY + SHIFTS + ["select", "cast"]
 class Cost:
     seconds: float
     megabytes: float
+    wall: float
 
 
 def measure(runs: int, *command: str | pathlib.Path) -> Cost:
     costs = []
     for _ in range(runs):
+        start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             raise SystemExit(f"exit {child.returncode}: {' '.join(map(str, command))}")
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(costs, key=lambda cost: cost.seconds)
+        wall = time.perf_counter() - start
+        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, wall))
+    return min(costs, key=lambda cost: cost.wall)
 
 
 def write_program(path: pathlib.Path, ops: int, mix: list[str]) -> pathlib.Path:
@@ -111,15 +117,17 @@ def main() -> None:
             command = [arguments.nform, "normalize", program, "-o", result, *flags]
             return measure(arguments.runs, *command)
 
-        for mix, ops in MIXES.items() if "peer" in parts else []:
-            program = write_program(folder / "peer.mlir", arguments.ops, ops)
+        for mix, functions in itertools.product(MIXES, (1, 200)) if "peer" in parts else []:
+            program = write_program(folder / "peer.mlir", arguments.ops // functions, MIXES[mix])
+            text = program.read_text()
+            program.write_text("".join(text.replace("@f", f"@f{n}") for n in range(functions)))
             ours, our_size = normalize(program, "--form", "algebraic"), ops_in(result)
             peer = [arguments.mlir_opt, "--canonicalize", "--cse", program, "-o", result]
             theirs, their_size = measure(arguments.runs, *peer), ops_in(result)
             print(
-                f"{arguments.ops} ops, {mix}: {ours.seconds:.2f} s and {our_size} ops left; "
-                f"mlir-opt {theirs.seconds:.2f} s and {their_size} "
-                f"(time x{ours.seconds / theirs.seconds:.2f})"
+                f"{arguments.ops} ops, {mix}, {functions} functions: {ours.wall:.2f} s and "
+                f"{our_size} ops left; mlir-opt {theirs.wall:.2f} s and {their_size} "
+                f"(time x{ours.wall / theirs.wall:.2f})"
             )
 
         program = write_program(folder / "small.mlir", arguments.ops, MIXES["mixed"])
