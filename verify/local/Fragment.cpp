@@ -155,15 +155,10 @@ bool Outliner::collect() {
 /// A proof settles a choice of BEFORE for the uses that it sees, so it must see
 /// them all.
 bool Outliner::keepsChoices() const {
-  DenseSet<Operation *> chosen;
-  for (Operation *op : feeders[Source]) {
-    bool depends = hasChoice(op, setting.seesNaNBits());
-    forEachInput(op, [&](Value input) {
-      depends |= chosen.contains(input.getDefiningOp());
-    });
-    if (!depends)
-      continue;
-    chosen.insert(op);
+  auto chooses = [&](Operation *op) {
+    return hasChoice(op, setting.seesNaNBits());
+  };
+  for (Operation *op : forwardSlice(feeders[Source], chooses)) {
     // All uses of an output of this block get AFTER's value.
     for (Value result : op->getResults())
       if ((!llvm::is_contained(piece.outputs[Source], result) ||

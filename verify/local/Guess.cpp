@@ -210,18 +210,13 @@ ArrayRef<Boundary> Boundaries::upTo(size_t effects) {
 /// could not compute again.
 static SmallVector<Value> liveOuts(ArrayRef<Operation *> range,
                                    bool seesNaNBits) {
-  SmallVector<Value> outputs;
-  DenseSet<Operation *> bound;
-  for (Operation *op : range) {
+  auto isBound = [&](Operation *op) {
     OpKind kind = kindOf(op);
-    bool isBound = kind == OpKind::Read || kind == OpKind::Effect ||
-                   hasChoice(op, seesNaNBits);
-    forEachInput(op, [&](Value input) {
-      isBound |= bound.contains(input.getDefiningOp());
-    });
-    if (!isBound)
-      continue;
-    bound.insert(op);
+    return kind == OpKind::Read || kind == OpKind::Effect ||
+           hasChoice(op, seesNaNBits);
+  };
+  SmallVector<Value> outputs;
+  for (Operation *op : forwardSlice(range, isBound)) {
     for (Value result : op->getResults())
       if (llvm::any_of(result.getUsers(), [&](Operation *user) {
             user = op->getBlock()->findAncestorOpInBlock(*user);

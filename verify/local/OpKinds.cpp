@@ -276,6 +276,20 @@ void forEachInput(Operation *op, function_ref<void(Value)> visit) {
     });
 }
 
+SetVector<Operation *> forwardSlice(ArrayRef<Operation *> ops,
+                                    function_ref<bool(Operation *)> isRoot) {
+  SetVector<Operation *> slice;
+  for (Operation *op : ops) {
+    bool depends = isRoot(op);
+    forEachInput(op, [&](Value input) {
+      depends |= slice.contains(input.getDefiningOp());
+    });
+    if (depends)
+      slice.insert(op);
+  }
+  return slice;
+}
+
 size_t countOps(Operation *root) {
   size_t count = 0;
   root->walk([&](Operation *) { ++count; });

@@ -47,6 +47,10 @@ bool haveSameShape(Operation *a, Operation *b);
 llvm::hash_code hashShape(Operation *op);
 /// The operands of `op`, and the values that its regions take from outside it.
 void forEachInput(Operation *op, function_ref<void(Value)> visit);
+/// Those of `ops` that are roots or depend on one through `ops`, in order. Each
+/// op must stand after those that feed it.
+SetVector<Operation *> forwardSlice(ArrayRef<Operation *> ops,
+                                    function_ref<bool(Operation *)> isRoot);
 size_t countOps(Operation *root);
 
 } // namespace nform::local
