@@ -2,6 +2,7 @@
 
 #include "verify/ProofTrace.h"
 #include "verify/local/AlignedProgram.h"
+#include "verify/lockstep/Lockstep.h"
 
 namespace nform {
 using local::Tactics;
@@ -11,6 +12,8 @@ struct Extent {
   size_t ops = 0;
   /// Ops with regions that hold no other such op.
   size_t nests = 0;
+  /// Whether it has branches or ops of the LLVM dialect.
+  bool isLowered = false;
 };
 } // namespace
 
@@ -21,6 +24,8 @@ static Extent extentOf(FunctionOpInterface function) {
     Operation *lastNest = nullptr;
     part->walk([&](Operation *op) {
       ++extent.ops;
+      extent.isLowered |= op->getNumSuccessors() ||
+                          op->getName().getDialectNamespace() == "llvm";
       if (op == part || !op->getNumRegions())
         return;
       extent.nests += !lastNest || !op->isAncestor(lastNest);
@@ -33,7 +38,7 @@ static Extent extentOf(FunctionOpInterface function) {
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
                    const Options &options,
                    function_ref<bool(ArrayRef<Hint>)> isRefuted) {
-  ProofAttempt aligned, whole;
+  ProofAttempt aligned, whole, stepped;
   auto tactic = [&](StringRef name, ProofAttempt &attempt, auto run) {
     return ProofTrace::step("tactic: " + name,
                             [&] { return (attempt = run()).proved; });
@@ -48,19 +53,28 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
                   [&] { return proveAsOne(before, after, options); });
   };
 
+  auto inLockstep = [&] {
+    return tactic("lockstep", stepped,
+                  [&] { return lockstep::prove(before, after, options); });
+  };
+
   constexpr size_t fewOps = 48, fewNests = 2, manyOps = 2000;
   Extent extent = extentOf(before);
+  bool isLowered = extent.isLowered || extentOf(after).isLowered;
+  bool isSmall = extent.ops <= fewOps && extent.nests <= fewNests;
   // In a large function even a short search costs more than the fragments.
-  if (extent.ops < manyOps) {
-    if (align(Tactics::Identity))
-      return aligned;
-    if (isRefuted && isRefuted({}))
-      return {};
-  }
+  if (extent.ops < manyOps && align(Tactics::Identity))
+    return aligned;
+  if ((isLowered || !isSmall) && inLockstep())
+    return stepped;
+  if (extent.ops < manyOps && isRefuted && isRefuted({}))
+    return {};
   // A proof as one knows all the context, and sees if no input is covered.
-  if (extent.ops <= fewOps && extent.nests <= fewNests) {
+  if (isSmall) {
     if (asOne() || whole.isVacuous)
       return whole;
+    if (!isLowered && inLockstep())
+      return stepped;
     if (align(Tactics::Fragments))
       return aligned;
   } else {
@@ -72,6 +86,8 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
     if (asOne())
       return whole;
   }
+  if (isLowered && whole.isUnsupported)
+    return stepped;
   // What the model lacks may be no part of the change.
   if (!aligned.findings.empty() && (whole.isUnsupported || whole.ranOut))
     whole.findings.insert(whole.findings.begin(), aligned.findings.begin(),

@@ -1,6 +1,7 @@
 #include "verify/driver/Pairing.h"
 
 #include "support/Constants.h"
+#include "verify/driver/Convention.h"
 #include "verify/driver/Coverage.h"
 
 namespace nform {
@@ -138,6 +139,27 @@ static void pairHidden(Pairing &pairing, ArrayRef<HiddenTwins> hidden,
                           "not checked, or none");
 }
 
+/// Whether `twin` is what a lowering makes of an external function. Each call
+/// of it is then compared by what it passes.
+static bool isConvertedDeclaration(FunctionOpInterface declaration,
+                                   Operation *twin) {
+  auto converted = dyn_cast<FunctionOpInterface>(twin);
+  if (!converted || addedPromise(declaration, converted))
+    return false;
+  // The body of one with a C interface calls that, and is checked by its
+  // callers.
+  if (converted->getName() != declaration->getName())
+    return conventionOf(declaration, converted) &&
+           (converted.isExternal() ||
+            declaration->hasAttr("llvm.emit_c_interface"));
+  return converted.isExternal() &&
+         declaration.getFunctionType() != converted.getFunctionType() &&
+         llvm::equal(declaration.getArgumentTypes(),
+                     converted.getArgumentTypes(), isBufferizedType) &&
+         llvm::equal(declaration.getResultTypes(), converted.getResultTypes(),
+                     isBufferizedType);
+}
+
 Pairing::Pairing(ModuleOp before, ModuleOp after) {
   ModuleMembers old(before), now(after);
   llvm::StringMap<Operation *> twins;
@@ -162,10 +184,10 @@ Pairing::Pairing(ModuleOp before, ModuleOp after) {
     if (asDefinition(op)) {
       if (twin && !entries.contains(op))
         hidden.push_back({name, op, twin});
-    } else if (twin && isSameOp(op, twin)) {
+    } else if (twin && (isSameOp(op, twin) || isLoweredGlobal(op, twin))) {
       continue;
     } else if (isa<FunctionOpInterface>(op)) {
-      if (twin)
+      if (twin && !isConvertedDeclaration(cast<FunctionOpInterface>(op), twin))
         addGap(*this, op,
                "the declaration of " + name + " is not the same in AFTER");
     } else if (cast<SymbolOpInterface>(op).isPublic()) {
@@ -207,6 +229,8 @@ static bool canPassAsBoth(Type before, Type after) {
 }
 
 std::optional<std::string> signatureMismatch(FunctionPair pair) {
+  if (conventionOf(pair.before, pair.after))
+    return std::nullopt;
   ArrayRef<Type> before = pair.before.getArgumentTypes(),
                  after = pair.after.getArgumentTypes();
   for (auto [index, types] : llvm::enumerate(llvm::zip(before, after)))

@@ -1,39 +1,9 @@
 #include "verify/local/StraightLine.h"
 
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "verify/scalar/ClaimSolver.h"
 
 namespace nform::local {
-namespace {
-
-/// To make a context takes as long as many of these proofs, and the same few
-/// claims come up in one function after another.
-class ClaimSolver {
-public:
-  bool isValid(const z3::expr &claim, const Budget &budget) {
-    if (auto known = answers.find(claim.id()); known != answers.end())
-      return known->second.second;
-    bool isProved = decide(claim, budget).answer == Decision::Valid;
-    constexpr size_t kept = 4096;
-    if (answers.size() == kept)
-      answers.clear();
-    if (!budget.exhausted())
-      answers.try_emplace(claim.id(), claim, isProved);
-    return isProved;
-  }
-
-  z3::context context;
-
-private:
-  /// By Z3's id, which is the claim's own for as long as the claim is held.
-  std::unordered_map<unsigned, std::pair<z3::expr, bool>> answers;
-};
-
-} // namespace
-
-static ClaimSolver &claimSolver() {
-  thread_local ClaimSolver solver;
-  return solver;
-}
 
 bool isScalarwise(Operation *op) {
   return op->getNumOperands() > 0 && isCoveredScalarOp(op->getName());
@@ -71,7 +41,7 @@ SmallVector<Scalar, 1> elementsOf(OpFoldResult folded, Type type) {
 }
 
 StraightLineProof::StraightLineProof(bool withPoison)
-    : encoder(claimSolver().context), withPoison(withPoison),
+    : encoder(ClaimSolver::get().context), withPoison(withPoison),
       undefinedBefore(encoder.context.bool_val(false)),
       poisonBefore(undefinedBefore), refined(encoder.context.bool_val(true)) {}
 
@@ -126,11 +96,11 @@ bool StraightLineProof::addOutput(Value src, OpFoldResult tgt) {
 }
 
 bool StraightLineProof::holds(const Budget &budget) {
-  return claimSolver().isValid(undefinedBefore || refined, budget);
+  return ClaimSolver::get().isValid(undefinedBefore || refined, budget);
 }
 
 bool StraightLineProof::isVacuous(const Budget &budget) {
-  return claimSolver().isValid(undefinedBefore || poisonBefore, budget);
+  return ClaimSolver::get().isValid(undefinedBefore || poisonBefore, budget);
 }
 
 std::optional<Symbolic> StraightLineProof::splatOf(OpFoldResult constant,

@@ -77,4 +77,11 @@ arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op) {
   return flags ? flags.getValue() : arith::IntegerOverflowFlags::none;
 }
 
+std::string combinerName(vector::CombiningKind kind, Type type) {
+  std::string name = "arith." + vector::stringifyCombiningKind(kind).str();
+  if (kind == vector::CombiningKind::ADD || kind == vector::CombiningKind::MUL)
+    return name + (isa<FloatType>(type) ? "f" : "i");
+  return name.size() <= strlen("arith.xor") ? name + "i" : name;
+}
+
 } // namespace nform::model

@@ -4,6 +4,7 @@
 #include "verify/scalar/ScalarOp.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 /// The laws of the `arith` ops that reductions are made of, by op name.
 namespace nform::model {
@@ -25,6 +26,9 @@ void admitNeutralElement(Operation *combiner);
 
 arith::FastMathFlags fastMathOf(const ScalarOp &op);
 arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op);
+
+/// The op of `arith` that combines two values of `type` in that way.
+std::string combinerName(vector::CombiningKind kind, Type type);
 
 } // namespace nform::model
 

@@ -6,33 +6,11 @@
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "verify/scalar/Spelling.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 using Predicate = arith::CmpIPredicate;
-
-/// One spelling for each op: `index.add` is `arith.addi`.
-static ScalarOp canonicalOp(OpResult result) {
-  ScalarOp op = ScalarOp::of(result);
-  MLIRContext *context = result.getContext();
-  if (op.is("vector.fma"))
-    op.name = OperationName("math.fma", context);
-  if (op.name.getDialectNamespace() != "index")
-    return op;
-  StringRef verb = op.name.stripDialect();
-  std::string name = verb == "casts"   ? "index_cast"
-                     : verb == "castu" ? "index_castui"
-                                       : verb.str() + "i";
-  op.name = OperationName("arith." + name, context);
-  if (auto compare = dyn_cast<index::CmpOp>(result.getOwner())) {
-    Predicate predicate = *arith::symbolizeCmpIPredicate(
-        index::stringifyIndexCmpPredicate(compare.getPred()));
-    op.attributes = DictionaryAttr::get(
-        context, NamedAttribute("predicate", arith::CmpIPredicateAttr::get(
-                                                 context, predicate)));
-  }
-  return op;
-}
 
 static void addDivisionConditions(Builder &b, Term *division) {
   Term *x = division->operands[0], *y = division->operands[1];
@@ -115,7 +93,10 @@ static void translateElementwise(Builder &b, Operation *op) {
       sizes = b.sizesOf(operand);
   }
   for (OpResult result : op->getResults()) {
-    ScalarOp scalarOp = canonicalOp(result);
+    std::optional<ScalarOp> scalarOp = standardSpelling(result);
+    if (!scalarOp)
+      b.unsupported("'" + op->getName().getStringRef() +
+                    "' has no semantics with these types and flags");
     b.bind(result,
            b.generate(sizes.value_or(Terms()), [&](ArrayRef<Term *> at) {
              Terms operands;
@@ -123,7 +104,7 @@ static void translateElementwise(Builder &b, Operation *op) {
                operands.push_back(isa<ShapedType>(operand.getType())
                                       ? b.read(b.shaped(operand), at)
                                       : b.scalar(operand));
-             return computeElement(b, scalarOp, operands);
+             return computeElement(b, *scalarOp, operands);
            }));
   }
 }
@@ -157,6 +138,10 @@ void addArithSemantics(SemanticsTable &table) {
   for (const auto &name : coveredScalarOps()) {
     table.handlers[name] = translateElementwise;
     table.attributes[name].assign(Primitive::attributesRead());
+  }
+  for (StringRef name : llvmScalarOps()) {
+    table.handlers[name] = translateElementwise;
+    table.attributes[name].assign(attributesOfLlvmScalarOps());
   }
   table.handlers["vector.fma"] = translateElementwise;
   for (StringRef name :

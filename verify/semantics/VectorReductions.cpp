@@ -7,13 +7,6 @@
 
 namespace nform::model {
 
-static std::string combinerName(vector::CombiningKind kind, Type type) {
-  std::string name = "arith." + vector::stringifyCombiningKind(kind).str();
-  if (kind == vector::CombiningKind::ADD || kind == vector::CombiningKind::MUL)
-    return name + (isa<FloatType>(type) ? "f" : "i");
-  return name.size() <= strlen("arith.xor") ? name + "i" : name;
-}
-
 /// Takes the mask that is on the op, and gives whether it lets a lane through.
 static std::function<Term *(ArrayRef<Term *>)> takeMask(Builder &b) {
   std::optional<Builder::Mask> mask = std::exchange(b.mask, std::nullopt);
