@@ -1,6 +1,7 @@
 #include "verify/Semantics.h"
 
 #include "support/InputError.h"
+#include "verify/spell/Speller.h"
 
 namespace nform {
 
@@ -17,7 +18,19 @@ static SmallVector<SemanticsInterface> expandableOps(Operation *root) {
   return ops;
 }
 
-bool needsExpansion(Operation *root) { return !expandableOps(root).empty(); }
+static SmallVector<Operation *> spelledOps(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (op != root &&
+        spell::spellingTable().contains(op->getName().getStringRef()))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+bool needsExpansion(Operation *root) {
+  return !expandableOps(root).empty() || !spelledOps(root).empty();
+}
 
 void expandSemantics(Operation *root) {
   for (unsigned round = 0;; ++round) {
@@ -41,8 +54,10 @@ void expandSemantics(Operation *root) {
       changed = true;
     }
     if (!changed)
-      return;
+      break;
   }
+  for (Operation *op : spelledOps(root))
+    spell::spellOut(op);
 }
 
 } // namespace nform

@@ -10,8 +10,9 @@ namespace nform {
 bool needsExpansion(Operation *root);
 
 /// Replaces the ops under `root` that implement SemanticsInterface by their
-/// expansions, and those in turn. Call it on a clone. Throws an InputError if
-/// an expansion has the wrong types or never ends.
+/// expansions, and those in turn, and spells out TOSA and `complex`. Call it on
+/// a clone. Throws an InputError if an expansion has the wrong types or never
+/// ends.
 void expandSemantics(Operation *root);
 
 } // namespace nform

@@ -1,7 +1,9 @@
 // arith, math, index and ub: constants, and scalar ops on each element.
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "support/Constants.h"
 #include "verify/interp/Machine.h"
+#include "verify/scalar/Spelling.h"
 
 namespace nform::interp {
 
@@ -148,6 +150,12 @@ Step compileElementwise(Operation *op, CompiledProgram &program) {
         m.stop(Stop::Unclear, "a select has tensors of two shapes");
       m[results[0]] = m[operands[m.index(operands[0]) ? 1 : 2]];
     };
+  if (isa<LLVM::SelectOp>(op) && !standardSpelling(op->getResult(0)))
+    return [=](Machine &m) {
+      if (m[operands[0]].cell.poison || m[operands[0]].view)
+        m.stop(Stop::Unclear, "poison selects a pointer or a struct");
+      m[results[0]] = m[operands[m.index(operands[0]) ? 1 : 2]];
+    };
   if (isa<BaseMemRefType>(type))
     return [](Machine &m) { m.unsupported("a scalar op on a memref"); };
 
@@ -156,7 +164,11 @@ Step compileElementwise(Operation *op, CompiledProgram &program) {
     types.push_back(getElementTypeOrSelf(operand));
   std::vector<const ScalarKernel *> kernels;
   for (OpResult result : op->getResults())
-    kernels.push_back(&program.kernel(ScalarOp::of(result), types));
+    kernels.push_back(&program.kernel(
+        isCoveredScalarOp(op->getName())
+            ? ScalarOp::of(result)
+            : standardSpelling(result).value_or(ScalarOp::of(result)),
+        types));
   if (results.size() == 1 && !isa<ShapedType>(type))
     return compileScalar(*kernels[0], results[0], operands);
   return [=](Machine &m) {

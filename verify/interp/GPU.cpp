@@ -167,14 +167,9 @@ static bool holdsBarrier(Operation *op) {
 }
 
 /// Runs `kernel`, whose block takes `arguments(group)`, then the attributions.
-template <typename LaunchT, typename KernelT>
-static void launch(LaunchT op, KernelT kernel, Machine &m,
-                   function_ref<Data(const Workgroup &)> arguments) {
-  if (m.workgroup || op.hasClusterSize())
-    m.unsupported("clusters and nested launches");
-  auto sizesOf = [&](gpu::KernelDim3 sizes) {
-    return Shape{m.index(sizes.x), m.index(sizes.y), m.index(sizes.z)};
-  };
+template <typename KernelT>
+static void runGrid(KernelT kernel, Shape grid, Shape size, Machine &m,
+                    function_ref<Data(const Workgroup &)> arguments) {
   auto allocateAll = [&](ArrayRef<BlockArgument> attributions, Data &into) {
     for (BlockArgument attribution : attributions) {
       auto type = cast<MemRefType>(attribution.getType());
@@ -184,8 +179,7 @@ static void launch(LaunchT op, KernelT kernel, Machine &m,
     }
   };
   bool mayWait = llvm::any_of(m.program.functions, holdsBarrier);
-  Workgroup group(m, sizesOf(op.getGridSizeOperandValues()),
-                  sizesOf(op.getBlockSizeOperandValues()));
+  Workgroup group(m, std::move(grid), std::move(size));
   m.runParallel(group.grid, [&](ArrayRef<int64_t> block) {
     group.block.assign(block.begin(), block.end());
     Data shared;
@@ -197,6 +191,29 @@ static void launch(LaunchT op, KernelT kernel, Machine &m,
       m.runScope(kernel.getBody(), std::move(all));
     });
   });
+}
+
+template <typename LaunchT, typename KernelT>
+static void launch(LaunchT op, KernelT kernel, Machine &m,
+                   function_ref<Data(const Workgroup &)> arguments) {
+  if (m.workgroup || op.hasClusterSize())
+    m.unsupported("clusters and nested launches");
+  auto sizesOf = [&](gpu::KernelDim3 sizes) {
+    return Shape{m.index(sizes.x), m.index(sizes.y), m.index(sizes.z)};
+  };
+  runGrid(kernel, sizesOf(op.getGridSizeOperandValues()),
+          sizesOf(op.getBlockSizeOperandValues()), m, arguments);
+}
+
+void runKernel(Machine &m, Operation *function, const Data &arguments) {
+  auto kernel = cast<gpu::GPUFuncOp>(function);
+  std::optional<ArrayRef<int32_t>> grid = kernel.getKnownGridSize(),
+                                   size = kernel.getKnownBlockSize();
+  if (!grid || !size)
+    m.unsupported("a kernel that does not state its sizes");
+  runGrid(kernel, Shape(grid->begin(), grid->end()),
+          Shape(size->begin(), size->end()), m,
+          [&](const Workgroup &) { return arguments; });
 }
 
 static void runLaunch(gpu::LaunchOp op, Machine &m) {
@@ -265,7 +282,8 @@ void addGpuOps(OpTable &table) {
   table.add<gpu::MemsetOp>([](gpu::MemsetOp op, Machine &m) {
     m.fill(m.view(op.getDst()), m[op.getValue()].cell);
   });
-  table.passive<gpu::TerminatorOp, gpu::ReturnOp, gpu::HostRegisterOp>();
+  table.passive<gpu::TerminatorOp, gpu::ReturnOp, gpu::HostRegisterOp,
+                gpu::WaitOp>();
 }
 
 } // namespace nform::interp

@@ -1,4 +1,6 @@
 #include "verify/interp/Machine.h"
+#include "verify/interp/Pointers.h"
+#include "verify/scalar/Spelling.h"
 
 namespace nform::interp {
 
@@ -58,12 +60,19 @@ std::optional<std::string> Input::misfit(TypeRange types,
   return std::nullopt;
 }
 
-Interpreter::Interpreter(FunctionOpInterface function)
-    : program(std::make_unique<CompiledProgram>(function)) {}
+Interpreter::Interpreter(FunctionOpInterface function,
+                         FunctionOpInterface original)
+    : program(std::make_unique<CompiledProgram>(
+          function, original ? original : function)) {}
 
 Interpreter::~Interpreter() = default;
 
 FunctionOpInterface Interpreter::function() const { return program->entry; }
+
+FunctionOpInterface Interpreter::interface() const {
+  return program->convention == Convention::Same ? program->entry
+                                                 : program->original;
+}
 
 ArrayRef<Operation *> Interpreter::functions() const {
   return program->functions;
@@ -74,7 +83,7 @@ Operation *Interpreter::opAt(uint16_t writer) const {
 }
 
 /// Puts the input into the machine's memory, and returns the arguments.
-static Data bindInput(Machine &m) {
+static Data bindInput(Machine &m, FunctionOpInterface function) {
   for (auto [i, contents] : llvm::enumerate(m.input.buffers)) {
     int64_t size = static_cast<int64_t>(contents.bits.size());
     Ref<Buffer> buffer =
@@ -90,7 +99,6 @@ static Data bindInput(Machine &m) {
     m.execution.buffers.push_back(buffer);
   }
 
-  FunctionOpInterface function = m.program.entry;
   for (const Input::Contents &contents : m.input.buffers) {
     if (contents.global.empty())
       continue;
@@ -135,8 +143,22 @@ Execution Interpreter::run(const Input &input, const Limits &limits,
       m.unsupported("a function without a body");
     if (program->indexWidth != 64)
       m.unsupported("an 'index' of " + Twine(program->indexWidth) + " bits");
-    m.execution.results =
-        m.runScope(program->entry.getFunctionBody(), bindInput(m));
+    FunctionOpInterface face = interface();
+    for (Type type : face.getResultTypes())
+      if (!isScalarType(scalarTypeOf(type)))
+        m.unsupported(formatv("a result of type {0}", type));
+    // The descriptors that unranked arguments point to.
+    std::vector<Ref<Buffer>> records;
+    m.thread.allocas = &records;
+    Data arguments = lowerArguments(
+        m, bindInput(m, face), face.getArgumentTypes(), program->convention);
+    if (auto kernel = dyn_cast<gpu::GPUFuncOp>(*program->entry);
+        kernel && kernel.isKernel())
+      runKernel(m, kernel, arguments);
+    else
+      m.execution.results = liftResults(
+          m, m.runScope(program->entry.getFunctionBody(), std::move(arguments)),
+          face.getResultTypes(), program->convention);
   } catch (Stop &stop) {
     if (!stop.op)
       stop.op = m.thread.current->op;
@@ -150,8 +172,10 @@ std::vector<std::string> coveredOps(MLIRContext &context) {
   std::set<std::string> names;
   for (StringRef name : OpTable::get().handlers.keys())
     names.emplace(name);
-  for (StringRef name : coveredScalarOps())
+  for (StringRef name :
+       llvm::concat<const StringRef>(coveredScalarOps(), llvmScalarOps()))
     names.emplace(name);
+  names.emplace(vector::PrintOp::getOperationName());
   context.getOrLoadDialect<linalg::LinalgDialect>();
   for (RegisteredOperationName op :
        context.getRegisteredOperationsByDialect("linalg"))

@@ -84,10 +84,14 @@ struct ExternalCall {
   StringAttr callee;
   /// Copies of the arguments, and of the public globals, at the time.
   Data arguments;
+  SmallVector<Type, 2> types;
   std::map<std::string, Datum> globals;
   /// The memrefs that an event gave, by the number of the result.
   std::map<unsigned, Datum> buffers;
 };
+
+/// Puts the calls of the runtime that a `vector.print` makes in its place.
+void spellOutPrints(std::vector<ExternalCall> &calls);
 
 /// What a run did. If it stopped, only `stop` and the counts say anything.
 struct Execution {
@@ -155,7 +159,10 @@ inline constexpr int64_t fillers[] = {
 /// must outlive it and not change.
 class Interpreter {
 public:
-  explicit Interpreter(FunctionOpInterface function);
+  /// If `function` is a lowering of `original` to the LLVM dialect, it takes
+  /// and gives the values of that, and so do its external calls.
+  explicit Interpreter(FunctionOpInterface function,
+                       FunctionOpInterface original = nullptr);
   ~Interpreter();
 
   /// `input` must fit the function. Throws nothing.
@@ -163,6 +170,8 @@ public:
                 Observer *observer = nullptr);
 
   FunctionOpInterface function() const;
+  /// The function whose arguments and results a run has.
+  FunctionOpInterface interface() const;
   /// The function and all that it may call.
   ArrayRef<Operation *> functions() const;
   /// The op that `Cell::writer` stands for, or null.

@@ -1,4 +1,5 @@
 #include "verify/interp/Machine.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace nform::interp {
 
@@ -81,14 +82,13 @@ Data Machine::run(const Code &code, Data arguments) {
 /// The successor that a branch takes, given its first operand.
 static unsigned successorOf(Operation *branch, const Data &operands,
                             Machine &m) {
-  if (isa<cf::BranchOp>(branch))
+  if (isa<cf::BranchOp, LLVM::BrOp>(branch))
     return 0;
   int64_t flag = m.index(operands.front().cell);
-  auto choice = dyn_cast<cf::SwitchOp>(branch);
-  if (!choice)
+  if (!isa<cf::SwitchOp, LLVM::SwitchOp>(branch))
     return flag ? 0 : 1;
-  if (auto cases = choice.getCaseValues())
-    for (auto [i, value] : llvm::enumerate(cases->getValues<APInt>()))
+  if (auto cases = branch->getAttrOfType<DenseIntElementsAttr>("case_values"))
+    for (auto [i, value] : llvm::enumerate(cases.getValues<APInt>()))
       if (value.trySExtValue() == flag)
         return i + 1;
   return 0;
@@ -99,8 +99,9 @@ Data Machine::run(Region &region, Data arguments) {
     const Code &code = program.code(*block);
     Data passed = run(code, std::move(arguments));
     Operation *last = code.terminator;
-    if (isa_and_nonnull<ub::UnreachableOp>(last))
-      throw Stop{Stop::Undefined, last, "'ub.unreachable' is reached"};
+    if (isa_and_nonnull<ub::UnreachableOp, LLVM::UnreachableOp>(last))
+      throw Stop{Stop::Undefined, last,
+                 formatv("'{0}' is reached", last->getName())};
     if (!last || last->getNumSuccessors() == 0) {
       execution.exit = last;
       return passed;

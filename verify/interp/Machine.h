@@ -205,6 +205,10 @@ public:
   DenseMap<Operation *, Datum> globals;
   /// The last address that was given to an allocation.
   int64_t lastAddress = 0;
+  static constexpr int64_t addressesApart = int64_t{1} << 34;
+  DenseMap<int64_t, Ref<Buffer>> addressed;
+  /// Counts the external calls that do more than print.
+  uint64_t requests = 0;
 
 private:
   void decide(const Cell &cell);
@@ -247,6 +251,13 @@ BufferView loadVector(Machine &m, const BufferView &view,
                       ArrayRef<int64_t> indices, VectorType type);
 void storeVector(Machine &m, const BufferView &vector, const BufferView &view,
                  ArrayRef<int64_t> indices, VectorType type);
+/// Runs a function that has no body, and gives its results.
+Data callExternal(Machine &m, Operation *call, FunctionOpInterface callee,
+                  Data arguments);
+/// The bits of some lanes as lanes of another type, the lowest first.
+std::vector<Cell> bitCast(Machine &m, ArrayRef<Cell> lanes, Type from, Type to);
+/// Runs a `gpu.func` on each thread that it says it has.
+void runKernel(Machine &m, Operation *kernel, const Data &arguments);
 /// The iterations of a loop from `lower` up to `upper`.
 int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step);
 /// Runs a counted loop whose last operands are the values that it carries.

@@ -1,5 +1,6 @@
 #include "support/Slices.h"
 #include "verify/interp/Machine.h"
+#include "verify/interp/Pointers.h"
 
 namespace nform::interp {
 
@@ -170,18 +171,8 @@ static int64_t bytesOf(Type type) {
 
 static void runPointer(memref::ExtractAlignedPointerAsIndexOp op, Machine &m) {
   const BufferView &source = m.view(op.getSource());
-  Buffer &buffer = *source.buffer;
-  constexpr int64_t apart = static_cast<int64_t>(1) << 34;
-  if (buffer.input >= 0) {
-    buffer.address = (buffer.input + 1) * apart;
-  } else if (!buffer.address) {
-    m.execution.tookAddress = true;
-    buffer.address =
-        (static_cast<int64_t>(m.input.buffers.size()) + ++m.lastAddress) *
-        apart;
-  }
-  m[op.getResult()] =
-      Cell{buffer.address + source.origin * bytesOf(buffer.element)};
+  m[op.getResult()] = Cell{addressOf(m, *source.buffer) +
+                           source.origin * bytesOf(source.buffer->element)};
 }
 
 /// Each element type gets cells of its own, so bytes that are seen under two

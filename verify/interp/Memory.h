@@ -60,6 +60,8 @@ struct History {
   Stamp read, write, atomic;
 };
 
+struct Datum;
+
 struct Buffer : llvm::RefCountedBase<Buffer> {
   enum Kind {
     /// The elements of a tensor or vector. Never changed while it is shared.
@@ -109,6 +111,13 @@ struct Buffer : llvm::RefCountedBase<Buffer> {
     Ref<Buffer> typed;
   };
   std::vector<Part> parts;
+
+  /// Of a struct, an array or a complex number, which has no cells; or the one
+  /// struct that this stack memory holds.
+  std::vector<Datum> members;
+  /// Of memory from `malloc` or `llvm.alloca`. It has no `element` and no cells
+  /// until it is first used.
+  int64_t bytes = 0;
 };
 
 /// Where the elements of a shaped value lie in their buffer. A memref of
@@ -179,7 +188,8 @@ struct BufferView : Counted<BufferView>, Layout {
   Ref<Buffer> buffer;
 };
 
-/// The value of an SSA name: shaped if it has a view.
+/// The value of an SSA name: shaped if it has a view. A pointer is a view of
+/// its buffer, or none, and a count of bytes.
 struct Datum {
   Datum() = default;
   Datum(Cell cell) : cell(cell) {}

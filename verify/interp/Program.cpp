@@ -1,22 +1,28 @@
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "support/IndexWidth.h"
 #include "verify/interp/Machine.h"
+#include "verify/scalar/Spelling.h"
 
 namespace nform::interp {
 
 const OpTable &OpTable::get() {
   static const OpTable table = [] {
     OpTable all;
-    for (auto add : {addAffineOps, addBufferizationOps, addControlOps,
-                     addGpuOps, addLinalgOps, addMemRefOps, addScalarOps,
-                     addScfOps, addTensorOps, addVectorOps, addVectorMemoryOps})
+    for (auto add :
+         {addAffineOps, addBufferizationOps, addComplexOps, addControlOps,
+          addLlvmOps, addGpuOps, addLinalgOps, addMemRefOps, addScalarOps,
+          addScfOps, addTensorOps, addVectorOps, addVectorMemoryOps})
       add(all);
     return all;
   }();
   return table;
 }
 
-CompiledProgram::CompiledProgram(FunctionOpInterface entry)
-    : entry(entry), functions{entry}, indexWidth(indexWidthAt(entry)) {
+CompiledProgram::CompiledProgram(FunctionOpInterface entry,
+                                 FunctionOpInterface original)
+    : entry(entry), original(original),
+      convention(conventionOf(original, entry).value_or(Convention::Same)),
+      functions{entry}, indexWidth(indexWidthAt(entry)) {
   // NOLINTNEXTLINE(modernize-loop-convert): compiling adds callees.
   for (size_t i = 0; i < functions.size(); ++i)
     for (Block &block : functions[i]->getRegion(0))
@@ -122,9 +128,21 @@ static bool handlesType(Operation *op, Type type) {
         return false;
       type = vector;
     }
-  auto vector = dyn_cast<VectorType>(type);
-  return !(vector && vector.isScalable()) &&
-         isScalarType(getElementTypeOrSelf(type));
+  // These are only passed on, but by the ops of their own dialect.
+  if (isa<LLVM::LLVMPointerType, LLVM::LLVMStructType, LLVM::LLVMArrayType,
+          ComplexType>(type)) {
+    StringRef dialect = op->getName().getDialectNamespace();
+    if (auto complex = dyn_cast<ComplexType>(type))
+      return isScalarType(complex.getElementType()) &&
+             (dialect == "complex" || isa<scf::ForOp, scf::IfOp>(op));
+    return (dialect == "llvm" &&
+            (isa<LLVM::SelectOp>(op) ||
+             !llvm::is_contained(llvmScalarOps(),
+                                 op->getName().getStringRef()))) ||
+           isa<UnrealizedConversionCastOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
+               op);
+  }
+  return isScalarType(getElementTypeOrSelf(type));
 }
 
 static Step unsupportedStep(std::string what) {
@@ -149,7 +167,8 @@ Step CompiledProgram::compile(Operation *op) {
     };
   if (isa<linalg::LinalgOp>(op))
     return compileStructured(op, *this);
-  if (isCoveredScalarOp(op->getName()))
+  if (isCoveredScalarOp(op->getName()) || isa<LLVM::SelectOp>(op) ||
+      (op->getNumResults() == 1 && standardSpelling(op->getResult(0))))
     return compileElementwise(op, *this);
   if (isa<vector::PrintOp>(op) ||
       (!op->isRegistered() && !op->getNumRegions() && op->getNextNode()))

@@ -4,6 +4,7 @@
 #include "verify/interp/Interpreter.h"
 #include "verify/interp/Kernel.h"
 
+#include "verify/driver/Convention.h"
 #include <deque>
 
 namespace nform::interp {
@@ -99,9 +100,11 @@ private:
 
 void addAffineOps(OpTable &table);
 void addBufferizationOps(OpTable &table);
+void addComplexOps(OpTable &table);
 void addControlOps(OpTable &table);
 void addGpuOps(OpTable &table);
 void addLinalgOps(OpTable &table);
+void addLlvmOps(OpTable &table);
 void addMemRefOps(OpTable &table);
 void addScalarOps(OpTable &table);
 void addScfOps(OpTable &table);
@@ -119,7 +122,7 @@ Step compileStructured(Operation *op, CompiledProgram &program);
 /// A function and its callees, with registers for values and Steps for ops.
 class CompiledProgram {
 public:
-  explicit CompiledProgram(FunctionOpInterface entry);
+  CompiledProgram(FunctionOpInterface entry, FunctionOpInterface original);
 
   Slot slot(Value value);
   std::vector<Slot> slots(ValueRange values);
@@ -137,8 +140,16 @@ public:
 
   /// The symbol that `name` means at `from`. A function is compiled in turn.
   Operation *resolve(Operation *from, SymbolRefAttr name);
+  /// What it means beside `original`, if anything.
+  Operation *resolveOriginal(SymbolRefAttr name) {
+    return symbols.lookupNearestSymbolFrom(original, name);
+  }
 
   FunctionOpInterface entry;
+  /// The function that `entry` may be a lowering of, or else itself.
+  FunctionOpInterface original;
+  /// How `entry` takes the arguments of that.
+  Convention convention;
   std::vector<Operation *> functions;
   /// By `Cell::writer`.
   std::vector<Operation *> ops = {nullptr};

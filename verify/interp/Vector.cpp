@@ -289,25 +289,22 @@ static void runVectorTranspose(vector::TransposeOp op, Machine &m) {
 }
 
 /// Lanes are laid out from the low bits up.
-static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
-  const BufferView &source = m.view(op.getSource());
-  BufferView result = newVector(m, op.getType());
-  Type from = source.buffer->element, to = result.buffer->element;
+std::vector<Cell> bitCast(Machine &m, ArrayRef<Cell> lanes, Type from,
+                          Type to) {
   unsigned fromWidth = bitWidthOf(from), toWidth = bitWidthOf(to);
   if (fromWidth > 64 || toWidth > 64)
     m.unsupported("a bit cast of lanes of more than 64 bits");
+  std::vector<Cell> result(lanes.size() * fromWidth / toWidth);
   if (fromWidth == toWidth) {
     const ScalarKernel &kernel = m.program.kernel("arith.bitcast", to, from, 1);
-    for (auto [lane, old] : llvm::zip(result.cells(), source.cells()))
+    for (auto [lane, old] : llvm::zip(result, lanes))
       lane = m.apply(kernel, old);
-    m.define(op.getResult(), {result});
-    return;
+    return result;
   }
-  for (auto [i, lane] : llvm::enumerate(result.cells())) {
+  for (auto [i, lane] : llvm::enumerate(result)) {
     uint64_t bits = 0;
-    lane.poison = false;
     for (size_t bit = 0; bit < toWidth; ++bit) {
-      const Cell &old = source.cells()[(i * toWidth + bit) / fromWidth];
+      const Cell &old = lanes[(i * toWidth + bit) / fromWidth];
       if (isa<FloatType>(from) && std::isnan(toDouble(from, old.bits)))
         m.stop(Stop::Unclear, "the payload of a NaN is read");
       lane.poison |= old.poison;
@@ -316,9 +313,17 @@ static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
                     m.index(old) >> (i * toWidth + bit) % fromWidth & 1)
                 << bit;
     }
-    lane.bits = llvm::SignExtend64(bits, toWidth);
+    lane.bits = wrapTo(to, bits);
   }
-  m[op.getResult()] = std::move(result);
+  return result;
+}
+
+static void runVectorBitCast(vector::BitCastOp op, Machine &m) {
+  const BufferView &source = m.view(op.getSource());
+  BufferView result = newVector(m, op.getType());
+  result.cells() = bitCast(m, source.cells(), source.buffer->element,
+                           result.buffer->element);
+  m[op.getResult()] = result;
 }
 
 static void defineMask(Operation *op, ArrayRef<int64_t> ends, Machine &m) {
@@ -357,6 +362,10 @@ static void addRearrangingOps(OpTable &table) {
   table.add<runShuffle>();
   table.add<runVectorTranspose>();
   table.add<runVectorBitCast>();
+  // Scalable vectors are run at their least size.
+  table.add<vector::VectorScaleOp>([](vector::VectorScaleOp op, Machine &m) {
+    m[op.getResult()] = Cell{1};
+  });
   table.add<vector::ShapeCastOp>([](vector::ShapeCastOp op, Machine &m) {
     m[op.getResult()] = BufferView(m.view(op.getSource()).buffer,
                                    Layout::dense(op.getType().getShape()));

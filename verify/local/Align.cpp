@@ -181,7 +181,7 @@ bool Aligner::refines(Value src, Value tgt) {
 
 bool Aligner::alignCallees(Operation *src, Operation *tgt) {
   if (model::hasSemantics(src) &&
-      !isa<memref::GetGlobalOp, CallOpInterface>(src))
+      !isa<memref::GetGlobalOp, CallOpInterface, gpu::LaunchFuncOp>(src))
     return true;
   if (program.namesTheSame(src, tgt))
     return true;

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "verify/scalar/Runtime.h"
 
 namespace nform::local {
 using model::hasSemantics;
@@ -73,8 +74,9 @@ static OpKind ownKindOf(Operation *op) {
     return OpKind::Pure;
   if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>))
     return isLoad(op) ? OpKind::Read : OpKind::Effect;
-  return (isFrom(op, {"arith", "math", "index", "ub", "affine", "tensor",
-                      "vector", "linalg", "scf", "llvm"}) &&
+  return (isFrom(op,
+                 {"arith", "math", "index", "ub", "affine", "tensor", "vector",
+                  "linalg", "scf", "llvm", "complex", "builtin"}) &&
           !isa<scf::WhileOp, vector::PrintOp>(op)) ||
                  isa<bufferization::AllocTensorOp>(op)
              ? OpKind::Pure
@@ -144,7 +146,7 @@ bool onlyAccesses(Operation *op) {
   bool stores = isa<memref::StoreOp, affine::AffineStoreOp>(op) &&
                 !isa<BaseMemRefType>(op->getOperand(0).getType());
   return hasSemantics(op) &&
-         (stores || isLoad(op) ||
+         (stores || callsRunnerUtility(op) || isLoad(op) ||
           isa<memref::CopyOp, affine::AffineVectorStoreOp, vector::StoreOp,
               vector::MaskedStoreOp, vector::TransferWriteOp, linalg::LinalgOp>(
               op));

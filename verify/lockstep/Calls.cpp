@@ -7,6 +7,7 @@
 #include "verify/lockstep/Scalars.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "verify/scalar/Runtime.h"
 
 namespace nform::lockstep {
 
@@ -62,7 +63,6 @@ static void print(Translator &t, const Twine &what, Parts operands = {}) {
 
 /// `vector.print` is a series of calls of the runtime.
 static void printValue(Translator &t, Type type, Parts lanes) {
-  TermTable &terms = t.terms;
   if (auto vector = dyn_cast<VectorType>(type)) {
     size_t rows = vector.getRank() ? vector.getDimSize(0) : 1,
            length = lanes.size() / rows;
@@ -78,36 +78,20 @@ static void printValue(Translator &t, Type type, Parts lanes) {
     }
     return print(t, "printClose");
   }
-  if (type.isIntOrIndex()) {
-    bool isUnsigned = type.isIndex() || type.isUnsignedInteger();
-    return print(
-        t, isUnsigned ? "printU64" : "printI64",
-        terms.resize(lanes[0], terms.i64, !isUnsigned && !type.isInteger(1)));
-  }
-  if (type.isF32() || type.isF64())
-    return print(t, type.isF32() ? "printF32" : "printF64", lanes);
-  print(t, type.isF16() ? "printF16" : "printBF16",
-        bitcast(t, lanes, IntegerType::get(terms.context, 16)));
+  PrintCall call = *PrintCall::of(type);
+  print(t, call.function,
+        type.isIntOrIndex()
+            ? t.terms.resize(lanes[0], call.passed, call.isSigned)
+            : bitcast(t, lanes, call.passed).front());
 }
 
 static bool translatePrint(Translator &t, vector::PrintOp op) {
-  using vector::PrintPunctuation;
-  if (Value source = op.getSource()) {
-    Type lane = getElementTypeOrSelf(source);
-    if (!hasLanes(source.getType()) || bitWidthOf(lane) > 64 ||
-        (isa<FloatType>(lane) &&
-         !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(lane)))
-      return false;
+  if (!isPrintable(op) || !hasLanes(op->getOperandTypes()))
+    return false;
+  if (Value source = op.getSource())
     printValue(t, source.getType(), t.get(source));
-  }
-  if (std::optional<StringRef> text = op.getStringLiteral())
-    print(t, "print " + *text);
-  else if (op.getPunctuation() == PrintPunctuation::NewLine)
-    print(t, "printNewline");
-  else if (op.getPunctuation() != PrintPunctuation::NoPunctuation)
-    print(t, op.getPunctuation() == PrintPunctuation::Comma  ? "printComma"
-             : op.getPunctuation() == PrintPunctuation::Open ? "printOpen"
-                                                             : "printClose");
+  if (std::string end = endOfPrint(op); !end.empty())
+    print(t, end);
   return true;
 }
 
@@ -364,10 +348,6 @@ void addCallMeanings(MeaningTable &table) {
   table.reads<LLVM::CallOp>({"callee", "no_inline"});
   table.add(translatePrint);
   table.reads<vector::PrintOp>({"punctuation", "stringLiteral"});
-  // With no token to take or to give, it has nothing to wait for.
-  table.add<gpu::WaitOp>([](Translator &, gpu::WaitOp op) {
-    return !op->getNumOperands() && !op->getNumResults();
-  });
 }
 
 } // namespace nform::lockstep

@@ -165,10 +165,11 @@ void Translator::translateTerminator(Operation *terminator,
   }
   if (isa<LLVM::UnreachableOp, ub::UnreachableOp>(op))
     return stop();
-  if (exit &&
-      isa<func::ReturnOp, LLVM::ReturnOp, gpu::ReturnOp, scf::YieldOp>(op))
+  if (exit && isa<func::ReturnOp, LLVM::ReturnOp, gpu::ReturnOp,
+                  gpu::TerminatorOp, scf::YieldOp>(op))
     return jump(*exit, get(op->getOperands()));
-  if (exit)
+  // One that ends the function under study may be anything.
+  if (exit && (callStack.size() > 1 || op->getParentOp() != callStack.back()))
     refuse("'" + op->getName().getStringRef() + "' has no semantics");
   translateUnknown();
   std::exchange(node, nullptr)->op = op;

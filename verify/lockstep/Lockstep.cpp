@@ -55,8 +55,7 @@ static void proveFunction(ProgramPair &pair, FunctionPair functions,
                            ? asReturned(pair, before, *results, side)
                            : *results;
   }
-  Refinement refinement(pair.terms, pair.defined, pair.budget);
-  match(graphs[Source], graphs[Target], pair.terms, refinement, pair.budget);
+  match(graphs[Source], graphs[Target], pair);
 }
 
 static std::vector<std::string> proveAll(FunctionPair root, Reading reading,
@@ -75,6 +74,8 @@ static std::vector<std::string> proveAll(FunctionPair root, Reading reading,
       throw OutOfStep{root.after, "the counter of a loop may overflow"};
     pair.assume("the counters of loops do not overflow");
   }
+  if (pair.hasOpenSize)
+    pair.assume("sizes, strides and offsets are at most 2^48");
   if (pair.hasOpenStride && pair.hasWrapFlags)
     pair.assume("dynamic strides are not negative");
   if (isa<LLVM::LLVMFuncOp>(root.after) && !isa<LLVM::LLVMFuncOp>(root.before))

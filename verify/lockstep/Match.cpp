@@ -4,16 +4,15 @@
 
 #include "verify/lockstep/Match.h"
 #include "nform/Finding.h"
+#include "verify/lockstep/Refines.h"
 
 namespace nform::lockstep {
 namespace {
 
 class Matcher {
 public:
-  Matcher(Graph &src, Graph &tgt, TermTable &terms, Refinement &refinement,
-          const Budget &budget)
-      : terms(terms), refinement(refinement), budget(budget),
-        invariants(src.findInvariants()) {
+  Matcher(Graph &src, Graph &tgt, ProgramPair &pair)
+      : pair(pair), terms(pair.terms), invariants(src.findInvariants()) {
     invariants.insert_range(tgt.findInvariants());
   }
 
@@ -26,6 +25,13 @@ private:
     Node *src, *tgt;
     const Place *dominator;
     size_t order;
+
+    bool isDominatedBy(const Place *other) const {
+      const Place *at = this;
+      while (at && at->order > other->order)
+        at = at->dominator;
+      return at == other;
+    }
   };
   struct Fact {
     const Place *place;
@@ -35,25 +41,29 @@ private:
 
   const Term *resolve(const Term *term);
   bool refines(const Term *src, const Term *tgt) {
-    return refinement.holds(resolve(src), resolve(tgt));
+    return refinement->holds(resolve(src), resolve(tgt));
   }
   void matchRegions(Node *src, Node *tgt, const Place *outer);
   void pairParameters(const Place &head, ArrayRef<const Place *> entries);
   void checkParameters(const Place &head, const Place &from);
+  void boundCounter(const Node *head);
   void matchSteps(const Place &place);
   bool matchEffects(const Step &src, const Step &tgt, const Place &place);
   bool skip(const Step &src);
   void justify(const Step &tgt, const Place &place);
 
+  ProgramPair &pair;
   TermTable &terms;
-  Refinement &refinement;
-  const Budget &budget;
   DenseMap<const Term *, const Term *> invariants;
   /// Parameters are taken for equal only if they have the same colour.
   DenseMap<const Term *, unsigned> colours;
   unsigned colourCount = 0;
+  /// Heads whose test does not end their loop.
+  DenseSet<const Node *> uncounted;
 
   // Of one run.
+  std::optional<Refinement> refinement;
+  DenseSet<const Node *> counted;
   DenseMap<const Term *, const Term *> resolved;
   /// BEFORE's requirements, by their normal forms.
   DenseMap<const Term *, SmallVector<Fact, 1>> facts;
@@ -96,7 +106,7 @@ void Matcher::pairParameters(const Place &head,
     return llvm::all_of(entries, [&](const Place *from) {
       const Term *x = resolve((from->*side)->passed[i]),
                  *y = resolve(from->tgt->passed[j]);
-      return plainly ? refinement.holdsPlainly(x, y) : refinement.holds(x, y);
+      return plainly ? refinement->holdsPlainly(x, y) : refinement->holds(x, y);
     });
   };
   std::map<Key, size_t> leaders;
@@ -178,7 +188,7 @@ void Matcher::checkParameters(const Place &head, const Place &from) {
       continue;
     const Term *value = resolve(passed);
     auto refinesIt = [&](const Part &part) {
-      return refinement.holds(value, part.value);
+      return refinement->holds(value, part.value);
     };
     ArrayRef<Part> parts = classes[leader];
     auto same = byValue.find({leader, terms.normal(value)});
@@ -196,22 +206,44 @@ void Matcher::checkParameters(const Place &head, const Place &from) {
     colours[parameter] = colour;
 }
 
+/// Finds the counter of a loop of AFTER that tests it at its head.
+void Matcher::boundCounter(const Node *head) {
+  const Term *test = head->condition;
+  if (!test || uncounted.contains(head) || !test->is(Primitive::CmpI) ||
+      test->function->primitive.integerPredicate != arith::CmpIPredicate::slt)
+    return;
+  const Term *counter = test->operands[0];
+  size_t i = llvm::find(head->parameters, counter) - head->parameters.begin();
+  const Term *next =
+      i < head->parameters.size() ? head->predecessors[1]->passed[i] : nullptr;
+  if (!next || !next->is(Primitive::AddI) || next->operands[0] != counter ||
+      invariants.contains(counter))
+    return;
+  // A step that is made in the loop is not resolved yet, and may change.
+  const Term *step = next->operands[1];
+  while (const Term *value = invariants.lookup(step))
+    step = value;
+  if ((step->kind == Term::Constant ||
+       step->id < head->parameters.front()->id) &&
+      refinement->ranges.addCounter(resolve(counter),
+                                    resolve(head->predecessors[0]->passed[i]),
+                                    resolve(test->operands[1]), resolve(step)))
+    counted.insert(head);
+}
+
 /// A requirement of AFTER must be one that BEFORE has met by now.
 void Matcher::justify(const Step &tgt, const Place &place) {
   const Term *needed = resolve(tgt.term);
-  if (needed->is("holds") && needed->operands[0]->asInteger() == -1)
+  if (needed->is("holds") &&
+      refinement->holdsPlainly(terms.boolean(true), needed->operands[0]))
     return;
   if (needed->is("equal") && needed->operands[0] == needed->operands[1])
     return;
   if (auto found = facts.find(terms.normal(needed)); found != facts.end())
-    for (const Fact &fact : llvm::reverse(found->second)) {
-      const Place *at = &place;
-      while (at && at->order > fact.place->order)
-        at = at->dominator;
-      if (at == fact.place && fact.alignment >= tgt.alignment &&
-          refinement.holds(fact.term, needed))
+    for (const Fact &fact : llvm::reverse(found->second))
+      if (fact.alignment >= tgt.alignment && place.isDominatedBy(fact.place) &&
+          refinement->holds(fact.term, needed))
         return;
-    }
   throw OutOfStep{tgt.op,
                   formatv("cannot rule out undefined behaviour in '{0}'",
                           tgt.op->getName())};
@@ -250,9 +282,10 @@ bool Matcher::matchEffects(const Step &src, const Step &tgt,
 bool Matcher::skip(const Step &src) {
   if (src.kind == Step::Allocation)
     skipped.insert_range(src.results);
-  else if (src.kind == Step::Event ||
-           (src.kind != Step::Scope &&
-            !skipped.contains(terms.baseOf(resolve(src.term->operands[0])))))
+  else if (src.kind == Step::Event ? !isOpTriviallyDead(src.op)
+                                   : (src.kind != Step::Scope &&
+                                      !skipped.contains(terms.baseOf(
+                                          resolve(src.term->operands[0])))))
     return false;
   if (src.newMemory)
     resolved[src.newMemory] = resolve(src.oldMemory);
@@ -327,7 +360,7 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
 
   for (Node *node : ArrayRef(srcNodes).take_front(tgtNodes.size())) {
     Place &place = *placeOf[node];
-    if (budget.exhausted())
+    if (pair.budget.exhausted())
       throw OutOfStep{place.tgt->op, "the time or memory ran out"};
     SmallVector<const Place *> entries;
     for (Node *from : node->predecessors)
@@ -343,6 +376,8 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
           place.dominator = place.dominator->dominator;
     if (node->predecessors.size() > 1 && place.tgt->predecessors.size() > 1)
       pairParameters(place, entries);
+    if (entries.size() < node->predecessors.size())
+      boundCounter(place.tgt);
     // AFTER may do anything where an assertion of BEFORE has failed.
     if (node->predecessors.size() == 1 && node->successors.empty() &&
         node->steps.size() == 1 &&
@@ -362,13 +397,22 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
       throw OutOfStep{
           place.tgt->op,
           "what is returned here could not be shown to be the same"};
-    if (node->successors.size() == 1 &&
-        placeOf[node->successors[0]]->order <= place.order)
-      checkParameters(*placeOf[node->successors[0]], place);
+    Place *head =
+        node->successors.size() == 1 ? placeOf[node->successors[0]] : nullptr;
+    if (!head || head->order > place.order)
+      continue;
+    checkParameters(*head, place);
+    if (counted.contains(head->tgt) &&
+        !place.isDominatedBy(placeOf[head->tgt->successors[0]])) {
+      uncounted.insert(head->tgt);
+      guessedRight = false;
+    }
   }
 }
 
 bool Matcher::run(Node *src, Node *tgt) {
+  refinement.emplace(pair);
+  counted.clear();
   resolved.clear();
   facts.clear();
   skipped.clear();
@@ -378,10 +422,9 @@ bool Matcher::run(Node *src, Node *tgt) {
   return guessedRight;
 }
 
-void match(Graph &src, Graph &tgt, TermTable &terms, Refinement &refinement,
-           const Budget &budget) {
+void match(Graph &src, Graph &tgt, ProgramPair &pair) {
   constexpr unsigned mostRuns = 64;
-  Matcher matcher(src, tgt, terms, refinement, budget);
+  Matcher matcher(src, tgt, pair);
   for (unsigned runs = 1; !matcher.run(&src.nodes.front(), &tgt.nodes.front());
        ++runs)
     if (runs == mostRuns)

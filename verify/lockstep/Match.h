@@ -2,14 +2,13 @@
 #define NFORM_VERIFY_LOCKSTEP_MATCH_H
 
 #include "verify/lockstep/Graph.h"
-#include "verify/lockstep/Refines.h"
+#include "verify/lockstep/Pair.h"
 
 namespace nform::lockstep {
 
 /// Checks that `tgt` does what `src` does, node by node and by induction at the
 /// heads of loops. Throws OutOfStep if that cannot be shown.
-void match(Graph &src, Graph &tgt, TermTable &terms, Refinement &refinement,
-           const Budget &budget);
+void match(Graph &src, Graph &tgt, ProgramPair &pair);
 
 } // namespace nform::lockstep
 

@@ -6,6 +6,7 @@
 #include "verify/driver/Pairing.h"
 #include "verify/local/Numbering.h"
 #include "verify/lockstep/Terms.h"
+#include "llvm/IR/ConstantRange.h"
 
 namespace nform::lockstep {
 
@@ -36,6 +37,10 @@ public:
   /// and locations.
   unsigned shapeOf(Operation *op);
 
+  void bound(const Term *term, int64_t least, int64_t most) {
+    ranges.insert_or_assign(term, llvm::ConstantRange::getNonEmpty(
+                                      APInt(64, least), APInt(64, most) + 1));
+  }
   void assume(const Twine &text) { assumptions.insert(text.str()); }
 
   TermTable terms;
@@ -47,6 +52,8 @@ public:
   llvm::MapVector<Operation *, Operation *> functions;
   /// Terms that are never poison.
   DenseSet<const Term *> defined;
+  /// What is known of sizes, strides and the ids of threads.
+  DenseMap<const Term *, llvm::ConstantRange> ranges;
   SetVector<std::string, std::vector<std::string>, std::set<std::string>>
       assumptions;
   /// On each side, how many structured loops have a counter that may overflow.
@@ -55,6 +62,8 @@ public:
   /// Whether an address of BEFORE has a stride that could be negative, and
   /// whether AFTER promises of any arithmetic that it does not wrap.
   bool hasOpenStride = false, hasWrapFlags = false;
+  /// Whether a size or a stride of a memref is not known.
+  bool hasOpenSize = false;
 
 private:
   DenseMap<Type, ArrayRef<Type>> parts;

@@ -2,6 +2,7 @@
 
 #include "verify/scalar/ClaimSolver.h"
 
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::lockstep {
@@ -24,7 +25,9 @@ static bool isWeakerForm(const Term *src, const Term *tgt) {
 
 bool Refinement::holdsByParts(const Term *src, const Term *tgt) {
   auto refines = [&](const Term *x, const Term *y) { return holds(x, y); };
-  if (!isWeakerForm(src, tgt))
+  if (!isWeakerForm(src, tgt) &&
+      !(src->kind == Term::Compute && ranges.cannotWrap(tgt) &&
+        src->function->plain == tgt->function->plain))
     return false;
   bool commutes = src->kind == Term::Compute &&
                   src->function->primitive.isCommutative() &&
@@ -73,8 +76,9 @@ bool Refinement::addsNoPoison(const Term *src, const Term *tgt) {
       return llvm::any_of(old, [&](const Term *own) {
         return !isLinear(own) && areEqual(own, part) && holds(own, part);
       });
-    if (!part->flags &&
-        (!part->function || part->function == part->function->plain))
+    if (part->function
+            ? part->function == part->function->plain || ranges.cannotWrap(part)
+            : !part->flags)
       return true;
     return llvm::any_of(old, [&](const Term *own) {
       return isWeakerForm(own, part) &&
@@ -104,6 +108,7 @@ bool Refinement::holdsBySolver(const Term *src, const Term *tgt) try {
   Encoder encoder(solver.context);
   DenseMap<const Term *, Symbolic> encoded;
   bool isEncodable = true;
+  z3::expr inRange = solver.context.bool_val(true);
   auto encode = [&](auto &self, const Term *term, bool isAfter) -> Symbolic {
     if (auto found = encoded.find(term); found != encoded.end())
       return found->second;
@@ -115,6 +120,15 @@ bool Refinement::holdsBySolver(const Term *src, const Term *tgt) try {
       std::string name = std::to_string(encoded.size());
       input.value =
           solver.context.constant(("x" + name).c_str(), input.value.get_sort());
+      if (isEncodable && term->type.isInteger())
+        if (llvm::ConstantRange range = ranges.of(term); !range.isFullSet()) {
+          auto number = [&](const APInt &bits) {
+            return encoder.constant({term->type, bits}).value;
+          };
+          inRange = inRange &&
+                    z3::sge(input.value, number(range.getSignedMin())) &&
+                    z3::sle(input.value, number(range.getSignedMax()));
+        }
       if (!defined.contains(term))
         input.poison = solver.context.bool_const(("poison" + name).c_str());
       return encoded.try_emplace(term, input).first->second;
@@ -154,14 +168,33 @@ bool Refinement::holdsBySolver(const Term *src, const Term *tgt) try {
   constexpr uint64_t mostSteps = 4'000'000;
   Budget own = budget.share(0.25);
   own.steps = own.steps ? std::min(own.steps, mostSteps) : mostSteps;
-  return solver.isValid(encoder.refines(before, after), own);
+  return solver.isValid(z3::implies(inRange, encoder.refines(before, after)),
+                        own);
 } catch (const z3::exception &) {
   return false;
+}
+
+/// Whether a comparison of defined terms holds on all their values.
+bool Refinement::isDecidedByRanges(const Term *comparison) {
+  const Term *x = comparison->operands[0], *y = comparison->operands[1];
+  using From = arith::CmpIPredicate;
+  From predicate = comparison->function->primitive.integerPredicate;
+  auto isDefined = [&](const Term *term) {
+    return term->kind == Term::Constant || defined.contains(term);
+  };
+  return (predicate == From::sge || predicate == From::sgt) && isDefined(x) &&
+         isDefined(y) &&
+         ranges.of(x).icmp(predicate == From::sge ? llvm::CmpInst::ICMP_SGE
+                                                  : llvm::CmpInst::ICMP_SGT,
+                           ranges.of(y));
 }
 
 bool Refinement::decide(const Term *src, const Term *tgt) {
   if (src->kind == Term::Poison ||
       (src->is("undef") && tgt->kind == Term::Constant))
+    return true;
+  if (src->asInteger() == -1 && tgt->is(Primitive::CmpI) &&
+      isDecidedByRanges(tgt))
     return true;
   if (terms.areEqual(src, tgt) && addsNoPoison(src, tgt))
     return true;

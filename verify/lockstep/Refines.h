@@ -2,6 +2,8 @@
 #define NFORM_VERIFY_LOCKSTEP_REFINES_H
 
 #include "nform/Budget.h"
+#include "verify/lockstep/Pair.h"
+#include "verify/lockstep/Ranges.h"
 #include "verify/lockstep/Terms.h"
 
 namespace nform::lockstep {
@@ -9,18 +11,20 @@ namespace nform::lockstep {
 /// Decides whether a term of AFTER may stand for one of BEFORE.
 class Refinement {
 public:
-  /// `defined` has terms that are never poison.
-  Refinement(TermTable &terms, const DenseSet<const Term *> &defined,
-             const Budget &budget)
-      : terms(terms), defined(defined), budget(budget) {}
+  explicit Refinement(ProgramPair &pair)
+      : ranges(pair.ranges), terms(pair.terms), defined(pair.defined),
+        budget(pair.budget) {}
 
   /// Whether the two are equal wherever `src` is not poison.
   bool holds(const Term *src, const Term *tgt);
   /// The same for a guess, which is not worth a call of Z3.
   bool holdsPlainly(const Term *src, const Term *tgt);
 
+  Ranges ranges;
+
 private:
   bool decide(const Term *src, const Term *tgt);
+  bool isDecidedByRanges(const Term *comparison);
   bool holdsByParts(const Term *src, const Term *tgt);
   bool addsNoPoison(const Term *src, const Term *tgt);
   bool holdsBySolver(const Term *src, const Term *tgt);

@@ -82,9 +82,11 @@ Terms evaluate(Translator &t, AffineMap map, ValueRange operands) {
 Terms bitcast(Translator &t, Parts lanes, Type type) {
   type = t.pair.partsOf(type).front();
   unsigned from = bitWidthOf(lanes.front()->type), to = bitWidthOf(type);
-  t.terms.seesNaNBits = true;
+  t.terms.seesNaNBits |= type != lanes.front()->type;
   Terms result;
-  if (from == to)
+  if (type == lanes.front()->type)
+    result = Terms(lanes);
+  else if (from == to)
     for (const Term *lane : lanes)
       result.push_back(
           t.terms.compute(t.terms.operatorOf("arith.bitcast", type), lane));

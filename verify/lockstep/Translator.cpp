@@ -12,9 +12,9 @@ namespace nform::lockstep {
 static const MeaningTable &meaningTable() {
   static const MeaningTable table = [] {
     MeaningTable all;
-    for (auto add :
-         {addScalarMeanings, addCallMeanings, addLlvmMeanings, addLoopMeanings,
-          addMemRefMeanings, addVectorMeanings, addVectorMemoryMeanings})
+    for (auto add : {addScalarMeanings, addCallMeanings, addGpuMeanings,
+                     addLlvmMeanings, addLoopMeanings, addMemRefMeanings,
+                     addVectorMeanings, addVectorMemoryMeanings})
       add(all);
     return all;
   }();
@@ -106,6 +106,16 @@ Terms Translator::unknown(TypeRange types) {
     Terms parts = llvm::map_to_vector<4>(
         pair.partsOf(type), [&](Type part) { return terms.symbol(part); });
     all.append(asStatedBy(terms, type, parts));
+    if (!isa<MemRefType>(type) || !ProgramPair::hasDescriptor(type))
+      continue;
+    constexpr int64_t largest = int64_t{1} << 48;
+    Descriptor view(terms, cast<MemRefType>(type), parts);
+    for (const Term *field : Parts(parts).drop_front(2)) {
+      pair.bound(field, llvm::is_contained(view.sizes, field) ? 0 : -largest,
+                 largest);
+      pair.hasOpenSize |=
+          llvm::is_contained(Parts(all).take_back(parts.size()), field);
+    }
   }
   return all;
 }
@@ -181,31 +191,37 @@ std::array<Operation *, 2> Translator::resolve(SymbolRefAttr name) const {
           pair.symbols.lookupNearestSymbolFrom(functions.after, name)};
 }
 
-void Translator::translateRegionsOfUnknown(size_t step) {
+void Translator::translateApart(size_t step, TypeRange types,
+                                function_ref<void(Parts)> body) {
   Node *outer = node;
+  llvm::SaveAndRestore entry(node, &graph.nodes.emplace_back());
+  llvm::SaveAndRestore inner(place, terms.symbol(terms.none));
+  llvm::SaveAndRestore state(memory, terms.symbol(terms.none));
+  llvm::SaveAndRestore own(variables);
+  outer->steps[step].regions.push_back(node);
+  node->op = op;
+  Terms arguments = unknown(types);
+  node->parameters = {place, memory};
+  for (const Term *part : arguments)
+    if (part->kind == Term::Symbol)
+      node->parameters.push_back(part);
+  // The types must be the same, and not only their parts.
+  for (Type type : types)
+    node->parameters.push_back(terms.symbol(type));
+  body(arguments);
+}
+
+void Translator::translateRegionsOfUnknown(size_t step) {
   llvm::SaveAndRestore literal(
       isLiteral,
       isLiteral || isa<vector::MaskOp, scf::InParallelOp>(op) ||
           (isa<linalg::LinalgOp>(op) &&
            !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp>(op)));
   for (Region &region : op->getRegions()) {
-    llvm::SaveAndRestore entry(node, &graph.nodes.emplace_back());
-    llvm::SaveAndRestore inner(place, terms.symbol(terms.none));
-    llvm::SaveAndRestore state(memory, terms.symbol(terms.none));
-    llvm::SaveAndRestore own(variables);
-    outer->steps[step].regions.push_back(node);
-    node->op = op;
-    if (region.empty())
-      continue;
-    Terms arguments = unknown(region.getArgumentTypes());
-    node->parameters = {place, memory};
-    for (const Term *part : arguments)
-      if (part->kind == Term::Symbol)
-        node->parameters.push_back(part);
-    // The types of the arguments must be the same, and not only their parts.
-    for (Type type : region.getArgumentTypes())
-      node->parameters.push_back(terms.symbol(type));
-    translate(region, arguments, nullptr);
+    translateApart(step, region.getArgumentTypes(), [&](Parts arguments) {
+      if (!region.empty())
+        translate(region, arguments, nullptr);
+    });
   }
   if (!model::hasSemantics(op))
     pair.assume(formatv("'{0}' does nothing with its regions but run them",
@@ -220,10 +236,7 @@ void Translator::translateUnknown() {
     refuse("'" + op->getName().getStringRef() + "' has no semantics");
   op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
     auto [x, y] = resolve(name);
-    if (isa<gpu::LaunchFuncOp>(op) && isa_and_present<gpu::GPUFuncOp>(x) &&
-        isa_and_present<gpu::GPUFuncOp>(y))
-      pair.functions.insert({x, y});
-    else if (x != y && (!x || !y || !pair.changes.isUnchanged(x, y)))
+    if (x != y && (!x || !y || !pair.changes.isUnchanged(x, y)))
       refuse(formatv("'{0}' has no semantics, and names {1}, which has changed",
                      op->getName(), name));
     return WalkResult::skip();

@@ -39,6 +39,7 @@ public:
   llvm::StringMap<SmallVector<StringRef>> attributes;
 };
 void addCallMeanings(MeaningTable &table);
+void addGpuMeanings(MeaningTable &table);
 void addLlvmMeanings(MeaningTable &table);
 void addLoopMeanings(MeaningTable &table);
 void addMemRefMeanings(MeaningTable &table);
@@ -81,6 +82,10 @@ public:
   void requireThat(const Term *condition);
   void requireEqual(const Term *x, const Term *y);
   Step &effect(Step::Kind kind, const Term *term, bool changesMemory = true);
+  /// Adds a region to a step of the current node, which may run it at any time.
+  /// `body` gets new values of these types.
+  void translateApart(size_t step, TypeRange types,
+                      function_ref<void(Parts)> body);
   /// The symbol that a name means in BEFORE and in AFTER. Either may be null.
   std::array<Operation *, 2> resolve(SymbolRefAttr name) const;
 
@@ -145,6 +150,11 @@ public:
   const Term *memory;
   /// The functions being translated, the innermost last.
   SmallVector<Operation *> callStack;
+  /// Where names are looked up.
+  FunctionPair functions;
+  /// In a kernel that is launched: the block's ids, the grid's sizes, the
+  /// thread's ids, then the block's sizes.
+  Terms launchValues;
 
 private:
   void translateUnknown();
@@ -166,7 +176,6 @@ private:
     size_t step, slots, allocations;
   };
 
-  FunctionPair functions;
   Graph &graph;
   DenseMap<Value, Parts> values;
   llvm::BumpPtrAllocator storage;

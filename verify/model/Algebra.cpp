@@ -84,4 +84,10 @@ std::string combinerName(vector::CombiningKind kind, Type type) {
   return name.size() <= strlen("arith.xor") ? name + "i" : name;
 }
 
+std::string combinerName(arith::AtomicRMWKind kind) {
+  StringRef verb = stringifyAtomicRMWKind(kind);
+  return "arith." + verb.str() +
+         (verb.ends_with("s") || verb.ends_with("u") ? "i" : "");
+}
+
 } // namespace nform::model

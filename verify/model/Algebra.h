@@ -30,6 +30,9 @@ arith::IntegerOverflowFlags overflowFlagsOf(const ScalarOp &op);
 /// The op of `arith` that combines two values of `type` in that way.
 std::string combinerName(vector::CombiningKind kind, Type type);
 
+/// The same for a kind that is not `assign`.
+std::string combinerName(arith::AtomicRMWKind kind);
+
 } // namespace nform::model
 
 #endif // NFORM_VERIFY_MODEL_ALGEBRA_H

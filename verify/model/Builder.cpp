@@ -99,7 +99,7 @@ Terms Builder::scalars(ArrayRef<OpFoldResult> values) {
 
 Terms Builder::sizesOf(Value value) {
   if (auto type = dyn_cast<ShapedType>(value.getType());
-      type && !type.hasRank())
+      type && !type.hasRank() && model.isForFacts())
     unsupported("a value has no rank");
   Binding binding = get(value);
   if (auto *view = std::get_if<ViewRef>(&binding))
@@ -110,18 +110,32 @@ Terms Builder::sizesOf(Value value) {
 Terms Builder::sizesOf(ShapedType type, ArrayRef<Term *> dynamic) {
   if (!type.hasRank())
     unsupported("a value has no rank");
-  if (auto vector = dyn_cast<VectorType>(type); vector && vector.isScalable())
-    unsupported("a vector is scalable");
+  auto vector = dyn_cast<VectorType>(type);
   Terms sizes;
-  for (int64_t size : type.getShape())
+  for (auto [d, size] : llvm::enumerate(type.getShape()))
     sizes.push_back(ShapedType::isDynamic(size) ? dynamic.consume_front()
-                                                : index(size));
+                    : vector && vector.getScalableDims()[d]
+                        ? multiply(vscale(), index(size))
+                        : index(size));
   if (auto element = dyn_cast<VectorType>(type.getElementType())) {
     if (!isa<MemRefType>(type))
       unsupported("a tensor has vectors as elements");
     sizes.append(sizesOf(element));
   }
   return sizes;
+}
+
+Term *Builder::vscale() {
+  if (model.isForFacts())
+    unsupported("a vector is scalable");
+  constexpr int64_t largest = int64_t{1} << 32;
+  Type type = IndexType::get(op->getContext());
+  isl::pw_aff value = model.parameters.opaque("vscale", {}, type);
+  model.parameters.restrictTo(
+      poly::nonNegative(value.add_constant(-1))
+          .intersect(poly::nonNegative(value.neg().add_constant(largest))));
+  llvm::SaveAndRestore outermost(scope, model.root());
+  return affine(value, type, largest);
 }
 
 void Builder::bind(Value value, Binding binding) {

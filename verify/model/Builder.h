@@ -39,6 +39,8 @@ public:
   Terms sizesOf(Value value);
   /// The sizes of a type, with `dynamic` for those it leaves open.
   Terms sizesOf(ShapedType type, ArrayRef<Term *> dynamic = {});
+  /// What the scalable dimensions of vectors are multiplied by.
+  Term *vscale();
   Shaped asValue(Term *term) const { return {term, scope->depth(), {}}; }
   void bind(Value value, Binding binding);
   void bind(Value value, Term *term) { bind(value, asValue(term)); }
@@ -241,6 +243,9 @@ public:
   /// For the result of each `bufferization.clone`, its source.
   DenseMap<const Array *, ViewRef> cloneSources;
 
+  /// In a kernel: the block's ids, the grid's sizes, the thread's ids, then the
+  /// block's sizes.
+  Terms launchValues;
   /// The scope of the GPU block that is being translated, if any.
   const Scope *block = nullptr;
 

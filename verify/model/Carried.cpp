@@ -1,6 +1,8 @@
 #include "verify/model/Carried.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
 
@@ -15,7 +17,51 @@ Carried::Carried(Builder &builder, Binding initial, Type type, bool isInvariant)
     cell = builder.allocate(Array::Cell, "a carried value", *value);
 }
 
+void Carried::carryContents() {
+  const ViewRef &first = std::get<ViewRef>(initial);
+  if (isUnknown)
+    return;
+  firstAccess = builder.model.accesses.size();
+  {
+    // The loop need not read it.
+    llvm::SaveAndRestore lenient(builder.model.ubIsCertain, false);
+    buffer = builder.allocate(Array::Heap, "a carried buffer",
+                              builder.contents(first));
+  }
+  hasRun = builder.allocate(Array::Cell, "",
+                            builder.asValue(builder.boolean(false)));
+  builder.markImplied(firstAccess);
+}
+
+/// `next` must be all of a buffer that this iteration has made. Until the loop
+/// ends, nothing but this may write the buffer that is carried.
+void Carried::updateContents(const ViewRef &next) {
+  SmallVector<Array *> first = std::get<ViewRef>(initial)->arrays();
+  if (!next->array || next->array->kind != Array::Heap ||
+      next->array->scope != builder.scope ||
+      next->array->owner != Array::Host ||
+      std::exchange(next->array->escapes, true) ||
+      llvm::any_of(llvm::drop_begin(builder.model.accesses, firstAccess),
+                   [&](const Access &access) {
+                     return access.kind != Access::Read &&
+                            (access.array == buffer ||
+                             llvm::is_contained(first, access.array));
+                   }))
+    builder.unsupported(
+        "the loop carries a memref that changes, and writes to it");
+  for (auto [old, size] : llvm::zip(buffer->sizes(), next->sizes))
+    if (!builder.areEqual(old, size))
+      builder.unsupported("the loop carries a memref whose size changes");
+  size_t firstRead = builder.model.accesses.size();
+  Shaped contents = builder.contents(next);
+  builder.markImplied(firstRead);
+  builder.overwrite(builder.viewOf(buffer, nullptr), contents);
+  builder.store(hasRun, {}, builder.boolean(true));
+}
+
 Binding Carried::current() {
+  if (buffer)
+    return builder.viewOf(buffer, nullptr);
   if (!cell)
     return isUnknown ? builder.unknown(type) : initial;
   Shaped value = builder.contents(cell);
@@ -24,6 +70,9 @@ Binding Carried::current() {
 }
 
 Binding Carried::result() {
+  if (buffer)
+    return builder.merge(builder.decide(builder.load(hasRun, {})),
+                         builder.viewOf(buffer, nullptr), initial);
   if (!cell)
     return isUnknown ? builder.unknown(type) : initial;
   return builder.contents(cell);
@@ -61,6 +110,8 @@ isl::set Carried::changedPart(Term *next) {
 void Carried::update(const Binding &next) {
   if (isUnknown)
     return builder.escape(next);
+  if (buffer)
+    return updateContents(std::get<ViewRef>(next));
   if (const auto *view = std::get_if<ViewRef>(&next)) {
     if (*view != std::get<ViewRef>(initial))
       builder.unsupported("the loop carries a memref that changes");
@@ -69,9 +120,10 @@ void Carried::update(const Binding &next) {
   if (!cell)
     return;
   const auto &value = std::get<Shaped>(next);
-  for (auto [old, size] : llvm::zip(cell->sizes(), value.sizes))
-    if (!builder.areEqual(old, size))
-      builder.unsupported("the loop carries a tensor whose size changes");
+  if (!llvm::equal(cell->sizes(), value.sizes, [&](Term *old, Term *size) {
+        return builder.areEqual(old, size);
+      }))
+    builder.unsupported("the loop carries a tensor whose size changes");
   Builder::Nest nest(builder);
   Terms at = builder.enterLanes(cell->sizes());
   Term *element = builder.read(value, at);
@@ -132,6 +184,11 @@ Bindings translateLoop(Builder &b, Builder::Range range, Block &body,
     growth.push_back(offset.value_or(0));
     carried.emplace_back(b, b.get(init), init.getType(),
                          next == argument || offset);
+    while (auto cast = next.getDefiningOp<memref::CastOp>())
+      next = cast.getSource();
+    if (next.getDefiningOp<memref::AllocOp>() &&
+        next.getParentBlock() == &body && isa<MemRefType>(init.getType()))
+      carried.back().carryContents();
   }
   auto afterIterations = [&](unsigned i, Term *iterations) {
     return b.asValue(b.compute(

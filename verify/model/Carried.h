@@ -12,6 +12,9 @@ public:
   /// on what it was given.
   Carried(Builder &builder, Binding initial, Type type, bool isInvariant);
 
+  /// Says, before the loop, that each iteration hands on a new buffer.
+  void carryContents();
+
   /// The value at the start of an iteration.
   Binding current();
   /// Sets the value at the end of an iteration.
@@ -21,11 +24,15 @@ public:
 
 private:
   isl::set changedPart(Term *next);
+  void updateContents(const ViewRef &next);
 
   Builder &builder;
   Binding initial;
   Type type;
   Array *cell = nullptr;
+  /// One buffer that stands for each that is handed on, and whether any was.
+  Array *buffer = nullptr, *hasRun = nullptr;
+  size_t firstAccess = 0;
   /// The element that `current` gave.
   Term *received = nullptr;
   /// For facts: nothing is known of the value.

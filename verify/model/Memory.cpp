@@ -57,6 +57,14 @@ Access &Builder::record(Access::Kind kind, Array *array,
                         ArrayRef<Term *> indices, Term *value) {
   if (kind == Access::Write && array->isCloned)
     unsupported(writtenAfterClone);
+  bool isOnDevice = block || isa_and_present<gpu::GPUDialect>(op->getDialect());
+  if (!model.isOriginal() && !array->isCell() &&
+      !isa<FunctionOpInterface>(op) &&
+      (kind == Access::Free
+           ? isOnDevice != (array->owner != Array::Host) && !block
+           : array->owner == Array::Device && !isOnDevice))
+    unsupported("the host uses memory of the device as its own, or the other "
+                "way round");
   // Each product would simplify the domain's constraints again, so they come
   // last.
   isl::map elements = poly::mapTo(isl::set::universe(scope->domain.space()),

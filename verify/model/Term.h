@@ -184,6 +184,8 @@ struct Array {
   bool mayOverlapItself = false;
   /// Whether code without semantics may know its address.
   bool escapes = false;
+  /// Only `gpu` ops free what `gpu.alloc` makes.
+  enum Owner : uint8_t { Host, SharedWithDevice, Device } owner = Host;
   std::vector<const Access *> accesses;
 
   ArrayRef<Term *> sizes() const { return initial.sizes; }

@@ -1,6 +1,7 @@
 // What the attributes of a function promise. AFTER may promise no more than
 // BEFORE does.
 
+#include "verify/driver/Convention.h"
 #include "verify/driver/Coverage.h"
 #include "verify/driver/Pairing.h"
 #include "verify/prove/Obligations.h"
@@ -82,13 +83,13 @@ void compareSignatures(FunctionOpInterface before, FunctionOpInterface after,
                        const Options &options) {
   if (before.getNumArguments() != after.getNumArguments())
     refuse(after, "the numbers of arguments differ");
+  // These have attributes of their own, which say how they are called.
+  if (!isa<func::FuncOp>(before) || !isa<func::FuncOp>(after))
+    if (std::optional<std::string> added = addedPromise(before, after))
+      refuse(after, "the attribute '" + *added + "' is not the same in AFTER");
   for (auto [i, src, tgt] :
        llvm::enumerate(before.getArgumentTypes(), after.getArgumentTypes())) {
-    auto tensor = dyn_cast<RankedTensorType>(src);
-    auto buffer = dyn_cast<MemRefType>(tgt);
-    if (src != tgt && !(tensor && buffer && !tensor.getEncoding() &&
-                        tensor.getShape() == buffer.getShape() &&
-                        tensor.getElementType() == buffer.getElementType()))
+    if (!isBufferizedType(src, tgt))
       refuse(after, "the type of arg" + Twine(i) + " differs");
     if (isa<TensorType>(tgt) && isReadOnlyTensor(before, i) &&
         !isReadOnlyTensor(after, i))

@@ -17,10 +17,15 @@ ModelledFunction::ModelledFunction(Model::Role role,
       builder(model, translateOp, function) {
   if (function.isExternal())
     builder.unsupported("the function has no body");
-  Bindings arguments =
-      bindArguments(builder, function.getArguments(), before, options.mayAlias);
+  Bindings arguments = bindArguments(
+      builder, function.getArguments().take_front(function.getNumArguments()),
+      before, options.mayAlias);
   declareGlobals(builder, function);
-  results = translateRegion(builder, function.getFunctionBody(), arguments);
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
+  results =
+      kernel && kernel.isKernel()
+          ? translateKernel(builder, kernel, arguments)
+          : translateRegion(builder, function.getFunctionBody(), arguments);
   requireOutlivesFrame(builder, results, 0);
 }
 
@@ -103,7 +108,11 @@ private:
     Type type = NoneType::get(b.op->getContext());
     if (view->array->kind <= Array::Global)
       return b.opaque(view->array->name, type, at);
-    std::string name = "a new buffer of results";
+    std::string name = view->array->owner == Array::Host
+                           ? "a new buffer of results"
+                       : view->array->owner == Array::Device
+                           ? "a new buffer on the device, of results"
+                           : "a new shared buffer of results";
     unsigned holders = 0;
     for (auto [i, result] : llvm::enumerate(program.results)) {
       const auto *other = std::get_if<ViewRef>(&result);
@@ -167,6 +176,14 @@ private:
            });
   }
 
+  static bool isWrittenBy(const Array *array, bool atomic) {
+    return array && llvm::any_of(array->accesses, [&](const Access *access) {
+             return access->kind == Access::Write && !access->isImplied &&
+                    isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(
+                        access->op) == atomic;
+           });
+  }
+
   /// The inputs on which an argument is freed.
   isl::set freedOn(const Array *array) {
     isl::set inputs = isl::set::empty(everything().space());
@@ -212,6 +229,12 @@ private:
           " differs");
     if (!isWritten(src) && !isWritten(tgt))
       return;
+    // Other threads may count on an atomic.
+    if (isWrittenBy(src, /*atomic=*/true) &&
+        isWrittenBy(tgt, /*atomic=*/false) &&
+        (!isWrittenBy(src, /*atomic=*/false) ||
+         !isWrittenBy(tgt, /*atomic=*/true)))
+      after.builder.unsupported("only BEFORE writes " + name + " atomically");
     if (const Cut *cut = before.model.parameters.cut;
         cut && src && src->kind == Array::Argument &&
         cut->inputs[*src->initial.element->argument].isDead)

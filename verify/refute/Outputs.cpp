@@ -45,8 +45,7 @@ std::vector<Output> outputsOf(FunctionOpInterface function, const Input &input,
                        call.op});
     for (auto [k, argument] : llvm::enumerate(call.arguments))
       outputs.push_back({Output::Call, formatv("argument {0} of {1}", k, name),
-                         scalarTypeOf(call.op->getOperand(k).getType()),
-                         argument, "", call.op});
+                         scalarTypeOf(call.types[k]), argument, "", call.op});
     addGlobals(Output::Call, call.globals, " at " + name, call.op);
   }
   outputs.push_back({Output::Call,

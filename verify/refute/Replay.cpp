@@ -49,7 +49,8 @@ static Operation *writerOf(const Interpreter &side, const Output &output,
     return writer;
   StringRef number = output.name;
   unsigned position = 0;
-  if (number.consume_front("result ") && !number.getAsInteger(10, position))
+  if (number.consume_front("result ") && !number.getAsInteger(10, position) &&
+      position < output.op->getNumOperands())
     if (Operation *source = output.op->getOperand(position).getDefiningOp())
       return source;
   return output.op;
@@ -143,8 +144,8 @@ static void
 forEachOutput(const SearchPair &subject, ArrayRef<Output> before,
               ArrayRef<Output> after,
               function_ref<bool(const Output &, const Output *)> visit) {
-  bool resultsMoved = subject.before.function().getNumResults() !=
-                      subject.after.function().getNumResults();
+  bool resultsMoved = subject.before.interface().getNumResults() !=
+                      subject.after.interface().getNumResults();
   llvm::StringMap<const Output *> named;
   for (const Output &output : after)
     named[output.name] = &output;
@@ -159,10 +160,11 @@ forEachOutput(const SearchPair &subject, ArrayRef<Output> before,
 /// Whether AFTER leaves to a library what BEFORE spelled as an op.
 static bool callsPureLibrary(const Execution &after, Operation *before) {
   return llvm::any_of(after.calls, [&](const ExternalCall &call) {
-    return call.callee &&
-           !SymbolTable::lookupNearestSymbolFrom(before, call.callee) &&
-           SymbolTable::lookupNearestSymbolFrom(call.op, call.callee)
-               ->hasAttr("llvm.readnone");
+    Operation *callee =
+        call.callee ? SymbolTable::lookupNearestSymbolFrom(call.op, call.callee)
+                    : nullptr;
+    return callee && callee->hasAttr("llvm.readnone") &&
+           !SymbolTable::lookupNearestSymbolFrom(before, call.callee);
   });
 }
 
@@ -208,13 +210,20 @@ std::optional<Difference> Replay::compare(const Input &input,
       return std::nullopt;
     return Difference::undefined(*stop);
   }
-  if (!haveSameEvents(before, after))
-    return std::nullopt;
+  if (!haveSameEvents(before, after)) {
+    // A lowering prints the same in smaller pieces.
+    std::array<Execution, 2> runs{before, after};
+    for (Execution &run : runs)
+      spellOutPrints(run.calls);
+    return haveSameEvents(runs[0], runs[1])
+               ? compare(input, runs[0], runs[1], tolerance)
+               : std::nullopt;
+  }
   OutputComparison comparison{subject, tolerance, before.tookAddress};
   std::vector<Output> outputs =
-      outputsOf(subject.after.function(), input, after);
+      outputsOf(subject.after.interface(), input, after);
   std::optional<Difference> found;
-  forEachOutput(subject, outputsOf(subject.before.function(), input, before),
+  forEachOutput(subject, outputsOf(subject.before.interface(), input, before),
                 outputs, [&](const Output &old, const Output *now) {
                   found = now ? comparison.of(old, *now)
                               : comparison.ofMoved(old, outputs);
@@ -303,8 +312,8 @@ Replay::Observation Replay::observe(const Input &input, Observer &observer,
   if (seen.after.stop)
     return seen;
   forEachOutput(subject,
-                outputsOf(subject.before.function(), input, seen.before),
-                outputsOf(subject.after.function(), input, seen.after),
+                outputsOf(subject.before.interface(), input, seen.before),
+                outputsOf(subject.after.interface(), input, seen.after),
                 [&](const Output &old, const Output *now) {
                   if (now && old.type && old.type == now->type &&
                       old.sizes() == now->sizes())

@@ -9,7 +9,7 @@ static constexpr int64_t sizeLimit = static_cast<int64_t>(1) << 48;
 
 SearchPair::SearchPair(FunctionOpInterface first, FunctionOpInterface second,
                        const Options &options)
-    : before(first), after(second), options(options) {
+    : before(first), after(second, first), options(options) {
   for (const std::string &text : options.assumptions) {
     Assumption assumption = Assumption::parse(text, first.getContext());
     if (assumption.appliesTo(first.getArgumentTypes()))
@@ -21,7 +21,8 @@ SearchPair::SearchPair(FunctionOpInterface first, FunctionOpInterface second,
   addGlobals();
   findStructural(before, /*sizesOnly=*/true);
   findStructural(before, /*sizesOnly=*/false);
-  findStructural(after, /*sizesOnly=*/false);
+  if (after.interface() == after.function())
+    findStructural(after, /*sizesOnly=*/false);
   for (const Assumption &assumption : assumptions)
     for (Assumption::Quantity quantity : assumption.quantities)
       parameters[quantity.argument].isStructural |= !quantity.dimension;
@@ -49,7 +50,7 @@ static Shape shapeOfArgument(BlockArgument argument) {
 }
 
 void SearchPair::addArguments() {
-  FunctionOpInterface first = before.function(), second = after.function();
+  FunctionOpInterface first = before.function(), second = after.interface();
   argumentCount = second.getNumArguments();
   isComparable = !first.isExternal() && !second.isExternal() &&
                  first.getNumArguments() <= argumentCount;
@@ -198,7 +199,8 @@ void SearchPair::findStructural(const Interpreter &side, bool sizesOnly) {
     auto argument = dyn_cast<BlockArgument>(value);
     if (!type.isIntOrIndex() || (sizesOnly && source && !passesSizesOn(source)))
       continue;
-    if (argument && argument.getOwner() == entry) {
+    if (argument && argument.getOwner() == entry &&
+        argument.getArgNumber() < argumentCount) {
       parameters[argument.getArgNumber()].*mark = true;
       continue;
     }
@@ -281,7 +283,7 @@ const Assumption *SearchPair::violated(
 
 bool SearchPair::admits(const Input &input) const {
   if (input.misfit(before.function().getArgumentTypes()) ||
-      input.misfit(after.function().getArgumentTypes()))
+      input.misfit(after.interface().getArgumentTypes()))
     return false;
   auto isModest = [](int64_t value) {
     return value >= -sizeLimit && value <= sizeLimit;

@@ -80,6 +80,15 @@ arith::FastMathFlags fastMathOfLlvmOp(Operation *op) {
   return flags;
 }
 
+bool isPlainLlvmConstant(Operation *op) {
+  Type type = op->getResult(0).getType();
+  auto value = op->getAttrOfType<TypedAttr>("value");
+  return isa_and_present<IntegerAttr, FloatAttr, DenseIntOrFPElementsAttr>(
+             value) &&
+         (value.getType() == type ||
+          (value.getType().isIndex() && type.isSignlessInteger(64)));
+}
+
 static ArrayRef<int64_t> lanesOf(Type type) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.getShape() : ArrayRef<int64_t>();

@@ -14,6 +14,10 @@ std::optional<ScalarOp> standardSpelling(OpResult result);
 /// The fast-math flags of an op of the LLVM dialect; none if it takes none.
 arith::FastMathFlags fastMathOfLlvmOp(Operation *op);
 
+/// Whether an `llvm.mlir.constant` is a number or a vector of the type of its
+/// attribute, or an `i64` that is written as an `index`.
+bool isPlainLlvmConstant(Operation *op);
+
 /// The names of the ops of the LLVM dialect that may have such a spelling.
 std::vector<StringRef> llvmScalarOps();
 /// The inherent attributes of those that it accounts for.

@@ -67,9 +67,10 @@ void assumeAligned(Builder &b, const ViewRef &view, uint64_t alignment) {
 
 void requireUnpackedLanes(Builder &b, Value base, VectorType type) {
   Type element = type.getElementType();
-  if (!b.model.isForFacts() && isa<MemRefType>(base.getType()) &&
+  if (!b.model.isOriginal() && isa<MemRefType>(base.getType()) &&
       !isa<VectorType>(getElementTypeOrSelf(base)) &&
-      type.getNumElements() > 1 && element.isIntOrFloat() &&
+      (type.isScalable() || type.getNumElements() > 1) &&
+      element.isIntOrFloat() &&
       bitWidthOf(element) != 8 * bytesPerElement(element))
     b.unsupported(formatv("a vector packs its {0} lanes, and a memref does not",
                           element));

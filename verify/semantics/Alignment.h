@@ -18,8 +18,8 @@ void requireAligned(Builder &b, const ViewRef &view, ArrayRef<Term *> indices,
 /// every path holds for both programs.
 void assumeAligned(Builder &b, const ViewRef &view, uint64_t alignment);
 
-/// Refuses a vector access whose lanes lie closer together than the elements of
-/// the memref do, as those of `i1` do.
+/// Refuses a vector access of AFTER whose lanes lie closer together than the
+/// elements of the memref do, as those of `i1` do.
 void requireUnpackedLanes(Builder &b, Value base, VectorType type);
 
 } // namespace nform::model

@@ -4,8 +4,10 @@
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "verify/driver/Convention.h"
 #include "verify/scalar/Spelling.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -44,6 +46,9 @@ static Term *computeElement(Builder &b, const ScalarOp &op,
                             ArrayRef<Term *> operands) {
   if (op.is("arith.select"))
     return b.select(operands[0], operands[1], operands[2]);
+  if (op.is("arith.bitcast") && operands[0]->is("arith.bitcast") &&
+      operands[0]->operands[0]->type == op.type)
+    return operands[0]->operands[0];
   size_t next = b.model.terms.size();
   Term *term = b.compute(op, operands);
   if (term->id < next || !canBeUndefined(op))
@@ -93,10 +98,7 @@ static void translateElementwise(Builder &b, Operation *op) {
       sizes = b.sizesOf(operand);
   }
   for (OpResult result : op->getResults()) {
-    std::optional<ScalarOp> scalarOp = standardSpelling(result);
-    if (!scalarOp)
-      b.unsupported("'" + op->getName().getStringRef() +
-                    "' has no semantics with these types and flags");
+    ScalarOp scalarOp = *standardSpelling(result);
     b.bind(result,
            b.generate(sizes.value_or(Terms()), [&](ArrayRef<Term *> at) {
              Terms operands;
@@ -104,7 +106,7 @@ static void translateElementwise(Builder &b, Operation *op) {
                operands.push_back(isa<ShapedType>(operand.getType())
                                       ? b.read(b.shaped(operand), at)
                                       : b.scalar(operand));
-             return computeElement(b, *scalarOp, operands);
+             return computeElement(b, scalarOp, operands);
            }));
   }
 }
@@ -116,6 +118,14 @@ static void translateConstant(Builder &b, Operation *op) {
     b.bind(op->getResult(0), b.constant(elements));
   else
     b.bind(op->getResult(0), b.constant(cast<TypedAttr>(value)));
+}
+
+/// One that has the type of its attribute, but for `index`.
+static void translateLlvmConstant(Builder &b, LLVM::ConstantOp op) {
+  if (auto number = dyn_cast<IntegerAttr>(op.getValue()))
+    return b.bind(
+        op, b.constant(IntegerAttr::get(op.getType(), number.getValue())));
+  translateConstant(b, op);
 }
 
 static void translatePoison(Builder &b, Operation *op) {
@@ -142,6 +152,9 @@ void addArithSemantics(SemanticsTable &table) {
   for (StringRef name : llvmScalarOps()) {
     table.handlers[name] = translateElementwise;
     table.attributes[name].assign(attributesOfLlvmScalarOps());
+    table.conditions[name] = [](Operation *op) {
+      return standardSpelling(op->getResult(0)).has_value();
+    };
   }
   table.handlers["vector.fma"] = translateElementwise;
   for (StringRef name :
@@ -149,6 +162,30 @@ void addArithSemantics(SemanticsTable &table) {
     table.handlers[name] = translateConstant;
   for (StringRef name : {"ub.poison", "llvm.mlir.undef", "llvm.mlir.poison"})
     table.handlers[name] = translatePoison;
+  table.add(translateLlvmConstant);
+  table.reads<LLVM::ConstantOp>({"value"});
+  table.onlyIf<LLVM::ConstantOp>(isPlainLlvmConstant);
+  table.add<UnrealizedConversionCastOp>([](Builder &b,
+                                           UnrealizedConversionCastOp op) {
+    Shaped value = b.shaped(op.getOperand(0));
+    b.bind(op.getResult(0), b.generate(value.sizes, [&](ArrayRef<Term *> at) {
+      return b.compute("arith.index_cast", getElementTypeOrSelf(op.getType(0)),
+                       b.read(value, at));
+    }));
+  });
+  table.onlyIf<UnrealizedConversionCastOp>([](Operation *op) {
+    auto isLowered = [](Type index, Type number) {
+      return getElementTypeOrSelf(index).isIndex() &&
+             !isa<BaseMemRefType>(index) && loweredType(index) == number &&
+             succeeded(verifyCompatibleShape(index, number));
+    };
+    return op->getNumOperands() == 1 && op->getNumResults() == 1 &&
+           (isLowered(op->getOperand(0).getType(),
+                      op->getResult(0).getType()) ||
+            isLowered(op->getResult(0).getType(), op->getOperand(0).getType()));
+  });
+  table.add<vector::VectorScaleOp>(
+      [](Builder &b, vector::VectorScaleOp op) { b.bind(op, b.vscale()); });
   table.add<index::SizeOfOp>(
       [](Builder &b, index::SizeOfOp op) { b.bind(op, b.index(64)); });
 }

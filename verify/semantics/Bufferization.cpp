@@ -3,6 +3,7 @@
 #include "verify/semantics/Shapes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "verify/model/Layouts.h"
 
 namespace nform::model {
 
@@ -83,7 +84,15 @@ void addBufferizationSemantics(SemanticsTable &table) {
       });
   table.add<bufferization::CloneOp>([](Builder &b, bufferization::CloneOp op) {
     Shaped copy = contentsOf(b, op.getInput());
-    b.bind(op, newBuffer(b, Array::Heap, rankedMemRef(b, op.getType()), copy));
+    // Whoever makes the copy picks the strides that its type leaves open.
+    MemRefType type = rankedMemRef(b, op.getType());
+    ViewRef dense =
+        newBuffer(b, Array::Heap,
+                  overlapOf(type) == Overlap::Possible
+                      ? MemRefType::get(type.getShape(), type.getElementType())
+                      : type,
+                  copy);
+    b.bind(op, b.viewOf(dense->array, type));
     b.markCloned(b.view(op.getInput()), b.view(op.getOutput()));
   });
   table.add<bufferization::AllocTensorOp>(

@@ -26,7 +26,8 @@ public:
     Operation *terminator = block->getTerminator();
     requireUnderstood(b, terminator);
     Bindings result;
-    if (terminator->hasTrait<OpTrait::ReturnLike>()) {
+    if (terminator->hasTrait<OpTrait::ReturnLike>() ||
+        isa<gpu::ReturnOp, gpu::TerminatorOp>(terminator)) {
       result = operands;
     } else if (auto jump = dyn_cast<cf::BranchOp>(terminator)) {
       result = run(jump.getDest(), operands, end);
@@ -85,74 +86,6 @@ Bindings translateRegion(Builder &b, Region &region,
   if (b.model.isForFacts() && !region.hasOneBlock())
     b.unsupported("it has several blocks");
   return BranchWalker(b).run(&region.front(), Bindings(arguments), nullptr);
-}
-
-/// An external call is an unknown function of the calls before it, of its
-/// arguments and of the memory that it can reach, all of which it may write.
-static void callExternal(Builder &b, func::CallOp op) {
-  b.model.parameters.noteAssumption("external functions return, and use only "
-                                    "their arguments and the globals");
-  declareGlobals(b, b.callStack.front());
-  if (!b.escaped.empty())
-    b.unsupported(
-        "an external call may reach a buffer that an unknown op was given");
-  SmallVector<std::pair<std::string, ViewRef>> reachable;
-  // The callee need not touch what it is given, so that need not exist.
-  llvm::SaveAndRestore lenient(b.model.ubIsCertain, false);
-  size_t firstAccess = b.model.accesses.size();
-  Terms operands{b.load(b.externalState(), {})};
-  auto pass = [&](const Binding &value, ArrayRef<Term *> sizes) {
-    operands.push_back(b.snapshot(
-        sizes, [&](ArrayRef<Term *> at) { return b.read(value, at); }));
-  };
-  for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
-    if (isa<BaseMemRefType>(operand.getType()))
-      reachable.emplace_back(std::to_string(i), b.view(operand));
-    if (isa<ShapedType>(operand.getType()))
-      pass(b.get(operand), b.sizesOf(operand));
-    else
-      operands.push_back(b.scalar(operand));
-  }
-  std::string name =
-      formatv("the call of @{0} : {1}", op.getCallee(), op.getCalleeType());
-  for (auto &[global, array] : b.namedArrays) {
-    if (!array || array->kind != Array::Global || array->readOnly)
-      continue;
-    name += " " + global;
-    reachable.emplace_back(global, b.viewOf(array, nullptr));
-    pass(reachable.back().second, array->sizes());
-  }
-  SmallPtrSet<Array *, 4> seen;
-  for (const ViewRef &view : llvm::make_second_range(reachable))
-    for (Array *array : view->arrays())
-      if (!seen.insert(array).second)
-        b.unsupported("an external call reaches one buffer in two ways");
-
-  Term *call = b.opaque(name, operands.front()->type, operands);
-  b.store(b.externalState(), {}, call);
-  auto outcome = [&](const Twine &what, Type type, ArrayRef<Term *> sizes) {
-    return b.generate(sizes, [&](ArrayRef<Term *> at) {
-      Terms inputs{call};
-      llvm::append_range(inputs, at);
-      return b.opaque(what, type, inputs);
-    });
-  };
-  for (auto &[what, view] : reachable)
-    if (Array *array = view->arrays().front(); !array->readOnly)
-      b.overwrite(view, outcome("the memory " + what,
-                                array->initial.element->type, view->sizes));
-    else if (!view->array && view->arrays().size() > 1)
-      b.unsupported("an external call gets a choice of buffers");
-  // The callee need not touch any of it.
-  b.markImplied(firstAccess);
-  for (OpResult result : op.getResults()) {
-    auto shaped = dyn_cast<ShapedType>(result.getType());
-    if (shaped && (isa<BaseMemRefType>(shaped) || !shaped.hasStaticShape()))
-      b.unsupported("an external call gives a memref or a dynamic shape");
-    b.bind(result, outcome("result " + Twine(result.getResultNumber()),
-                           getElementTypeOrSelf(result),
-                           shaped ? b.sizesOf(shaped) : Terms()));
-  }
 }
 
 /// What a callee with a body promises of its arguments must hold at each call.

@@ -1,8 +1,10 @@
-// gpu.launch: blocks and threads are parallel loops, ordered only by barriers.
+// Launches, in which blocks and threads are parallel loops that only barriers
+// order, and the host's ops on the memory of the device.
 
 #include "verify/semantics/Memory.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "verify/semantics/Shapes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
@@ -10,52 +12,147 @@ using gpu::LaunchOp;
 
 constexpr unsigned axes = 3;
 
-static void translateLaunch(Builder &b, LaunchOp op) {
-  if (b.model.isForFacts() || op.getAsyncToken() || op.hasClusterSize() ||
-      !op.getAsyncDependencies().empty() || op->getParentOfType<LaunchOp>() ||
-      !op.getBody().hasOneBlock())
-    b.unsupported(
-        "the launch is asynchronous, nested, has clusters or branches");
-  for (gpu::KernelDim3 counts :
-       {op.getGridSizeOperandValues(), op.getBlockSizeOperandValues()})
-    b.requireDefined(b.scalars(ValueRange{counts.x, counts.y, counts.z}));
-  Builder::Nest nest(b);
-  // The block ids, the grid sizes, the thread ids, then the block sizes.
-  Terms variables;
-  auto enter = [&](gpu::KernelDim3 counts, gpu::KernelDim3 ids,
-                   gpu::KernelDim3 sizes, Dim::Kind kind,
-                   ArrayRef<BlockArgument> buffers) {
-    Terms limits = b.scalars(ValueRange{counts.x, counts.y, counts.z});
-    for (auto [limit, id, size] :
-         llvm::zip(limits, std::array{ids.x, ids.y, ids.z},
-                   std::array{sizes.x, sizes.y, sizes.z})) {
-      variables.push_back(
+namespace {
+/// The threads of a launch. While it lives, ops are translated for each.
+class Grid {
+public:
+  /// `sizes` are those of the grid, then those of a block.
+  Grid(Builder &b, ArrayRef<Term *> sizes, ArrayRef<BlockArgument> workgroup,
+       ArrayRef<BlockArgument> own)
+      : b(b), nest(b), outer(b.launchValues), block(b.block) {
+    if (b.model.isForFacts() || !b.launchValues.empty())
+      b.unsupported("the launch is nested");
+    b.requireDefined(sizes);
+    enter(sizes.take_front(axes), Dim::Parallel, workgroup);
+    b.block = b.scope;
+    enter(sizes.drop_front(axes), Dim::Thread, own);
+  }
+
+private:
+  void enter(ArrayRef<Term *> limits, Dim::Kind kind,
+             ArrayRef<BlockArgument> buffers) {
+    for (Term *limit : limits)
+      b.launchValues.push_back(
           limit->asInteger() == 1
               ? b.index(0)
               : b.enterLoop({b.index(0), limit, b.index(1)}, kind));
-      b.bind(id, variables.back());
-      b.bind(size, limit);
-    }
-    variables.append(limits);
+    llvm::append_range(b.launchValues, limits);
     for (BlockArgument buffer : buffers) {
       auto type = cast<MemRefType>(buffer.getType());
       if (!type.hasStaticShape())
         b.unsupported("a launch has memory of dynamic size");
       b.bind(buffer, newBuffer(b, Array::Stack, type, b.sizesOf(type)));
     }
-  };
-  enter(op.getGridSizeOperandValues(), op.getBlockIds(), op.getGridSize(),
-        Dim::Parallel, op.getWorkgroupAttributions());
-  llvm::SaveAndRestore block(b.block, b.scope);
-  enter(op.getBlockSizeOperandValues(), op.getThreadIds(), op.getBlockSize(),
-        Dim::Thread, op.getPrivateAttributions());
-  b.implicitVariables[op] = variables;
-  b.translate(op.getBody().front());
+  }
+
+  Builder &b;
+  Builder::Nest nest;
+  llvm::SaveAndRestore<Terms> outer;
+  llvm::SaveAndRestore<const Scope *> block;
+};
+} // namespace
+
+template <typename OpType>
+static Terms sizesOfLaunch(Builder &b, OpType op) {
+  if (op.getAsyncToken() || op.hasClusterSize() ||
+      !op.getAsyncDependencies().empty())
+    b.unsupported("the launch is asynchronous or has clusters");
+  gpu::KernelDim3 grid = op.getGridSizeOperandValues(),
+                  block = op.getBlockSizeOperandValues();
+  return b.scalars(
+      ValueRange{grid.x, grid.y, grid.z, block.x, block.y, block.z});
+}
+
+static void translateLaunch(Builder &b, LaunchOp op) {
+  Grid grid(b, sizesOfLaunch(b, op), op.getWorkgroupAttributions(),
+            op.getPrivateAttributions());
+  ArrayRef<Term *> values = b.launchValues;
+  for (gpu::KernelDim3 group : {op.getBlockIds(), op.getGridSize(),
+                                op.getThreadIds(), op.getBlockSize()})
+    for (Value value : {group.x, group.y, group.z})
+      b.bind(value, values.consume_front());
+  translateRegion(b, op.getBody(), {});
+}
+
+/// The sizes that a kernel states, with null for those that it does not.
+static Terms knownSizes(Builder &b, gpu::GPUFuncOp kernel) {
+  Terms sizes;
+  for (auto known : {kernel.getKnownGridSize(), kernel.getKnownBlockSize()})
+    for (unsigned axis = 0; axis < axes; ++axis)
+      sizes.push_back(known ? b.index((*known)[axis]) : nullptr);
+  return sizes;
+}
+
+Bindings translateKernel(Builder &b, Operation *function,
+                         ArrayRef<Binding> arguments) {
+  auto kernel = cast<gpu::GPUFuncOp>(function);
+  Terms sizes = knownSizes(b, kernel);
+  if (llvm::is_contained(sizes, nullptr) || kernel.getKnownClusterSize())
+    b.unsupported("the kernel is not launched, and does not state the sizes of "
+                  "its grid and of its blocks");
+  Grid grid(b, sizes, kernel.getWorkgroupAttributions(),
+            kernel.getPrivateAttributions());
+  return translateRegion(b, kernel.getBody(), arguments);
+}
+
+static gpu::GPUFuncOp kernelOf(gpu::LaunchFuncOp op) {
+  return SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op,
+                                                              op.getKernel());
+}
+
+static void translateLaunchFunc(Builder &b, gpu::LaunchFuncOp op) {
+  gpu::GPUFuncOp kernel = kernelOf(op);
+  Terms sizes = sizesOfLaunch(b, op);
+  for (auto [size, known] : llvm::zip(sizes, knownSizes(b, kernel)))
+    if (known)
+      b.requireEqual(size, known,
+                     "a launch of other sizes than its kernel states");
+  Grid grid(b, sizes, kernel.getWorkgroupAttributions(),
+            kernel.getPrivateAttributions());
+  translateRegion(b, kernel.getBody(), b.get(op.getKernelOperands()));
+}
+
+static bool isSynchronous(Operation *op) {
+  return llvm::none_of(op->getOperandTypes(),
+                       llvm::IsaPred<gpu::AsyncTokenType>) &&
+         llvm::none_of(op->getResultTypes(),
+                       llvm::IsaPred<gpu::AsyncTokenType>);
+}
+
+/// Any other launch is an event.
+static bool launchesKnownOps(Operation *op) {
+  auto launch = cast<gpu::LaunchFuncOp>(op);
+  gpu::GPUFuncOp kernel = kernelOf(launch);
+  return kernel && isSynchronous(op) && !launch.getAsyncObject() &&
+         launch.getGridSizeX().getType().isIndex() &&
+         !op->getParentOfType<gpu::GPUFuncOp>() && !kernel.getArgAttrsAttr() &&
+         !kernel.getWorkgroupAttribAttrs() && !kernel.getPrivateAttribAttrs() &&
+         !kernel.getKnownClusterSize() &&
+         !kernel
+              .walk([&](Operation *inner) {
+                // A name in it is one of another module.
+                return inner == kernel ||
+                               (hasSemantics(inner) &&
+                                !isa<func::CallOp, memref::GetGlobalOp>(inner))
+                           ? WalkResult::advance()
+                           : WalkResult::interrupt();
+              })
+              .wasInterrupted();
+}
+
+static void translateAlloc(Builder &b, gpu::AllocOp op) {
+  b.model.parameters.noteAssumption(
+      "a kernel can reach all the memory that it is given");
+  ViewRef buffer = newBuffer(b, Array::Heap, op.getType(),
+                             newSizes(b, op.getType(), op.getDynamicSizes()));
+  buffer->array->owner =
+      op.getHostShared() ? Array::SharedWithDevice : Array::Device;
+  b.bind(op.getMemref(), buffer);
 }
 
 /// Every thread of a block must reach a barrier, if one does.
 static void translateBarrier(Builder &b, gpu::BarrierOp op) {
-  if (b.model.isForFacts() || !op->getParentOfType<LaunchOp>())
+  if (b.launchValues.empty())
     b.unsupported("a barrier stands outside a launch");
   if (!op->getAttrs().empty())
     b.unsupported("a barrier orders only some of the memory");
@@ -81,8 +178,7 @@ static void translateBarrier(Builder &b, gpu::BarrierOp op) {
 
 template <typename OpType, unsigned Group>
 static void translateId(Builder &b, OpType op) {
-  Terms variables =
-      b.implicitVariables.lookup(op->template getParentOfType<LaunchOp>());
+  ArrayRef<Term *> variables = b.launchValues;
   if (variables.empty())
     b.unsupported("an id is asked for outside a launch");
   Term *value =
@@ -96,7 +192,31 @@ static void translateId(Builder &b, OpType op) {
 
 void addGpuSemantics(SemanticsTable &table) {
   table.add(translateLaunch);
+  table.add(translateLaunchFunc);
+  table.add(translateAlloc);
   table.add(translateBarrier);
+  table.add<gpu::DeallocOp>(
+      [](Builder &b, gpu::DeallocOp op) { b.free(b.view(op.getMemref())); });
+  table.add<gpu::MemcpyOp>([](Builder &b, gpu::MemcpyOp op) {
+    copyElements(b, op.getSrc(), op.getDst());
+  });
+  table.add<gpu::MemsetOp>([](Builder &b, gpu::MemsetOp op) {
+    b.overwrite(b.view(op.getDst()),
+                b.splat(b.scalar(op.getValue()), b.sizesOf(op.getDst())));
+  });
+  table.ignore<gpu::WaitOp>();
+  table.onlyIf<gpu::AllocOp, gpu::DeallocOp, gpu::WaitOp>(isSynchronous);
+  // They work on whole buffers of bytes.
+  table.onlyIf<gpu::MemcpyOp, gpu::MemsetOp>([](Operation *op) {
+    return isSynchronous(op) &&
+           llvm::all_of(op->getOperandTypes(), [](Type type) {
+             return !isa<MemRefType>(type) ||
+                    cast<MemRefType>(type).getLayout().isIdentity();
+           });
+  });
+  table.onlyIf<gpu::LaunchFuncOp>(launchesKnownOps);
+  table.reads<gpu::LaunchFuncOp>({"kernel"});
+  table.reads<gpu::AllocOp>({"hostShared"});
   table.hints<LaunchOp>({"module", "function"});
   table.reads<gpu::BlockIdOp, gpu::GridDimOp, gpu::ThreadIdOp, gpu::BlockDimOp>(
       {"dimension", "upper_bound"});

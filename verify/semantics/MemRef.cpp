@@ -5,6 +5,7 @@
 #include "verify/semantics/Shapes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "verify/model/Algebra.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
@@ -75,10 +76,10 @@ static void translateGetGlobal(Builder &b, memref::GetGlobalOp op) {
   b.bind(op, b.viewOf(array, op.getType()));
 }
 
-static void translateCopy(Builder &b, memref::CopyOp op) {
-  ViewRef source = b.view(op.getSource()), target = b.view(op.getTarget());
-  (void)b.sizesOf(op.getSource());
-  (void)b.sizesOf(op.getTarget());
+void copyElements(Builder &b, Value from, Value to) {
+  ViewRef source = b.view(from), target = b.view(to);
+  (void)b.sizesOf(from);
+  (void)b.sizesOf(to);
   size_t first = b.model.accesses.size();
   Shaped value = b.contents(source);
   size_t middle = b.model.accesses.size();
@@ -113,11 +114,82 @@ static void translateAllocaScope(Builder &b, memref::AllocaScopeOp op) {
   b.bind(op.getResults(), results);
 }
 
+static void translateRealloc(Builder &b, memref::ReallocOp op) {
+  ViewRef old = b.view(op.getSource());
+  Terms sizes =
+      newSizes(b, op.getType(),
+               op.getDynamicResultSize() ? ValueRange(op.getDynamicResultSize())
+                                         : ValueRange());
+  if (sizes.size() != 1 || b.model.isForFacts())
+    b.unsupported("the new buffer may be the old one");
+  Shaped kept = b.generate(sizes, [&](ArrayRef<Term *> at) {
+    return b.choose(
+        b.less(at[0], old->sizes[0]), [&] { return b.load(old, at); },
+        [&] { return b.undef(op.getType().getElementType()); });
+  });
+  b.free(old);
+  b.bind(op, newBuffer(b, Array::Heap, op.getType(), kept));
+  alignArray(b.view(op)->array, op.getType(), op.getAlignment());
+}
+
+// An atomic is a load and a store. In a parallel loop those race, so such a
+// loop is proved only where it aligns.
+
+static void translateAtomic(Builder &b, memref::AtomicRMWOp op) {
+  ViewRef view = b.view(op.getMemref());
+  Terms at = b.scalars(op.getIndices());
+  Term *old = b.load(view, at), *value = b.scalar(op.getValue());
+  if (op.getKind() != arith::AtomicRMWKind::assign)
+    value = b.compute(combinerName(op.getKind()), old->type, {old, value});
+  b.store(view, at, value);
+  b.bind(op, old);
+}
+
+static void translateGenericAtomic(Builder &b, memref::GenericAtomicRMWOp op) {
+  ViewRef view = b.view(op.getMemref());
+  Terms at = b.scalars(op.getIndices());
+  Term *old = b.load(view, at);
+  b.store(view, at,
+          std::get<Shaped>(
+              b.translate(op.body().front(), Binding(b.asValue(old))).front())
+              .element);
+  b.bind(op, old);
+}
+
+/// Any number. Each buffer of a function's own has another on each side.
+static void translateAddress(Builder &b,
+                             memref::ExtractAlignedPointerAsIndexOp op) {
+  SmallVector<Array *> arrays = b.view(op.getSource())->arrays();
+  if (b.model.isForFacts() || arrays.size() != 1 || b.model.parameters.cut)
+    b.unsupported("the address of a buffer is not known");
+  std::string name = arrays[0]->sharedName().str();
+  if (name.empty())
+    name = formatv("{0} of {1}, at {2}", arrays[0]->name,
+                   b.model.isOriginal() ? "BEFORE" : "AFTER",
+                   static_cast<const void *>(arrays[0]));
+  if (arrays[0]->scope->depth())
+    b.unsupported("the address of a buffer is taken in each iteration");
+  b.bind(op, b.opaque("the address of " + name, op.getType(), {}));
+}
+
 void addMemRefSemantics(SemanticsTable &table) {
   table.add(translateAlloc<memref::AllocOp>);
   table.add(translateAlloc<memref::AllocaOp>);
   table.add(translateGetGlobal);
-  table.add(translateCopy);
+  table.add<memref::CopyOp>([](Builder &b, memref::CopyOp op) {
+    copyElements(b, op.getSource(), op.getTarget());
+  });
+  table.add(translateRealloc);
+  table.add(translateAtomic);
+  table.add(translateGenericAtomic);
+  table.add(translateAddress);
+  table.reads<memref::ReallocOp>({"alignment"});
+  table.reads<memref::AtomicRMWOp>({"kind"});
+  table.add<memref::RankOp>([](Builder &b, memref::RankOp op) {
+    if (isa<VectorType>(getElementTypeOrSelf(op.getMemref())))
+      b.unsupported("the rank of a memref of vectors is not known");
+    b.bind(op, b.index(static_cast<int64_t>(b.sizesOf(op.getMemref()).size())));
+  });
   table.add(translateAllocaScope);
   table.ignore<memref::PrefetchOp>();
   table.hints<memref::PrefetchOp>({"isWrite", "localityHint", "isDataCache"});

@@ -43,7 +43,8 @@ static bool hasLayout(const ViewRef &view, MemRefType type) {
 static void translateCast(Builder &b, memref::CastOp op) {
   castSizes(b, op.getSource(), op.getType());
   ViewRef view = b.view(op.getSource());
-  if (!b.model.isOriginal() && !hasLayout(view, cast<MemRefType>(op.getType())))
+  auto ranked = dyn_cast<MemRefType>(op.getType());
+  if (!b.model.isOriginal() && ranked && !hasLayout(view, ranked))
     b.unsupported("a cast claims a layout that its source may not have");
   b.bind(op, view);
 }
@@ -320,6 +321,10 @@ void addMemRefViewSemantics(SemanticsTable &table) {
       [](Builder &b, memref::MemorySpaceCastOp op) {
         b.bind(op, b.get(op.getSource()));
       });
+  table.add<memref::ReshapeOp>([](Builder &b, memref::ReshapeOp op) {
+    reshape(b, op, op.getSource(), op.getShape());
+    markView(b, op, &View::isReshape);
+  });
   table.add(translateTypeCast);
   table.add<memref::AssumeAlignmentOp>(
       [](Builder &b, memref::AssumeAlignmentOp op) {

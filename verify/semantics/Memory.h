@@ -17,6 +17,10 @@ void loadValue(Builder &b, Value result, Value memref,
 void storeValue(Builder &b, Value value, Value memref,
                 ArrayRef<Term *> indices);
 
+/// Copies one memref to another, which it must not overlap in part
+/// (MemRef.cpp).
+void copyElements(Builder &b, Value from, Value to);
+
 /// Refuses a buffer in which two indices may name one element.
 void requireSeparateElements(Builder &b, MemRefType type);
 

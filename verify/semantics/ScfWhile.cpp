@@ -46,14 +46,18 @@ struct Counters {
                               .add(iteration->affine.scale(counter.second));
       // Room is left for the arithmetic of the condition.
       Type type = argument.getType();
-      isl::val limit =
-          poly::powerOfTwo(b.model.ctx(), std::min(bitWidthOf(type) - 1, 60U));
+      bool wraps = mayWrap && bitWidthOf(type) <= 32;
+      isl::val limit = poly::powerOfTwo(
+          b.model.ctx(),
+          wraps ? bitWidthOf(type) + 1 : std::min(bitWidthOf(type) - 1, 60U));
       if (counter.second)
         inRange =
             inRange.intersect(poly::nonNegative(value.add_constant(limit)))
                 .intersect(
                     poly::nonNegative(value.neg().add_constant(limit.sub(1))));
-      b.bind(argument, b.affine(value, type));
+      b.bind(argument, wraps ? b.compute("arith.index_cast", type,
+                                         b.affine(value, b.index(0)->type))
+                             : b.affine(value, type));
     }
     return inRange;
   }
@@ -130,6 +134,8 @@ struct Counters {
   WhileOp op;
   llvm::MapVector<Value, std::pair<isl::pw_aff, int64_t>> all;
   DenseSet<Operation *> translated;
+  /// Whether narrow counters are followed a little past their wrap.
+  bool mayWrap = false;
 };
 } // namespace
 
@@ -139,6 +145,13 @@ static void translateWhile(Builder &b, WhileOp op) {
     b.unsupported("a while loop has no induction variable");
   Counters counters(b, op);
   isl::set tested = counters.testedInstances();
+  if (tested.is_null() && llvm::any_of(counters.all, [](auto &counter) {
+        return bitWidthOf(counter.first.getType()) <= 32;
+      })) {
+    counters.mayWrap = true;
+    counters.translated.clear();
+    tested = counters.testedInstances();
+  }
   if (tested.is_null())
     counters.all.clear();
 
@@ -147,10 +160,23 @@ static void translateWhile(Builder &b, WhileOp op) {
        llvm::zip(op.getBeforeArguments(), op.getInits()))
     carried.emplace_back(b, b.get(init), init.getType(),
                          counters.all.contains(argument));
-  for (Type type : op.getResultTypes()) {
-    if (isa<ShapedType>(type))
-      b.unsupported("a while loop gives a shaped result");
-    results.emplace_back(b, b.asValue(b.poison(type)), type, false);
+  for (auto [type, passed] :
+       llvm::zip(op.getResultTypes(), op.getConditionOp().getArgs())) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    Terms sizes;
+    // Its sizes must be those that some argument starts with.
+    if (const auto *like =
+            llvm::find(op.getBeforeBody()->getArguments(), passed);
+        shaped && !shaped.hasStaticShape() &&
+        like != op.getBeforeBody()->getArguments().end())
+      sizes = b.sizesOf(op.getInits()[like->getArgNumber()]);
+    else if (shaped && shaped.hasStaticShape())
+      sizes = b.sizesOf(shaped);
+    if (isa<BaseMemRefType>(type) ||
+        (shaped && sizes.empty() && !shaped.hasStaticShape()))
+      b.unsupported("a while loop gives a memref, or a tensor of a new size");
+    results.emplace_back(
+        b, b.splat(b.poison(getElementTypeOrSelf(type)), sizes), type, false);
   }
   Array *running = b.allocate(Array::Cell, "", b.asValue(b.boolean(true)));
   {

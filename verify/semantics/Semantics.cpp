@@ -15,9 +15,10 @@ static const SemanticsTable &semanticsTable() {
     SemanticsTable all;
     for (auto add :
          {addArithSemantics, addAffineSemantics, addBufferizationSemantics,
-          addFuncSemantics, addGpuSemantics, addLinalgSemantics,
-          addMemRefSemantics, addMemRefViewSemantics, addScfSemantics,
-          addScfWhileSemantics, addTensorSemantics, addVectorMemorySemantics,
+          addComplexSemantics, addFuncSemantics, addPrintSemantics,
+          addGpuSemantics, addLinalgSemantics, addMemRefSemantics,
+          addMemRefViewSemantics, addScfSemantics, addScfWhileSemantics,
+          addTensorSemantics, addVectorMemorySemantics,
           addVectorReductionSemantics, addVectorShapeSemantics})
       add(all);
     return all;
@@ -54,9 +55,11 @@ static bool hasEncoding(Operation *op) {
 }
 
 static bool isKnownOp(Operation *op) {
-  return (op->isRegistered() &&
-          semanticsTable().handlers.contains(op->getName().getStringRef())) ||
-         isa<linalg::LinalgOp>(op);
+  StringRef name = op->getName().getStringRef();
+  if (!op->isRegistered() || !semanticsTable().handlers.contains(name))
+    return isa<linalg::LinalgOp>(op);
+  auto holds = semanticsTable().conditions.lookup(name);
+  return !holds || holds(op);
 }
 
 void requireUnderstood(Builder &builder, Operation *op) {
@@ -72,8 +75,8 @@ bool hasSemantics(Operation *op) {
   if (isKnownOp(op))
     return !unreadAttribute(op) && !hasEncoding(op);
   Operation *parent = op->getParentOp();
-  return isa<func::ReturnOp, cf::BranchOp, cf::CondBranchOp, cf::SwitchOp>(
-             op) ||
+  return isa<func::ReturnOp, gpu::ReturnOp, cf::BranchOp, cf::CondBranchOp,
+             cf::SwitchOp>(op) ||
          ((op->hasTrait<OpTrait::IsTerminator>() ||
            isa<tensor::ParallelInsertSliceOp>(op)) &&
           parent && !isa<FunctionOpInterface>(parent) && hasSemantics(parent));

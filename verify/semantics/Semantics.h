@@ -74,6 +74,13 @@ public:
     reads<OpTypes...>(names);
   }
 
+  /// These ops have a meaning only where `holds`.
+  template <typename... OpTypes>
+  void onlyIf(bool (*holds)(Operation *)) {
+    ((conditions[OpTypes::getOperationName()] = holds), ...);
+  }
+
+  llvm::StringMap<bool (*)(Operation *)> conditions;
   llvm::StringMap<std::function<void(Builder &, Operation *)>> handlers;
   llvm::StringMap<SmallVector<StringRef>> attributes;
 };
@@ -81,17 +88,25 @@ public:
 void addAffineSemantics(SemanticsTable &table);
 void addArithSemantics(SemanticsTable &table);
 void addBufferizationSemantics(SemanticsTable &table);
+void addComplexSemantics(SemanticsTable &table);
 void addFuncSemantics(SemanticsTable &table);
 void addGpuSemantics(SemanticsTable &table);
 void addLinalgSemantics(SemanticsTable &table);
 void addMemRefSemantics(SemanticsTable &table);
 void addMemRefViewSemantics(SemanticsTable &table);
+void addPrintSemantics(SemanticsTable &table);
 void addScfSemantics(SemanticsTable &table);
 void addScfWhileSemantics(SemanticsTable &table);
 void addTensorSemantics(SemanticsTable &table);
 void addVectorMemorySemantics(SemanticsTable &table);
 void addVectorReductionSemantics(SemanticsTable &table);
 void addVectorShapeSemantics(SemanticsTable &table);
+
+/// A call of a function that has no body (External.cpp).
+void callExternal(Builder &builder, Operation *call);
+/// Translates the body of a `gpu.func` for each thread that it says it has.
+Bindings translateKernel(Builder &builder, Operation *kernel,
+                         ArrayRef<Binding> arguments);
 
 /// Any op that implements linalg's structured interface.
 void translateStructured(Builder &builder, Operation *op);

@@ -209,7 +209,9 @@ void expandShape(Builder &b, Value result, Value source,
 
 void bindDimension(Builder &b, Value result, Value source, Value dimension) {
   Terms sizes = b.sizesOf(source);
-  int64_t rank = cast<ShapedType>(source.getType()).getRank();
+  auto lanes = dyn_cast<VectorType>(getElementTypeOrSelf(source));
+  int64_t rank =
+      static_cast<int64_t>(sizes.size()) - (lanes ? lanes.getRank() : 0);
   Term *which = b.scalar(dimension), *size = b.poison(which->type);
   b.requireInBounds(which, b.index(rank));
   for (int64_t d = 0; d < rank; ++d)
@@ -219,9 +221,16 @@ void bindDimension(Builder &b, Value result, Value source, Value dimension) {
 
 Terms castSizes(Builder &b, Value source, Type type) {
   auto target = cast<ShapedType>(type);
-  if (!target.hasRank())
-    b.unsupported("a value has no rank");
   Terms sizes = b.sizesOf(source);
+  // A value without a rank keeps the one that it was made with.
+  if (!target.hasRank() && b.model.isForFacts())
+    b.unsupported("a value has no rank");
+  if (!target.hasRank())
+    return sizes;
+  auto lanes = dyn_cast<VectorType>(target.getElementType());
+  if (static_cast<int64_t>(sizes.size()) !=
+      target.getRank() + (lanes ? lanes.getRank() : 0))
+    b.unsupported("a value is cast to another rank");
   for (auto [size, stated] : llvm::zip(sizes, target.getShape())) {
     if (ShapedType::isDynamic(stated))
       continue;
@@ -229,6 +238,34 @@ Terms castSizes(Builder &b, Value source, Type type) {
     size = b.index(stated);
   }
   return sizes;
+}
+
+void reshape(Builder &b, Value result, Value source, Value shape) {
+  Terms from = b.sizesOf(source), sizes;
+  auto type = cast<ShapedType>(result.getType());
+  if (!type.hasRank() || !cast<ShapedType>(source.getType()).hasRank() ||
+      isa<VectorType>(type.getElementType()))
+    b.unsupported("a value has no rank");
+  for (int64_t d = 0; d < type.getRank(); ++d) {
+    Term *size = b.read(b.get(shape), b.index(d));
+    if (!size->type.isIndex())
+      size = b.compute("arith.index_cast", b.index(0)->type, size);
+    b.undefinedIf(b.less(size, b.index(0)), "a negative size");
+    if (!type.isDynamicDim(d))
+      b.requireEqual(size, b.index(type.getDimSize(d)),
+                     "a reshape to the wrong size");
+    // A dimension that stays as it is needs no division.
+    size_t same = d + from.size() - type.getRank();
+    sizes.push_back(!type.isDynamicDim(d) ? b.index(type.getDimSize(d))
+                    : same < from.size() && b.areEqual(size, from[same])
+                        ? from[same]
+                        : size);
+  }
+  b.requireEqual(productOf(b, from), productOf(b, sizes),
+                 "a reshape to the wrong size");
+  reindex(b, result, source, sizes, [=, &b](ArrayRef<Term *> at) {
+    return reshapeIndices(b, at, sizes, from);
+  });
 }
 
 Terms newSizes(Builder &b, ShapedType type, ValueRange dynamic) {

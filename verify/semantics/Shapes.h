@@ -47,6 +47,8 @@ void collapseShape(Builder &b, Value result, Value source,
 void expandShape(Builder &b, Value result, Value source,
                  ArrayRef<ReassociationIndices> groups,
                  ArrayRef<OpFoldResult> shape);
+/// `tensor.reshape` and `memref.reshape`.
+void reshape(Builder &b, Value result, Value source, Value shape);
 /// `tensor.dim` and `memref.dim`.
 void bindDimension(Builder &b, Value result, Value source, Value dimension);
 /// The sizes of `source`, which must be those that `type` states.

@@ -71,29 +71,6 @@ static void translateConcat(Builder &b, tensor::ConcatOp op) {
   castSizes(b, op, op.getType());
 }
 
-static void translateReshape(Builder &b, tensor::ReshapeOp op) {
-  Shaped shape = b.shaped(op.getShape());
-  Terms from = b.sizesOf(op.getSource()), sizes;
-  auto type = dyn_cast<RankedTensorType>(op.getType());
-  if (!type)
-    b.unsupported("a value has no rank");
-  for (int64_t d = 0; d < type.getRank(); ++d) {
-    Term *size = b.read(shape, b.index(d));
-    if (!size->type.isIndex())
-      size = b.compute("arith.index_cast", b.index(0)->type, size);
-    b.undefinedIf(b.less(size, b.index(0)), "a negative size");
-    if (!type.isDynamicDim(d))
-      b.requireEqual(size, b.index(type.getDimSize(d)),
-                     "a reshape to the wrong size");
-    sizes.push_back(type.isDynamicDim(d) ? size : b.index(type.getDimSize(d)));
-  }
-  b.requireEqual(productOf(b, from), productOf(b, sizes),
-                 "a reshape to the wrong size");
-  reindex(b, op, op.getSource(), sizes, [&](ArrayRef<Term *> at) {
-    return reshapeIndices(b, at, sizes, from);
-  });
-}
-
 static void translateInsertElement(Builder &b, tensor::InsertOp op) {
   Shaped whole = b.shaped(op.getDest());
   Terms indices = b.scalars(op.getIndices());
@@ -123,7 +100,18 @@ static void translateInsertSlice(Builder &b, tensor::InsertSliceOp op) {
 void addTensorSemantics(SemanticsTable &table) {
   table.add(translatePad);
   table.add(translateConcat);
-  table.add(translateReshape);
+  table.add<tensor::ReshapeOp>([](Builder &b, tensor::ReshapeOp op) {
+    reshape(b, op, op.getSource(), op.getShape());
+  });
+  table.add<tensor::BitcastOp>([](Builder &b, tensor::BitcastOp op) {
+    Shaped source = b.shaped(op.getSource());
+    b.bind(op, b.generate(castSizes(b, op.getSource(), op.getType()),
+                          [&](ArrayRef<Term *> at) {
+                            return b.compute("arith.bitcast",
+                                             getElementTypeOrSelf(op.getType()),
+                                             b.read(source, at));
+                          }));
+  });
   table.add(translateInsertElement);
   table.add(translateExtractSlice);
   table.add(translateInsertSlice);

@@ -169,14 +169,53 @@ static void bindMask(Builder &b, Value result, ArrayRef<Term *> bounds) {
   }));
 }
 
+/// The first of several narrow lanes has the lowest bits of the wide one.
 static void translateBitCast(Builder &b, vector::BitCastOp op) {
-  Type element = op.getResultVectorType().getElementType();
-  if (op.getSourceVectorType().getShape() !=
-      op.getResultVectorType().getShape())
-    b.unsupported("a bit cast changes the width of the elements");
   Shaped source = b.shaped(op.getSource());
-  b.bind(op, b.generate(source.sizes, [&](ArrayRef<Term *> at) {
-    return b.compute("arith.bitcast", element, b.read(source, at));
+  Type from = source.element->type,
+       to = op.getResultVectorType().getElementType();
+  unsigned narrow = std::min(bitWidthOf(from), bitWidthOf(to)),
+           wide = std::max(bitWidthOf(from), bitWidthOf(to));
+  if (narrow != wide && (wide % narrow || from.isIndex() || to.isIndex()))
+    b.unsupported("the width of one element does not divide that of the other");
+  int64_t ratio = wide / narrow;
+  Type piece = IntegerType::get(op.getContext(), narrow),
+       whole = IntegerType::get(op.getContext(), wide);
+  auto as = [&](Type type, Term *bits) {
+    return bits->type == type ? bits : b.compute("arith.bitcast", type, bits);
+  };
+  auto place = [&](int64_t k) {
+    return b.constant(IntegerAttr::get(whole, k * narrow));
+  };
+  b.bind(op, b.generate(lanesOf(b, op), [&](ArrayRef<Term *> at) {
+    if (ratio == 1)
+      return as(to, b.read(source, at));
+    Terms lane(at);
+    Term *result = nullptr;
+    for (int64_t k = 0; k < ratio; ++k) {
+      if (bitWidthOf(from) == narrow) {
+        lane.back() = b.add(b.multiply(at.back(), b.index(ratio)), b.index(k));
+        Term *bits =
+            b.compute("arith.extui", whole, as(piece, b.read(source, lane)));
+        result = k ? b.compute("arith.ori", whole,
+                               {result, b.compute("arith.shli", whole,
+                                                  {bits, place(k)})})
+                   : bits;
+        continue;
+      }
+      lane.back() = b.floorDiv(at.back(), b.index(ratio));
+      auto cut = [&] {
+        return b.compute(
+            "arith.trunci", piece,
+            b.compute("arith.shrui", whole,
+                      {as(whole, b.read(source, lane)), place(k)}));
+      };
+      result =
+          k ? b.choose(b.equal(b.mod(at.back(), b.index(ratio)), b.index(k)),
+                       cut, [&] { return result; })
+            : cut();
+    }
+    return as(to, result);
   }));
 }
 
@@ -218,9 +257,13 @@ void addVectorShapeSemantics(SemanticsTable &table) {
     bindMask(b, op, b.scalars(op.getOperands()));
   });
   table.add<vector::ConstantMaskOp>([](Builder &b, vector::ConstantMaskOp op) {
-    bindMask(b, op, llvm::map_to_vector(op.getMaskDimSizes(), [&](int64_t n) {
-               return b.index(n);
-             }));
+    Terms bounds = b.scalars(
+        getAsIndexOpFoldResult(op.getContext(), op.getMaskDimSizes()));
+    // A scalable dimension is all off or all on.
+    for (auto [bound, isScalable] :
+         llvm::zip(bounds, op.getVectorType().getScalableDims()))
+      bound = isScalable ? b.multiply(b.vscale(), bound) : bound;
+    bindMask(b, op, bounds);
   });
   table.add<vector::FromElementsOp>([](Builder &b, vector::FromElementsOp op) {
     b.bind(op, b.fromElements(b.scalars(op.getElements()),
