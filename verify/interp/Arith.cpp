@@ -192,24 +192,18 @@ static Step compileConstant(arith::ConstantOp op, CompiledProgram &program) {
   return [=](Machine &m) { m[result] = m.constant(value); };
 }
 
-static void runPoison(Operation *op, Machine &m) {
-  Value result = op->getResult(0);
-  auto shaped = dyn_cast<ShapedType>(result.getType());
-  bool isUndef = op->getName().getStringRef() == "llvm.mlir.undef";
-  if (!shaped) {
-    m[result] = isUndef ? m.uninitialized(result.getType()) : Cell::undefined();
-    return;
-  }
-  if (!shaped.hasStaticShape() || isa<BaseMemRefType>(shaped))
+static void runPoison(ub::PoisonOp op, Machine &m) {
+  auto shaped = dyn_cast<ShapedType>(op.getType());
+  if (shaped && (!shaped.hasStaticShape() || isa<BaseMemRefType>(shaped)))
     m.unsupported("a poison memref, or a poison tensor of unknown shape");
-  BufferView value = m.array(shaped.getElementType(), shaped.getShape());
-  m[result] = isUndef ? m.uninitialized(value) : value;
+  m[op.getResult()] =
+      shaped ? Datum(m.array(shaped.getElementType(), shaped.getShape()))
+             : Cell::undefined();
 }
 
 void addScalarOps(OpTable &table) {
   table.compiled<compileConstant>();
-  for (StringRef name : {"ub.poison", "llvm.mlir.undef", "llvm.mlir.poison"})
-    table.handlers[name].run = runPoison;
+  table.add<runPoison>();
   table.passive<ub::UnreachableOp>();
 }
 

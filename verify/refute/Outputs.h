@@ -25,8 +25,14 @@ struct Output {
   bool isFreed() const { return datum.view && datum.view->buffer->freedBy; }
   /// Its shape, or that it is freed.
   std::string form() const;
+  /// Poison where a view leaves its buffer, as the base of an empty one does.
   const Cell &at(ArrayRef<int64_t> indices) const {
-    return datum.view ? datum.view->at(indices) : datum.cell;
+    static const Cell missing = Cell::undefined();
+    if (!datum.view)
+      return datum.cell;
+    size_t cell = datum.view->cellOf(indices);
+    return cell < datum.view->cells().size() ? datum.view->cells()[cell]
+                                             : missing;
   }
   ArrayRef<int64_t> sizes() const {
     return datum.view ? ArrayRef<int64_t>(datum.view->sizes)

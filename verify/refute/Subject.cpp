@@ -145,9 +145,9 @@ static bool isStructuralUse(OpOperand &use) {
     return number > 1;
   return type.isIndex() && !isCoveredScalarOp(op->getName()) &&
          !op->hasTrait<OpTrait::IsTerminator>() &&
-         !isa<func::CallOp, scf::WhileOp, linalg::LinalgOp, vector::BroadcastOp,
-              tensor::SplatOp, tensor::FromElementsOp, vector::FromElementsOp>(
-             op);
+         !isa<func::CallOp, UnrealizedConversionCastOp, scf::WhileOp,
+              linalg::LinalgOp, vector::BroadcastOp, tensor::SplatOp,
+              tensor::FromElementsOp, vector::FromElementsOp>(op);
 }
 
 /// Whether an input that the op takes may still count as a size behind it. That

@@ -74,7 +74,9 @@ std::vector<APInt> edgeFloats(Type type) {
   belowHalf.next(true);
   for (const APFloat &value :
        {APFloat::getLargest(semantics), APFloat::getSmallest(semantics),
-        APFloat::getSmallestNormalized(semantics), aboveOne, belowHalf})
+        APFloat::getSmallestNormalized(semantics), aboveOne, belowHalf,
+        scalbn(APFloat::getSmallestNormalized(semantics), -1,
+               APFloat::rmTowardZero)})
     values.insert(values.end(),
                   {value.bitcastToAPInt(), (-value).bitcastToAPInt()});
   return values;

@@ -186,8 +186,16 @@ Evaluated floatToInteger(const Primitive &op, const APFloat &value) {
 
 Evaluated convertFloat(APFloat value, Type type, llvm::RoundingMode mode) {
   const llvm::fltSemantics &semantics = semanticsOf(type);
-  if (!APFloat::semanticsHasSignedRepr(semantics) ||
-      (!value.isFinite() && !APFloat::semanticsHasNaN(semantics)))
+  // A type with no sign holds powers of two, and how it rounds is not settled.
+  if (!APFloat::semanticsHasSignedRepr(semantics)) {
+    int exponent = value.getExactLog2(),
+        lowest = APFloat::semanticsMinExponent(semantics);
+    if (exponent < lowest ||
+        exponent > APFloat::semanticsMaxExponent(semantics))
+      return {};
+    return exactly(type, APInt(bitWidthOf(type), exponent - lowest));
+  }
+  if ((!value.isFinite() && !APFloat::semanticsHasNaN(semantics)))
     return {};
   bool inexact = false, wasInfinite = value.isInfinity();
   APFloat::opStatus status = value.convert(semantics, mode, &inexact);
