@@ -107,6 +107,8 @@ std::optional<Finding> lower(ModuleOp module, const LoweringOptions &options) {
             return runStep(table, *last, module, options, census);
           }))
         return error;
+      if (options.afterStep)
+        options.afterStep(step->name(), stage);
     }
     if (last && !attempt(last->name(), [&] { return verify(module); }))
       return error;

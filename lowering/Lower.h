@@ -56,7 +56,8 @@ struct LoweringOptions {
   bool checkContracts = false;
   /// Called for each step that runs, with the kinds of ops that call for it.
   std::function<void(StringRef step, Stage, ArrayRef<StringRef>)> beforeStep;
-  /// Called after each stage.
+  /// Called after each step that runs, and after each stage.
+  std::function<void(StringRef step, Stage)> afterStep;
   std::function<void(Stage)> afterStage;
 };
 

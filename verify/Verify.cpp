@@ -369,7 +369,9 @@ static void decideClaims(const std::vector<FunctionClaim *> &open,
 
 std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
                                 const Options &options, Goal goal) {
-  Stages stages = goal == Goal::Prove ? Stages::Proof : Stages::All;
+  Stages stages = goal == Goal::Prove    ? Stages::Proof
+                  : goal == Goal::Decide ? Stages::All
+                                         : Stages::QuickSearchAndProof;
   std::vector<Verdict> verdicts(pairs.size(), VerdictAccess::trivial());
   ChangeDetector changes;
   std::deque<std::pair<FunctionClaim, Verdict *>> claims;

@@ -35,6 +35,8 @@ struct ModulePair {
 
 enum class Goal {
   Decide,
+  /// Only a short search is made for a witness.
+  DecideQuickly,
   /// No witness is searched for, so nothing is refuted.
   Prove,
 };

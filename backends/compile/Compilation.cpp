@@ -131,22 +131,32 @@ void Compilation::lower(ModuleOp module, LoweringOptions options) {
     report.fields.erase("proof_ends_at");
   }
   const Position &path = job.source;
-  auto prove = [&](const Twine &step) {
+  auto prove = [&](const Twine &step,
+                   ProofChain::Author author = ProofChain::Author::Lowering) {
     if (chain && usersPasses.empty())
-      (void)chain->step(step, path, module, ProofChain::Author::Lowering);
+      (void)chain->step(step, path, module, author);
     else if (chain)
       (void)chain->step(step + " with pass " + llvm::join(usersPasses, ", "),
                         path, module);
     usersPasses.clear();
   };
+  // The steps of the last stage change the level, and are proved one by one.
+  bool provesLastStage = job.options.proveUntil == ProofEnd::None;
+  options.afterStep = [&](StringRef step, Stage stage) {
+    if (stage == Stage::Llvm && chain && provesLastStage &&
+        !isSameOp(chain->snapshot(), module))
+      prove("lowering step '" + step + "'", ProofChain::Author::LastStage);
+  };
   options.afterStage = [&](Stage stage) {
-    if (stage != Stage::Llvm || !options.keepsStructure || !usersPasses.empty())
+    if (stage != Stage::Llvm ||
+        (!provesLastStage && (!options.keepsStructure || !usersPasses.empty())))
       prove("lowering to " + stageName(stage));
   };
 
   std::vector<std::string> mayRace;
   if (job.target.device == "gpu" && job.stopAt != Stage::Bufferized)
-    mayRace = lowerForGpu(module, options, prove);
+    mayRace =
+        lowerForGpu(module, options, [&](const Twine &step) { prove(step); });
   else if (std::optional<Finding> problem = nform::lower(module, options))
     throw InputError(*problem);
   if (chain) {

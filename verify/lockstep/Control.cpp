@@ -4,6 +4,7 @@
 #include "verify/lockstep/Translator.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -166,7 +167,7 @@ void Translator::translateTerminator(Operation *terminator,
   if (isa<LLVM::UnreachableOp, ub::UnreachableOp>(op))
     return stop();
   if (exit && isa<func::ReturnOp, LLVM::ReturnOp, gpu::ReturnOp,
-                  gpu::TerminatorOp, scf::YieldOp>(op))
+                  gpu::TerminatorOp, scf::YieldOp, omp::YieldOp>(op))
     return jump(*exit, get(op->getOperands()));
   // One that ends the function under study may be anything.
   if (exit && (callStack.size() > 1 || op->getParentOp() != callStack.back()))

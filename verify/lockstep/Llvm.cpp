@@ -202,6 +202,26 @@ static bool translateMaskedStore(Translator &t, LLVM::MaskedStoreOp op) {
   return true;
 }
 
+static void translateRestore(Translator &t, StackRestoreOp op) {
+  // A loop may lead here again without passing the save.
+  Operation *save = op.getPtr().getDefiningOp();
+  bool isNested = save && save->getParentRegion() == op->getParentRegion();
+  SetVector<Block *> between;
+  between.insert(op->getBlock());
+  for (size_t next = 0; isNested && next < between.size(); ++next)
+    if (between[next] != save->getBlock()) {
+      between.insert_range(between[next]->getPredecessors());
+      isNested = !between[next]
+                      ->walk([](Operation *inner) {
+                        return isa<LLVM::AllocaOp, memref::AllocaOp>(inner)
+                                   ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+                      })
+                      .wasInterrupted();
+    }
+  t.endScope(t.scalar(op.getPtr()), isNested);
+}
+
 static bool translateZero(Translator &t, ZeroOp op) {
   Terms parts;
   for (Type type : t.pair.partsOf(op.getType())) {
@@ -344,9 +364,7 @@ void addLlvmMeanings(MeaningTable &table) {
   });
   table.add<StackSaveOp>(
       [](Translator &t, StackSaveOp op) { t.bind(op, t.beginScope()); });
-  table.add<StackRestoreOp>([](Translator &t, StackRestoreOp op) {
-    t.endScope(t.scalar(op.getPtr()));
-  });
+  table.add(translateRestore);
 }
 
 } // namespace nform::lockstep

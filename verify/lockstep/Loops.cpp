@@ -1,25 +1,18 @@
 // The structured control flow of scf and affine.
 
+#include "verify/lockstep/Loops.h"
 #include "verify/lockstep/Scalars.h"
 
 namespace nform::lockstep {
 using Join = Translator::Join;
 using Predicate = arith::CmpIPredicate;
 
-namespace {
-struct Range {
-  const Term *lower, *upper, *step;
-  bool isUnsigned = false;
-};
-} // namespace
-
 static void bindResults(Translator &t, Operation *op, Join &exit) {
   if (std::optional<Terms> results = t.enter(exit))
     t.bind(op->getResults(), *results);
 }
 
-/// The graph has a counter that wraps, which a structured loop leaves open.
-static void requireRegular(Translator &t, Range range) {
+void requireRegular(Translator &t, Range range) {
   TermTable &terms = t.terms;
   t.requireThat(
       terms.compare(range.isUnsigned ? Predicate::ugt : Predicate::sgt,
@@ -37,10 +30,8 @@ static void requireRegular(Translator &t, Range range) {
       last->kind == Term::Poison || bitWidthOf(last->type) < 32;
 }
 
-/// `body` takes the counter and the carried values, and gives the next of
-/// those.
-static Terms countThrough(Translator &t, Range range, Parts initial,
-                          function_ref<Terms(Parts)> body) {
+Terms countThrough(Translator &t, Range range, Parts initial,
+                   function_ref<Terms(Parts)> body) {
   requireRegular(t, range);
   Terms values{range.lower};
   llvm::append_range(values, initial);
@@ -75,35 +66,6 @@ static void translateAffineFor(Translator &t, affine::AffineForOp op) {
        fold(t, "arith.minsi",
             evaluate(t, op.getUpperBoundMap(), op.getUpperBoundOperands())),
        t.terms.integer(op.getStepAsInt())});
-}
-
-/// Row-major order is one of those in which a parallel loop may run.
-static Terms serialize(Translator &t, LoopLikeOpInterface op, Terms counters,
-                       Parts totals) {
-  size_t d = counters.size();
-  if (d < op.getLoopSteps()->size())
-    return countThrough(t,
-                        {t.scalar((*op.getLoopLowerBounds())[d]),
-                         t.scalar((*op.getLoopUpperBounds())[d]),
-                         t.scalar((*op.getLoopSteps())[d])},
-                        totals, [&](Parts values) {
-                          Terms all = counters;
-                          all.push_back(values.front());
-                          return serialize(t, op, all, values.drop_front());
-                        });
-  Block &body = op->getRegion(0).front();
-  t.translate(body, counters);
-  Terms next;
-  if (auto reduce = dyn_cast<scf::ReduceOp>(body.back()); reduce && t.node)
-    for (auto [operand, combiner] :
-         llvm::zip(reduce.getOperands(), reduce.getReductions())) {
-      Parts own = t.get(operand);
-      Terms both(totals.take_front(own.size()));
-      totals = totals.drop_front(own.size());
-      llvm::append_range(both, own);
-      next.append(t.translate(combiner.front(), both));
-    }
-  return next;
 }
 
 static void translateWhile(Translator &t, scf::WhileOp op) {
@@ -184,12 +146,6 @@ void addLoopMeanings(MeaningTable &table) {
                       t.scalar(op.getUpperBound()), t.scalar(op.getStep()),
                       op.getUnsignedCmp()});
   });
-  table.add<scf::ParallelOp, scf::ForallOp>(
-      [](Translator &t, LoopLikeOpInterface op) {
-        if (t.isFlattened(op))
-          t.bind(op->getResults(), serialize(t, op, {}, t.get(op.getInits())));
-        return t.isFlattened(op);
-      });
   table.add<scf::IfOp>([](Translator &t, scf::IfOp op) {
     translateIf(t, op, t.scalar(op.getCondition()));
   });

@@ -130,18 +130,18 @@ const Term *Translator::beginScope() {
   return token;
 }
 
-void Translator::endScope(const Term *token) {
+void Translator::endScope(const Term *token, bool isNested) {
   auto scope = scopes.find(token);
   for (auto &[pointer, slot] :
        llvm::drop_begin(slots, scope == scopes.end() ? 0 : scope->second.slots))
     slot = {};
-  if (scope == scopes.end() || scope->second.node != node ||
+  if (scope == scopes.end() || (!isNested && scope->second.node != node) ||
       scope->second.allocations != stackAllocations) {
     effect(Step::Scope, terms.apply("restore", terms.none, token));
     return;
   }
   // It held slots at most.
-  node->steps[scope->second.step] = {
+  scope->second.node->steps[scope->second.step] = {
       Step::Requirement, 0, op,
       terms.apply("holds", terms.none, terms.boolean(true))};
   scopes.erase(scope);

@@ -12,9 +12,10 @@ namespace nform::lockstep {
 static const MeaningTable &meaningTable() {
   static const MeaningTable table = [] {
     MeaningTable all;
-    for (auto add : {addScalarMeanings, addCallMeanings, addGpuMeanings,
-                     addLlvmMeanings, addLoopMeanings, addMemRefMeanings,
-                     addVectorMeanings, addVectorMemoryMeanings})
+    for (auto add :
+         {addScalarMeanings, addParallelMeanings, addCallMeanings,
+          addGpuMeanings, addLlvmMeanings, addLoopMeanings, addMemRefMeanings,
+          addVectorMeanings, addVectorMemoryMeanings})
       add(all);
     return all;
   }();
@@ -30,20 +31,13 @@ Translator::Translator(ProgramPair &pair, Side side, FunctionPair functions,
       functions(functions), graph(graph),
       place(terms.apply("the function", terms.none, {})) {
   node->op = op;
-  serializes =
-      side == Source && !functions.after
-                             ->walk([](Operation *inner) {
-                               return isa<scf::ParallelOp, scf::ForallOp>(inner)
-                                          ? WalkResult::interrupt()
-                                          : WalkResult::advance();
-                             })
-                             .wasInterrupted();
+  if (side == Source)
+    serialized = guessSerialized(functions);
 }
 
 bool Translator::isFlattened(Operation *holder) const {
   if (isa<scf::ParallelOp, scf::ForallOp>(holder))
-    return serializes &&
-           (isa<scf::ParallelOp>(holder) || !holder->getNumResults());
+    return serialized.contains(holder);
   return isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp,
              scf::ExecuteRegionOp, affine::AffineForOp, affine::AffineIfOp,
              memref::AllocaScopeOp>(holder);
@@ -79,7 +73,9 @@ Terms Translator::get(ValueRange range) const {
 
 const Term *Translator::scalar(OpFoldResult value) const {
   if (auto attribute = dyn_cast<Attribute>(value))
-    return terms.integer(cast<IntegerAttr>(attribute).getInt());
+    return isa<IntegerAttr>(attribute)
+               ? terms.constant(cast<IntegerAttr>(attribute))
+               : terms.poison(terms.i64);
   return get(cast<Value>(value)).front();
 }
 

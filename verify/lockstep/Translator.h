@@ -43,9 +43,13 @@ void addGpuMeanings(MeaningTable &table);
 void addLlvmMeanings(MeaningTable &table);
 void addLoopMeanings(MeaningTable &table);
 void addMemRefMeanings(MeaningTable &table);
+void addParallelMeanings(MeaningTable &table);
 void addScalarMeanings(MeaningTable &table);
 void addVectorMeanings(MeaningTable &table);
 void addVectorMemoryMeanings(MeaningTable &table);
+
+/// The parallel loops of BEFORE that AFTER seems to run in order.
+DenseSet<Operation *> guessSerialized(FunctionPair functions);
 
 /// Turns one function into a Graph.
 class Translator {
@@ -136,7 +140,8 @@ public:
   Terms withRecords(Parts parts);
   /// The stack memory that is made between these two ends with the second.
   const Term *beginScope();
-  void endScope(const Term *token);
+  /// `isNested` says that nothing runs between them but what was translated.
+  void endScope(const Term *token, bool isNested = true);
   /// The variable that stands for the stack memory at `pointer`, if any.
   const Term **variableAt(Value pointer);
 
@@ -172,7 +177,7 @@ private:
     std::optional<Terms> contents;
   };
   struct Scope {
-    const Node *node;
+    Node *node;
     size_t step, slots, allocations;
   };
 
@@ -188,8 +193,7 @@ private:
   const Term *place;
   /// Whether the op around gives the ops in it another meaning.
   bool isLiteral = false;
-  /// Whether a parallel loop may run in order.
-  bool serializes = false;
+  DenseSet<Operation *> serialized;
   size_t translatedOps = 0;
 };
 

@@ -51,9 +51,10 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
   link.output = latest = link.changed ? takeSnapshot(now) : latest;
   if (!link.progress.advance(**link.input, **latest, options.proveUntil))
     link.role = Role::PastEnd;
-  else if (author == Author::Lowering && link.changed &&
-           link.progress.hasLeftLoops)
-    link.role = Role::Trusted;
+  else if (author == Author::LastStage ||
+           (author == Author::Lowering && link.changed &&
+            link.progress.hasLeftLoops))
+    link.role = Role::ToTry;
   // Each step that waits holds a copy of the module.
   constexpr size_t batchSize = 100;
   if (links.size() - settled >= batchSize)
@@ -62,26 +63,29 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
 }
 
 void ProofChain::generateCode(Position position) {
-  if (!fault && llvm::all_of(links, [](const Link &link) {
-        return link.role == Role::ToProve;
-      }))
+  if (!fault && (links.empty() || links.back().role != Role::PastEnd))
     links.push_back(
         {"code generation", std::move(position), true, Role::Trusted});
 }
 
 void ProofChain::settle(double share) {
-  auto waits = [](const Link &link) {
-    return link.role == Role::ToProve && !link.invalid;
-  };
   Options limits = options;
   limits.budget = options.budget.share(share);
   size_t first = settled;
   while (settled < links.size()) {
+    Role role = links[settled].role;
     MutableArrayRef<Link> batch =
-        MutableArrayRef(links).drop_front(settled).take_while(waits);
-    if (!batch.empty() && (!triesWhole || !proveAtOnce(batch, limits)))
+        MutableArrayRef(links).drop_front(settled).take_while(
+            [&](const Link &link) {
+              return link.role == role && !link.invalid;
+            });
+    size_t count = std::max<size_t>(batch.size(), 1);
+    if (!batch.empty() && role == Role::ToTry)
+      tryEach(batch, limits);
+    else if (!batch.empty() && role == Role::ToProve &&
+             (!triesWhole || !proveAtOnce(batch, limits)))
       proveOneByOne(batch, limits);
-    settled = std::min(settled + batch.size() + 1, links.size());
+    settled = std::min(settled + count, links.size());
   }
   // The input of a wrong step stays, for `firstFault`.
   for (size_t i = first; i < (fault ? fault->index : links.size()); ++i)
@@ -129,6 +133,31 @@ void ProofChain::proveOneByOne(MutableArrayRef<Link> batch,
   size_t index = settled + batch.size();
   fault = {index, **links[index].input, links[index].verdict->witness().str()};
   links.resize(index + 1);
+}
+
+void ProofChain::tryEach(MutableArrayRef<Link> batch, const Options &limits) {
+  constexpr std::chrono::seconds longest(5);
+  Options attempt = limits;
+  attempt.budget = limits.budget.share(0.8);
+  if (!attempt.budget.steps)
+    attempt.budget.deadline =
+        Budget::Clock::now() + attempt.budget.timeLeft(longest * batch.size());
+  std::vector<ModulePair> pairs;
+  for (const Link &link : batch)
+    pairs.push_back({**link.input, **link.output});
+  for (auto [i, link, verdict] :
+       llvm::enumerate(batch, checker(pairs, attempt, Goal::DecideQuickly))) {
+    link.role =
+        verdict.outcome() == Outcome::Unknown ? Role::Trusted : Role::ToProve;
+    if (link.role == Role::Trusted)
+      link.obstacles = verdict.findings();
+    else
+      link.verdict = verdict;
+    if (verdict.isRefuted()) {
+      fault = {settled + i, **link.input, verdict.witness().str()};
+      return links.resize(settled + i + 1);
+    }
+  }
 }
 
 /// A later step often cleans up what made an earlier one hard to prove.
@@ -210,15 +239,18 @@ void ProofChain::reportLink(size_t index, Report &report) {
                 {*link.invalid},
                 "invalid-ir"});
   } else if (link.role != Role::ToProve) {
-    if (last && last->role == link.role)
+    if (last && last->role == Role::PastEnd)
       return;
     Finding end = Finding::note(
         link.position,
-        "proof ends at " + link.name +
-            (link.role == Role::Trusted
-                 ? ": nform's own lowering from there, and what compiles its "
-                   "output, are trusted"
-                 : ", as --prove-until asks"));
+        link.role == Role::PastEnd
+            ? "proof ends at " + link.name + ", as --prove-until asks"
+        : link.obstacles.empty()
+            ? "proof ends at " + link.name +
+                  ": what makes code of the last IR is trusted, "
+                  "with OpenMP's outlining and LLVM or your compiler"
+            : link.name + " is nform's own, and is trusted: " +
+                  StringRef(link.obstacles.back().message));
     if (!last) {
       end.severity = Severity::Warning;
       end.message += ", and no step was proved";

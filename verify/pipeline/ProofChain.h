@@ -21,9 +21,9 @@ namespace nform {
 ///
 /// Steps are proved many at a time, so that they run side by side and share the
 /// time fairly: only `finish` is sure to know of a wrong one. Each step needs a
-/// proof, but for those past `Options::proveUntil` and the last stage of
-/// nform's own lowering. Nothing here throws, so a pass or a transform op may
-/// call it.
+/// proof, but for those past `Options::proveUntil` and those of the last stage
+/// of nform's own lowering. Nothing here throws, so a pass or a transform op
+/// may call it.
 class ProofChain {
 public:
   using Checker = std::function<std::vector<Verdict>(ArrayRef<ModulePair>,
@@ -45,8 +45,11 @@ public:
     User,
     /// nform inserted the step. It needs a proof, and may well be idle.
     Enabler,
-    /// The step is nform's own lowering. It is trusted past loops.
+    /// The step is nform's own lowering. Past loops it is as the next.
     Lowering,
+    /// A step of the last stage of that. Its proof gets a few seconds, and if
+    /// there is none it is trusted, and named as such.
+    LastStage,
   };
   /// Records the step that made `now`. Returns false if it is known by now that
   /// some step is refuted. To make invalid IR is to be refuted.
@@ -95,7 +98,7 @@ public:
 
 private:
   using Snapshot = std::shared_ptr<OwningOpRef<ModuleOp>>;
-  enum class Role { ToProve, Trusted, PastEnd };
+  enum class Role { ToProve, ToTry, Trusted, PastEnd };
   struct Link {
     std::string name;
     Position position;
@@ -112,6 +115,8 @@ private:
     bool bridged = false;
     /// Whether a proof of it alone was tried, and failed.
     bool isGap = false;
+    /// Why it is trusted, if a proof was tried.
+    std::vector<Finding> obstacles;
     /// What is wrong with the IR that it made, if that is not valid.
     std::optional<Finding> invalid;
   };
@@ -119,6 +124,7 @@ private:
   void settle(double share);
   bool proveAtOnce(MutableArrayRef<Link> batch, const Options &limits);
   void proveOneByOne(MutableArrayRef<Link> batch, const Options &limits);
+  void tryEach(MutableArrayRef<Link> batch, const Options &limits);
   void bridgeGaps(MutableArrayRef<Link> batch, const Options &limits);
   static Finding describe(const Link &link);
   void reportLink(size_t index, Report &report);
