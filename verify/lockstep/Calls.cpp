@@ -157,6 +157,12 @@ static bool callRuntime(Translator &t, FunctionOpInterface callee,
     t.bind(t.op->getResult(0), t.allocate(/*isOnStack=*/false, operands[0],
                                           alignmentOfMalloc, pointer)
                                    .results[0]);
+  } else if (is("aligned_alloc", {terms.i64, terms.i64}, pointer) &&
+             operands[0]->asInteger() > 0 &&
+             llvm::isPowerOf2_64(*operands[0]->asInteger())) {
+    t.bind(t.op->getResult(0), t.allocate(/*isOnStack=*/false, operands[1],
+                                          *operands[0]->asInteger(), pointer)
+                                   .results[0]);
   } else if (is("free", pointer)) {
     t.effect(Step::Free, terms.apply("free", terms.none, operands));
   } else if (is("memrefCopy", {terms.i64, pointer, pointer})) {
@@ -299,7 +305,7 @@ static bool translateCall(Translator &t, CallOpInterface op) {
 void checkCInterface(ProgramPair &pair, FunctionPair functions) {
   auto [before, after] = functions;
   if (before->getName() == after->getName() ||
-      !before->hasAttr(wantsCInterface))
+      (!before->hasAttr(wantsCInterface) && !after->hasAttr(wantsCInterface)))
     return;
   auto wrapper = pair.symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
       after,
@@ -313,6 +319,16 @@ void checkCInterface(ProgramPair &pair, FunctionPair functions) {
   if (!wrapper || wrapper.isExternal() || !isCInterfaceOf(wrapper, before) ||
       conventionOf(before, after) == Convention::BarePointers)
     refuse();
+  // The descriptors are only read.
+  for (unsigned i = 0; i < wrapper.getNumArguments(); ++i)
+    for (NamedAttribute attribute : wrapper.getArgAttrs(i))
+      if (unsigned own =
+              i + before.getNumArguments() - wrapper.getNumArguments();
+          attribute.getName().strref().starts_with("llvm.") &&
+          attribute.getName() != "llvm.noalias" &&
+          (own >= before.getNumArguments() ||
+           !llvm::is_contained(before.getArgAttrs(own), attribute)))
+        refuse();
   ProgramPair own(after.getContext(), {}, pair.budget);
   Graph graph;
   Translator t(own, Target, functions, graph);

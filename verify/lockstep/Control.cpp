@@ -141,6 +141,20 @@ void Translator::stop() {
   std::exchange(node, nullptr)->op = op;
 }
 
+/// Whether the annotation of a loop, if any, promises nothing. To ask for
+/// vectors lets LLVM reorder sums, and accesses are parallel only in a named
+/// group.
+static bool onlyHints(Operation *branch) {
+  Attribute given = branch->getAttr("loop_annotation");
+  auto notes = dyn_cast_or_null<LLVM::LoopAnnotationAttr>(given);
+  if (!notes)
+    return !given;
+  LLVM::LoopVectorizeAttr vectors = notes.getVectorize();
+  return !notes.getMustProgress() &&
+         (!vectors ||
+          (vectors.getDisable() && vectors.getDisable().getValue()));
+}
+
 void Translator::translateTerminator(Operation *terminator,
                                      function_ref<Join &(Block *)> joinOf,
                                      Join *exit) {
@@ -151,8 +165,7 @@ void Translator::translateTerminator(Operation *terminator,
                  .getSuccessorOperands(successor)
                  .getForwardedOperands()));
   };
-  // Annotations such as `mustprogress` promise something of a loop.
-  bool isPlain = !op->hasAttr("loop_annotation") && !isLiteral;
+  bool isPlain = !isLiteral && onlyHints(op);
   if (isPlain && isa<cf::BranchOp, LLVM::BrOp>(op))
     return go(0);
   if (isPlain && isa<cf::CondBranchOp, LLVM::CondBrOp>(op))

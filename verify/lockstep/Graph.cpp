@@ -20,6 +20,35 @@ std::vector<Node *> reversePostOrder(Node *entry) {
   return {order.begin(), order.end()};
 }
 
+void Graph::rankStackMemory() {
+  DenseMap<const Term *, Step *> unused;
+  unsigned used = 0;
+  auto use = [&](auto &self, const Term *term) -> void {
+    for (const Term *operand : term->operands) {
+      operand = TermTable::baseOf(operand);
+      if (operand->kind == Term::Record)
+        self(self, operand);
+      if (Step *allocation = unused.lookup(operand)) {
+        allocation->rank = ++used;
+        unused.erase(operand);
+      }
+    }
+  };
+  auto visit = [&](auto &self, Node *entry) -> void {
+    for (Node *node : reversePostOrder(entry))
+      for (Step &step : node->steps) {
+        if (step.kind == Step::Allocation && step.term->is("stack"))
+          unused[step.results[0]] = &step;
+        else if (!unused.empty() &&
+                 (step.kind != Step::Requirement || step.term->is("readable")))
+          use(use, step.term);
+        for (Node *region : step.regions)
+          self(self, region);
+      }
+  };
+  visit(visit, &nodes.front());
+}
+
 /// Copy propagation that starts from the hope that each has one value.
 DenseMap<const Term *, const Term *> Graph::findInvariants() const {
   // Null while nothing is known to reach it, and itself once two values do.

@@ -31,6 +31,12 @@ struct Step {
   /// An effect is an Apply of its operands. The first operand of a Store or a
   /// Free is its address, and that of an Allocation its size.
   const Term *term;
+  /// A Requirement counts only where this is true, if it is set.
+  const Term *mask = nullptr;
+  /// Of stack memory: its place in the order of first uses, from 1, and whether
+  /// its address is never kept.
+  unsigned rank = 0;
+  bool isLocal = false;
   /// The state of memory before and after an effect that changes it.
   const Term *oldMemory = nullptr, *newMemory = nullptr;
   /// Symbols.
@@ -61,6 +67,8 @@ struct Node {
 struct Graph {
   /// The first is the entry.
   std::deque<Node> nodes;
+  /// Sets `Step::rank`.
+  void rankStackMemory();
   /// The parameters that have one value however they are reached, with that.
   DenseMap<const Term *, const Term *> findInvariants() const;
 };

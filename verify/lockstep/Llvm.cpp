@@ -123,8 +123,7 @@ static bool translateIntToPtr(Translator &t, IntToPtrOp op) {
           terms.rebuild(step->term, terms.add(step->term->operands[0],
                                               terms.integer(-alignment)));
       step->alignment = std::max<uint64_t>(step->alignment, alignment);
-      t.pair.defined.insert(step->results[1] = terms.symbol(op.getType()));
-      t.bind(op, step->results[1]);
+      t.bind(op, t.alignAllocation(*step));
       return true;
     }
   }
@@ -220,6 +219,27 @@ static void translateRestore(Translator &t, StackRestoreOp op) {
                       .wasInterrupted();
     }
   t.endScope(t.scalar(op.getPtr()), isNested);
+}
+
+/// What `memref.distinct_objects` and `memref.assume_alignment` become.
+static bool translateAssume(Translator &t, AssumeOp op) {
+  ArrayAttr tags = op.getOpBundleTagsAttr();
+  if (!tags || tags.empty()) {
+    t.requireThat(t.scalar(op.getCond()));
+    return true;
+  }
+  Terms operands = t.get(op.getOpBundleOperands().front());
+  StringRef tag = cast<StringAttr>(tags[0]);
+  if (tags.size() != 1 || operands.size() != 2 ||
+      (tag != "separate_storage" &&
+       (tag != "align" || operands[1]->asInteger() <= 0)))
+    return false;
+  t.requireThat(t.scalar(op.getCond()));
+  if (tag == "align")
+    t.require("aligned", operands[0], *operands[1]->asInteger());
+  else
+    t.requireSeparate(operands);
+  return true;
 }
 
 static bool translateZero(Translator &t, ZeroOp op) {
@@ -320,6 +340,8 @@ void addLlvmMeanings(MeaningTable &table) {
   table.add(translateMaskedLoad);
   table.add(translateMaskedStore);
   table.add(translateZero);
+  table.add(translateAssume);
+  table.reads<AssumeOp>({"op_bundle_sizes", "op_bundle_tags"});
   table.add(translateMulAdd);
   table.add(translateConversion);
   table.reads<ExtractValueOp, InsertValueOp>({"position"});

@@ -28,7 +28,7 @@ static Terms asReturned(ProgramPair &pair, FunctionOpInterface before,
 }
 
 static void proveFunction(ProgramPair &pair, FunctionPair functions,
-                          bool hasDefinedArguments) {
+                          bool isRoot, bool mayAlias) {
   auto [before, after] = functions;
   Convention convention = requireSameInterface(functions);
   TypeRange types = before.getFunctionBody().getArgumentTypes();
@@ -47,8 +47,16 @@ static void proveFunction(ProgramPair &pair, FunctionPair functions,
     arguments = side == Source
                     ? unknownFor(t, types, convention, /*areArguments=*/true)
                     : asPassed(pair, types, arguments, convention);
-    if (hasDefinedArguments)
+    if (isRoot)
       pair.defined.insert_range(arguments);
+    Parts rest = arguments;
+    for (Type type : side == Source && !mayAlias ? types : TypeRange()) {
+      if (isa<MemRefType>(type) && ProgramPair::hasDescriptor(type)) {
+        pair.buffers.insert(rest[1]);
+        pair.arguments.insert(rest[1]);
+      }
+      rest = rest.drop_front(pair.partsOf(type).size());
+    }
     if (std::optional<Terms> results =
             t.translateBody(side == Source ? before : after, arguments))
       t.node->passed = convention == Convention::BarePointers
@@ -59,16 +67,17 @@ static void proveFunction(ProgramPair &pair, FunctionPair functions,
 }
 
 static std::vector<std::string> proveAll(FunctionPair root, Reading reading,
-                                         const Budget &budget) {
-  ProgramPair pair(root.before.getContext(), reading, budget);
-  proveFunction(pair, root, /*hasDefinedArguments=*/true);
+                                         const Options &options) {
+  ProgramPair pair(root.before.getContext(), reading, options.budget);
+  proveFunction(pair, root, /*isRoot=*/true,
+                options.mayAlias || !root.before.isPublic());
   // A call of one that is being proved is right by induction on its depth.
   for (size_t next = 0; next < pair.functions.size(); ++next)
     if (auto [x, y] = *(pair.functions.begin() + next);
         !pair.changes.isUnchanged(x, y))
       proveFunction(
           pair, {cast<FunctionOpInterface>(x), cast<FunctionOpInterface>(y)},
-          false);
+          /*isRoot=*/false, /*mayAlias=*/true);
   if (pair.openCounters[Source] > pair.openCounters[Target]) {
     if (pair.hasNarrowCounter)
       throw OutOfStep{root.after, "the counter of a loop may overflow"};
@@ -110,8 +119,7 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
   for (Reading reading : readings) {
     try {
       return {.proved = true,
-              .assumptions =
-                  proveAll({before, after}, reading, options.budget)};
+              .assumptions = proveAll({before, after}, reading, options)};
     } catch (const OutOfStep &problem) {
       Finding finding = Finding::note(
           (problem.op ? problem.op : after)->getLoc(), problem.reason);

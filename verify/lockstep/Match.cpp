@@ -5,6 +5,8 @@
 #include "verify/lockstep/Match.h"
 #include "nform/Finding.h"
 #include "verify/lockstep/Refines.h"
+#include "verify/prove/Prove.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::lockstep {
 namespace {
@@ -36,7 +38,7 @@ private:
   struct Fact {
     const Place *place;
     const Term *term;
-    uint64_t alignment;
+    const Step *step;
   };
 
   const Term *resolve(const Term *term);
@@ -50,6 +52,9 @@ private:
   void matchSteps(const Place &place);
   bool matchEffects(const Step &src, const Step &tgt, const Place &place);
   bool skip(const Step &src);
+  bool areSeparate(const Term *x, const Term *y);
+  bool isLargeEnough(const Term *needed, const Term *given);
+  bool takeHoisted(const Step &src, const Place &place);
   void justify(const Step &tgt, const Place &place);
 
   ProgramPair &pair;
@@ -69,6 +74,9 @@ private:
   DenseMap<const Term *, SmallVector<Fact, 1>> facts;
   /// Pointers into the buffers that only BEFORE has.
   DenseSet<const Term *> skipped;
+  /// By their rank, the allocations at the start of the current region of AFTER
+  /// that have no twin yet.
+  DenseMap<unsigned, const Step *> hoisted;
   std::deque<Place> places;
   bool guessedRight = true;
 };
@@ -231,6 +239,14 @@ void Matcher::boundCounter(const Node *head) {
     counted.insert(head);
 }
 
+bool Matcher::areSeparate(const Term *x, const Term *y) {
+  if (x == y || !pair.buffers.contains(x) || !pair.buffers.contains(y))
+    return false;
+  if (pair.arguments.contains(x) && pair.arguments.contains(y))
+    pair.assume(argumentsDoNotOverlap);
+  return true;
+}
+
 /// A requirement of AFTER must be one that BEFORE has met by now.
 void Matcher::justify(const Step &tgt, const Place &place) {
   const Term *needed = resolve(tgt.term);
@@ -239,14 +255,52 @@ void Matcher::justify(const Step &tgt, const Place &place) {
     return;
   if (needed->is("equal") && needed->operands[0] == needed->operands[1])
     return;
+  if (needed->is("separate") &&
+      areSeparate(needed->operands[0], needed->operands[1]))
+    return;
   if (auto found = facts.find(terms.normal(needed)); found != facts.end())
     for (const Fact &fact : llvm::reverse(found->second))
-      if (fact.alignment >= tgt.alignment && place.isDominatedBy(fact.place) &&
-          refinement->holds(fact.term, needed))
+      if (fact.step->alignment >= tgt.alignment &&
+          place.isDominatedBy(fact.place) &&
+          refinement->holds(fact.term, needed) &&
+          (!(fact.step->mask || tgt.mask) ||
+           refines(fact.step->mask ? fact.step->mask : terms.boolean(true),
+                   tgt.mask ? tgt.mask : terms.boolean(true))))
         return;
   throw OutOfStep{tgt.op,
                   formatv("cannot rule out undefined behaviour in '{0}'",
                           tgt.op->getName())};
+}
+
+/// A count of bytes may be rounded up, as `aligned_alloc` wants it.
+bool Matcher::isLargeEnough(const Term *needed, const Term *given) {
+  needed = resolve(needed);
+  given = resolve(given);
+  if (needed->asInteger() && given->asInteger())
+    return needed->asInteger() >= 0 &&
+           needed->asInteger() <= given->asInteger();
+  if (given->is(Primitive::SubI) && given->function == given->function->plain &&
+      given->operands[1]->is(Primitive::RemU)) {
+    const Term *end = given->operands[0], *rest = given->operands[1];
+    if (int64_t unit = rest->operands[1]->asInteger().value_or(0);
+        unit > 0 && rest->operands[0] == end &&
+        refinement->holdsPlainly(terms.add(needed, terms.integer(unit - 1)),
+                                 end))
+      return true;
+  }
+  return refinement->holds(needed, given);
+}
+
+/// AFTER may make stack memory once, at the start of its region, where BEFORE
+/// makes it many times and forgets each.
+bool Matcher::takeHoisted(const Step &src, const Place &place) {
+  auto found = hoisted.find(src.rank);
+  if (src.kind != Step::Allocation || found == hoisted.end() ||
+      (!src.isLocal && !place.src->predecessors.empty()))
+    return false;
+  const Step &tgt = *found->second;
+  hoisted.erase(found);
+  return matchEffects(src, tgt, place);
 }
 
 bool Matcher::matchEffects(const Step &src, const Step &tgt,
@@ -263,8 +317,12 @@ bool Matcher::matchEffects(const Step &src, const Step &tgt,
         return x->type == y->type;
       }))
     return false;
-  if (!refines(src.term, tgt.term))
+  if (isAllocation
+          ? !isLargeEnough(src.term->operands[0], tgt.term->operands[0])
+          : !refines(src.term, tgt.term))
     return false;
+  if (src.kind == Step::Scope)
+    hoisted.clear();
   if (isAllocation && src.results[0] == src.results[1] &&
       tgt.results[0] != tgt.results[1])
     return false;
@@ -284,7 +342,7 @@ bool Matcher::skip(const Step &src) {
     skipped.insert_range(src.results);
   else if (src.kind == Step::Event ? !isOpTriviallyDead(src.op)
                                    : (src.kind != Step::Scope &&
-                                      !skipped.contains(terms.baseOf(
+                                      !skipped.contains(TermTable::baseOf(
                                           resolve(src.term->operands[0])))))
     return false;
   if (src.newMemory)
@@ -303,14 +361,23 @@ void Matcher::matchSteps(const Place &place) {
     for (; !src.empty() && src.front().kind == Step::Requirement;
          src = src.drop_front()) {
       const Term *term = resolve(src.front().term);
-      facts[terms.normal(term)].push_back(
-          {&place, term, src.front().alignment});
+      facts[terms.normal(term)].push_back({&place, term, &src.front()});
     }
     for (; !tgt.empty() && tgt.front().kind == Step::Requirement;
          tgt = tgt.drop_front())
       open.push_back(&tgt.front());
+    if (!tgt.empty() && tgt.front().rank && place.tgt->predecessors.empty() &&
+        tgt.front().term->operands[0]->asInteger() >= 0) {
+      hoisted[tgt.front().rank] = &tgt.front();
+      tgt = tgt.drop_front();
+      continue;
+    }
     if (src.empty() && tgt.empty())
       return settle();
+    if (!src.empty() && takeHoisted(src.front(), place)) {
+      src = src.drop_front();
+      continue;
+    }
     if (!src.empty() && !tgt.empty()) {
       if (src.front().kind == Step::Event)
         settle();
@@ -342,6 +409,7 @@ void Matcher::matchSteps(const Place &place) {
 void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
   std::vector<Node *> srcNodes = reversePostOrder(src),
                       tgtNodes = reversePostOrder(tgt);
+  llvm::SaveAndRestore own(hoisted, decltype(hoisted)());
   DenseMap<const Node *, Place *> placeOf;
   for (auto [x, y] : llvm::zip(srcNodes, tgtNodes))
     placeOf[x] = placeOf[y] = &places.emplace_back(x, y, outer, places.size());
@@ -424,6 +492,8 @@ bool Matcher::run(Node *src, Node *tgt) {
 
 void match(Graph &src, Graph &tgt, ProgramPair &pair) {
   constexpr unsigned mostRuns = 64;
+  src.rankStackMemory();
+  tgt.rankStackMemory();
   Matcher matcher(src, tgt, pair);
   for (unsigned runs = 1; !matcher.run(&src.nodes.front(), &tgt.nodes.front());
        ++runs)

@@ -39,6 +39,14 @@ static std::optional<Descriptor> newBuffer(Translator &t, MemRefType type) {
   return Descriptor(t.terms, type, Terms(t.pair.partsOf(type).size()));
 }
 
+static bool isNeverKept(Value buffer) {
+  return llvm::all_of(local::accessorsOf(buffer), [](Operation *user) {
+    return isa<memref::DistinctObjectsOp>(user)
+               ? llvm::all_of(user->getResults(), isNeverKept)
+               : local::onlyAccesses(user);
+  });
+}
+
 template <typename OpType>
 static bool translateAlloc(Translator &t, OpType op) {
   if (const Term **variable = t.variableAt(op)) {
@@ -54,8 +62,9 @@ static bool translateAlloc(Translator &t, OpType op) {
       isOnStack, layOut(t, *buffer, op.getDynamicSizes()),
       std::max(op.getAlignment().value_or(1), buffer->element().alignment),
       pointer);
+  step.isLocal = isOnStack && isNeverKept(op);
   if (!isOnStack)
-    t.pair.defined.insert(step.results[1] = t.terms.symbol(pointer));
+    t.alignAllocation(step);
   buffer->allocated = step.results[0];
   buffer->aligned = step.results[1];
   t.bind(op, buffer->parts());
@@ -341,6 +350,18 @@ void addMemRefMeanings(MeaningTable &table) {
       [](Translator &t, memref::AssumeAlignmentOp op, const Descriptor &view) {
         t.require("aligned", view.address({}), op.getAlignment());
         t.bind(op, view.parts());
+        return true;
+      });
+  table.add<memref::DistinctObjectsOp>(
+      [](Translator &t, memref::DistinctObjectsOp op) {
+        Terms pointers;
+        for (Value operand : op.getOperands())
+          if (std::optional<Descriptor> view = Descriptor::of(t, operand))
+            pointers.push_back(view->aligned);
+          else
+            return false;
+        t.requireSeparate(pointers);
+        t.bind(op.getResults(), t.get(op.getOperands()));
         return true;
       });
   table.add<memref::RankOp>([](Translator &t, memref::RankOp op) {

@@ -28,10 +28,7 @@ const Term *Translator::load(const Term *pointer, const Field &field,
                                     .type = field.type,
                                     .operands = {memory, address},
                                     .number = packingOf(field)});
-  if (!mask || mask->asInteger() == -1)
-    require("readable", {value, address}, alignment);
-  else if (mask->asInteger() != 0)
-    require("readable", {value, address, mask}, alignment);
+  require("readable", {value, address}, alignment, mask);
   return value;
 }
 
@@ -91,7 +88,22 @@ Step &Translator::allocate(bool isOnStack, const Term *bytes,
   step.alignment = alignment;
   step.results.assign(2, terms.symbol(pointer));
   pair.defined.insert(step.results[0]);
+  pair.buffers.insert(step.results[0]);
   return step;
+}
+
+const Term *Translator::alignAllocation(Step &step) {
+  const Term *aligned = step.results[1] = terms.symbol(step.results[0]->type);
+  pair.defined.insert(aligned);
+  pair.buffers.erase(step.results[0]);
+  pair.buffers.insert(aligned);
+  return aligned;
+}
+
+void Translator::requireSeparate(Parts pointers) {
+  for (auto [i, first] : llvm::enumerate(pointers))
+    for (const Term *second : pointers.drop_front(i + 1))
+      require("separate", {first, second});
 }
 
 // The pointer to a slot is a Symbol that stands for nothing in the other

@@ -52,6 +52,9 @@ public:
   llvm::MapVector<Operation *, Operation *> functions;
   /// Terms that are never poison.
   DenseSet<const Term *> defined;
+  /// Pointers of which each is into an allocation of its own, and those of them
+  /// that are arguments.
+  DenseSet<const Term *> buffers, arguments;
   /// What is known of sizes, strides and the ids of threads.
   DenseMap<const Term *, llvm::ConstantRange> ranges;
   SetVector<std::string, std::vector<std::string>, std::set<std::string>>

@@ -3,6 +3,7 @@
 
 #include "verify/lockstep/Loops.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "verify/lockstep/Ranges.h"
 
@@ -66,10 +67,19 @@ static Terms serialize(Translator &t, LoopLikeOpInterface op, Terms counters,
   return next;
 }
 
+/// Stack memory of a thread is as good as that of an iteration, since a thread
+/// need not get two.
+static bool isFrameOp(Operation &op) {
+  return isa<memref::AllocaOp, LLVM::AllocaOp, LLVM::InsertValueOp,
+             LLVM::PoisonOp, LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::ZeroOp,
+             UnrealizedConversionCastOp>(op) ||
+         op.hasTrait<OpTrait::ConstantLike>();
+}
+
 /// Gives the event each bound, and runs `body` on new counters.
 static void share(Translator &t, ArrayRef<OpFoldResult> lower,
                   ArrayRef<OpFoldResult> upper, ArrayRef<OpFoldResult> steps,
-                  Region &body) {
+                  Region &body, Block *prelude = nullptr) {
   Terms bounds;
   SmallVector<Type> types;
   for (auto [first, end, step] :
@@ -88,13 +98,21 @@ static void share(Translator &t, ArrayRef<OpFoldResult> lower,
         t.pair.ranges.insert_or_assign(counter,
                                        llvm::ConstantRange(least, end));
     }
-    const Term *token = t.beginScope();
+    if (prelude)
+      for (Operation &op : llvm::make_filter_range(*prelude, isFrameOp))
+        t.translate(&op);
+    bool isScoped = body.hasOneBlock() &&
+                    llvm::hasSingleElement(body.front().without_terminator()) &&
+                    isa<memref::AllocaScopeOp>(body.front().front());
+    const Term *token = isScoped ? nullptr : t.beginScope();
     Translator::Join exit;
     if (body.hasOneBlock())
       t.translate(body.front(), counters);
     else
       t.translate(body, counters, &exit);
-    if (body.hasOneBlock() ? t.node != nullptr : t.enter(exit).has_value())
+    if (!body.hasOneBlock())
+      t.enter(exit);
+    if (t.node && token)
       t.endScope(token);
   });
 }
@@ -110,7 +128,7 @@ static bool translateParallel(Translator &t, LoopLikeOpInterface op) {
   return true;
 }
 
-/// The only op in the region of `op` but for a terminator, if `op` has no
+/// The only op in the region of `op` but for its frame, if `op` has no
 /// clause but these.
 template <typename OpType>
 static OpType wrappedBy(Operation *op, ArrayRef<StringRef> clauses) {
@@ -119,13 +137,17 @@ static OpType wrappedBy(Operation *op, ArrayRef<StringRef> clauses) {
   if (op->getNumOperands() || !region.hasOneBlock() ||
       region.getNumArguments() ||
       llvm::count_if(region.front(),
-                     std::not_fn(llvm::IsaPred<omp::TerminatorOp>)) != 1 ||
+                     [](Operation &inner) {
+                       return !isa<omp::TerminatorOp>(inner) &&
+                              !isFrameOp(inner);
+                     }) != 1 ||
       !llvm::all_of(attributes, [&](NamedAttribute clause) {
         return clause.getName() == "operandSegmentSizes" ||
                llvm::is_contained(clauses, clause.getName().strref());
       }))
     return nullptr;
-  return dyn_cast<OpType>(region.front().front());
+  auto wrapped = region.front().getOps<OpType>();
+  return wrapped.empty() ? nullptr : *wrapped.begin();
 }
 
 static bool translateOpenMp(Translator &t, omp::ParallelOp op) {
@@ -136,7 +158,8 @@ static bool translateOpenMp(Translator &t, omp::ParallelOp op) {
     return false;
   share(t, getAsOpFoldResult(nest.getLoopLowerBounds()),
         getAsOpFoldResult(nest.getLoopUpperBounds()),
-        getAsOpFoldResult(nest.getLoopSteps()), nest.getRegion());
+        getAsOpFoldResult(nest.getLoopSteps()), nest.getRegion(),
+        &op.getRegion().front());
   return true;
 }
 

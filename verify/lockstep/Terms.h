@@ -124,7 +124,7 @@ public:
   /// (NormalForm.cpp).
   const Term *normal(const Term *term);
   bool areEqual(const Term *x, const Term *y) { return normal(x) == normal(y); }
-  const Term *baseOf(const Term *pointer);
+  static const Term *baseOf(const Term *pointer);
   /// Whether `term` is a sum of products of Symbols with no negative factor.
   bool growsWithSymbols(const Term *term);
 

@@ -227,8 +227,8 @@ void Translator::translateRegionsOfUnknown(size_t step) {
 /// An op without semantics is an unknown function of its operands, and of the
 /// memory unless it declares otherwise.
 void Translator::translateUnknown() {
-  if (op->getNumSuccessors() || op->hasTrait<OpTrait::SymbolTable>() ||
-      isa<FunctionOpInterface>(op))
+  if (op->getNumSuccessors() || op->hasAttr("access_groups") ||
+      op->hasTrait<OpTrait::SymbolTable>() || isa<FunctionOpInterface>(op))
     refuse("'" + op->getName().getStringRef() + "' has no semantics");
   op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr name) {
     auto [x, y] = resolve(name);
@@ -263,9 +263,13 @@ void Translator::translateUnknown() {
   }
 }
 
-void Translator::require(StringRef what, Parts operands, uint64_t alignment) {
+void Translator::require(StringRef what, Parts operands, uint64_t alignment,
+                         const Term *mask) {
+  if (mask && mask->asInteger() == 0)
+    return;
   node->steps.push_back({Step::Requirement, alignment, op,
-                         terms.apply(what, terms.none, operands)});
+                         terms.apply(what, terms.none, operands),
+                         mask && mask->asInteger() != -1 ? mask : nullptr});
 }
 
 void Translator::requireThat(const Term *condition) {
@@ -280,7 +284,8 @@ void Translator::requireEqual(const Term *x, const Term *y) {
 
 Step &Translator::effect(Step::Kind kind, const Term *term,
                          bool changesMemory) {
-  Step &step = node->steps.emplace_back(kind, 0, op, term, memory);
+  Step &step = node->steps.emplace_back(kind, 0, op, term);
+  step.oldMemory = memory;
   if (changesMemory)
     step.newMemory = memory = terms.symbol(terms.none);
   return step;

@@ -82,7 +82,8 @@ public:
   void translate(Operation *next);
 
   /// The function may be undefined here, in a way that depends on these alone.
-  void require(StringRef what, Parts operands, uint64_t alignment = 0);
+  void require(StringRef what, Parts operands, uint64_t alignment = 0,
+               const Term *mask = nullptr);
   void requireThat(const Term *condition);
   void requireEqual(const Term *x, const Term *y);
   Step &effect(Step::Kind kind, const Term *term, bool changesMemory = true);
@@ -134,6 +135,10 @@ public:
   /// Its results are the pointer to free and the aligned one.
   Step &allocate(bool isOnStack, const Term *bytes, uint64_t alignment,
                  Type pointer);
+  /// Gives an allocation an aligned pointer that may differ from the other.
+  const Term *alignAllocation(Step &step);
+  /// Requires that no two of these point into one allocation.
+  void requireSeparate(Parts pointers);
   /// Stack memory that is written once, to pass a struct by its address.
   const Term *makeSlot(Type type);
   /// Puts a Record in the place of each pointer to a slot that has been filled.

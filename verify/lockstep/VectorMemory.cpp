@@ -21,13 +21,12 @@ public:
 
   /// Reads the element at `at` into `lanes`, or writes the next of them to it.
   void access(Parts at, const Term *mask, const Term *otherwise) {
-    Terms place{mask};
+    Terms place;
     for (auto [d, i] : llvm::enumerate(at))
       place.append({i, view.size(d)});
     // Past the end, only these two ops may be defined.
-    if (mask->asInteger() != 0)
-      t.require("the lane is in bounds", place,
-                !isa<vector::LoadOp, vector::StoreOp>(op));
+    t.require("the lane is in bounds", place,
+              !isa<vector::LoadOp, vector::StoreOp>(op), mask);
     Field field{t.pair.partsOf(view.type.getElementType()).front(), 0};
     uint64_t alignment =
         std::max(view.element().alignment, std::exchange(claimed, 0));

@@ -2,6 +2,7 @@
 
 #include "support/Validity.h"
 #include "verify/driver/Pairing.h"
+#include "verify/local/OpKinds.h"
 #include "verify/pipeline/Leftovers.h"
 #include "verify/prove/Prove.h"
 
@@ -136,12 +137,17 @@ void ProofChain::proveOneByOne(MutableArrayRef<Link> batch,
 }
 
 void ProofChain::tryEach(MutableArrayRef<Link> batch, const Options &limits) {
-  constexpr std::chrono::seconds longest(5);
+  constexpr std::chrono::microseconds forEachOp(150);
+  std::chrono::microseconds longest = std::chrono::seconds(2);
+  for (const Link &link : batch)
+    longest += local::countOps(**link.input) * forEachOp;
   Options attempt = limits;
   attempt.budget = limits.budget.share(0.8);
   if (!attempt.budget.steps)
     attempt.budget.deadline =
-        Budget::Clock::now() + attempt.budget.timeLeft(longest * batch.size());
+        Budget::Clock::now() +
+        attempt.budget.timeLeft(
+            std::chrono::ceil<std::chrono::milliseconds>(longest));
   std::vector<ModulePair> pairs;
   for (const Link &link : batch)
     pairs.push_back({**link.input, **link.output});
@@ -250,7 +256,7 @@ void ProofChain::reportLink(size_t index, Report &report) {
                   ": what makes code of the last IR is trusted, "
                   "with OpenMP's outlining and LLVM or your compiler"
             : link.name + " is nform's own, and is trusted: " +
-                  StringRef(link.obstacles.back().message));
+                  link.obstacles[link.obstacles.size() > 1].message);
     if (!last) {
       end.severity = Severity::Warning;
       end.message += ", and no step was proved";
