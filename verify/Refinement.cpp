@@ -1,8 +1,10 @@
 #include "verify/Refinement.h"
 
+#include "rewrite/Scope.h"
 #include "verify/ProofTrace.h"
 #include "verify/local/AlignedProgram.h"
 #include "verify/lockstep/Lockstep.h"
+#include "verify/spell/Structure.h"
 
 namespace nform {
 using local::Tactics;
@@ -69,6 +71,16 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
     return stepped;
   if (extent.ops < manyOps && isRefuted && isRefuted({}))
     return {};
+  // The model has loops only in their structured forms.
+  std::array<OwningOpRef<Operation *>, 2> copies;
+  for (auto [function, copy] : llvm::zip(std::array{&before, &after}, copies))
+    if (isLowered && spell::hasLoopOfBranches(topLevelOp(*function))) {
+      IRMapping twins;
+      copy = topLevelOp(*function)->clone(twins);
+      *function =
+          cast<FunctionOpInterface>(twins.lookup(function->getOperation()));
+      spell::structureBranches(*copy);
+    }
   // A proof as one knows all the context, and sees if no input is covered.
   if (isSmall) {
     if (asOne() || whole.isVacuous)

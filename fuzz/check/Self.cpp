@@ -10,6 +10,7 @@
 #include "rewrite/Scope.h"
 #include "support/Files.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -52,6 +53,10 @@ static bool nudgeAttribute(Operation *op, uint64_t random) {
   SmallVector<NamedAttribute> edits;
   for (NamedAttribute entry : op->getAttrDictionary()) {
     Attribute value = entry.getValue();
+    // An op keeps no value for an enumeration that is out of range.
+    if (entry.getName() == "ordering" ||
+        (isa<LLVM::ICmpOp, LLVM::FCmpOp>(op) && entry.getName() == "predicate"))
+      continue;
     if (auto number = dyn_cast<IntegerAttr>(value)) {
       APInt bits = number.getValue();
       value = IntegerAttr::get(number.getType(), change > 0 ? ++bits : --bits);
@@ -82,6 +87,11 @@ static bool nudgeAttribute(Operation *op, uint64_t random) {
 
 static bool promiseNoOverflow(Operation *op, uint64_t random) {
   auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  if (auto lowered = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op)) {
+    lowered.setOverflowFlags(random % 2 ? LLVM::IntegerOverflowFlags::nsw
+                                        : LLVM::IntegerOverflowFlags::nuw);
+    return true;
+  }
   if (flagged)
     op->setAttr(flagged.getIntegerOverflowAttrName(),
                 arith::IntegerOverflowFlagsAttr::get(
@@ -238,6 +248,52 @@ static bool isDefinedInModel(Trial &trial, ModuleOp module) {
   return true;
 }
 
+/// Runs upstream's passes on a copy. Null if they fail.
+static OwningOpRef<ModuleOp> loweredBy(ModuleOp module, StringRef passes) {
+  announce({"a lowering", Actor::Foreign});
+  OwningOpRef<ModuleOp> lowered = module.clone();
+  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+  PassManager manager(module.getContext());
+  if (failed(parsePassPipeline(passes, manager)) ||
+      failed(manager.run(*lowered)))
+    return nullptr;
+  return lowered;
+}
+
+/// Doubts the proofs in lockstep, by small edits to a lowered program. Returns
+/// whether it could make one.
+static bool testLowering(Trial &trial, ModuleOp given, uint64_t random) {
+  if (given
+          .walk([](Operation *op) {
+            return llvm::any_of(op->getOperandTypes(),
+                                llvm::IsaPred<TensorType>)
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted())
+    return false;
+  static constexpr StringRef stages[] = {
+      "convert-linalg-to-loops,convert-vector-to-scf",
+      "expand-strided-metadata,lower-affine", "convert-scf-to-cf",
+      "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts"};
+  size_t last = std::min<size_t>(1 + random % 5, std::size(stages) - 1);
+  OwningOpRef<ModuleOp> before =
+      loweredBy(given, llvm::join(ArrayRef(stages).take_front(last), ","));
+  OwningOpRef<ModuleOp> after =
+      before ? loweredBy(*before, stages[last]) : nullptr;
+  if (!after)
+    return false;
+  trial.doubtsProofs = true;
+  size_t pairs = trial.rigor == Rigor::Routine ? 4 : SIZE_MAX;
+  if (trial.judge({"a mutation"}, *before, *after))
+    forEachVariant(*after, random, anyPerturbation(mix(random, 1)),
+                   [&](OwningOpRef<ModuleOp> twin) {
+                     return trial.judge({"a mutation"}, *before, *twin) &&
+                            --pairs;
+                   });
+  return true;
+}
+
 namespace {
 class SelfSubject : public Subject {
 public:
@@ -254,6 +310,9 @@ public:
     if ((random >> 32) % 4 == 0 || trial.oracle == Oracle::Compiled)
       if (!trial.checkCompiled(given, given))
         return;
+
+    if ((random >> 36) % 4 == 0 && testLowering(trial, given, mix(random, 3)))
+      return;
 
     // Sides that differ in more than the one place give the prover more to do.
     OwningOpRef<ModuleOp> start = given.clone();

@@ -165,6 +165,8 @@ static constexpr Interest interests[] = {
      "loop.min-bound=20 index.as-map=20 loop.narrow=0.2"},
     {"range-folding", "scf",
      "index.as-map=0.1 subscript.expression=6 subscript.shifted=3"},
+    {"convert-to-llvm func-to-llvm", "scalar scf vector",
+     "tensor.=0 linalg.=0 tiles.=0 statement.linalg=0"},
     {"scf", "scf", "loop.strided=3"},
     {"loop hoist-invariant count-trips licm", "affine scf", ""},
     {"unsupported-floats supported-types", "scalar vector",

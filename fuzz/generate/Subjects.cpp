@@ -93,6 +93,10 @@ Generator programsIn(const Form &form, MLIRContext &context,
 }
 
 Generator programsForPipeline(StringRef pipeline) {
+  if (pipeline.contains("tosa-"))
+    return writeTosaProgram;
+  if (pipeline.contains("complex-"))
+    return writeComplexProgram;
   std::vector<std::string> focuses;
   int depth = 0;
   std::string name;

@@ -119,7 +119,12 @@ static void share(Translator &t, ArrayRef<OpFoldResult> lower,
 
 static bool translateParallel(Translator &t, LoopLikeOpInterface op) {
   if (t.isFlattened(op))
-    t.bind(op->getResults(), serialize(t, op, {}, t.get(op.getInits())));
+    t.bind(op->getResults(),
+           serialize(
+               t, op, {},
+               t.get(isa<scf::ParallelOp>(op)
+                         ? ValueRange(cast<scf::ParallelOp>(op).getInitVals())
+                         : ValueRange())));
   else if (!op->getNumResults() && !op->hasAttr("mapping"))
     share(t, *op.getLoopLowerBounds(), *op.getLoopUpperBounds(),
           *op.getLoopSteps(), op->getRegion(0));

@@ -39,6 +39,9 @@ Val produceExact(ProgramWriter &w, const Ty &type);
 Val constantOf(ProgramWriter &w, const Ty &type);
 /// A literal for an element of `type`, often one at an edge of its range.
 std::string literalOf(Choices &choices, const Ty &type);
+/// The same for all elements of a static shape, in brackets.
+std::string denseLiteral(Choices &choices, const Ty &type,
+                         ArrayRef<KnownInteger> shape);
 void writeStatement(ProgramWriter &w);
 /// Writes some linalg op into `buffer`.
 void writeLinalg(ProgramWriter &w, const Val &buffer);
@@ -131,6 +134,10 @@ ArrayRef<StatementKind> accessStatements();
 /// The caller knows that the place is in bounds and free of races.
 Val loadFrom(ProgramWriter &w, const BufferElement &place);
 void storeTo(ProgramWriter &w, const BufferElement &place, const Val &value);
+
+// Remade.cpp
+
+ArrayRef<Producer> remadeProducers();
 
 // Kernels.cpp
 

@@ -76,8 +76,8 @@ std::string literalOf(Choices &choices, const Ty &type) {
   return std::to_string(llvm::SignExtend64(value, width));
 }
 
-static std::string denseLiteral(Choices &choices, const Ty &type,
-                                ArrayRef<KnownInteger> shape) {
+std::string denseLiteral(Choices &choices, const Ty &type,
+                         ArrayRef<KnownInteger> shape) {
   if (shape.empty())
     return literalOf(choices, type);
   Words rows;
@@ -180,7 +180,7 @@ Val produce(ProgramWriter &w, const Ty &type) {
                      controlProducers(), parallelProducers(), accessProducers(),
                      tensorProducers(), tileProducers(), linalgProducers(),
                      namedLinalgProducers(), packProducers(), vectorProducers(),
-                     transferProducers()}),
+                     transferProducers(), remadeProducers()}),
           producersOf(kind, {elementwiseProducers(), mathProducers()})};
     return byKind;
   }();
