@@ -14,12 +14,25 @@ static bool hasImpossibleSize(Type type) {
          });
 }
 
+static bool lacksData(Attribute constant) {
+  auto dense = dyn_cast<DenseIntOrFPElementsAttr>(constant);
+  bool isSplat = false;
+  return dense && !dense.empty() && !dense.isSplat() &&
+         !DenseElementsAttr::isValidRawBuffer(dense.getType(),
+                                              dense.getRawData(), isSplat);
+}
+
 LogicalResult verifyMadeIr(Operation *root) {
   WalkResult walked = root->walk([](Operation *op) -> WalkResult {
     for (Type type : op->getResultTypes())
       if (hasImpossibleSize(type))
         return op->emitOpError("gives a type with an impossible size: ")
                << type;
+    if (!op->hasTrait<OpTrait::ConstantLike>())
+      return WalkResult::advance();
+    for (NamedAttribute attribute : op->getAttrDictionary())
+      if (lacksData(attribute.getValue()))
+        return op->emitOpError("has a constant with too few bytes of data");
     return WalkResult::advance();
   });
   return walked.wasInterrupted() ? failure() : mlir::verify(root);

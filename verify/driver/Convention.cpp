@@ -306,6 +306,14 @@ std::optional<std::string> addedPromise(FunctionOpInterface before,
   return std::nullopt;
 }
 
+bool returnsOtherTypes(Operation *op) {
+  auto function = isa<LLVM::ReturnOp>(op)
+                      ? dyn_cast<FunctionOpInterface>(op->getParentOp())
+                      : nullptr;
+  return function &&
+         !llvm::equal(op->getOperandTypes(), function.getResultTypes());
+}
+
 static bool isBufferizedGlobal(Operation *before, memref::GlobalOp after) {
   auto type = before->getAttrOfType<TypeAttr>("type");
   return before->getName().getStringRef() == "ml_program.global" && type &&

@@ -59,6 +59,10 @@ constexpr StringLiteral cInterfacePrefix = "_mlir_ciface_";
 /// Whether `wrapper` has the signature of the C interface of `function`.
 bool isCInterfaceOf(FunctionOpInterface wrapper, FunctionOpInterface function);
 
+/// Whether `op` is an `llvm.return` that a conversion has left in a function of
+/// other types. MLIR's verifier lets that pass.
+bool returnsOtherTypes(Operation *op);
+
 inline bool isLocal(LLVM::Linkage linkage) {
   return linkage == LLVM::Linkage::Private ||
          linkage == LLVM::Linkage::Internal;

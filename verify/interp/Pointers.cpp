@@ -236,15 +236,8 @@ Datum lift(Machine &m, const Datum &value, Type type) {
     layout.strides.push_back(m.index(membersOf(fields[4])[d].cell));
   }
   if (llvm::any_of(layout.sizes, [](int64_t size) { return size < 0; }))
-    m.undefined("a descriptor has a negative size");
+    m.stop(Stop::Unclear, "a descriptor has a negative size");
   BufferView view(fields[1].view->buffer, layout);
-  // What reads an output checks no bounds.
-  int64_t lowest = view.offset;
-  for (auto [size, stride] : llvm::zip(view.sizes, view.strides))
-    lowest = m.multiplyAdd(size - 1, std::min<int64_t>(stride, 0), lowest);
-  if (view.count() && !view.buffer->freedBy &&
-      (lowest < 0 || view.extent() > static_cast<int64_t>(view.cells().size())))
-    m.undefined("a descriptor reaches outside its buffer");
   if (view.buffer->element != element &&
       !(element.isIndex() && view.buffer->element == loweredType(element)) &&
       !view.buffer->freedBy)

@@ -99,7 +99,8 @@ const Code &CompiledProgram::code(Block &block) {
       for (OpOperand &operand : op.getOpOperands())
         compiled.yields.push_back(use(operand));
       // One without semantics must still stop the run.
-      if (OpTable::get().handlers.contains(op.getName().getStringRef()))
+      if (OpTable::get().handlers.contains(op.getName().getStringRef()) &&
+          !returnsOtherTypes(&op))
         continue;
     }
     Step step = compile(&op);
@@ -150,6 +151,8 @@ static Step unsupportedStep(std::string what) {
 }
 
 Step CompiledProgram::compile(Operation *op) {
+  if (returnsOtherTypes(op))
+    return unsupportedStep("a return of other types than its function has");
   for (TypeRange types :
        {TypeRange(op->getOperands()), TypeRange(op->getResults())})
     for (Type type : types)

@@ -177,6 +177,8 @@ void Translator::translateTerminator(Operation *terminator,
     return choose(scalar(op->getOperand(0)), cases,
                   [&](size_t i) { go(i == cases.size() ? 0 : i + 1); });
   }
+  if (returnsOtherTypes(op))
+    refuse("it returns other types than its function has");
   if (isa<LLVM::UnreachableOp, ub::UnreachableOp>(op))
     return stop();
   if (exit && isa<func::ReturnOp, LLVM::ReturnOp, gpu::ReturnOp,

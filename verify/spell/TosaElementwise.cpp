@@ -250,16 +250,7 @@ static Value applyScale(Speller &s, Value value, Value multiplier, Value shift,
   }
   Value product = s.apply("arith.muli",
                           {s.resize(value, wide), s.resize(multiplier, wide)});
-  Value scaled =
-      s.resize(shiftRounding(s, product, shift, more), s.getI32Type());
-  Value isValid = s.apply(
-      "arith.andi",
-      {s.compare(Predicate::sge, shift, s.number(shift.getType(), 2)),
-       s.compare(Predicate::sle, shift, s.number(shift.getType(), 62))});
-  isValid = s.apply("arith.andi",
-                    {isValid, s.compare(Predicate::sge, multiplier,
-                                        s.number(multiplier.getType(), 0))});
-  return s.select(isValid, scaled, s.make<ub::PoisonOp>(scaled.getType()));
+  return s.resize(shiftRounding(s, product, shift, more), s.getI32Type());
 }
 
 static Value spellRescale(Speller &s, RescaleOp op) {
@@ -279,6 +270,15 @@ static Value spellRescale(Speller &s, RescaleOp op) {
               shift = s.at(op.getShift(), channel);
         value = applyScale(s, value, multiplier, shift,
                            op.getRoundingMode() == RoundingMode::DOUBLE_ROUND);
+        Value isValid = s.apply(
+            "arith.andi",
+            {s.compare(Predicate::sge, shift, s.number(shift.getType(), 2)),
+             s.compare(Predicate::sle, shift, s.number(shift.getType(), 62))});
+        isValid =
+            s.apply("arith.andi",
+                    {isValid, s.compare(Predicate::sge, multiplier,
+                                        s.number(multiplier.getType(), 0))});
+        value = s.select(isValid, value, s.make<ub::PoisonOp>(wide));
         return clip(s,
                     exactSum(s, value,
                              s.resize(onlyElement(s, op.getOutputZp()), wide)),
