@@ -23,6 +23,12 @@ config.available_features.add(f"gcc-{gcc.stdout.strip()}")
 if runtime:
     config.available_features.add("sanitize")
 config.substitutions += [
+    (
+        "%lower_with_stock",
+        "--tosa-to-arith --one-shot-bufferize=bufferize-function-boundaries"
+        " --convert-linalg-to-loops --convert-vector-to-scf --lower-affine --convert-scf-to-cf"
+        " --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts",
+    ),
     # Stock mlir-opt, with the runtime that a sanitized plugin needs.
     ("%plugin_host", f"env LD_PRELOAD={runtime} mlir-opt" if runtime else "mlir-opt"),
     ("%root", str(root)),

@@ -46,9 +46,10 @@ def test_pipeline_leaves_no_file_behind(tmp_path, monkeypatch):
     assert not os.listdir()
 
 
-def test_a_lowering_is_unknown_unless_the_proof_ends_before_it():
-    pipeline = "lower-affine,convert-scf-to-cf,convert-to-llvm"
-    assert isinstance(nform.verify(AXPY, pipeline=pipeline), nform.Unknown)
+def test_a_lowering_is_proved_unless_the_proof_ends_before_it():
+    pipeline = "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
+    whole = nform.verify(AXPY, pipeline=pipeline)
+    assert whole.proved and "proof_ends_at" not in whole.details
     ended = nform.verify(AXPY, pipeline=pipeline, prove_until="loops")
     assert ended.proved and ended.details["proof_ends_at"]["step"] == 2
 

@@ -12,6 +12,9 @@ namespace nform::lockstep {
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
                    const Options &options);
 
+/// The names of the ops that it may give a meaning.
+std::vector<std::string> opsWithMeaning();
+
 } // namespace nform::lockstep
 
 #endif // NFORM_VERIFY_LOCKSTEP_LOCKSTEP_H

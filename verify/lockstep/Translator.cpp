@@ -5,6 +5,7 @@
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "verify/lockstep/Lockstep.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::lockstep {
@@ -20,6 +21,11 @@ static const MeaningTable &meaningTable() {
     return all;
   }();
   return table;
+}
+
+std::vector<std::string> opsWithMeaning() {
+  auto names = meaningTable().meanings.keys();
+  return {names.begin(), names.end()};
 }
 
 Translator::Translator(ProgramPair &pair, Side side, FunctionPair functions,

@@ -7,6 +7,11 @@
 #include "verify/prove/Prove.h"
 
 namespace nform {
+
+/// The first note of a finding says more than its message.
+static const std::string &reasonOf(const Finding &finding) {
+  return finding.notes.empty() ? finding.message : finding.notes[0].message;
+}
 namespace json = llvm::json;
 
 static std::optional<Finding> findInvalidOp(ModuleOp module) {
@@ -256,7 +261,7 @@ void ProofChain::reportLink(size_t index, Report &report) {
                   ": what makes code of the last IR is trusted, "
                   "with OpenMP's outlining and LLVM or your compiler"
             : link.name + " is nform's own, and is trusted: " +
-                  link.obstacles[link.obstacles.size() > 1].message);
+                  reasonOf(link.obstacles.front()));
     if (!last) {
       end.severity = Severity::Warning;
       end.message += ", and no step was proved";
@@ -283,12 +288,11 @@ void ProofChain::reportLink(size_t index, Report &report) {
       return;
     }
     report.add(describe(link));
-    if (!link.verdict->isRefuted() && link.progress.hasLeftLoops &&
-        !(last && last->progress.hasLeftLoops))
+    bool isFirstGap = !last || !last->progress.hasLeftLoops || !last->isGap;
+    if (!link.verdict->isRefuted() && link.progress.hasLeftLoops && isFirstGap)
       report.findings.back().addNote(
-          link.position, "it lowers to branches or to the LLVM or NVVM "
-                         "dialect; --prove-until loops ends the proof before "
-                         "it");
+          link.position, "it leaves branches, or the LLVM or NVVM dialect; "
+                         "--prove-until loops ends the proof before it");
   }
 }
 

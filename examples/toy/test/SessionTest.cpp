@@ -141,10 +141,8 @@ TEST_F(Driver, VerifiesEachPass) {
       << errors;
 }
 
-TEST_F(Driver, StopsAtALoweringThatIsNotProved) {
-  EXPECT_FALSE(runVerified("toy-lower,lower-affine,convert-to-llvm"));
-  EXPECT_TRUE(StringRef(errors).contains("pass convert-to-llvm is not proved"))
-      << errors;
+TEST_F(Driver, ProvesALowering) {
+  EXPECT_TRUE(runVerified("toy-lower,lower-affine,convert-to-llvm")) << errors;
 }
 
 TEST_F(Driver, StopsAtAWrongFunctionPass) {

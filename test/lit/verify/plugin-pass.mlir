@@ -4,13 +4,19 @@
 // RUN:   --pass-pipeline='builtin.module(nform-verify{pipeline=lower-affine,cse})' | FileCheck %s
 // CHECK: scf.for
 
-// RUN: not nform-opt %s --nform-verify='pipeline=lower-affine,convert-scf-to-cf' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: error: pass convert-scf-to-cf is not proved
+// RUN: nform-opt %s --nform-verify='pipeline=lower-affine,convert-scf-to-cf' | grep cf.cond_br
+// RUN: not nform-opt %s --nform-verify='pipeline=convert-arith-to-emitc' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// UNKNOWN: error: pass convert-arith-to-emitc is not proved
 
 // RUN: not nform-opt %root/examples/interchange/payload.mlir --nform-verify=pipeline=no-such-pass 2>&1 | FileCheck %s --check-prefix=TYPO
 // TYPO: error: {{.*}}unknown pass 'no-such-pass'
 // RUN: not nform-opt %s --nform-verify 2>&1 | FileCheck %s --check-prefix=EMPTY
 // EMPTY: error:
+
+func.func @twice(%x: f32) -> f32 {
+  %r = arith.addf %x, %x : f32
+  return %r : f32
+}
 
 func.func @fill(%x: f32, %a: memref<?xf32>, %n: index) {
   affine.for %i = 0 to %n {

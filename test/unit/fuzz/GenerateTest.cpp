@@ -93,18 +93,18 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
   std::set<std::string> missing;
   for (const std::string &name : model::modelledOps(context))
     if (!StringRef(name).starts_with("gpu.") &&
-        !StringRef(name).starts_with("linalg.") &&
+        !StringRef(name).starts_with("linalg.") && !StringRef(name).starts_with("llvm.") &&
         !OperationName(name, &context).hasTrait<OpTrait::IsTerminator>())
       missing.insert(name);
-  for (unsigned seed = 0; seed < 20'000; ++seed)
-    parse(generate(anyProgram(), seed).payload)->walk([&](Operation *op) {
+  for (auto [programs, count] : {std::pair(anyProgram(), 20'000U), {programsForPipeline("convert-complex-to-standard"), 2'000U}})
+  for (unsigned seed = 0; seed < count; ++seed)
+    parse(generate(programs, seed).payload)->walk([&](Operation *op) {
       missing.erase(op->getName().getStringRef().str());
     });
   // docs/generators.md names these as limits.
   EXPECT_EQ(llvm::join(missing, " "),
             "arith.scaling_extf arith.scaling_truncf bufferization.dealloc "
-            "bufferization.to_buffer bufferization.to_tensor llvm.mlir.poison "
-            "llvm.mlir.undef tensor.rank vector.type_cast");
+            "bufferization.to_buffer bufferization.to_tensor builtin.unrealized_conversion_cast memref.extract_aligned_pointer_as_index memref.reshape tensor.bitcast tensor.rank vector.print vector.type_cast vector.vscale");
 }
 
 TEST_F(Generate, TheSizesMatter) {

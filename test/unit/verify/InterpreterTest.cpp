@@ -3,14 +3,15 @@
 #include "verify/Semantics.h"
 #include "verify/interp/Kernel.h"
 #include "verify/refute/Outputs.h"
+#include "verify/scalar/Spelling.h"
 
 namespace nform {
 namespace {
 
 using namespace interp;
 
-constexpr const char *interpreterInputs[] = {"control", "gpu", "memory",
-                                             "tensors", "vectors"};
+constexpr const char *interpreterInputs[] = {
+    "complex", "control", "gpu", "llvm", "memory", "tensors", "vectors"};
 
 /// The results, with `?` for poison, or the kind of stop and its message.
 std::string runWithoutArguments(func::FuncOp function) {
@@ -67,6 +68,7 @@ TEST_F(InterpreterTest, EachOpWithAHandlerOfItsOwnIsTested) {
   for (const std::string &name : coveredOps(context)) {
     OperationName op(name, &context);
     EXPECT_TRUE(tested.contains(name) || isCoveredScalarOp(op) ||
+                llvm::is_contained(llvmScalarOps(), name) ||
                 op.hasInterface<linalg::LinalgOp>())
         << name;
   }
@@ -158,8 +160,7 @@ TEST_F(InterpreterTest, UsersGiveOpsSemantics) {
     return runWithoutArguments(module->lookupSymbol<func::FuncOp>("f"));
   };
   EXPECT_EQ(expandAndRun(""), "4");
-  EXPECT_EQ(expandAndRun("{refuses}"),
-            "unsupported: no semantics for 'vector.vscale'");
+  EXPECT_EQ(expandAndRun("{refuses}"), "1");
   EXPECT_THROW(expandAndRun("{cycles}"), InputError);
   EXPECT_THROW(expandAndRun("{mistypes}"), InputError);
 }

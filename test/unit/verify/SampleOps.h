@@ -97,6 +97,53 @@ inline std::vector<std::string> sampleOps() {
   add("ub.poison llvm.mlir.poison", ": i8");
   return lines;
 }
+
+/// The same for the scalar ops of the LLVM dialect.
+inline std::vector<std::string> sampleLlvmOps() {
+  std::vector<std::string> lines;
+  auto add = [&](StringRef names, StringRef rest) {
+    for (StringRef name : llvm::split(names, ' '))
+      lines.push_back(("llvm." + name + " " + rest).str());
+  };
+  auto intrinsic = [&](StringRef names, StringRef rest) {
+    for (StringRef name : llvm::split(names, ' '))
+      lines.push_back(("\"llvm.intr." + name + "\"" + rest).str());
+  };
+  add("add sub mul and or xor shl ashr lshr sdiv udiv srem urem",
+      "%i8a, %i8b : i8");
+  for (std::string flag : {"overflow<nsw>", "overflow<nuw>"}) {
+    add("add sub mul shl", "%i8a, %i8b " + flag + " : i8");
+    add("trunc", "%i32a " + flag + " : i32 to i8");
+  }
+  add("icmp", "\"ult\" %i8a, %i8b : i8");
+  add("fcmp", "\"ole\" %f16a, %f16b : f16");
+  add("select", "%i1a, %i8a, %i8b : i1, i8");
+  add("sext zext", "%i8a : i8 to i32");
+  add("sitofp uitofp", "%i8a : i8 to f16");
+  add("fptosi fptoui", "%f16a : f16 to i8");
+  add("fpext", "%f16a : f16 to f32");
+  add("fptrunc", "%f32a : f32 to f16");
+  add("bitcast", "%i32a : i32 to f32");
+  add("fadd fsub fmul fdiv frem", "%f16a, %f16b : f16");
+  add("fneg", "%f16a : f16");
+  add("mlir.constant", "(3 : i8) : i8");
+  intrinsic("smax smin umax umin", "(%i8a, %i8b) : (i8, i8) -> i8");
+  intrinsic("ctpop", "(%i8a) : (i8) -> i8");
+  for (std::string flag : {"true", "false"}) {
+    intrinsic("ctlz cttz",
+              "(%i8a) <{is_zero_poison = " + flag + "}> : (i8) -> i8");
+    intrinsic("abs",
+              "(%i8a) <{is_int_min_poison = " + flag + "}> : (i8) -> i8");
+  }
+  intrinsic("acos asin atan ceil cos cosh exp exp2 fabs floor log log10 log2 "
+            "nearbyint rint round roundeven sin sinh sqrt tan tanh trunc",
+            "(%f32a) : (f32) -> f32");
+  intrinsic("atan2 copysign maximum maxnum minimum minnum pow",
+            "(%f32a, %f32b) : (f32, f32) -> f32");
+  intrinsic("fma", "(%f16a, %f16b, %f16c) : (f16, f16, f16) -> f16");
+  intrinsic("powi", "(%f32a, %i32a) : (f32, i32) -> f32");
+  return lines;
+}
 // NOLINTEND(performance-inefficient-string-concatenation)
 
 /// A function around `body`, with the arguments `%i8a`, `%i8b`, `%i8c` and so

@@ -34,8 +34,8 @@ func.func @branch_on_poison() attributes {expect = "undefined: poison"} {
   scf.if %poison {}
   return
 }
-func.func @no_semantics() attributes {expect = "unsupported: 'vector.vscale'"} {
-  %scale = vector.vscale
+func.func @no_semantics() attributes {expect = "unsupported: 'gpu.lane_id'"} {
+  %lane = gpu.lane_id
   return
 }
 

@@ -117,6 +117,7 @@ func.func @outlined() -> memref<2x3xindex> attributes {expect = "2x3[4 4 1 4 4 1
   %unranked = memref.cast %host : memref<2x3xindex> to memref<*xindex>
   gpu.host_register %unranked : memref<*xindex>
   gpu.memcpy %host, %device : memref<2x3xindex>, memref<2x3xindex>
+  gpu.wait
   gpu.dealloc %device : memref<2x3xindex>
   return %host : memref<2x3xindex>
 }

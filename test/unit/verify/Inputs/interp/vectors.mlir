@@ -132,3 +132,8 @@ func.func @sum_of_no_lanes() -> f32 attributes {expect = "-0.0"} {
   %r = vector.mask %off { vector.reduction <add>, %v : vector<2xf32> into f32 } : vector<2xi1> -> f32
   return %r : f32
 }
+
+func.func @scale() -> index attributes {expect = "1"} {
+  %scale = vector.vscale
+  return %scale : index
+}

@@ -1,0 +1,22 @@
+// ceildiv negates the least integer, and gives the wrong sign.
+//
+// RUN: mlir-opt %s --lower-affine -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @main differs
+//
+// Stock tools print this, where -3074457345618258602 is right.
+// RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=i64 | FileCheck %s --check-prefix=PRINTS --match-full-lines
+// PRINTS: 3074457345618258602
+
+func.func @test(%x: index) -> i64 {
+  %m = affine.min affine_map<()[s] -> (s)>()[%x]
+  %q = affine.apply affine_map<(d) -> (d ceildiv 3)>(%m)
+  %r = arith.index_cast %q : index to i64
+  return %r : i64
+}
+
+func.func @main() -> i64 {
+  %x = arith.constant -9223372036854775808 : index
+  %r = call @test(%x) : (index) -> i64
+  return %r : i64
+}

@@ -1,0 +1,20 @@
+// acosh squares its operand, which overflows.
+//
+// RUN: mlir-opt %s --math-expand-ops -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// Stock tools print this, where 69.77 is right.
+// RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=f32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
+// PRINTS: INF
+
+func.func @test(%x: f32) -> f32 {
+  %r = math.acosh %x : f32
+  return %r : f32
+}
+
+func.func @main() -> f32 {
+  %x = arith.constant 1.0e+30 : f32
+  %r = call @test(%x) : (f32) -> f32
+  return %r : f32
+}

@@ -1,0 +1,20 @@
+// asinh cancels a large negative operand to the logarithm of 0.
+//
+// RUN: mlir-opt %s --math-expand-ops -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// Stock tools print this, where -12.206 is right.
+// RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=f32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
+// PRINTS: -INF
+
+func.func @test(%x: f32) -> f32 {
+  %r = math.asinh %x : f32
+  return %r : f32
+}
+
+func.func @main() -> f32 {
+  %x = arith.constant -1.0e+5 : f32
+  %r = call @test(%x) : (f32) -> f32
+  return %r : f32
+}

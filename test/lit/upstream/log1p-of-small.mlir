@@ -1,0 +1,20 @@
+// log1p and expm1 add or subtract 1, which loses a small operand altogether.
+//
+// RUN: mlir-opt %s --convert-math-to-llvm -o %t
+// RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
+// CHECK: error: @test differs
+//
+// Stock tools print this, where 1.0e-10 is right.
+// RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=f32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
+// PRINTS: 0.000000e+00
+
+func.func @test(%x: f32) -> f32 {
+  %r = math.log1p %x : f32
+  return %r : f32
+}
+
+func.func @main() -> f32 {
+  %x = arith.constant 1.0e-10 : f32
+  %r = call @test(%x) : (f32) -> f32
+  return %r : f32
+}
