@@ -4,6 +4,7 @@
 #include "nform/Finding.h"
 #include "nform/Options.h"
 
+#include "verify/scalar/Runtime.h"
 #include <functional>
 
 namespace nform {
@@ -21,10 +22,6 @@ std::optional<Stage> findStage(StringRef form);
 /// values: the number of a RuntimeCheck, and the two values that its message
 /// shows.
 constexpr StringLiteral faultFunction = "nform.fault";
-
-/// Stands before the name of a C library function that the code calls, if the
-/// module has a symbol of that name itself. The back end takes it off.
-constexpr StringLiteral libraryPrefix = "nform.library.";
 
 /// A test that checked code makes at run time.
 struct RuntimeCheck {

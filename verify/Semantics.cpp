@@ -22,7 +22,8 @@ static SmallVector<Operation *> spelledOps(Operation *root) {
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
     if (op != root &&
-        spell::spellingTable().contains(op->getName().getStringRef()))
+        (spell::spellingTable().contains(op->getName().getStringRef()) ||
+         !spell::mathOpCalledBy(op).empty()))
       ops.push_back(op);
   });
   return ops;

@@ -106,10 +106,11 @@ static Value expandScalar(BuilderAt &b, Operation *op, ValueRange operands,
     StringRef suffix = x.getType().isF32()   ? "f"
                        : x.getType().isF64() ? ""
                                              : "l";
-    return b
-        .callExternal((op->getName().stripDialect() + suffix).str(),
-                      x.getType(), x)
-        .getResult(0);
+    func::CallOp call = b.callExternal(
+        (op->getName().stripDialect() + suffix).str(), x.getType(), x);
+    // So a proof knows it from a call that the program makes for its effects.
+    call->setAttr("llvm.readnone", b.getUnitAttr());
+    return call.getResult(0);
   });
 }
 

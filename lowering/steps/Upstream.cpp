@@ -112,7 +112,25 @@ LogicalResult lowerAffine(ModuleOp module, const LoweringOptions &) {
   populateAffineToStdConversionPatterns(patterns);
   populateAffineToVectorConversionPatterns(patterns);
   affine::populateAffineExpandIndexOpsPatterns(patterns);
-  return convertAway(module, "affine", std::move(patterns));
+  auto given = collect<arith::DivSIOp>(module);
+  llvm::DenseSet<Operation *> isGiven(given.begin(), given.end());
+  if (failed(convertAway(module, "affine", std::move(patterns))))
+    return failure();
+  // A `ceildiv` divides `x <= 0 ? -x : x - 1`, which may be 2^63.
+  // Workaround(affine-ceildiv-of-minimum)
+  for (arith::DivSIOp division : collect<arith::DivSIOp>(module)) {
+    auto choice = division.getLhs().getDefiningOp<arith::SelectOp>();
+    auto test =
+        choice ? choice.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+    if (!isGiven.contains(division) && test &&
+        test.getPredicate() == arith::CmpIPredicate::sle) {
+      BuilderAt b(division);
+      replaceOp(division,
+                arith::DivUIOp::create(b, division.getLhs(), division.getRhs())
+                    .getResult());
+    }
+  }
+  return success();
 }
 
 /// Upstream's pattern divides to find a dynamic size, and crashes where one

@@ -90,7 +90,7 @@ static void runInsertElement(InsertElementOp op, Machine &m) {
   m[op.getResult()] = vector;
 }
 
-static void runShuffle(ShuffleVectorOp op, Machine &m) {
+static void runShuffleVector(ShuffleVectorOp op, Machine &m) {
   ArrayRef<Cell> first = m.view(op.getV1()).cells(),
                  second = m.view(op.getV2()).cells();
   ArrayRef<int32_t> mask = op.getMask();
@@ -287,7 +287,7 @@ static void runMulAdd(FMulAddOp op, Machine &m) {
 }
 
 template <typename OpT, arith::AtomicRMWKind Kind>
-static void runReduction(OpT op, Machine &m) {
+static void runReduceIntrinsic(OpT op, Machine &m) {
   ArrayRef<Cell> lanes = m.view(op->getOperands().back()).cells();
   const ScalarKernel &combiner =
       m.combiner(Kind, op.getType(), fastMathOfLlvmOp(op));
@@ -300,21 +300,21 @@ static void runReduction(OpT op, Machine &m) {
 
 static void addReductions(OpTable &table) {
   using Kind = arith::AtomicRMWKind;
-  table.add<runReduction<vector_reduce_add, Kind::addi>>();
-  table.add<runReduction<vector_reduce_fadd, Kind::addf>>();
-  table.add<runReduction<vector_reduce_mul, Kind::muli>>();
-  table.add<runReduction<vector_reduce_fmul, Kind::mulf>>();
-  table.add<runReduction<vector_reduce_and, Kind::andi>>();
-  table.add<runReduction<vector_reduce_or, Kind::ori>>();
-  table.add<runReduction<vector_reduce_xor, Kind::xori>>();
-  table.add<runReduction<vector_reduce_smax, Kind::maxs>>();
-  table.add<runReduction<vector_reduce_smin, Kind::mins>>();
-  table.add<runReduction<vector_reduce_umax, Kind::maxu>>();
-  table.add<runReduction<vector_reduce_umin, Kind::minu>>();
-  table.add<runReduction<vector_reduce_fmax, Kind::maxnumf>>();
-  table.add<runReduction<vector_reduce_fmin, Kind::minnumf>>();
-  table.add<runReduction<vector_reduce_fmaximum, Kind::maximumf>>();
-  table.add<runReduction<vector_reduce_fminimum, Kind::minimumf>>();
+  table.add<runReduceIntrinsic<vector_reduce_add, Kind::addi>>();
+  table.add<runReduceIntrinsic<vector_reduce_fadd, Kind::addf>>();
+  table.add<runReduceIntrinsic<vector_reduce_mul, Kind::muli>>();
+  table.add<runReduceIntrinsic<vector_reduce_fmul, Kind::mulf>>();
+  table.add<runReduceIntrinsic<vector_reduce_and, Kind::andi>>();
+  table.add<runReduceIntrinsic<vector_reduce_or, Kind::ori>>();
+  table.add<runReduceIntrinsic<vector_reduce_xor, Kind::xori>>();
+  table.add<runReduceIntrinsic<vector_reduce_smax, Kind::maxs>>();
+  table.add<runReduceIntrinsic<vector_reduce_smin, Kind::mins>>();
+  table.add<runReduceIntrinsic<vector_reduce_umax, Kind::maxu>>();
+  table.add<runReduceIntrinsic<vector_reduce_umin, Kind::minu>>();
+  table.add<runReduceIntrinsic<vector_reduce_fmax, Kind::maxnumf>>();
+  table.add<runReduceIntrinsic<vector_reduce_fmin, Kind::minnumf>>();
+  table.add<runReduceIntrinsic<vector_reduce_fmaximum, Kind::maximumf>>();
+  table.add<runReduceIntrinsic<vector_reduce_fminimum, Kind::minimumf>>();
 }
 
 static void addValueOps(OpTable &table) {
@@ -335,7 +335,7 @@ static void addValueOps(OpTable &table) {
   });
   table.add<runExtractElement>();
   table.add<runInsertElement>();
-  table.add<runShuffle>();
+  table.add<runShuffleVector>();
   table.add<runMulAdd>();
   table.add<runConversion>();
   table.add<LLVM::BitcastOp>([](LLVM::BitcastOp op, Machine &m) {

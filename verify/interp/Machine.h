@@ -257,7 +257,7 @@ Data callExternal(Machine &m, Operation *call, FunctionOpInterface callee,
 /// The bits of some lanes as lanes of another type, the lowest first.
 std::vector<Cell> bitCast(Machine &m, ArrayRef<Cell> lanes, Type from, Type to);
 /// Runs a `gpu.func` on each thread that it says it has.
-void runKernel(Machine &m, Operation *kernel, const Data &arguments);
+void runKernel(Machine &m, Operation *function, const Data &arguments);
 /// The iterations of a loop from `lower` up to `upper`.
 int64_t tripCount(Machine &m, int64_t lower, int64_t upper, int64_t step);
 /// Runs a counted loop whose last operands are the values that it carries.

@@ -47,7 +47,7 @@ static const Term *positionOf(Translator &t, Value position) {
   return t.terms.resize(t.scalar(position), t.terms.i64, /*isSigned=*/false);
 }
 
-static bool translateShuffle(Translator &t, ShuffleVectorOp op) {
+static bool translateShuffleVector(Translator &t, ShuffleVectorOp op) {
   if (!hasLanes(op.getType()))
     return false;
   Terms both = t.get(op->getOperands());
@@ -331,7 +331,7 @@ void addLlvmMeanings(MeaningTable &table) {
   addReductions(table);
   table.add(translateExtractValue);
   table.add(translateInsertValue);
-  table.add(translateShuffle);
+  table.add(translateShuffleVector);
   table.add(translateGep);
   table.add(translateIntToPtr);
   table.add(translateAlloca);

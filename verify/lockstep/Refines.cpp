@@ -26,8 +26,8 @@ static bool isWeakerForm(const Term *src, const Term *tgt) {
 bool Refinement::holdsByParts(const Term *src, const Term *tgt) {
   auto refines = [&](const Term *x, const Term *y) { return holds(x, y); };
   if (!isWeakerForm(src, tgt) &&
-      !(src->kind == Term::Compute && ranges.cannotWrap(tgt) &&
-        src->function->plain == tgt->function->plain))
+      (src->kind != Term::Compute || !ranges.cannotWrap(tgt) ||
+       src->function->plain != tgt->function->plain))
     return false;
   bool commutes = src->kind == Term::Compute &&
                   src->function->primitive.isCommutative() &&

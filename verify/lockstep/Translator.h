@@ -68,11 +68,11 @@ public:
   // Values and steps (Translator.cpp).
 
   Parts get(Value value) const;
-  Terms get(ValueRange values) const;
+  Terms get(ValueRange range) const;
   const Term *scalar(OpFoldResult value) const;
-  Terms scalars(ArrayRef<OpFoldResult> values) const;
+  Terms scalars(ArrayRef<OpFoldResult> list) const;
   void bind(Value value, Parts parts);
-  void bind(ValueRange values, Parts parts);
+  void bind(ValueRange range, Parts parts);
   /// Binds without a copy what `get` has given, or a slice of that.
   void alias(Value value, Parts parts) { values[value] = parts; }
   /// New Symbols for values of these types, but for what the types state.
@@ -99,7 +99,7 @@ public:
   /// The ways into a place, each with its values and the state.
   using Join = SmallVector<std::pair<Node *, Terms>, 2>;
   /// Ends the current node, if there is one.
-  void jump(Join &join, Parts values);
+  void jump(Join &join, Parts passed);
   /// Goes on where the ways meet, and gives the values. Nothing if none does.
   std::optional<Terms> enter(Join &join);
   /// Each arm must end with a jump.
@@ -110,13 +110,13 @@ public:
   void choose(const Term *key, ArrayRef<APInt> cases,
               function_ref<void(size_t)> arm, size_t first = 0);
   /// Goes on at the head of a loop, and puts its values in the place of these.
-  Node *enterLoop(Terms &values);
+  Node *enterLoop(Terms &passed);
   void closeLoop(Node *head, Join &back);
   /// A terminator that returns jumps to `exit`. Without one it has no
   /// semantics.
   void translate(Region &region, Parts arguments, Join *exit);
-  /// Whether the regions of `op` become nodes of the graph around it.
-  bool isFlattened(Operation *op) const;
+  /// Whether the regions of `holder` become nodes of the graph around it.
+  bool isFlattened(Operation *holder) const;
   /// Ends the current node with undefined behaviour.
   void stop();
 
@@ -172,7 +172,7 @@ private:
   void translateTerminator(Operation *terminator,
                            function_ref<Join &(Block *)> joinOf, Join *exit);
   Node *follow(Node *from);
-  Terms withState(Parts values) const;
+  Terms withState(Parts passed) const;
   Terms takeState(Terms all);
   void declareVariables(FunctionOpInterface function);
 

@@ -14,8 +14,11 @@ void forEachLane(ArrayRef<int64_t> shape, function_ref<void(Indices)> visit) {
   SmallVector<int64_t> at(shape.size());
   for (int64_t left = ShapedType::getNumElements(shape); left--;) {
     visit(at);
-    for (size_t d = at.size(); d-- && ++at[d] == shape[d];)
+    for (size_t d = at.size(); d--;) {
+      if (++at[d] < shape[d])
+        break;
       at[d] = 0;
+    }
   }
 }
 

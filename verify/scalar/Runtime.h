@@ -6,6 +6,10 @@
 
 namespace nform {
 
+/// Stands before the name of a C library function that the code calls, if the
+/// module has a symbol of that name itself. The back end takes it off.
+constexpr StringLiteral libraryPrefix = "nform.library.";
+
 /// How `vector.print` prints a number: by a call of MLIR's runner utilities.
 struct PrintCall {
   /// Nothing if no function prints this type.

@@ -105,7 +105,7 @@ void addVectorShapeSemantics(SemanticsTable &table);
 /// A call of a function that has no body (External.cpp).
 void callExternal(Builder &builder, Operation *call);
 /// Translates the body of a `gpu.func` for each thread that it says it has.
-Bindings translateKernel(Builder &builder, Operation *kernel,
+Bindings translateKernel(Builder &builder, Operation *function,
                          ArrayRef<Binding> arguments);
 
 /// Any op that implements linalg's structured interface.

@@ -5,33 +5,33 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 
 namespace nform::spell {
-using namespace complex;
 
 namespace {
 struct Parts {
   Parts(Speller &s, Value number)
-      : re(s.make<ReOp>(number)), im(s.make<ImOp>(number)) {}
+      : re(s.make<complex::ReOp>(number)), im(s.make<complex::ImOp>(number)) {}
   Value re, im;
 };
 } // namespace
 
 template <typename OpType>
 static Value spellSum(Speller &s, OpType op) {
-  StringRef name = std::is_same_v<OpType, AddOp> ? "arith.addf" : "arith.subf";
+  StringRef name =
+      std::is_same_v<OpType, complex::AddOp> ? "arith.addf" : "arith.subf";
   Parts x(s, op.getLhs()), y(s, op.getRhs());
   Value re = s.apply(name, {x.re, y.re}, op.getFastmath());
-  return s.make<CreateOp>(op.getType(), re,
-                          s.apply(name, {x.im, y.im}, op.getFastmath()));
+  return s.make<complex::CreateOp>(
+      op.getType(), re, s.apply(name, {x.im, y.im}, op.getFastmath()));
 }
 
-static Value spellProduct(Speller &s, MulOp op) {
+static Value spellProduct(Speller &s, complex::MulOp op) {
   Parts x(s, op.getLhs()), y(s, op.getRhs());
   auto apply = [&](StringRef name, ValueRange operands) {
     return s.apply(name, operands, op.getFastmath());
   };
   Value re = apply("arith.subf", {apply("arith.mulf", {x.re, y.re}),
                                   apply("arith.mulf", {x.im, y.im})});
-  return s.make<CreateOp>(
+  return s.make<complex::CreateOp>(
       op.getType(), re,
       apply("arith.addf", {apply("arith.mulf", {x.im, y.re}),
                            apply("arith.mulf", {x.re, y.im})}));
@@ -40,16 +40,16 @@ static Value spellProduct(Speller &s, MulOp op) {
 template <typename OpType>
 static Value spellNegation(Speller &s, OpType op) {
   Parts x(s, op.getComplex());
-  Value re = std::is_same_v<OpType, NegOp>
+  Value re = std::is_same_v<OpType, complex::NegOp>
                  ? s.apply("arith.negf", x.re, op.getFastmath())
                  : x.re;
-  return s.make<CreateOp>(op.getType(), re,
-                          s.apply("arith.negf", x.im, op.getFastmath()));
+  return s.make<complex::CreateOp>(
+      op.getType(), re, s.apply("arith.negf", x.im, op.getFastmath()));
 }
 
 template <typename OpType>
 static Value spellEquality(Speller &s, OpType op) {
-  constexpr bool isEqual = std::is_same_v<OpType, EqualOp>;
+  constexpr bool isEqual = std::is_same_v<OpType, complex::EqualOp>;
   auto predicate =
       isEqual ? arith::CmpFPredicate::OEQ : arith::CmpFPredicate::UNE;
   Parts x(s, op.getLhs()), y(s, op.getRhs());
@@ -60,18 +60,18 @@ static Value spellEquality(Speller &s, OpType op) {
 
 static Value spellConstant(Speller &s, complex::ConstantOp op) {
   Value re = s.constant(cast<TypedAttr>(op.getValue()[0]));
-  return s.make<CreateOp>(op.getType(), re,
-                          s.constant(cast<TypedAttr>(op.getValue()[1])));
+  return s.make<complex::CreateOp>(
+      op.getType(), re, s.constant(cast<TypedAttr>(op.getValue()[1])));
 }
 
 void addComplexSpellings(SpellingTable &table) {
-  table.add(spellSum<AddOp>);
-  table.add(spellSum<SubOp>);
+  table.add(spellSum<complex::AddOp>);
+  table.add(spellSum<complex::SubOp>);
   table.add(spellProduct);
-  table.add(spellNegation<NegOp>);
-  table.add(spellNegation<ConjOp>);
-  table.add(spellEquality<EqualOp>);
-  table.add(spellEquality<NotEqualOp>);
+  table.add(spellNegation<complex::NegOp>);
+  table.add(spellNegation<complex::ConjOp>);
+  table.add(spellEquality<complex::EqualOp>);
+  table.add(spellEquality<complex::NotEqualOp>);
   table.add(spellConstant);
 }
 

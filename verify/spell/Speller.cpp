@@ -139,8 +139,9 @@ static bool isPlain(Type type) {
 
 bool spellOut(Operation *op) {
   auto spelling = spellingTable().find(op->getName().getStringRef());
-  if (spelling == spellingTable().end() || !op->isRegistered() ||
-      !llvm::all_of(op->getOperandTypes(), isPlain) ||
+  std::string called = mathOpCalledBy(op);
+  if ((spelling == spellingTable().end() && called.empty()) ||
+      !op->isRegistered() || !llvm::all_of(op->getOperandTypes(), isPlain) ||
       !llvm::all_of(op->getResultTypes(), isPlain))
     return false;
   op->getContext()
@@ -149,7 +150,9 @@ bool spellOut(Operation *op) {
                     tensor::TensorDialect, ub::UBDialect>();
   Speller speller(op);
   Operation *previous = op->getPrevNode();
-  std::optional<Values> results = spelling->second(speller, op);
+  std::optional<Values> results =
+      called.empty() ? spelling->second(speller, op)
+                     : Values{speller.apply(called, op->getOperands())};
   if (!results) {
     while (op->getPrevNode() != previous)
       op->getPrevNode()->erase();

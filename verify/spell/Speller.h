@@ -83,6 +83,10 @@ void addTosaElementwiseSpellings(SpellingTable &table);
 void addTosaLayoutSpellings(SpellingTable &table);
 void addTosaReductionSpellings(SpellingTable &table);
 
+/// The op of `math` that `op` computes, if it calls a function of the C library
+/// and either is declared to touch no memory. Empty otherwise.
+std::string mathOpCalledBy(Operation *op);
+
 /// Replaces `op` by its spelling. False if it has none.
 bool spellOut(Operation *op);
 

@@ -1,5 +1,5 @@
-// Values that are read through memory that has been remade: grown, or stripped
-// of its rank.
+// Values that are read through memory that has been remade: grown, reshaped,
+// stripped of its rank, or cast.
 
 #include "fuzz/generate/program/Parts.h"
 
@@ -56,9 +56,39 @@ static Made unrankedOf(ProgramWriter &w, const Ty &type) {
   return takeFrom(w, type, view, buffer, {rank.name});
 }
 
+static Made reshapedOf(ProgramWriter &w, const Ty &type) {
+  if (w.isPure)
+    return {};
+  Val buffer = pairIn(w, type);
+  Val shape = privately(w, {Ty::MemRef, "index", {w.number(2)}},
+                        "memref.alloca() : $T");
+  for (int64_t i : {0, 1})
+    w.ops({}, "memref.store $0, $1[$2] : &1",
+          {w.index(w.number(2 - i)), shape, w.index(w.number(i))});
+  Val column =
+      privately(w, {Ty::MemRef, type.element, {w.number(2), w.number(1)}},
+                "memref.reshape $0($1) : (&0, &1) -> $T", {buffer, shape});
+  return takeFrom(
+      w, type, column, buffer,
+      {w.index(w.number(w.choices.chance(50))), w.index(w.number(0))});
+}
+
+static Made bitcastOf(ProgramWriter &w, const Ty &type) {
+  if (type.element != "f32")
+    return {};
+  Val bits =
+      privately(w, {Ty::Tensor, "i32", {}}, "tensor.from_elements $0 : $T",
+                {produce(w, type.of("i32"))});
+  Val cast = privately(w, {Ty::Tensor, "f32", {}},
+                       "tensor.bitcast $0 : &0 to $T", {bits});
+  return w.op(type, "tensor.extract $0[] : &0", {cast});
+}
+
 ArrayRef<Producer> remadeProducers() {
   static constexpr Producer table[] = {
       {"access.realloc", 1, scalars, reallocatedOf},
+      {"access.reshape", 1, scalars, reshapedOf},
+      {"tensor.bitcast", 1, scalars, bitcastOf},
       {"access.unranked", 1, scalars, unrankedOf}};
   return table;
 }

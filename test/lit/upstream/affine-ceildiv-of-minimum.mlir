@@ -7,6 +7,11 @@
 // Stock tools print this, where -3074457345618258602 is right.
 // RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=i64 | FileCheck %s --check-prefix=PRINTS --match-full-lines
 // PRINTS: 3074457345618258602
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": [1-9]' %t.json
 
 func.func @test(%x: index) -> i64 {
   %m = affine.min affine_map<()[s] -> (s)>()[%x]

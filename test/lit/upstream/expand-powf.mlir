@@ -7,6 +7,11 @@
 // Stock tools print this, where 9.0 is right.
 // RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=f32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
 // PRINTS: {{-?}}nan
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": [1-9]' %t.json
 
 func.func @test(%x: f32, %y: f32) -> f32 {
   %r = math.powf %x, %y : f32

@@ -7,6 +7,11 @@
 // Stock tools print this, where 7 is right.
 // RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=i32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
 // PRINTS: 3
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": [1-9]' %t.json
 
 func.func @test(%row: vector<2xi32>, %v: vector<2x2x2xi32>, %i: index) -> i32 {
   %w = vector.insert %row, %v [1, %i] : vector<2xi32> into vector<2x2x2xi32>

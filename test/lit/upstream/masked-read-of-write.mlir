@@ -8,6 +8,11 @@
 // Stock tools print this, where 9 is right.
 // RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=i32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
 // PRINTS: 2
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": [1-9]' %t.json
 
 func.func @test(%v: vector<2xi32>, %t: tensor<2xi32>, %m: vector<2xi1>, %pad: i32) -> i32 {
   %c0 = arith.constant 0 : index

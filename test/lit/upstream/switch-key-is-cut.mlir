@@ -7,6 +7,11 @@
 // Stock tools print this, where 2 is right.
 // RUN: mlir-opt %t %lower_with_stock | mlir-runner --entry-point-result=i32 | FileCheck %s --check-prefix=PRINTS --match-full-lines
 // PRINTS: 1
+//
+// nform's own forms and lowering get it right.
+// RUN: nform fuzz --form folded --form loops --oracle interpreter --replay %s
+// RUN: nform fuzz --form llvm --replay %s --format json > %t.json
+// RUN: grep -q '"compiled": [1-9]' %t.json
 
 func.func @test(%key: index) -> i32 {
   %a = arith.constant 1 : i32

@@ -93,18 +93,26 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
   std::set<std::string> missing;
   for (const std::string &name : model::modelledOps(context))
     if (!StringRef(name).starts_with("gpu.") &&
-        !StringRef(name).starts_with("linalg.") && !StringRef(name).starts_with("llvm.") &&
+        !StringRef(name).starts_with("linalg.") &&
+        !StringRef(name).starts_with("llvm.") &&
         !OperationName(name, &context).hasTrait<OpTrait::IsTerminator>())
       missing.insert(name);
-  for (auto [programs, count] : {std::pair(anyProgram(), 20'000U), {programsForPipeline("convert-complex-to-standard"), 2'000U}})
-  for (unsigned seed = 0; seed < count; ++seed)
-    parse(generate(programs, seed).payload)->walk([&](Operation *op) {
-      missing.erase(op->getName().getStringRef().str());
-    });
+  for (auto [programs, count] :
+       {std::pair(anyProgram(), 20'000U),
+        {programsForPipeline("convert-complex-to-standard"), 2'000U}})
+    for (unsigned seed = 0; seed < count; ++seed)
+      parse(generate(programs, seed).payload)->walk([&](Operation *op) {
+        missing.erase(op->getName().getStringRef().str());
+      });
   // docs/generators.md names these as limits.
   EXPECT_EQ(llvm::join(missing, " "),
             "arith.scaling_extf arith.scaling_truncf bufferization.dealloc "
-            "bufferization.to_buffer bufferization.to_tensor builtin.unrealized_conversion_cast memref.extract_aligned_pointer_as_index memref.reshape tensor.bitcast tensor.rank vector.print vector.type_cast vector.vscale");
+            "bufferization.to_buffer bufferization.to_tensor "
+            "builtin.unrealized_conversion_cast complex.abs complex.angle "
+            "complex.cos complex.div complex.exp complex.log complex.pow "
+            "complex.sin complex.sqrt complex.tan complex.tanh "
+            "memref.extract_aligned_pointer_as_index tensor.rank vector.print "
+            "vector.type_cast vector.vscale");
 }
 
 TEST_F(Generate, TheSizesMatter) {
