@@ -6,6 +6,7 @@
 #include "support/Constants.h"
 #include "support/Slices.h"
 
+#include "lowering/steps/Strides.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
@@ -433,6 +434,7 @@ LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
     return failure();
   prepareExports(module, options.options);
   module.walk(definePositions);
+  bool goesBackwards = mayHaveNegativeStride(module);
 
   LowerToLLVMOptions how(context);
   // Aligning by hand would hide from LLVM that a new buffer overlaps no other.
@@ -455,6 +457,9 @@ LogicalResult convertToLlvm(ModuleOp module, const LoweringOptions &options) {
   if (failed(convert(module, target, std::move(patterns))))
     return failure();
   reconcileUnrealizedCasts(collect<UnrealizedConversionCastOp>(module));
+
+  if (goesBackwards)
+    allowUnsignedWrap(module);
 
   // `vector.fma` rounds once, and what upstream makes of it only may.
   // Workaround(vector-fma)
