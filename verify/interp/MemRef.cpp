@@ -147,6 +147,8 @@ static void runReinterpretCast(memref::ReinterpretCastOp op, Machine &m) {
     m.undefined("a size is negative");
   if (!result.hasStridesOf(op.getType()))
     m.stop(Stop::Unclear, "the strides are not those of the type");
+  if (result.offset < 0 && !llvm::is_contained(result.sizes, 0))
+    m.stop(Stop::Unclear, "the view starts before its buffer");
   m[op.getResult()] = result;
 }
 

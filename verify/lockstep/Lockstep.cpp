@@ -87,6 +87,8 @@ static std::vector<std::string> proveAll(FunctionPair root, Reading reading,
     pair.assume("sizes, strides and offsets are at most 2^48");
   if (pair.hasOpenStride && pair.hasWrapFlags)
     pair.assume("dynamic strides are not negative");
+  if (pair.hasOpenOffset && pair.hasWrapFlags)
+    pair.assume("no 'memref.reinterpret_cast' starts a view before its buffer");
   if (isa<LLVM::LLVMFuncOp>(root.after) && !isa<LLVM::LLVMFuncOp>(root.before))
     pair.assume("the target has 64-bit pointers, aligns scalars and vectors to "
                 "their size, and 'malloc' does not fail");

@@ -88,7 +88,7 @@ static bool translateGetGlobal(Translator &t, memref::GetGlobalOp op) {
 /// then does not wrap, if no stride is negative.
 static const Term *elementOf(Translator &t, const Descriptor &view,
                              Parts indices) {
-  bool grows = t.side == Source;
+  bool grows = t.side != Target;
   for (auto [d, i] : llvm::enumerate(indices)) {
     t.requireThat(t.terms.compare(Predicate::ult, i, view.size(d)));
     if (!grows || view.type.getLayout().isIdentity())
@@ -211,6 +211,10 @@ static void translateCollapse(Translator &t, memref::CollapseShapeOp op,
 static void translateReinterpret(Translator &t, memref::ReinterpretCastOp op,
                                  const Descriptor &, Descriptor &view) {
   view.offset = t.scalar(op.getMixedOffsets().front());
+  std::optional<int64_t> offset = view.offset->asInteger();
+  if (offset && *offset < 0)
+    t.refuse("the view starts before its buffer");
+  t.pair.hasOpenOffset |= !offset && t.side != Target;
   view.sizes = t.scalars(op.getMixedSizes());
   view.strides = t.scalars(op.getMixedStrides());
   for (const Term *size : view.sizes)

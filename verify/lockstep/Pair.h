@@ -65,6 +65,8 @@ public:
   /// Whether an address of BEFORE has a stride that could be negative, and
   /// whether AFTER promises of any arithmetic that it does not wrap.
   bool hasOpenStride = false, hasWrapFlags = false;
+  /// Whether a view of BEFORE has an offset that nothing keeps in its buffer.
+  bool hasOpenOffset = false;
   /// Whether a size or a stride of a memref is not known.
   bool hasOpenSize = false;
 

@@ -120,6 +120,12 @@ static void translateCall(Builder &b, func::CallOp op) {
     return callExternal(b, op);
   if (llvm::is_contained(b.callStack, callee))
     b.unsupported("the call is recursive");
+  // A half-converted callee may end in the return of another dialect.
+  for (Block &block : callee.getBody())
+    if (Operation *end = block.getTerminator();
+        end->hasTrait<OpTrait::ReturnLike>() &&
+        end->getOperandTypes() != op.getResultTypes())
+      b.unsupported("the callee returns other types than it declares");
   requirePromisesKept(b, op, callee);
   size_t firstArray = b.model.arrays.size();
   b.callStack.push_back(callee);

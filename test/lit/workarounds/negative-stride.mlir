@@ -5,7 +5,8 @@
 // CHECK: error: @test is undefined in AFTER
 //
 // nform's own lowering gets it right.
-// RUN: nform compile %s --verify -o %t.ll 2>&1 | not grep 'lowering step'
+// RUN: nform compile %s --verify --stop-at llvm -o %t.ours
+// RUN: not grep nuw %t.ours
 
 func.func @test(%m: memref<3xf32, strided<[-1], offset: 2>>, %i: index) -> f32 {
   %r = memref.load %m[%i] : memref<3xf32, strided<[-1], offset: 2>>
