@@ -73,7 +73,7 @@ static Made reshapedOf(ProgramWriter &w, const Ty &type) {
       {w.index(w.number(w.choices.chance(50))), w.index(w.number(0))});
 }
 
-static Made bitcastOf(ProgramWriter &w, const Ty &type) {
+static Made castTensorOf(ProgramWriter &w, const Ty &type) {
   if (type.element != "f32")
     return {};
   Val bits =
@@ -88,7 +88,7 @@ ArrayRef<Producer> remadeProducers() {
   static constexpr Producer table[] = {
       {"access.realloc", 1, scalars, reallocatedOf},
       {"access.reshape", 1, scalars, reshapedOf},
-      {"tensor.bitcast", 1, scalars, bitcastOf},
+      {"tensor.bitcast", 1, scalars, castTensorOf},
       {"access.unranked", 1, scalars, unrankedOf}};
   return table;
 }

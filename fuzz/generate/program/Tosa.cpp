@@ -118,7 +118,7 @@ static Made divisionOf(ProgramWriter &w, const Ty &type) {
                    : ""});
 }
 
-static Made unaryOf(ProgramWriter &w, const Ty &type) {
+static Made tosaUnaryOf(ProgramWriter &w, const Ty &type) {
   if (!type.isBool() && w.choices.wants("tosa.negate", 25)) {
     auto point = [&] {
       return type.element == "i8"
@@ -347,7 +347,7 @@ static Made windowOf(ProgramWriter &w, const Ty &type) {
                place, type.element});
 }
 
-static Val leafOf(ProgramWriter &w, const Ty &type) {
+static Val tosaLeafOf(ProgramWriter &w, const Ty &type) {
   Vals known =
       inScope(w, [&](const Val &value) { return value.type.matches(type); });
   if (!known.empty() && w.choices.wants("value.reused", 35))
@@ -368,7 +368,7 @@ static Val tosaValue(ProgramWriter &w, const Ty &type) {
       {"tosa.reshape", 5},     {"tosa.slice", 8},   {"tosa.pad", 7},
       {"tosa.repeat", 8},      {"tosa.matmul", 8},  {"tosa.window", 25}};
   static constexpr Made (*makers[])(ProgramWriter &, const Ty &) = {
-      arithmeticOf, productOf, divisionOf,   unaryOf,     clampOf,
+      arithmeticOf, productOf, divisionOf,   tosaUnaryOf, clampOf,
       castOf,       choiceOf,  reductionOf,  transposeOf, reshapeOf,
       partOf,       padOf,     repetitionOf, matmulOf,    windowOf};
   constexpr int attempts = 4;
@@ -382,7 +382,7 @@ static Val tosaValue(ProgramWriter &w, const Ty &type) {
       }
     }
   }
-  return leafOf(w, type);
+  return tosaLeafOf(w, type);
 }
 
 GeneratedSample writeTosaProgram(Choices &choices) {

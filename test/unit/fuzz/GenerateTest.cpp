@@ -97,7 +97,7 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
         !StringRef(name).starts_with("llvm.") &&
         !OperationName(name, &context).hasTrait<OpTrait::IsTerminator>())
       missing.insert(name);
-  for (auto [programs, count] :
+  for (const auto &[programs, count] :
        {std::pair(anyProgram(), 20'000U),
         {programsForPipeline("convert-complex-to-standard"), 2'000U}})
     for (unsigned seed = 0; seed < count; ++seed)
