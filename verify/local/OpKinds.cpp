@@ -38,7 +38,7 @@ Value baseOf(Value memref) {
 
 bool asksItsPlace(Operation *op) {
   return isa<linalg::IndexOp, gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BlockDimOp,
-             gpu::GridDimOp>(op);
+             gpu::GridDimOp, gpu::GlobalIdOp>(op);
 }
 
 static bool isLoad(Operation *op) {

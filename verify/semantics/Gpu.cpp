@@ -190,11 +190,23 @@ static void translateId(Builder &b, OpType op) {
   b.bind(op, value);
 }
 
+static void translateGlobalId(Builder &b, gpu::GlobalIdOp op) {
+  if (b.launchValues.empty())
+    b.unsupported("an id is asked for outside a launch");
+  auto id = [&](unsigned group) {
+    return b
+        .launchValues[group * axes + static_cast<unsigned>(op.getDimension())];
+  };
+  b.bind(op, b.add(b.multiply(id(0), id(3)), id(2)));
+}
+
 void addGpuSemantics(SemanticsTable &table) {
   table.add(translateLaunch);
   table.add(translateLaunchFunc);
   table.add(translateAlloc);
   table.add(translateBarrier);
+  table.add(translateGlobalId);
+  table.reads<gpu::GlobalIdOp>({"dimension"});
   table.add<gpu::DeallocOp>(
       [](Builder &b, gpu::DeallocOp op) { b.free(b.view(op.getMemref())); });
   table.add<gpu::MemcpyOp>([](Builder &b, gpu::MemcpyOp op) {

@@ -97,9 +97,69 @@ static void translateInsertSlice(Builder &b, tensor::InsertSliceOp op) {
   b.bind(op, slice.insert(b, b.shaped(op.getSource()), whole));
 }
 
+/// The element of the whole tensor that `at` in the parts of a gather or a
+/// scatter stands for. `indices` name the parts along `axes`.
+static Terms indexedElement(Builder &b, Value whole, Value indices,
+                            ArrayRef<int64_t> axes, ArrayRef<Term *> at) {
+  Shaped table = b.shaped(indices);
+  Terms sizes = b.sizesOf(whole), element;
+  Terms entry(at.take_front(table.sizes.size() - 1));
+  at = at.drop_front(entry.size());
+  bool keepsAxes = at.size() == sizes.size();
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    const int64_t *named = llvm::find(axes, static_cast<int64_t>(axis));
+    if (named == axes.end()) {
+      element.push_back(at.front());
+    } else {
+      entry.push_back(b.index(named - axes.begin()));
+      Term *i = b.read(table, entry);
+      entry.pop_back();
+      element.push_back(i->type.isIndex() ? i
+                                          : b.compute("arith.index_cast",
+                                                      b.index(0)->type, i));
+    }
+    at = at.drop_front(named == axes.end() || keepsAxes);
+  }
+  b.requireInBounds(element, sizes);
+  return element;
+}
+
+static void translateTensorGather(Builder &b, tensor::GatherOp op) {
+  if (!op.getType().hasStaticShape())
+    b.unsupported("a gather of a dynamic shape has no semantics");
+  Shaped source = b.shaped(op.getSource());
+  b.bind(op, b.generate(b.sizesOf(op.getType()), [&](ArrayRef<Term *> at) {
+    return b.read(source, indexedElement(b, op.getSource(), op.getIndices(),
+                                         op.getGatherDims(), at));
+  }));
+}
+
+static void translateTensorScatter(Builder &b, tensor::ScatterOp op) {
+  if (!op.getSourceType().hasStaticShape())
+    b.unsupported("a scatter of a dynamic shape has no semantics");
+  Shaped parts = b.shaped(op.getSource()), indices = b.shaped(op.getIndices());
+  b.claim("two parts of a scatter on one element", "",
+          b.snapshot(indices.sizes,
+                     [&](ArrayRef<Term *> at) { return b.read(indices, at); }));
+  Array *result = b.allocate(Array::Cell, "", b.shaped(op.getDest()));
+  {
+    Builder::Nest nest(b);
+    Terms at = b.enterLanes(parts.sizes);
+    b.store(result,
+            indexedElement(b, op.getDest(), op.getIndices(),
+                           op.getScatterDims(), at),
+            b.read(parts, at));
+  }
+  b.bind(op, b.contents(result));
+}
+
 void addTensorSemantics(SemanticsTable &table) {
   table.add(translatePad);
   table.add(translateConcat);
+  table.add(translateTensorGather);
+  table.add(translateTensorScatter);
+  table.reads<tensor::GatherOp>({"gather_dims"});
+  table.reads<tensor::ScatterOp>({"scatter_dims", "unique"});
   table.add<tensor::ReshapeOp>([](Builder &b, tensor::ReshapeOp op) {
     reshape(b, op, op.getSource(), op.getShape());
   });

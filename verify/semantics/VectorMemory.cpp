@@ -188,6 +188,64 @@ static void translateMaskedStore(Builder &b, vector::MaskedStoreOp op) {
   });
 }
 
+/// Visits each lane of a compressing store or an expanding load, with whether
+/// it is on, and the element that it then stands for.
+template <typename OpType>
+static void forEachPackedLane(
+    Builder &b, OpType op,
+    function_ref<void(Term *lane, Term *isOn, const Terms &at)> visit) {
+  if (op.getVectorType().getRank() != 1 || op.getVectorType().isScalable())
+    b.unsupported("only a fixed row of lanes can be packed");
+  Shaped mask = b.shaped(op.getMask());
+  Terms start = startOf(b, op);
+  Term *count = b.index(0);
+  for (int64_t i = 0; i < op.getVectorType().getDimSize(0); ++i) {
+    Term *lane = b.index(i), *isOn = b.read(mask, lane);
+    visit(lane, isOn, laneIndices(b, b.view(op.getBase()), start, count));
+    count = b.add(count, b.select(isOn, b.index(1), b.index(0)));
+  }
+}
+
+static void translateCompressStore(Builder &b, vector::CompressStoreOp op) {
+  Shaped value = b.shaped(op.getValueToStore());
+  forEachPackedLane(b, op, [&](Term *lane, Term *isOn, const Terms &at) {
+    b.when(isOn,
+           [&] { b.store(b.view(op.getBase()), at, b.read(value, lane)); });
+  });
+}
+
+static void translateExpandLoad(Builder &b, vector::ExpandLoadOp op) {
+  Shaped passthru = b.shaped(op.getPassThru());
+  Terms lanes;
+  forEachPackedLane(b, op, [&](Term *lane, Term *isOn, const Terms &at) {
+    lanes.push_back(b.choose(
+        isOn, [&] { return b.load(b.view(op.getBase()), at); },
+        [&] { return b.read(passthru, lane); }));
+  });
+  b.bind(op, b.fromElements(lanes, op.getVectorType().getShape()));
+}
+
+/// Lanes are written in order, which is one of the things that BEFORE may do.
+static void translateScatter(Builder &b, vector::ScatterOp op) {
+  if (!isa<MemRefType>(op.getBaseType()))
+    b.unsupported("a scatter into a tensor has no semantics");
+  b.requireDefined(b.scalars(op.getOffsets()));
+  Shaped mask = b.shaped(op.getMask()), value = b.shaped(op.getValueToStore());
+  Shaped offsets = b.shaped(op.getIndices());
+  auto whole = [&](const Shaped &lanes) {
+    return b.snapshot(lanes.sizes,
+                      [&](ArrayRef<Term *> at) { return b.read(lanes, at); });
+  };
+  b.claim("two lanes of a scatter on one element", "",
+          {whole(offsets), whole(mask)});
+  Builder::Nest nest(b);
+  Terms lanes = b.enterLanes(value.sizes);
+  b.when(b.read(mask, lanes), [&] {
+    b.store(b.view(op.getBase()), offsetIndices(b, op, lanes),
+            b.read(value, lanes));
+  });
+}
+
 static void translateMask(Builder &b, vector::MaskOp op) {
   if (!op.getMaskableOp())
     b.unsupported("a 'vector.mask' holds no op");
@@ -205,6 +263,9 @@ void addVectorMemorySemantics(SemanticsTable &table) {
   table.add(translateTransferRead);
   table.add(translateTransferWrite);
   table.add(translateMaskedStore);
+  table.add(translateCompressStore);
+  table.add(translateExpandLoad);
+  table.add(translateScatter);
   table.add(translateMask);
   table.add<vector::LoadOp>([](Builder &b, vector::LoadOp op) {
     loadValue(b, op, op.getBase(), startOf(b, op));
@@ -232,7 +293,8 @@ void addVectorMemorySemantics(SemanticsTable &table) {
   table.reads<vector::TransferReadOp, vector::TransferWriteOp>(
       {"in_bounds", "permutation_map"});
   table.reads<vector::LoadOp, vector::StoreOp, vector::MaskedLoadOp,
-              vector::MaskedStoreOp, vector::GatherOp>({"alignment"});
+              vector::MaskedStoreOp, vector::GatherOp, vector::CompressStoreOp,
+              vector::ExpandLoadOp>({"alignment"});
   table.hints<vector::LoadOp, vector::StoreOp>({"nontemporal"});
 }
 

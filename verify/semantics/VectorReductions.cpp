@@ -58,6 +58,34 @@ static void translateReduction(Builder &b, vector::ReductionOp op) {
           [&](ArrayRef<Term *> at) { return b.read(source, at); }, flags));
 }
 
+static void translateScan(Builder &b, vector::ScanOp op) {
+  Shaped source = b.shaped(op.getSource());
+  Type type = source.element->type;
+  Array *totals = b.allocate(Array::Cell, "", b.shaped(op.getInitialValue()));
+  Array *result = b.allocate(Array::Cell, "", source);
+  size_t axis = op.getReductionDim();
+  {
+    Builder::Nest nest(b);
+    Terms at = b.enterLanes(source.sizes), row = at, term = at;
+    row.erase(row.begin() + axis);
+    if (!op.getInclusive())
+      term[axis] = b.subtract(at[axis], b.index(1));
+    Term *total = b.choose(
+        b.less(b.index(0), at[axis]),
+        [&] {
+          return b.compute(combinerName(op.getKind(), type), type,
+                           {b.load(totals, row), b.read(source, term)});
+        },
+        [&] {
+          return op.getInclusive() ? b.read(source, at) : b.load(totals, row);
+        });
+    b.store(totals, row, total);
+    b.store(result, at, total);
+  }
+  b.bind(op.getDest(), b.contents(result));
+  b.bind(op.getAccumulatedValue(), b.contents(totals));
+}
+
 static void translateMultiReduction(Builder &b,
                                     vector::MultiDimReductionOp op) {
   Shaped source = b.shaped(op.getSource());
@@ -139,11 +167,13 @@ static void translateOuterProduct(Builder &b, vector::OuterProductOp op) {
 void addVectorReductionSemantics(SemanticsTable &table) {
   table.add(translateReduction);
   table.add(translateMultiReduction);
+  table.add(translateScan);
   table.add(translateContract);
   table.add(translateOuterProduct);
   table.reads<vector::ReductionOp, vector::MultiDimReductionOp,
               vector::ContractionOp, vector::OuterProductOp>({"kind"});
   table.reads<vector::ReductionOp>({"fastmath"});
+  table.reads<vector::ScanOp>({"kind", "inclusive", "reduction_dim"});
   table.reads<vector::MultiDimReductionOp>({"reduction_dims"});
   table.reads<vector::ContractionOp>({"indexing_maps", "iterator_types"});
 }

@@ -111,8 +111,8 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
             "builtin.unrealized_conversion_cast complex.abs complex.angle "
             "complex.cos complex.div complex.exp complex.log complex.pow "
             "complex.sin complex.sqrt complex.tan complex.tanh "
-            "memref.extract_aligned_pointer_as_index tensor.rank vector.print "
-            "vector.type_cast vector.vscale");
+            "memref.extract_aligned_pointer_as_index tensor.gather tensor.rank "
+            "tensor.scatter vector.print vector.type_cast vector.vscale");
 }
 
 TEST_F(Generate, TheSizesMatter) {

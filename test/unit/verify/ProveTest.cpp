@@ -255,6 +255,8 @@ TEST_F(ProveTest, EachAttributeIsReadOrKnownNotToBe) {
   }
   EXPECT_EQ(unread, (std::set<std::string>{
                         "func.call arg_attrs", "func.call res_attrs",
+                        "gpu.global_id upper_bound", "tensor.gather unique",
+                        "vector.scatter alignment",
                         "linalg.generic library_call", "llvm.or isDisjoint",
                         "llvm.uitofp nonNeg", "llvm.zext nonNeg"}));
   for (StringRef attribute : declared)

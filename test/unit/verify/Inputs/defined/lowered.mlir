@@ -48,6 +48,19 @@ func.func @complex(%x: f32, %y: f32) -> (f32, f32) {
   return %im, %re : f32, f32
 }
 
+func.func @ids(%m: memref<6xindex>) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c2, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c3, %sy = %c1, %sz = %c1) {
+    %i = gpu.global_id x
+    memref.store %tx, %m[%i] : memref<6xindex>
+    gpu.terminator
+  }
+  return
+}
+
 gpu.module @kernels {
   gpu.func @twice(%m: memref<2xi32>) kernel {
     %i = gpu.thread_id x
