@@ -1,4 +1,4 @@
-// A float sum with no accumulator starts from +0.0.
+// A float sum starts from +0.0, in a vector.contract too.
 //
 // RUN: mlir-opt %s --convert-vector-to-llvm -o %t
 // RUN: %exits 1 nform verify %s %t 2>&1 | FileCheck %s
