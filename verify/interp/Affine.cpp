@@ -128,6 +128,10 @@ static void runDelinearize(AffineDelinearizeIndexOp op, Machine &m) {
   for (int64_t size : basis)
     if (size < 1)
       m.undefined("a basis element is " + Twine(size));
+  // MLIR lets a lowering assume that this does not overflow.
+  int64_t product = 1;
+  for (int64_t size : basis)
+    product = m.multiplyAdd(product, size, 0);
   Data results(op.getNumResults(), Cell::undefined());
   if (!anyPoison(m, op.getLinearIndex())) {
     int64_t rest = m.index(op.getLinearIndex());
