@@ -58,6 +58,8 @@ struct Campaign {
   /// A shell command like `mlir-opt`, which runs the pipelines and schedules.
   /// For a target, the compiler.
   std::string tool;
+  /// The path of the program that runs the passes of a pipeline one by one.
+  std::string opt;
   /// Files to mutate. With none, programs are generated.
   std::vector<std::string> corpus;
   /// The files that were loaded into the registry, for reproducers to name.

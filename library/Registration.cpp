@@ -2,6 +2,7 @@
 
 #include "library/SessionState.h"
 #include "rewrite/language/Loader.h"
+#include "verify/foreign/Declarations.h"
 
 namespace nform {
 
@@ -102,12 +103,16 @@ llvm::Error Session::add(Contract contract) {
 }
 
 /// Runs `load`, and takes back what it added if it fails.
-static llvm::Error loadWhole(Registry &registry, function_ref<void()> load) {
+static llvm::Error loadWhole(Registry &registry, Options &options,
+                             function_ref<void()> load) {
   auto rollbacks = {registry.forms.checkpoint(), registry.rules.checkpoint(),
                     registry.predicates.checkpoint(),
                     registry.measures.checkpoint()};
   auto extensions = registry.extensions;
-  llvm::Error error = guardAsError(load);
+  llvm::Error error = guardAsError([&] {
+    load();
+    options.declarations = Declarations::of(registry);
+  });
   if (!error)
     return error;
   for (const std::function<void()> &rollback : rollbacks)
@@ -120,12 +125,13 @@ llvm::Error Session::load(ArrayRef<std::string> paths) {
   if (paths.empty())
     return llvm::Error::success();
   Registry &registry = state->editRegistry();
-  return loadWhole(registry, [&] { loadFiles(paths, registry, context()); });
+  return loadWhole(registry, state->options,
+                   [&] { loadFiles(paths, registry, context()); });
 }
 
 llvm::Error Session::loadText(StringRef text, StringRef name) {
   Registry &registry = state->editRegistry();
-  return loadWhole(registry, [&] {
+  return loadWhole(registry, state->options, [&] {
     loadTexts(SourceText{name, text}, registry, &context());
   });
 }

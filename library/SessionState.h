@@ -32,7 +32,8 @@ public:
   const Form &formFor(Operation *root, StringRef name) const;
 
   MLIRContext &context;
-  const Options options;
+  /// Only a load changes them, by its declarations.
+  Options options;
 
 private:
   std::optional<Registry> ownRegistry;

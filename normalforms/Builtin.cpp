@@ -6,6 +6,7 @@
 #include "normalforms/stages/Stages.h"
 #include "rewrite/language/Loader.h"
 #include "rewrite/term/Term.h"
+#include "verify/foreign/Declarations.h"
 
 namespace nform {
 
@@ -37,6 +38,7 @@ Registry makeBuiltinRegistry() {
   Registry registry;
   registry.extensions.try_emplace("contract");
   registry.extensions.try_emplace("example");
+  Declarations::reserveKeywords(registry);
   registerBasicRecords(registry);
   registerUpstreamRules(registry);
   registerFoldForms(registry);

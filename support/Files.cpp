@@ -2,6 +2,7 @@
 
 #include "support/AffineSpelling.h"
 #include "support/InputError.h"
+#include "support/MlirText.h"
 #include "support/Resources.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -64,8 +65,9 @@ alignedCopy(const llvm::MemoryBuffer &buffer) {
   return copy;
 }
 
-OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
-                                  MLIRContext &context) {
+static OwningOpRef<ModuleOp>
+parseBuffer(std::unique_ptr<llvm::MemoryBuffer> buffer, MLIRContext &context,
+            bool verifies) {
   std::string name = buffer->getBufferIdentifier().str();
   if (StringRef text = buffer->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
     buffer = llvm::MemoryBuffer::getMemBufferCopy(text, name);
@@ -73,6 +75,9 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
     buffer = alignedCopy(*buffer);
   else
     checkNesting(*buffer);
+  if (!isBytecode(*buffer) && context.allowsUnregisteredDialects())
+    buffer = llvm::MemoryBuffer::getMemBufferCopy(
+        inlineAliasesInUnknown(buffer->getBuffer(), context, name), name);
 
   std::optional<Finding> problem;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
@@ -82,15 +87,27 @@ OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
   });
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
-  if (auto module = parseSharingResources(sources, context)) {
-    spellAsPrinted(*module);
+  if (auto module = parseSharingResources(sources, context, verifies))
     return module;
-  }
   if (!problem)
     throw InputError(name, "not valid MLIR");
   if (problem->position.file.empty())
     problem->position.file = name;
   throw InputError(*problem);
+}
+
+OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                                  MLIRContext &context) {
+  OwningOpRef<ModuleOp> module =
+      parseBuffer(std::move(buffer), context, /*verifies=*/true);
+  spellAsPrinted(*module);
+  return module;
+}
+
+OwningOpRef<ModuleOp>
+parseUnverified(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                MLIRContext &context) {
+  return parseBuffer(std::move(buffer), context, /*verifies=*/false);
 }
 
 OwningOpRef<ModuleOp> readModule(StringRef path, MLIRContext &context) {

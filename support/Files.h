@@ -16,6 +16,10 @@ std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path);
 OwningOpRef<ModuleOp> readModule(StringRef path, MLIRContext &context);
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> buffer,
                                   MLIRContext &context);
+/// The same without MLIR's verifier.
+OwningOpRef<ModuleOp>
+parseUnverified(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                MLIRContext &context);
 
 /// Leaves either all of `contents` at `path`, or what was there before.
 void writeFile(StringRef path, StringRef contents);

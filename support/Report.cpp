@@ -65,14 +65,15 @@ void Report::assume(const std::string &assumption) {
     assumptions.push_back(assumption);
 }
 
-/// A name in the user's file may hold codes that a terminal would obey.
-static void printHarmless(raw_ostream &os, StringRef text) {
+std::string harmless(StringRef text) {
+  std::string plain;
   for (char c : text) {
     if (c == '\n' || c == '\t' || (static_cast<uint8_t>(c) >= ' ' && c != 0x7f))
-      os << c;
+      plain += c;
     else
-      os << '\\' << llvm::toHex(StringRef(&c, 1));
+      plain += '\\' + llvm::toHex(StringRef(&c, 1));
   }
+  return plain;
 }
 
 void Report::printText(raw_ostream &os) const {
@@ -84,20 +85,20 @@ void Report::printText(raw_ostream &os) const {
   forEachFinding(findings, [&](const Finding &finding) {
     const Position &at = finding.position;
     style("1");
-    printHarmless(os, at.file.empty() ? "nform" : at.file);
+    os << harmless(at.file.empty() ? "nform" : at.file);
     if (at.line)
       os << ':' << at.line << ':' << at.column;
     os << ": ";
     style(colors[static_cast<size_t>(finding.severity)]);
     os << severityName(finding.severity) << ": ";
     style("0");
-    printHarmless(os, finding.message);
+    os << harmless(finding.message);
     if (!finding.code.empty())
       os << " [" << finding.code << ']';
     os << '\n';
   });
   for (const std::string &assumption : assumptions) {
-    printHarmless(os, "assuming: " + assumption);
+    os << harmless("assuming: " + assumption);
     os << '\n';
   }
 }

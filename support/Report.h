@@ -26,6 +26,9 @@ struct Report {
                   ArrayRef<std::string> inputs = {}) const;
 };
 
+/// The text without the codes that a terminal would obey.
+std::string harmless(StringRef text);
+
 /// A JSON string for any bytes: those that are not UTF-8 are replaced.
 llvm::json::Value jsonText(StringRef text);
 

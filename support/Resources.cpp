@@ -53,11 +53,13 @@ static Handle earlierTwin(Handle own, StringRef name, MLIRContext &context) {
 }
 
 OwningOpRef<ModuleOp> parseSharingResources(const llvm::SourceMgr &sources,
-                                            MLIRContext &context) {
+                                            MLIRContext &context,
+                                            bool verifies) {
   bool mayRename = false;
   Handle::getManagerInterface(&context).getBlobManager().getBlobMap(
       [&](const auto &known) { mayRename = !known.empty(); });
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, ParserConfig(&context, verifies));
   if (!module || !mayRename)
     return module;
   SmallVector<Resource> resources = resourcesIn(*module);

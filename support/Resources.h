@@ -12,7 +12,8 @@ namespace nform {
 /// one of that name, and so two readings of one file would differ. Here the two
 /// are one attribute if they have the same data, or both have none.
 OwningOpRef<ModuleOp> parseSharingResources(const llvm::SourceMgr &sources,
-                                            MLIRContext &context);
+                                            MLIRContext &context,
+                                            bool verifies);
 
 } // namespace nform
 

@@ -38,4 +38,16 @@ LogicalResult verifyMadeIr(Operation *root) {
   return walked.wasInterrupted() ? failure() : mlir::verify(root);
 }
 
+std::optional<Finding> errorOf(MLIRContext *context,
+                               function_ref<LogicalResult()> check) {
+  std::optional<Finding> error;
+  ScopedDiagnosticHandler handler(context, [&](Diagnostic &found) {
+    if (!error)
+      error = Finding::error(found.getLocation(), found.str());
+  });
+  if (succeeded(check()))
+    return std::nullopt;
+  return error.value_or(Finding::error({}, "MLIR's verifier fails"));
+}
+
 } // namespace nform

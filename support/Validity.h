@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_VALIDITY_H
 #define NFORM_SUPPORT_VALIDITY_H
 
-#include "nform/LLVM.h"
+#include "nform/Finding.h"
 
 namespace nform {
 
@@ -9,6 +9,10 @@ namespace nform {
 /// the shapes of types: MLIR does that only when it parses one, or in a build
 /// with assertions.
 LogicalResult verifyMadeIr(Operation *root);
+
+/// The first diagnostic of `check`, if that fails. It reports none.
+std::optional<Finding> errorOf(MLIRContext *context,
+                               function_ref<LogicalResult()> check);
 
 } // namespace nform
 

@@ -41,12 +41,13 @@ void Verdict::conjoin(const Verdict &other) {
   for (const std::string &assumption : other.assumed)
     if (!llvm::is_contained(assumed, assumption))
       assumed.push_back(assumption);
+  llvm::append_range(parts, other.parts);
   if (witnessFile.empty())
     witnessFile = other.witnessFile;
 }
 
 void Verdict::annotate(Position where, const Twine &note) {
-  assert(isRefuted());
+  assert(!isProved());
   details.front().addNote(std::move(where), note);
 }
 

@@ -15,6 +15,7 @@
 #include "verify/refute/Refute.h"
 
 #include "verify/driver/ProofStore.h"
+#include "verify/foreign/Translation.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform {
@@ -367,35 +368,101 @@ static void decideClaims(const std::vector<FunctionClaim *> &open,
     addRoundingNotes(refuted, options, mayFork);
 }
 
+/// Adds to the verdict on a changed function what its foreign ops imply.
+static void addCaveats(FunctionClaim &claim, foreign::Caveats caveats) {
+  Verdict &verdict = claim.verdict;
+  if (verdict.isRefuted() && caveats.doubt) {
+    verdict = unknownBecause(claim.pair, "it differs on an input that may not "
+                                         "be possible");
+    caveats.obstacles.insert(caveats.obstacles.begin(), *caveats.doubt);
+  }
+  if (verdict.outcome() != Outcome::Unknown)
+    verdict.conjoin(VerdictAccess::trivial(std::move(caveats.assumptions)));
+  if (verdict.isProved())
+    return;
+  llvm::StringSet<> said;
+  for (Finding &note : verdict.isRefuted() ? caveats.legend : caveats.obstacles)
+    if (said.insert(note.message).second)
+      verdict.annotate(note.position, note.message);
+}
+
+namespace {
+/// The claims about one pair of modules.
+struct ModuleClaim {
+  ModuleClaim(ModulePair modules, const Options &options, Stages stages,
+              ChangeDetector &changes);
+  /// The verdict on all of them, once those that were open are decided.
+  Verdict conclude();
+
+  std::optional<foreign::Translation> translation;
+  std::optional<Pairing> pairing;
+  /// Each with the functions as they are here: a claim may move to a copy.
+  std::deque<std::pair<FunctionClaim, FunctionPair>> claims;
+  std::vector<FunctionClaim *> open;
+  DenseSet<Operation *> unchanged;
+};
+} // namespace
+
+ModuleClaim::ModuleClaim(ModulePair modules, const Options &options,
+                         Stages stages, ChangeDetector &changes) {
+  if (foreign::Translation::isNeeded(modules, options.declarations.get()))
+    modules =
+        translation.emplace(modules, options.declarations.get()).modules();
+  pairing.emplace(modules.before, modules.after);
+  for (bool isOrphan : {false, true})
+    for (FunctionPair pair : isOrphan ? pairing->orphans : pairing->pairs) {
+      std::optional<Verdict> plain = decideAtSight(pair, changes);
+      if (plain && plain->isProved() &&
+          (!translation || translation->isUnchanged(pair)))
+        unchanged.insert(pair.before);
+      else if (translation)
+        if (std::optional<Finding> gap = translation->caveatsOf(pair).gap) {
+          plain = unknownBecause(pair, gap->message);
+          plain->annotate(gap->position, "it is here");
+        }
+      claims.emplace_back(
+          FunctionClaim{pair, plain.value_or(unknownBecause(pair, "not tried")),
+                        stages, std::nullopt, isOrphan},
+          pair);
+      if (!plain)
+        open.push_back(&claims.back().first);
+    }
+}
+
+Verdict ModuleClaim::conclude() {
+  Verdict whole = VerdictAccess::trivial(pairing->assumptions);
+  for (const Finding &gap : pairing->gaps)
+    VerdictAccess::addPart(whole, {"", gap.position},
+                           Verdict::unknown(gap.position, gap.message));
+  for (auto &[claim, pair] : claims) {
+    claim.pair = pair;
+    FunctionVerdict part{pair.before.getName().str(), pair.before.getLoc()};
+    part.changed = !unchanged.contains(pair.before);
+    if (translation && part.changed)
+      addCaveats(claim, translation->caveatsOf(pair));
+    if (translation && claim.verdict.outcome() == Outcome::Unknown)
+      part.undeclaredOps = foreign::undeclaredOps(pair);
+    VerdictAccess::addPart(whole, std::move(part), claim.verdict);
+  }
+  return whole;
+}
+
 std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
                                 const Options &options, Goal goal) {
   Stages stages = goal == Goal::Prove    ? Stages::Proof
                   : goal == Goal::Decide ? Stages::All
                                          : Stages::QuickSearchAndProof;
-  std::vector<Verdict> verdicts(pairs.size(), VerdictAccess::trivial());
   ChangeDetector changes;
-  std::deque<std::pair<FunctionClaim, Verdict *>> claims;
+  std::deque<ModuleClaim> claims;
   std::vector<FunctionClaim *> open;
-  for (auto [modules, verdict] : llvm::zip(pairs, verdicts)) {
-    Pairing pairing(modules.before, modules.after);
-    verdict = VerdictAccess::trivial(pairing.assumptions);
-    for (const Finding &gap : pairing.gaps)
-      verdict.conjoin(Verdict::unknown(gap.position, gap.message));
-    for (bool isOrphan : {false, true})
-      for (FunctionPair pair : isOrphan ? pairing.orphans : pairing.pairs) {
-        std::optional<Verdict> plain = decideAtSight(pair, changes);
-        claims.emplace_back(
-            FunctionClaim{pair,
-                          plain.value_or(unknownBecause(pair, "not tried")),
-                          stages, std::nullopt, isOrphan},
-            &verdict);
-        if (!plain)
-          open.push_back(&claims.back().first);
-      }
-  }
+  for (ModulePair modules : pairs)
+    llvm::append_range(
+        open, claims.emplace_back(modules, options, stages, changes).open);
   decideClaims(open, options, stages);
-  for (const auto &[claim, verdict] : claims)
-    verdict->conjoin(claim.verdict);
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(claims.size());
+  for (ModuleClaim &claim : claims)
+    verdicts.push_back(claim.conclude());
   return verdicts;
 }
 

@@ -5,6 +5,7 @@
 #include "schedule/contracts/Load.h"
 #include "support/Files.h"
 #include "verify/Assumption.h"
+#include "verify/foreign/Declarations.h"
 
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -48,6 +49,9 @@ void Runs::addSubjects(const SubjectName &subject) {
   if (!setting.campaign.tool.empty() && kind != SubjectName::Pipeline &&
       kind != SubjectName::Schedule && kind != SubjectName::Target)
     throw InputError({}, "--tool is only for pipelines, schedules and targets");
+  if (!setting.campaign.opt.empty() &&
+      (kind != SubjectName::Pipeline || !setting.campaign.tool.empty()))
+    throw InputError({}, "--opt is only for pipelines, and not with --tool");
   size_t known = subjects.size();
   switch (kind) {
   case SubjectName::Form:
@@ -156,6 +160,7 @@ Runs::Runs(const Campaign &campaign, const Registry &registry,
   for (const std::string &assumption : campaign.options.assumptions)
     Assumption::parse(assumption, &context);
   setting.options.jobs = 1;
+  setting.options.declarations = Declarations::of(registry);
   setting.options.budget.deadline.reset();
   // Each worker would load them anew, and which are loaded changes what the
   // canonicalizer does.
@@ -175,6 +180,10 @@ Runs::Runs(const Campaign &campaign, const Registry &registry,
     if (path != "-")
       setup += readFile(path)->getBuffer();
     flags.insert(flags.end(), {"--load", absolutePath(path)});
+  }
+  if (!campaign.opt.empty()) {
+    setup += campaign.opt;
+    flags.insert(flags.end(), {"--opt", absolutePath(campaign.opt)});
   }
   // A reproducer runs in another folder.
   if (!campaign.tool.empty()) {

@@ -6,6 +6,8 @@
 #include "support/Files.h"
 #include "support/InputError.h"
 #include "verify/driver/Pairing.h"
+#include "verify/foreign/Reader.h"
+#include "verify/pipeline/OptTool.h"
 #include "verify/pipeline/Pipeline.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -101,6 +103,18 @@ private:
   const Setting &setting;
 };
 
+/// Passes that a program of any version of MLIR runs, one at a time.
+class OptSubject : public Subject {
+public:
+  OptSubject(StringRef pipeline, const Setting &setting);
+  void test(Trial &trial) override;
+
+private:
+  OptTool tool;
+  std::vector<PipelineStep> steps;
+  const Setting &setting;
+};
+
 } // namespace
 
 static ToolResult runOpt(const std::string &tool, const std::string &flag,
@@ -174,6 +188,55 @@ void testWithTool(const std::string &flag, const Setting &setting,
     trial.checkCompiled(before, *after);
 }
 
+OptSubject::OptSubject(StringRef pipeline, const Setting &setting)
+    : tool(setting.campaign.opt),
+      steps(splitPipeline(pipeline, setting.campaign.opt, ToolRuns::AllPasses)),
+      setting(setting) {
+  Budget budget = setting.options.budget;
+  for (size_t count = 1; count <= steps.size(); ++count) {
+    budget.deadline = Budget::after(setting.campaign.timeout);
+    ToolResult run = tool.run("\"builtin.module\"() ({\n^bb0:\n}) : () -> ()\n",
+                              ArrayRef(steps).take_front(count), budget);
+    if (run.exitCode() > 0)
+      throw InputError({},
+                       formatv("--opt cannot run '{0}' on an empty module: {1}",
+                               steps[count - 1].name, complaintOf(run)));
+  }
+}
+
+void OptSubject::test(Trial &trial) {
+  ModuleOp before = trial.program.payload.get();
+  OwningOpRef<ModuleOp> latest;
+  std::string text = foreign::print(before);
+  for (auto [index, step] : llvm::enumerate(steps)) {
+    const Actor actor{"pass " + step.name, Actor::Foreign};
+    announce(actor);
+    ToolResult run = tool.run(text, ArrayRef(steps).take_front(index + 1), {});
+    trial.refused = run.exitCode() == 1;
+    if (trial.refused)
+      return;
+    if (run.status != 0) {
+      trial.fault =
+          crashOf(actor, run.status, run.printed, stackInDump(run.printed));
+      return;
+    }
+    OwningOpRef<ModuleOp> after;
+    try {
+      after = readToolOutput(run.output, "", setting.context,
+                             setting.options.declarations.get());
+    } catch (const InputError &) {
+      trial.undecided = true;
+      return;
+    }
+    if (!trial.judgeGiven(actor, before, *after))
+      return;
+    before = *(latest = std::move(after));
+    text = std::move(run.output);
+  }
+  if (trial.changed)
+    trial.noteOps(trial.program.payload.get(), before);
+}
+
 void checkTool(const std::string &flag, const Setting &setting) {
   // Only a refusal of the very flags is bad input. A tool that crashes or hangs
   // even here does so on the programs too, which makes it a finding.
@@ -192,7 +255,9 @@ std::unique_ptr<Subject> pipelineSubject(StringRef pipeline,
                                          const Setting &setting) {
   const std::string &tool = setting.campaign.tool;
   std::unique_ptr<Subject> subject;
-  if (tool.empty()) {
+  if (!setting.campaign.opt.empty()) {
+    subject = std::make_unique<OptSubject>(pipeline, setting);
+  } else if (tool.empty()) {
     subject = std::make_unique<PipelineSubject>(pipeline, setting.context);
   } else {
     std::string flag;

@@ -3,10 +3,12 @@
 
 #include "nform/Budget.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace nform {
+struct Declarations;
 
 /// Where the proof of a chain of steps ends on purpose: `--prove-until`.
 enum class ProofEnd { None, Bufferized, Loops };
@@ -35,6 +37,8 @@ struct Options {
   /// Facts about the arguments, as typed after `--assume`.
   std::vector<std::string> assumptions;
   ProofEnd proveUntil = ProofEnd::None;
+  /// What the loaded `.nf` files say of another compiler's ops, or null.
+  std::shared_ptr<const Declarations> declarations;
   /// The user's rules are under test, so one that is wrong applies all the
   /// same. For the fuzzer and for certificates, which keep no result.
   bool testsRules = false;

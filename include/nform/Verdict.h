@@ -29,6 +29,22 @@ struct Counterexample {
   std::string file;
 };
 
+/// The part of a verdict that is about one function.
+struct FunctionVerdict {
+  /// Without the `@`.
+  std::string name;
+  Position position;
+  /// Proved, Refuted or Unknown.
+  Outcome outcome = Outcome::Unknown;
+  /// Whether it differs in AFTER, or anything that it names does.
+  bool changed = true;
+  /// Why it is not proved.
+  std::vector<Finding> findings;
+  /// If it is unknown: the names of its ops that have no meaning, and that a
+  /// declaration could give one.
+  std::vector<std::string> undeclaredOps;
+};
+
 /// The verdict on one step of a schedule or a pipeline.
 struct ProofStep {
   enum Status {
@@ -47,6 +63,8 @@ struct ProofStep {
   bool changed = true;
   /// Whether it is past `Options::proveUntil`, or in nform's trusted lowering.
   bool isPastEnd = false;
+  /// Empty unless it was decided alone.
+  std::vector<FunctionVerdict> functions;
 };
 
 /// Whether AFTER refines BEFORE. It has no default, and no
@@ -64,6 +82,8 @@ public:
   /// and any warnings about a proof.
   ArrayRef<Finding> findings() const { return details; }
   ArrayRef<std::string> assumptions() const { return assumed; }
+  /// Each function of a module that was compared.
+  ArrayRef<FunctionVerdict> functions() const { return parts; }
   /// The contents of a witness file, if refuted.
   StringRef witness() const { return witnessFile; }
   /// Null unless a `Session` refuted the claim.
@@ -92,6 +112,7 @@ private:
   Outcome state;
   std::vector<Finding> details;
   std::vector<std::string> assumed;
+  std::vector<FunctionVerdict> parts;
   std::string witnessFile;
   std::shared_ptr<const Counterexample> example;
 };

@@ -95,7 +95,8 @@ Outcome LintBaseline::filter(Report &report, Outcome outcome) {
     return outcome;
   bool hidesCause = false;
   auto isCause = [](const Finding &finding) {
-    return finding.severity == Severity::Error || finding.code == "unknown";
+    return finding.severity == Severity::Error || finding.code == "unknown" ||
+           finding.code == "hang";
   };
   llvm::erase_if(report.findings, [&](const Finding &finding) {
     auto known = counts.find(keyOf(finding));

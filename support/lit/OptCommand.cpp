@@ -32,6 +32,9 @@ static bool takesOptValue(StringRef name) {
          llvm::is_contained({"o",
                              "p",
                              "pass-pipeline",
+                             "passes",
+                             "t",
+                             "target",
                              "debug-only",
                              "emit-bytecode-version",
                              "irdl-file",
@@ -63,7 +66,11 @@ static bool isNeutralOptSwitch(StringRef name) {
               "mlir-pass-pipeline-local-reproducer", "mlir-pass-statistics",
               "mlir-pretty-debuginfo", "mlir-timing",
               "mlir-use-nameloc-as-prefix", "no-implicit-module",
-              "verify-diagnostics", "verify-each", "verify-roundtrip"},
+              "verify-diagnostics", "verify-each", "verify-roundtrip",
+              // xDSL's.
+              "disable-verify", "parsing-diagnostics", "print-between-passes",
+              "print-debuginfo", "print-no-properties", "print-op-generic",
+              "time-passes"},
              name);
 }
 
@@ -107,7 +114,7 @@ OptCommand::OptCommand(ArrayRef<std::string> arguments, StringRef path) {
       value = arguments.consume_front();
     if (name == "o") {
       output = value;
-    } else if (name == "pass-pipeline" || name == "p") {
+    } else if (name == "pass-pipeline" || name == "p" || name == "passes") {
       StringRef inside = value.rtrim();
       addPass(consumeModuleAnchor(inside) && inside.consume_back(")") ? inside
                                                                       : value,
@@ -117,6 +124,9 @@ OptCommand::OptCommand(ArrayRef<std::string> arguments, StringRef path) {
     } else if (name == "split-input-file" &&
                (value.empty() || value == "// -----")) {
       splitsFile = true;
+    } else if ((name == "t" || name == "target") && value != "mlir") {
+      problem =
+          ("nform does not check the output for the target " + value).str();
     } else if (takesOptValue(name) || isNeutralOptSwitch(name)) {
       continue;
     } else if (name.starts_with("mlir-") || name == "split-input-file" ||

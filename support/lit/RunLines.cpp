@@ -212,9 +212,10 @@ void IrTracker::follow(const ScriptLine &line) {
   }
 }
 
-RunLines::RunLines(StringRef text, StringRef path) {
+RunLines::RunLines(StringRef text, StringRef path,
+                   const ConfigSubstitutions &configured) {
   IrTracker tracker(*this, path);
-  for (const ScriptLine &line : readScript(text))
+  for (const ScriptLine &line : readScript(text, configured))
     tracker.follow(line);
 }
 

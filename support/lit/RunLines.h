@@ -2,6 +2,7 @@
 #define NFORM_SUPPORT_LIT_RUNLINES_H
 
 #include "nform/Finding.h"
+#include "support/lit/Config.h"
 
 /// What the `RUN:` lines of a lit test do to the IR in it. No command in one is
 /// ever run.
@@ -22,7 +23,8 @@ struct RunLine {
 struct RunLines {
   RunLines() = default;
   /// `path` is the name of the test in messages, and what `%s` stands for.
-  RunLines(StringRef text, StringRef path);
+  RunLines(StringRef text, StringRef path,
+           const ConfigSubstitutions &configured = {});
 
   /// In order. A line has several if it has several results.
   std::vector<RunLine> runs;

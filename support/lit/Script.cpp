@@ -126,13 +126,28 @@ void Substitutions::expand(StringRef text, ScriptLine &line, unsigned depth) {
   }
 }
 
-std::vector<ScriptLine> readScript(StringRef text) {
+/// As in lit, each replaces its text once over, in order.
+static std::string substitute(std::string text,
+                              const ConfigSubstitutions &configured) {
+  constexpr size_t longest = 1 << 20;
+  for (const auto &[name, value] : configured)
+    if (text.size() < longest)
+      text = llvm::join(llvm::to_vector(llvm::split(text, name)), value);
+  return text;
+}
+
+std::vector<ScriptLine> readScript(StringRef text,
+                                   const ConfigSubstitutions &configured) {
   std::vector<ScriptLine> script;
   if (!text.contains("RUN:"))
     return script;
   Substitutions substitutions;
   bool hasEnded = false;
-  for (const Directive &directive : readDirectives(text)) {
+  for (Directive &directive : readDirectives(text)) {
+    size_t start =
+        directive.keyword == Keyword::Define ? directive.text.find('=') + 1 : 0;
+    directive.text = directive.text.substr(0, start) +
+                     substitute(directive.text.substr(start), configured);
     ScriptLine line{directive.line};
     line.isPastEnd = hasEnded |= directive.keyword == Keyword::End;
     if (hasEnded) {

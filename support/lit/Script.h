@@ -1,7 +1,7 @@
 #ifndef NFORM_SUPPORT_LIT_SCRIPT_H
 #define NFORM_SUPPORT_LIT_SCRIPT_H
 
-#include "nform/LLVM.h"
+#include "support/lit/Config.h"
 
 #include <string>
 #include <vector>
@@ -23,7 +23,8 @@ struct ScriptLine {
 
 /// The commands of a lit test, in order. A malformed definition is a line with
 /// only a problem.
-std::vector<ScriptLine> readScript(StringRef text);
+std::vector<ScriptLine> readScript(StringRef text,
+                                   const ConfigSubstitutions &configured = {});
 
 } // namespace nform::lit
 

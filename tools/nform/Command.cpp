@@ -60,10 +60,10 @@ Invocation Invocation::withSameOutput() const {
   return other;
 }
 
-Outcome Invocation::executePart(const Command &command) {
+Outcome Invocation::executePart(function_ref<Outcome()> command) {
   currentParts.clear();
   try {
-    return command.run(*this);
+    return command();
   } catch (const InputError &error) {
     report.add(error.finding);
     return Outcome::BadInput;
@@ -86,7 +86,7 @@ std::optional<Outcome> Invocation::settlePart(Outcome outcome) {
              : outcome;
 }
 
-Outcome Invocation::execute(const Command &command) {
+Outcome Invocation::execute(function_ref<Outcome()> command) {
   Outcome latest = executePart(command);
   if (!isInParts())
     return latest;
@@ -183,7 +183,7 @@ void Invocation::emit(ModuleOp module) {
 }
 
 void Invocation::say(const Twine &line) const {
-  if (isText() && !isInParts())
+  if (isText() && !isInParts() && !isQuiet)
     out << line << '\n';
 }
 

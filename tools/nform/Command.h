@@ -70,7 +70,7 @@ public:
   void parse(const Command &command, ArrayRef<StringRef> words);
 
   /// Runs the command: once, or for each part of the files that it reads.
-  Outcome execute(const Command &command);
+  Outcome execute(function_ref<Outcome()> command);
 
   bool has(StringRef flag) const { return !values(flag).empty(); }
   /// Each value given to a flag, in order.
@@ -98,8 +98,11 @@ public:
   OwningOpRef<ModuleOp> readModule(StringRef path);
   /// The path of the program after `--opt`, or of `mlir-opt-22`, or nothing.
   std::string optTool() const;
-  /// Whether syntax that nform lacks may be read through it, and was.
-  bool readsThroughTool = false, wasReadThroughTool = false;
+  /// Whether files may be of another version of MLIR, or in a syntax that only
+  /// that program knows; and whether one was read through it.
+  bool readsForeignIr = false, wasReadThroughTool = false;
+  /// The text of the module that was read last, unless it was bytecode.
+  std::string lastText;
 
   /// A file of MLIR, which is read once.
   struct Input {
@@ -109,6 +112,7 @@ public:
     std::vector<FilePart> parts;
   };
   const Input &input(StringRef path);
+  lit::RunLines runLinesOf(StringRef text, StringRef path) const;
   /// Whether a file that was read is split, and the command runs for each part.
   bool isInParts() const { return partCount > 1; }
 
@@ -117,6 +121,7 @@ public:
   void emit(StringRef product);
   /// The same for IR, in the syntax that the flags ask for.
   void emit(ModuleOp module);
+  bool isText() const { return format == "text"; }
   /// Prints a line for people on standard output, in the text format only.
   void say(const Twine &line) const;
 
@@ -131,16 +136,19 @@ public:
   Report report;
   /// False where nform runs as a library.
   bool endsProcess = false;
+  /// Whether `say` prints nothing, for a run within a command.
+  bool isQuiet = false;
   /// The files of evidence that are written. A later part leaves them alone.
   llvm::StringSet<> savedEvidence;
 
 private:
   void readSharedFlags();
   void readPassFlags(ArrayRef<StringRef> words, ArrayRef<std::string> names);
-  bool isText() const { return format == "text"; }
+
   OwningOpRef<ModuleOp> parse(StringRef text, const Input &file);
+  OwningOpRef<ModuleOp> parseThroughTool(StringRef text, StringRef name);
   bool mustSplit(const Input &file);
-  Outcome executePart(const Command &command);
+  Outcome executePart(function_ref<Outcome()> command);
   /// Nothing for a part that is not meant to be run.
   std::optional<Outcome> settlePart(Outcome outcome);
   void deliver(StringRef product);

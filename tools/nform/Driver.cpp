@@ -41,8 +41,9 @@ int runWords(Invocation &invocation, ArrayRef<StringRef> words,
                   const Command &command =
                       findCommand(words.empty() ? "" : words.front());
                   invocation.parse(command, words.drop_front());
+                  auto run = [&] { return command.run(invocation); };
                   if (command.limitsAreForSteps)
-                    return invocation.execute(command);
+                    return invocation.execute(run);
                   // The work goes on meanwhile, so its report is not to be
                   // touched.
                   Invocation spare = invocation.withSameOutput();
@@ -51,7 +52,7 @@ int runWords(Invocation &invocation, ArrayRef<StringRef> words,
                                       spare.report.add(std::move(overrun));
                                       return finish(spare, Outcome::Unknown);
                                     });
-                  return invocation.execute(command);
+                  return invocation.execute(run);
                 }));
 }
 

@@ -23,6 +23,8 @@ static void readShard(StringRef text, fuzz::Campaign &campaign) {
 
 static fuzz::Campaign readCampaign(const Invocation &invocation) {
   fuzz::Campaign campaign{.tool = invocation.sole("--tool"),
+                          .opt = invocation.has("--opt") ? invocation.optTool()
+                                                         : "",
                           .corpus = invocation.operands,
                           .loaded = invocation.values("--load"),
                           .parameters = invocation.values("--param"),
@@ -187,6 +189,8 @@ static const CommandRegistration fuzzCommand({
      {"--target", "c|llvm|opencl", "Test emitted code against the interpreter"},
      {"--tool", "CMD",
       "The opt program to run the steps, or a target's compiler"},
+     {"--opt", "PROGRAM",
+      "Run each pass in this program, of any version of MLIR"},
      {"--param", "K=V", "Set a parameter of the schedule"},
      {"--oracle", "interpreter|prover|compiled", "How far to check (prover)"},
      {"--seed", "N", "Picks the programs (default 1)"},

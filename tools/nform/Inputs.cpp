@@ -9,7 +9,10 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-#include "support/Isolate.h"
+
+#include "verify/foreign/Reader.h"
+#include "verify/foreign/Syntax.h"
+#include "verify/pipeline/OptTool.h"
 #include "llvm/Support/Program.h"
 
 namespace nform::cli {
@@ -71,36 +74,50 @@ std::string Invocation::optTool() const {
   return "";
 }
 
-/// What nform cannot parse, the `opt` tool may turn into the generic form.
+/// The generic text that the `opt` tool makes of `text`, if it can.
+OwningOpRef<ModuleOp> Invocation::parseThroughTool(StringRef text,
+                                                   StringRef name) {
+  std::string tool = optTool();
+  if (tool.empty())
+    return nullptr;
+  OptTool reader(tool);
+  reader.allowsUnregistered = context().allowsUnregisteredDialects();
+  ToolResult generic = reader.run(text, {}, options.budget);
+  if (generic.exitCode() != 0)
+    return nullptr;
+  wasReadThroughTool = true;
+  return readToolOutput(generic.output, name, context(),
+                        options.declarations.get());
+}
+
 OwningOpRef<ModuleOp> Invocation::parse(StringRef text, const Input &file) {
-  try {
+  StringRef name = file.contents->getBufferIdentifier();
+  if (!readsForeignIr || isBytecode(*file.contents))
     return parseText(text, file, context());
+  auto asForeign = [&] {
+    return foreign::read(text, {name.str(), 1}, context(),
+                         options.declarations.get());
+  };
+  if (foreign::isGeneric(text) && !text.contains("expected-error"))
+    return asForeign();
+  OwningOpRef<ModuleOp> module;
+  try {
+    module = parseText(text, file, context());
   } catch (const InputError &) {
-    std::string tool = readsThroughTool ? optTool() : "";
-    if (tool.empty())
+    module = parseThroughTool(text, name);
+    if (!module)
       throw;
-    std::vector<std::string> words{tool, "--mlir-print-op-generic",
-                                   "--mlir-print-debuginfo"};
-    if (has("--allow-unregistered-dialect") || file.runLines.allowsUnregistered)
-      words.emplace_back("--allow-unregistered-dialect");
-    ToolResult generic = runTool(words, options.budget, text);
-    if (generic.ending != ProcessResult::Returned || generic.exitCode() != 0)
-      throw;
-    context().allowUnregisteredDialects();
-    OwningOpRef<ModuleOp> module = parseText(generic.output, file, context());
-    AttrTypeReplacer named;
-    named.addReplacement([&](FileLineColLoc at) -> Attribute {
-      return at.getFilename() != "<stdin>"
-                 ? at
-                 : FileLineColLoc::get(&context(),
-                                       file.contents->getBufferIdentifier(),
-                                       at.getLine(), at.getColumn());
-    });
-    named.recursivelyReplaceElementsIn(*module, /*replaceAttrs=*/false,
-                                       /*replaceLocs=*/true);
-    wasReadThroughTool = true;
     return module;
   }
+  // MLIR's parser drops the properties that it does not know.
+  if (text.contains("<{")) {
+    bool allowsUnknown = context().allowsUnregisteredDialects();
+    OwningOpRef<ModuleOp> other = asForeign();
+    if (!foreign::differencesIn(*other).empty())
+      return other;
+    context().allowUnregisteredDialects(allowsUnknown);
+  }
+  return module;
 }
 
 /// A file with markers is split if someone says so, or if it makes no sense as
@@ -116,13 +133,25 @@ bool Invocation::mustSplit(const Input &file) {
   }
 }
 
+lit::RunLines Invocation::runLinesOf(StringRef text, StringRef path) const {
+  lit::ConfigSubstitutions configured;
+  for (StringRef given : values("--substitute")) {
+    if (given.starts_with("=") || !given.contains('='))
+      throw InputError({}, "--substitute takes NAME=TEXT");
+    configured.emplace_back(given.split('='));
+  }
+  if (text.contains("RUN:"))
+    llvm::append_range(configured, lit::substitutionsAround(path));
+  return {text, path, configured};
+}
+
 const Invocation::Input &Invocation::input(StringRef path) {
   if (auto known = inputs.find(path); known != inputs.end())
     return known->second;
   Input file{readFile(path)};
   StringRef text = file.contents->getBuffer();
   if (!isBytecode(*file.contents)) {
-    file.runLines = {text, file.contents->getBufferIdentifier()};
+    file.runLines = runLinesOf(text, file.contents->getBufferIdentifier());
     if (takesParts)
       file.parts = splitAtMarkers(text);
   }
@@ -136,6 +165,7 @@ const Invocation::Input &Invocation::input(StringRef path) {
 OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
   const Input &file = input(path);
   if (file.parts.size() == 1) {
+    lastText = isBytecode(*file.contents) ? "" : file.contents->getBuffer();
     OwningOpRef<ModuleOp> module = parse(file.contents->getBuffer(), file);
     // As when the program before it in a pipe has failed.
     if (module->getBody()->empty() && !isInParts())
@@ -152,7 +182,7 @@ OwningOpRef<ModuleOp> Invocation::readModule(StringRef path) {
   partCount = file.parts.size();
   currentParts.emplace_back(file.contents->getBufferIdentifier(),
                             file.parts[part]);
-  return parse(file.parts[part].inPlace(), file);
+  return parse(lastText = file.parts[part].inPlace(), file);
 }
 
 } // namespace nform::cli

@@ -10,9 +10,6 @@
 #include "verify/pipeline/ProofCache.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "llvm/Support/xxhash.h"
-
-#include <dlfcn.h>
 
 namespace nform::cli {
 namespace json = llvm::json;
@@ -58,22 +55,6 @@ private:
   std::vector<std::pair<std::string, OwningOpRef<ModuleOp>>> payloads;
 };
 } // namespace
-
-/// Tells apart builds that share a version number, and what they have loaded.
-static std::string saltOfCache(const Invocation &invocation) {
-  std::vector<std::string> paths{"/proc/self/exe"};
-  if (Dl_info self; dladdr(reinterpret_cast<void *>(saltOfCache), &self) &&
-                    StringRef(self.dli_fname).contains("libnform.so"))
-    paths.emplace_back(self.dli_fname);
-  for (StringRef flag :
-       {"--load", "--load-dialect-plugin", "--load-pass-plugin"})
-    llvm::append_range(paths, invocation.values(flag));
-  std::string salt;
-  for (const std::string &path : paths)
-    salt +=
-        std::to_string(llvm::xxh3_64bits(readFile(path)->getBuffer())) + " ";
-  return salt;
-}
 
 static void checkLintUsage(const Invocation &invocation) {
   if (invocation.operands.empty() && !invocation.has("--pipeline"))

@@ -1,46 +1,29 @@
-#include "verify/Verify.h"
-
+#include "schedule/lint/Baseline.h"
 #include "support/Files.h"
-#include "tools/nform/Command.h"
-#include "verify/pipeline/Pipeline.h"
+#include "tools/nform/Load.h"
+#include "tools/nform/verify/FileVerifier.h"
+#include "tools/nform/verify/Suite.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 namespace nform::cli {
 
-/// Saves a by-product of the verdict, and says where. Failing to is reported,
-/// and does not hide the verdict.
-static void saveEvidence(Invocation &invocation, StringRef kind,
-                         const std::string &path, StringRef contents) {
-  if (path.empty() || contents.empty() ||
-      !invocation.savedEvidence.insert(path).second)
-    return;
-  try {
-    writeFile(path, contents);
-    invocation.report.fields[kind] = jsonText(path);
-    invocation.report.add(Finding::note(path, kind + " written"));
-  } catch (const InputError &error) {
-    invocation.report.add(error.finding);
-  }
-}
-
-/// A name for the reproducer that no file has yet.
-static std::string freshReproducerPath() {
-  std::string path = "nform-reproducer.mlir";
-  for (int n = 2; llvm::sys::fs::exists(path); ++n)
-    path = formatv("nform-reproducer-{0}.mlir", n);
-  return path;
+static bool isSuite(const Invocation &invocation) {
+  return llvm::any_of(invocation.operands, [](const std::string &path) {
+    return llvm::sys::fs::is_directory(path);
+  });
 }
 
 static void checkEvidencePaths(const Invocation &invocation) {
-  for (StringRef flag : {"--witness", "--reproducer"}) {
+  for (StringRef flag :
+       {"--witness", "--reproducer", "--junit", "--html", "--write-baseline"}) {
     std::string path = invocation.value(flag);
     if (path == "-" && invocation.value("--format", "text") != "text")
       throw InputError({},
                        flag + " cannot share standard output with --format");
-    for (const std::string &input : invocation.operands)
+    for (const std::string &input : llvm::concat<const std::string>(
+             invocation.operands, invocation.values("--log")))
       if (llvm::sys::fs::equivalent(path, input))
         throw InputError(path, flag + " would overwrite an input");
     StringRef folder = llvm::sys::path::parent_path(path);
@@ -49,137 +32,160 @@ static void checkEvidencePaths(const Invocation &invocation) {
   }
 }
 
-/// The program after `--opt` runs all passes. Without one, `mlir-opt-22` runs
-/// those that libMLIR lacks, as it does upstream's `test-` ones.
-static std::vector<PipelineStep> stepsOf(const Invocation &invocation,
-                                         StringRef pipeline) {
-  std::string tool = invocation.optTool();
-  if (tool.empty())
-    return splitPipeline(pipeline);
-  // Only the tool knows how its own ops fold.
-  return splitPipeline(pipeline, tool,
-                       invocation.has("--opt") || invocation.wasReadThroughTool
-                           ? ToolRuns::AllPasses
-                           : ToolRuns::PassesThatNformLacks);
-}
-
-static Outcome verifyPasses(Invocation &invocation, ModuleOp module,
-                            StringRef pipeline, const Options &options) {
-  PipelineResult result = verifyPipeline(module, stepsOf(invocation, pipeline),
-                                         options, invocation.report);
-  saveEvidence(invocation, "witness", invocation.value("--witness"),
-               result.witness);
-  // A mistyped pass should not leave a file that nobody asked for.
-  if (result.outcome != Outcome::BadInput || invocation.has("--reproducer"))
-    saveEvidence(invocation, "reproducer",
-                 invocation.value("--reproducer", freshReproducerPath()),
-                 result.reproducer);
-  return result.outcome;
-}
-
-/// Verifies the passes of one `RUN:` line, into the invocation's empty report.
-static Outcome verifyRun(Invocation &invocation, ModuleOp module,
-                         const lit::RunLine &run, const Position &at,
-                         const Options &options) {
-  Outcome outcome = Outcome::BadInput;
-  try {
-    outcome = verifyPasses(invocation, module, run.pipeline, options);
-  } catch (const InputError &error) {
-    invocation.report.add(Finding::error(at, error.what()));
-  }
-  // The failure after `not` need not be the one that the test is about.
-  bool isExcused = outcome == Outcome::BadInput && run.expectsFailure;
-  for (Finding &finding : invocation.report.findings) {
-    if (isExcused && finding.severity == Severity::Error) {
-      finding.severity = Severity::Warning;
-      finding.code = "unknown";
-    }
-    if (finding.severity != Severity::Note && finding.position != at)
-      finding.addNote(at, "with the passes of this line");
-    else if (finding.position.file.empty() && !invocation.isInParts())
-      finding.position = at;
-  }
-  return isExcused ? Outcome::Unknown : outcome;
-}
-
-/// Verifies the passes of each `RUN:` line in the file.
-static Outcome verifyRunLines(Invocation &invocation, ModuleOp module) {
-  const Invocation::Input &file = invocation.input(invocation.operands.front());
-  auto positionOf = [&](unsigned line) {
-    return Position(file.contents->getBufferIdentifier().str(), line, 1);
+static void checkVerifyUsage(Invocation &invocation) {
+  auto refuse = [&](StringRef flag, const Twine &why) {
+    if (invocation.has(flag))
+      throw InputError({}, flag + " " + why);
   };
-  Report whole = std::exchange(invocation.report, {});
-  llvm::append_range(whole.findings, file.runLines.notes);
-  for (const auto &[tool, line] : file.runLines.tools)
-    if (!invocation.has("--opt") && !StringRef(tool).starts_with("mlir-opt"))
-      whole.add(Finding::note(positionOf(line),
-                              "MLIR's own passes stand in for those of " +
-                                  tool + "; --opt runs that program's"));
-  Outcome outcome = Outcome::Proved;
-  // Lines with the same passes share one check.
-  std::map<std::pair<std::string, bool>, std::pair<Outcome, llvm::json::Object>>
-      checked{{{"", false}, {Outcome::Unknown, {}}}};
-  size_t waiting = file.runLines.runs.size();
-  for (const lit::RunLine &run : file.runLines.runs) {
-    Options options = invocation.options;
-    // Most lines are quick, so each may take three times its even share.
-    options.budget =
-        options.budget.share(3 / static_cast<double>(--waiting + 3));
-    auto [entry, isNew] =
-        checked.try_emplace({run.pipeline, run.expectsFailure});
-    if (isNew) {
-      entry->second.first =
-          verifyRun(invocation, module, run, positionOf(run.line), options);
-      entry->second.second = invocation.report.fields;
-    }
-    Report own = std::exchange(invocation.report, {});
-    Outcome one = Outcome::Unknown;
-    std::tie(one, own.fields) = entry->second;
-    if (!run.problem.empty()) {
-      Verdict::unknown(positionOf(run.line),
-                       "this line is not checked in full: " + run.problem)
-          .addTo(own);
-      one = combine(one, Outcome::Unknown);
-    }
-    own.fields["line"] = run.line;
-    own.fields["pipeline"] = jsonText(run.pipeline);
-    addRun(whole, "runs", std::move(own), one);
-    outcome = combine(outcome, one);
+  size_t count = invocation.operands.size();
+  bool hasPipeline = invocation.has("--pipeline"), fits = true;
+  if (invocation.has("--log")) {
+    refuse("--pipeline", "cannot be used with --log");
+    refuse("--assume", "cannot be used with --log");
+    refuse("--split-input-file", "cannot be used with --log");
+    fits = count <= 1 && !isSuite(invocation);
+  } else if (isSuite(invocation)) {
+    for (StringRef flag : {"--witness", "--reproducer"})
+      refuse(flag, "names one file; for a folder of tests, give --reproducers");
+    (void)invocation.optTool();
+    (void)invocation.runLinesOf("", "");
+  } else {
+    fits = count == 2 ? !hasPipeline
+                      : count == 1 && (hasPipeline ||
+                                       !invocation.input(invocation.operands[0])
+                                            .runLines.runs.empty());
+    if (fits && count == 2)
+      refuse("--reproducer", "needs --pipeline");
   }
-  invocation.report = std::move(whole);
-  return outcome;
+  if (!fits)
+    throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
+                         "FILE --pipeline P, or a FILE with passes in a RUN: "
+                         "line, a folder of such, or --log FILE");
+  if (!isSuite(invocation))
+    for (StringRef flag : {"--reproducers", "--file-timeout"})
+      refuse(flag, "needs a folder of tests");
+  if (invocation.has("--baseline"))
+    refuse("--write-baseline", "cannot be used with --baseline");
+  checkEvidencePaths(invocation);
 }
 
-static Outcome verifyPair(Invocation &invocation, ModuleOp before) {
-  OwningOpRef<ModuleOp> after = invocation.readModule(invocation.operands[1]);
-  Verdict verdict = verifyModules(before, *after, invocation.options);
-  verdict.addTo(invocation.report);
-  saveEvidence(invocation, "witness", invocation.value("--witness"),
-               verdict.witness());
-  return verdict.outcome();
+/// Takes the known findings out of `file`. In a suite, a file that cannot be
+/// read may be known too.
+static void hideKnown(FileResult &file, LintBaseline &baseline) {
+  bool isBad = file.outcome == Outcome::BadInput;
+  Outcome left =
+      baseline.filter(file.report, isBad ? Outcome::Refuted : *file.outcome);
+  for (FunctionCheck &check : file.checks)
+    check.isKnown =
+        check.finding &&
+        llvm::none_of(file.report.findings, [&](const Finding &finding) {
+          return finding.message == check.finding->message &&
+                 finding.position.line == check.finding->position.line;
+        });
+  bool hasNewFault = llvm::any_of(file.checks, [](const FunctionCheck &check) {
+    return check.status == ProofStep::Refuted && !check.isKnown;
+  });
+  file.outcome =
+      left == Outcome::Refuted && !hasNewFault ? Outcome::BadInput : left;
+}
+
+/// The worst outcome of the files, once the baseline is taken into account.
+static Outcome settleFiles(Invocation &invocation,
+                           MutableArrayRef<FileResult> files,
+                           std::optional<LintBaseline> &baseline) {
+  bool writes = invocation.has("--write-baseline");
+  std::optional<Outcome> outcome;
+  for (FileResult &file : files) {
+    if (!file.outcome)
+      continue;
+    if (writes)
+      baseline->add(file.report);
+    else if (baseline)
+      hideKnown(file, *baseline);
+    outcome = combine(outcome.value_or(*file.outcome), *file.outcome);
+  }
+  if (!outcome) {
+    Verdict::unknown({}, "no file has a RUN: line with passes; --pipeline "
+                         "gives passes for all")
+        .addTo(invocation.report);
+    return Outcome::Unknown;
+  }
+  if (writes && (isSuite(invocation) || outcome != Outcome::BadInput)) {
+    baseline->write();
+    return outcome == Outcome::Proved ? *outcome : Outcome::Passed;
+  }
+  if (invocation.has("--baseline")) {
+    invocation.report.fields["suppressed"] = baseline->suppressed();
+    invocation.report.add(
+        Finding::note(invocation.value("--baseline"),
+                      formatv("known findings that are not shown: {0}",
+                              baseline->suppressed())));
+  }
+  return *outcome;
+}
+
+static void reportSuite(Invocation &invocation, ArrayRef<FileResult> files) {
+  Report &report = invocation.report;
+  llvm::json::Array entries;
+  for (const FileResult &file : files) {
+    llvm::append_range(report.findings, file.report.findings);
+    // Those that name a function are in the entry of its file.
+    for (const std::string &assumption : file.report.assumptions)
+      if (!StringRef(assumption).contains('@'))
+        report.assume(assumption);
+    if (invocation.value("--format") == "json")
+      entries.push_back(toJson(file));
+  }
+  report.fields["files"] = std::move(entries);
 }
 
 static Outcome runVerify(Invocation &invocation) {
-  invocation.readsThroughTool = true;
-  bool isPair = invocation.operands.size() == 2,
-       hasPipeline = invocation.has("--pipeline");
-  if (isPair
-          ? hasPipeline
-          : !hasPipeline &&
-                invocation.input(invocation.operands[0]).runLines.runs.empty())
-    throw InputError({}, "usage: nform verify BEFORE AFTER, or nform verify "
-                         "FILE --pipeline P, or a FILE with passes in a RUN: "
-                         "line");
-  if (invocation.has("--reproducer") && isPair)
-    throw InputError({}, "--reproducer needs --pipeline");
-  checkEvidencePaths(invocation);
-  OwningOpRef<ModuleOp> before = invocation.readModule(invocation.operands[0]);
-  checkAssumptions(*before, invocation.options);
-  Outcome outcome = isPair        ? verifyPair(invocation, *before)
-                    : hasPipeline ? verifyPasses(invocation, *before,
-                                                 invocation.sole("--pipeline"),
-                                                 invocation.options)
-                                  : verifyRunLines(invocation, *before);
+  invocation.readsForeignIr = true;
+  if (invocation.has("--load"))
+    (void)loadRegistry(invocation);
+  checkVerifyUsage(invocation);
+  std::optional<LintBaseline> baseline;
+  if (invocation.has("--baseline"))
+    baseline.emplace(invocation.value("--baseline")).read();
+  else if (invocation.has("--write-baseline"))
+    baseline.emplace(invocation.value("--write-baseline"));
+  std::optional<ProofCache> cache;
+  if (invocation.has("--cache"))
+    cache.emplace(invocation.value("--cache"), saltOfCache(invocation)).limits =
+        formatv("{0} {1} {2}", invocation.value("--timeout"),
+                invocation.value("--budget"), invocation.value("--memory"));
+
+  std::vector<FileResult> files;
+  if (isSuite(invocation))
+    files = verifySuite(invocation, cache ? &*cache : nullptr);
+  else
+    files.push_back(
+        FileVerifier(invocation,
+                     cache ? cache->checker() : ProofChain::Checker(verifyEach))
+            .run());
+  Outcome outcome = settleFiles(invocation, files, baseline);
+  Report &report = invocation.report;
+  Report summary = std::exchange(report, {});
+  if (isSuite(invocation))
+    reportSuite(invocation, files);
+  else
+    report = files.front().report;
+  llvm::append_range(report.findings, summary.findings);
+  for (auto &[key, value] : summary.fields)
+    report.fields[key] = std::move(value);
+
+  Totals totals(files);
+  if (std::optional<Finding> advice = totals.advice())
+    report.add(*advice);
+  bool isLarge = isSuite(invocation) || invocation.has("--log");
+  if (isLarge || totals.advice())
+    report.fields["totals"] = totals.toJson();
+  if (invocation.has("--junit"))
+    writeFile(invocation.value("--junit"), junitOf(files));
+  if (invocation.has("--html"))
+    writeFile(invocation.value("--html"), pageOf(files, outcome));
+  if (isSuite(invocation) || (isLarge && outcome != Outcome::BadInput))
+    invocation.say(totals.toText());
   if (outcome != Outcome::BadInput)
     invocation.say(verdictName(outcome));
   return outcome;
@@ -187,16 +193,26 @@ static Outcome runVerify(Invocation &invocation) {
 
 static const CommandRegistration verifyCommand(
     {"verify",
-     "(BEFORE AFTER | FILE [--pipeline P])",
+     "(BEFORE AFTER | FILE [--pipeline P] | FOLDER... | [FILE] --log LOG)",
      "Prove that AFTER computes what BEFORE does, or give a witness",
-     1,
-     2,
+     0,
+     UINT_MAX,
      {{"--pipeline", "P", "Run this pass pipeline and verify each pass"},
+      {"--log", "LOG", "Verify each pass in a compiler's dumps of IR"},
       {"--opt", "PROGRAM",
        "Run each pass, and read unknown syntax, in this program"},
+      {"--substitute", "NAME=TEXT", "Replace this in RUN: lines, as lit does"},
       {"--witness", "FILE", "Save the witness, for 'nform run' to replay"},
       {"--reproducer", "FILE",
-       "Save the input of a wrong pass here (default nform-reproducer.mlir)"}},
+       "Save the input of a wrong pass here (default nform-reproducer.mlir)"},
+      {"--reproducers", "DIR",
+       "The same for a folder of tests (default nform-reproducers)"},
+      {"--file-timeout", "SECONDS", "For each file of a folder (default 60)"},
+      {"--cache", "DIR", "Keep verdicts here, and reuse them"},
+      {"--baseline", "FILE", "Leave out the findings that this file lists"},
+      {"--write-baseline", "FILE", "List the present findings as known"},
+      {"--junit", "FILE", "Also write the verdicts as JUnit XML"},
+      {"--html", "FILE", "Also write them as one page"}},
      runVerify,
      /*takesParts=*/true});
 

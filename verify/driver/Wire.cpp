@@ -22,15 +22,17 @@ OwningOpRef<ModuleOp> decodeModule(StringRef bytes, MLIRContext &context) {
 
 std::string VerdictAccess::encode(const Verdict &verdict) {
   return nform::encode(std::tuple(verdict.state, verdict.details,
-                                  verdict.assumed, verdict.witnessFile));
+                                  verdict.assumed, verdict.parts,
+                                  verdict.witnessFile));
 }
 
 Verdict VerdictAccess::decode(StringRef bytes) {
   Verdict verdict(Outcome::Unknown);
-  std::tie(verdict.state, verdict.details, verdict.assumed,
+  std::tie(verdict.state, verdict.details, verdict.assumed, verdict.parts,
            verdict.witnessFile) =
-      nform::decode<std::tuple<Outcome, std::vector<Finding>,
-                               std::vector<std::string>, std::string>>(bytes);
+      nform::decode<
+          std::tuple<Outcome, std::vector<Finding>, std::vector<std::string>,
+                     std::vector<FunctionVerdict>, std::string>>(bytes);
   return verdict;
 }
 

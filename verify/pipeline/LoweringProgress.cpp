@@ -4,11 +4,11 @@ namespace nform {
 namespace {
 /// What some IR holds, of the things that lowering adds and removes.
 struct LoweringLevel {
-  explicit LoweringLevel(ModuleOp module) {
+  explicit LoweringLevel(Operation *root) {
     auto noteTensors = [&](TypeRange types) {
       hasTensors |= llvm::any_of(types, llvm::IsaPred<TensorType>);
     };
-    module.walk([&](Operation *op) {
+    root->walk([&](Operation *op) {
       StringRef dialect = op->getName().getDialectNamespace();
       if (dialect == "llvm" || dialect == "nvvm" || isa<gpu::BinaryOp>(op))
         machineOps.insert(op->getName());
@@ -34,7 +34,8 @@ struct LoweringLevel {
 };
 } // namespace
 
-bool LoweringProgress::advance(ModuleOp before, ModuleOp after, ProofEnd end) {
+bool LoweringProgress::advance(Operation *before, Operation *after,
+                               ProofEnd end) {
   bool isPastEnd = end == ProofEnd::Bufferized && hasBufferized;
   if (before != after && !hasLeftLoops) {
     LoweringLevel old(before), now(after);

@@ -13,7 +13,7 @@ struct LoweringProgress {
   /// `loops` ends the proof before the first step that lowers past loops: to
   /// branches, or to the LLVM or NVVM dialect. `bufferized` also ends it after
   /// the step that removes the last tensor.
-  bool advance(ModuleOp before, ModuleOp after, ProofEnd end);
+  bool advance(Operation *before, Operation *after, ProofEnd end);
   /// Takes in what other steps did to another part of the module.
   void merge(const LoweringProgress &other) {
     hasBufferized |= other.hasBufferized;

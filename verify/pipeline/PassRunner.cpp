@@ -4,6 +4,8 @@
 #include "support/Isolate.h"
 #include "support/Validity.h"
 #include "verify/driver/Wire.h"
+#include "verify/foreign/Reader.h"
+#include "verify/pipeline/OptTool.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -50,86 +52,112 @@ static PassEnding runOwnPass(ModuleOp module, const PipelineStep &step) {
   return failed(verifyMadeIr(module)) ? passMadeInvalidIr : PassEnding();
 }
 
-/// Pipes `module` through the tool of the last of `steps`.
-static PassEnding runForeignPass(OwningOpRef<ModuleOp> &module,
-                                 ArrayRef<PipelineStep> steps,
-                                 const Budget &budget, Report &said) {
-  const PipelineStep &step = steps.back();
-  std::vector<std::string> words = {step.tool,
-                                    "--pass-pipeline=" + pipelineOfLast(steps),
-                                    "--verify-each=false"};
-  // In bytecode, a dialect that only the tool has can encode its ops as it
-  // likes.
-  bool asText = module->getContext()->allowsUnregisteredDialects();
-  std::string input;
-  if (asText) {
-    llvm::append_values(words, "--allow-unregistered-dialect",
-                        "--mlir-print-op-generic", "--mlir-print-debuginfo");
-    llvm::raw_string_ostream os(input);
-    module->print(os, OpPrintingFlags().printGenericOpForm().enableDebugInfo());
-  } else {
-    words.emplace_back("--emit-bytecode");
-    input = encodeModule(*module);
+namespace {
+/// A child's work. After each pass it sends the run of that pass alone.
+class PassRunner {
+public:
+  PassRunner(const PipelineInput &input, const Options &options)
+      : input(input), options(options),
+        module(cast<ModuleOp>(input.module->clone())), text(input.text) {}
+  void run(ArrayRef<PipelineStep> steps, Channel<PassRun> parent);
+
+private:
+  PassEnding runInTool(ArrayRef<PipelineStep> steps, PassRun &run,
+                       Report &said);
+  OwningOpRef<ModuleOp> read(StringRef printed) const {
+    return readToolOutput(printed, input.text.empty() ? "" : input.name,
+                          *input.module->getContext(),
+                          options.declarations.get());
   }
-  ToolResult tool = runTool(words, budget, input);
-  // As on the tool's own command line, a pass on functions is nested unasked.
-  StringRef complaint = tool.printed;
-  if (tool.exitCode() == 1 && step.anchors.empty() &&
-      (complaint.contains("restricted to 'func.func'") ||
-       complaint.contains("trying to schedule"))) {
-    std::vector<PipelineStep> nested = steps;
-    nested.back().anchors = {"func.func"};
-    return runForeignPass(module, nested, budget, said);
-  }
-  if (tool.exitCode() == 1) {
-    said.add(Finding::note(step.tool, complaint.empty()
-                                          ? "it exits with 1, and says nothing"
-                                          : complaint.split('\n').first));
+
+  const PipelineInput &input;
+  const Options &options;
+  OwningOpRef<ModuleOp> module;
+  /// The same IR in the words of the tool or the user, or empty. Another
+  /// version of MLIR may not read what this one prints.
+  std::string text;
+  std::optional<OptTool> tool;
+};
+} // namespace
+
+/// Runs the last of `steps`.
+PassEnding PassRunner::runInTool(ArrayRef<PipelineStep> steps, PassRun &run,
+                                 Report &said) {
+  if (!tool)
+    tool.emplace(steps.back().tool);
+  if (text.empty())
+    text = foreign::print(*module, /*withLocations=*/true);
+  ToolResult result = tool->run(text, steps, options.budget);
+  run.reproducers = {tool->reproducer(text, steps)};
+  if (result.exitCode() == 1 || (tool->isXdsl && result.exitCode() == 2)) {
+    said.add(Finding::note(steps.back().tool, complaintOf(result)));
     return passFailed;
   }
-  if (tool.ending != ProcessResult::Returned)
-    return endingOf(tool);
+  if (result.ending != ProcessResult::Returned)
+    return endingOf(result);
+  auto hasDifferences = [&] {
+    return !foreign::differencesIn(*module).empty();
+  };
   try {
-    module = decodeModule(tool.output, *module->getContext());
+    module = read(result.output);
+    // Only the tool can tell invalid IR from that of another version.
+    if (hasDifferences()) {
+      if (ToolResult again = tool->run(result.output, {}, options.budget);
+          again.exitCode() == 1) {
+        said.add(Finding::note(steps.back().tool, complaintOf(again)));
+        return passMadeInvalidIr;
+      }
+      if (steps.size() == 1)
+        run.input =
+            encodeModule(*read(tool->run(text, {}, options.budget).output));
+    }
   } catch (const InputError &error) {
-    // The tool may as well have made ops of a dialect that nform lacks.
     said.add(error.finding);
     return {Outcome::Unknown, "unknown", "makes IR that nform cannot read"};
   }
+  text = std::move(result.output);
   return {};
 }
 
-/// A child's work. After each pass it sends the run of that pass alone.
-static void runPassesInChild(ModuleOp input, ArrayRef<PipelineStep> steps,
-                             const Budget &budget, Channel<PassRun> parent) {
-  OwningOpRef<ModuleOp> module = input.clone();
+void PassRunner::run(ArrayRef<PipelineStep> steps, Channel<PassRun> parent) {
   for (auto [index, step] : llvm::enumerate(steps)) {
     Report said;
-    ScopedDiagnosticHandler handler(input.getContext(), [&](Diagnostic &found) {
-      said.add(Finding::fromDiagnostic(found));
-    });
-    PassEnding ending =
-        step.tool.empty()
-            ? runOwnPass(*module, step)
-            : runForeignPass(module, steps.take_front(index + 1), budget, said);
+    ScopedDiagnosticHandler handler(
+        input.module->getContext(),
+        [&](Diagnostic &found) { said.add(Finding::fromDiagnostic(found)); });
+    PassRun run{.reproducers = {""}};
+    if (step.tool.empty())
+      text.clear();
+    PassEnding ending = step.tool.empty()
+                            ? runOwnPass(*module, step)
+                            : runInTool(steps.take_front(index + 1), run, said);
+    run.outcome = ending.outcome;
     if (ending.outcome != Outcome::Passed) {
-      Finding finding = describeEnding(ending, passLabel(steps, index));
+      run.findings = {describeEnding(ending, passLabel(steps, index))};
       for (const Finding &detail : said.findings)
-        finding.addNote(detail.position, detail.message);
-      return parent.send({{}, ending.outcome, {finding}});
+        run.findings[0].addNote(detail.position, detail.message);
+      return parent.send(run);
     }
-    parent.send({{encodeModule(*module)}, Outcome::Passed, said.findings});
+    run.outputs = {encodeModule(*module)};
+    run.findings = said.findings;
+    parent.send(run);
   }
 }
 
-PassRun runPasses(ModuleOp input, ArrayRef<PipelineStep> steps,
-                  const Budget &budget) {
-  auto child = runIsolated<PassRun>(budget, [&](auto parent) {
-    runPassesInChild(input, steps, budget, parent);
+PassRun runPasses(const PipelineInput &input, ArrayRef<PipelineStep> steps,
+                  const Options &options) {
+  if (llvm::any_of(steps,
+                   [](const PipelineStep &step) { return !step.tool.empty(); }))
+    input.module->getContext()->allowUnregisteredDialects();
+  auto child = runIsolated<PassRun>(options.budget, [&](auto parent) {
+    PassRunner(input, options).run(steps, parent);
   });
   PassRun run;
   for (PassRun &pass : child.messages) {
     llvm::move(pass.outputs, std::back_inserter(run.outputs));
+    llvm::move(pass.reproducers, std::back_inserter(run.reproducers));
+    if (!pass.input.empty())
+      run.input = std::move(pass.input);
     llvm::append_range(run.findings, pass.findings);
     run.outcome = pass.outcome;
   }

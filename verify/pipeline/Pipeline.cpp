@@ -135,35 +135,54 @@ static std::string makeReproducer(ModuleOp input,
   return text + "\n";
 }
 
-PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
-                              const Options &options, Report &report) {
+PipelineResult verifyPipeline(const PipelineInput &given,
+                              ArrayRef<PipelineStep> steps,
+                              const Options &options, Report &report,
+                              ProofChain::Checker checker) {
   // A pass that hangs must leave time to verify those before it.
-  PassRun run = runPasses(input, steps, options.budget.share(0.7));
+  Options running = options;
+  running.budget = options.budget.share(0.7);
+  PassRun run = runPasses(given, steps, running);
   PipelineResult result{run.outcome == Outcome::Passed ? Outcome::Proved
                                                        : run.outcome};
-  auto blame = [&](size_t index, ModuleOp given) {
-    result.reproducer = makeReproducer(given, steps.take_front(index + 1));
+  auto stateBefore = [&](size_t index) -> OwningOpRef<ModuleOp> {
+    const std::string &bytes = index ? run.outputs[index - 1] : run.input;
+    if (bytes.empty())
+      return cast<ModuleOp>(given.module->clone());
+    return decodeModule(bytes, *given.module->getContext());
+  };
+  auto blame = [&](size_t index) {
+    result.reproducer =
+        index < run.reproducers.size() && !run.reproducers[index].empty()
+            ? run.reproducers[index]
+            : makeReproducer(*stateBefore(index), steps.take_front(index + 1));
     report.fields["failed_pass"] = jsonText(steps[index].name);
   };
-  ProofChain chain(input, options);
-  OwningOpRef<ModuleOp> module = input.clone();
-  for (auto [index, bytes] : llvm::enumerate(run.outputs)) {
-    module = decodeModule(bytes, *input.getContext());
-    if (!chain.step(passLabel(steps, index), {}, *module))
+  ProofChain chain(*stateBefore(0), options, std::move(checker));
+  for (size_t index = 0; index < run.outputs.size(); ++index)
+    if (!chain.step(passLabel(steps, index), {}, *stateBefore(index + 1),
+                    ProofChain::Author::User, steps[index].name))
       break;
-  }
-  if (run.outcome != Outcome::Passed)
-    blame(run.outputs.size(), *module);
   result.outcome = combine(result.outcome, chain.finish(report));
+  for (auto [index, step] : llvm::enumerate(chain.steps())) {
+    OwningOpRef<ModuleOp> before, after;
+    llvm::append_range(result.checks, checksOf(steps[index].name, step, [&] {
+                         before = stateBefore(index);
+                         after = stateBefore(index + 1);
+                         return ModulePair{*before, *after};
+                       }));
+  }
   // What a pass does with the output of a wrong one is beside the point.
   if (const auto &fault = chain.firstFault()) {
     result.outcome = Outcome::Refuted;
     result.witness = fault->witness;
-    blame(fault->index, fault->input);
-  } else {
-    llvm::append_range(report.findings, run.findings);
-    chain.reportIdleSteps(report);
+    blame(fault->index);
+    return result;
   }
+  if (run.outcome != Outcome::Passed)
+    blame(run.outputs.size());
+  llvm::append_range(report.findings, run.findings);
+  chain.reportIdleSteps(report);
   return result;
 }
 

@@ -3,6 +3,8 @@
 
 #include "nform/Options.h"
 #include "support/Report.h"
+#include "verify/pipeline/FunctionCheck.h"
+#include "verify/pipeline/ProofChain.h"
 
 namespace mlir {
 class OpPassManager;
@@ -40,6 +42,12 @@ splitPipeline(StringRef pipeline, StringRef tool = "",
 /// after the others.
 std::string pipelineOfLast(ArrayRef<PipelineStep> steps);
 
+struct PipelineInput {
+  ModuleOp module;
+  /// The text that it was read from, and the name of that, if they are known.
+  StringRef text, name;
+};
+
 struct PipelineResult {
   Outcome outcome;
   /// For a pass that is wrong, fails, crashes or hangs: its input, in a form
@@ -47,13 +55,18 @@ struct PipelineResult {
   std::string reproducer;
   /// The contents of a witness file, for a pass that is wrong.
   std::string witness;
+  /// In a log: what that pass made.
+  std::string wrongOutput;
+  std::vector<FunctionCheck> checks;
 };
 
 /// Runs each pass on `input`, in a child process, and verifies it. Stops at the
 /// first that is wrong, crashes or makes invalid IR (refuted), that reports an
 /// error (bad input), or that overruns the budget (unknown).
-PipelineResult verifyPipeline(ModuleOp input, ArrayRef<PipelineStep> steps,
-                              const Options &options, Report &report);
+PipelineResult verifyPipeline(const PipelineInput &input,
+                              ArrayRef<PipelineStep> steps,
+                              const Options &options, Report &report,
+                              ProofChain::Checker checker = nullptr);
 
 } // namespace nform
 

@@ -19,6 +19,10 @@ public:
   /// How many proofs this process found in the cache.
   size_t hits() const { return found; }
 
+  /// If it is set, all other verdicts are kept too, for runs whose limits on
+  /// effort have this same description.
+  std::optional<std::string> limits;
+
 private:
   ProofStore store;
   mutable size_t found = 0;

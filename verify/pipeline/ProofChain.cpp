@@ -3,6 +3,7 @@
 #include "support/Validity.h"
 #include "verify/driver/Pairing.h"
 #include "verify/local/OpKinds.h"
+#include "verify/pipeline/FunctionCheck.h"
 #include "verify/pipeline/Leftovers.h"
 #include "verify/prove/Prove.h"
 
@@ -15,14 +16,11 @@ static const std::string &reasonOf(const Finding &finding) {
 namespace json = llvm::json;
 
 static std::optional<Finding> findInvalidOp(ModuleOp module) {
-  std::optional<Finding> problem;
-  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
-    if (!problem)
-      problem = Finding::note(found.getLocation(), found.str());
-  });
-  if (succeeded(verifyMadeIr(module)))
-    return std::nullopt;
-  return problem.value_or(Finding::note({}, "MLIR's verifier fails"));
+  std::optional<Finding> problem =
+      errorOf(module.getContext(), [&] { return verifyMadeIr(module); });
+  if (problem)
+    problem->severity = Severity::Note;
+  return problem;
 }
 
 static auto takeSnapshot(ModuleOp module) {
@@ -39,7 +37,7 @@ void ProofChain::ignoreLeftovers() {
 }
 
 bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
-                      Author author) {
+                      Author author, StringRef pass) {
   if (fault)
     return false;
   Link next{name.str(), std::move(position), !isSameOp(**latest, now)};
@@ -47,6 +45,7 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
     next.progress = links.back().progress;
   Link &link = links.emplace_back(std::move(next));
   link.author = author;
+  link.pass = pass;
   link.input = latest;
   if (link.changed)
     link.invalid = findInvalidOp(now);
@@ -130,7 +129,8 @@ void ProofChain::proveOneByOne(MutableArrayRef<Link> batch,
   stepLimits.budget = limits.budget.share(pairs.size() > 1 ? 0.95 : 1);
   for (auto [link, verdict] :
        llvm::zip_equal(batch, checker(pairs, stepLimits, Goal::Decide)))
-    link.verdict = std::move(verdict);
+    link.verdict =
+        allowingApproximation(std::move(verdict), link.pass, options);
 
   batch = batch.take_until(
       [](const Link &link) { return link.verdict->isRefuted(); });
@@ -211,21 +211,14 @@ bool ProofChain::rewindTo(ModuleOp now) {
   return true;
 }
 
-Finding ProofChain::describe(const Link &link) {
-  bool wrong = link.verdict->isRefuted();
-  Finding finding =
-      wrong ? Finding::error(link.position,
-                             link.name + " changes what the program computes")
-            : Finding::warning(link.position, link.name + " is not proved");
-  finding.code = wrong ? "miscompile" : "unknown";
-  for (Finding detail : link.verdict->findings()) {
-    if (wrong && detail.severity != Severity::Error)
-      continue;
-    detail.severity = Severity::Note;
-    detail.code.clear();
-    finding.notes.push_back(std::move(detail));
-  }
-  return finding;
+void ProofChain::reportFailure(const Link &link, Report &report) {
+  const Verdict &verdict = *link.verdict;
+  if (!link.position.file.empty() || verdict.functions().empty())
+    return report.add(describeFailure(link.name, link.position,
+                                      verdict.isRefuted(), verdict.findings()));
+  for (const FunctionVerdict &function : verdict.functions())
+    if (function.outcome != Outcome::Proved)
+      report.add(describeFailure({link.name}, function));
 }
 
 Outcome ProofChain::decide() {
@@ -287,7 +280,7 @@ void ProofChain::reportLink(size_t index, Report &report) {
           report.add(warning);
       return;
     }
-    report.add(describe(link));
+    reportFailure(link, report);
     bool isFirstGap = !last || !last->progress.hasLeftLoops || !last->isGap;
     if (!link.verdict->isRefuted() && link.progress.hasLeftLoops && isFirstGap)
       report.findings.back().addNote(
@@ -314,21 +307,22 @@ std::vector<ProofStep> ProofChain::steps() const {
                                : link.verdict->isRefuted() ? ProofStep::Refuted
                                                            : ProofStep::Unknown;
     steps.push_back({link.name, link.position, status, link.changed,
-                     link.role != Role::ToProve});
+                     link.role != Role::ToProve,
+                     link.verdict ? link.verdict->functions().vec()
+                                  : std::vector<FunctionVerdict>()});
   }
   return steps;
 }
 
 void reportSteps(ArrayRef<ProofStep> steps, Report &report) {
-  static constexpr StringRef names[] = {"proved", "bridged", "refuted",
-                                        "unknown", "unchecked"};
+
   json::Array entries;
   json::Value provedThrough = nullptr;
   bool isUnbroken = true;
   for (const ProofStep &step : steps) {
     json::Object entry{{"step", entries.size() + 1},
                        {"name", jsonText(step.name)},
-                       {"verdict", names[step.status]}};
+                       {"verdict", statusName(step.status)}};
     if (step.position.line) {
       entry["file"] = jsonText(step.position.file);
       entry["line"] = step.position.line;

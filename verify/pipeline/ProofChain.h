@@ -52,9 +52,10 @@ public:
     LastStage,
   };
   /// Records the step that made `now`. Returns false if it is known by now that
-  /// some step is refuted. To make invalid IR is to be refuted.
+  /// some step is refuted. To make invalid IR is to be refuted. `pass` is its
+  /// name in declarations.
   bool step(const Twine &name, Position position, ModuleOp now,
-            Author author = Author::User);
+            Author author = Author::User, StringRef pass = "");
   /// Records that nform goes on to make code of the latest IR, which is
   /// trusted.
   void generateCode(Position position);
@@ -105,6 +106,7 @@ private:
     bool changed = true;
     Role role = Role::ToProve;
     Author author = Author::User;
+    std::string pass;
     /// With this step.
     LoweringProgress progress;
     /// The same if it changed nothing. Dropped once it is settled.
@@ -126,7 +128,7 @@ private:
   void proveOneByOne(MutableArrayRef<Link> batch, const Options &limits);
   void tryEach(MutableArrayRef<Link> batch, const Options &limits);
   void bridgeGaps(MutableArrayRef<Link> batch, const Options &limits);
-  static Finding describe(const Link &link);
+  static void reportFailure(const Link &link, Report &report);
   void reportLink(size_t index, Report &report);
 
   Options options;

@@ -46,7 +46,7 @@ protected:
     FaultyPass::fault = fault;
     Report report;
     PipelineResult result = verifyPipeline(
-        *returning(1), splitPipeline("cse,faulty,cse"), options, report);
+        {*returning(1)}, splitPipeline("cse,faulty,cse"), options, report);
     EXPECT_TRUE(
         StringRef(result.reproducer).contains("builtin.module(faulty)"));
     EXPECT_TRUE(StringRef(report.findings.at(0).message).starts_with("pass 2"));
