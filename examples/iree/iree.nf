@@ -7,7 +7,7 @@ space #hal.descriptor_type { ordinary }
 op hal.interface.binding.subspan(%offset, %sizes...) -> %buffer {
   source by binding
   sizes %sizes
-  aligned alignment
+  aligned alignment plus %offset
   lowered {
     %fields = llvm.load %dispatch : !llvm.ptr -> !llvm.struct<(i32, i32, i16, i16, i32, i32, i16, i8, i8, ptr, ptr, ptr)>
     %table = llvm.extractvalue %fields[10] : !llvm.struct<(i32, i32, i16, i16, i32, i32, i16, i8, i8, ptr, ptr, ptr)>

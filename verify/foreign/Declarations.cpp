@@ -189,6 +189,8 @@ void OpDeclarationParser::parseClause() {
   } else if (lexer.consume("aligned")) {
     requireSource();
     op.alignment = parseAttribute();
+    if (lexer.consume("plus"))
+      op.offset = parseOperand();
   } else if (lexer.consume("lowered")) {
     requireSource();
     op.lowered = parseTemplate(lexer);

@@ -55,7 +55,7 @@ struct OpDeclaration {
   bool isForEach = false;
   /// Groups of operands.
   std::vector<std::string> reads, writes;
-  std::string sizes;
+  std::string sizes, offset;
   /// Attributes.
   std::vector<std::string> keys;
   std::string alignment;

@@ -122,6 +122,20 @@ static Value viewAs(Value buffer, Type wanted, OpBuilder &builder) {
   return memref::CastOp::create(builder, loc, wanted, buffer);
 }
 
+/// That of the first element of a buffer, in bytes, or 0.
+static uint64_t statedAlignment(const Instance &source) {
+  const OpDeclaration &declaration = source.declaration;
+  if (!isa<MemRefType>(source.op->getResult(0).getType()) ||
+      !source.op->hasAttr(declaration.alignment))
+    return 0;
+  uint64_t bytes = source.integer(declaration.alignment);
+  if (!llvm::isPowerOf2_64(bytes) || bytes > INT32_MAX)
+    source.refuse("its alignment is no power of two");
+  for (Value offset : source.operands(declaration.offset))
+    bytes = llvm::MinAlign(bytes, getConstantIntValue(offset).value_or(1));
+  return bytes;
+}
+
 void SourcePasser::addSource(const Instance &source, bool isBefore) {
   const OpDeclaration &declaration = source.declaration;
   Value value = source.op->getResult(0);
@@ -136,10 +150,7 @@ void SourcePasser::addSource(const Instance &source, bool isBefore) {
   if (shaped && !sizes.empty() &&
       (!isa<MemRefType>(shaped) || shaped.getNumDynamicDims() != sizes.size()))
     source.refuse("it has not one size for each '?' of a memref");
-  uint64_t alignment = isa<MemRefType>(value.getType()) &&
-                               source.op->hasAttr(declaration.alignment)
-                           ? source.integer(declaration.alignment)
-                           : 0;
+  uint64_t alignment = statedAlignment(source);
   if (!shaped)
     sizes.clear();
   Input &input = inputs
@@ -241,7 +252,8 @@ void SourcePasser::addArguments() {
       continue;
     input.position = pair.before.getNumArguments();
     NamedAttrList promises;
-    if (input.alignment)
+    if (input.alignment &&
+        cast<MemRefType>(input.type).getLayout().isIdentity())
       promises.set("llvm.align", builder.getI64IntegerAttr(
                                      static_cast<int64_t>(input.alignment)));
     Location loc = input.values[0].getLoc();
@@ -303,6 +315,11 @@ void SourcePasser::replace(FunctionOpInterface function) {
   SmallVector<Operation *> replaced;
   for (auto &[key, input] : inputs) {
     Value given = valueOf(input, function, entry);
+    // `llvm.align` would not count the offset in the layout.
+    if (input.alignment > 1 &&
+        !cast<MemRefType>(input.type).getLayout().isIdentity())
+      memref::AssumeAlignmentOp::create(entry, given.getLoc(), given,
+                                        input.alignment);
     for (Value value : input.values) {
       Operation *op = value.getDefiningOp();
       if (!op || !function->isAncestor(op))

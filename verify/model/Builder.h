@@ -240,6 +240,9 @@ public:
   /// The variables of ops whose bodies ask for them, as `linalg.index` does.
   DenseMap<Operation *, Terms> implicitVariables;
 
+  /// For each shared output of an `scf.forall`, the array that has its races.
+  DenseMap<Value, Array *> sharedOutputs;
+
   /// For the result of each `bufferization.clone`, its source.
   DenseMap<const Array *, ViewRef> cloneSources;
 

@@ -99,8 +99,11 @@ static void translateParallel(Builder &b, scf::ParallelOp op) {
 static void recordSharedReads(Builder &b, BlockArgument shared, Array *cell) {
   for (OpOperand &use : shared.getUses()) {
     Operation *user = use.getOwner();
-    if (isa<tensor::DimOp>(user) || (isa<tensor::ParallelInsertSliceOp>(user) &&
-                                     use.getOperandNumber() == 1))
+    // `checkedRead` has recorded the elements that a transfer reads.
+    if (isa<tensor::DimOp>(user) ||
+        (isa<vector::TransferReadOp>(user) && model::hasSemantics(user)) ||
+        (isa<tensor::ParallelInsertSliceOp>(user) &&
+         use.getOperandNumber() == 1))
       continue;
     Builder::Nest nest(b);
     Terms at(cell->sizes().size(), nullptr);
@@ -120,6 +123,7 @@ static void translateForall(Builder &b, scf::ForallOp op) {
     cells.push_back(
         b.allocate(Array::SharedCell, "a shared output", b.shaped(init)));
     b.bind(shared, b.get(init));
+    b.sharedOutputs[shared] = cells.back();
   }
   {
     Builder::Nest nest(b);

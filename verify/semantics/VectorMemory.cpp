@@ -89,6 +89,8 @@ private:
 static Term *checkedRead(Builder &b, Value source, ArrayRef<Term *> at) {
   if (isa<TensorType>(source.getType()))
     b.requireInBounds(at, b.sizesOf(source));
+  if (Array *shared = b.sharedOutputs.lookup(source))
+    b.record(Access::Read, shared, at);
   return b.read(b.get(source), at);
 }
 
