@@ -35,16 +35,6 @@ struct GridOps {
 };
 } // namespace
 
-/// A copy of the ops that compute a uniform value.
-static Value recompute(Value value, OpBuilder &builder, IRMapping &copies) {
-  if (Operation *op = value.getDefiningOp(); op && !copies.contains(value)) {
-    for (Value operand : op->getOperands())
-      recompute(operand, builder, copies);
-    builder.clone(*op, copies);
-  }
-  return copies.lookupOrDefault(value);
-}
-
 static void wrapInGrid(FunctionOpInterface function, const GridOps &grid,
                        const Declarations &declarations, Caveats &caveats) {
   const Instance &statement = grid.statements.front();

@@ -1,6 +1,7 @@
 #include "verify/foreign/Sources.h"
 
 #include "verify/foreign/Uniform.h"
+#include "verify/local/OpKinds.h"
 
 namespace nform::foreign {
 namespace {
@@ -35,6 +36,7 @@ private:
   bool isPutTogether(Value value);
   void doubtNewKeys();
   void addArguments();
+  void copyFacts();
   Value valueOf(const Input &input, FunctionOpInterface function,
                 OpBuilder &builder);
   void replace(FunctionOpInterface function);
@@ -363,6 +365,41 @@ void SourcePasser::replace(FunctionOpInterface function) {
                                               "half of an integer");
 }
 
+/// What BEFORE asserts of its inputs as it begins holds in AFTER too. Stating
+/// it there lets the two align.
+void SourcePasser::copyFacts() {
+  auto factsOf = [&](FunctionOpInterface function) {
+    llvm::MapVector<unsigned, cf::AssertOp> facts;
+    for (Operation &op : function.front()) {
+      auto fact = dyn_cast<cf::AssertOp>(op);
+      if (std::optional<unsigned> key =
+              fact ? uniform.numberOf(fact.getArg()) : std::nullopt)
+        facts.insert({*key, fact});
+      else if (local::mayNotReturn(&op))
+        break;
+    }
+    return facts;
+  };
+  auto given = factsOf(pair.before), kept = factsOf(pair.after);
+  if (llvm::all_of(given,
+                   [&](auto &fact) { return kept.contains(fact.first); }))
+    return;
+  for (FunctionOpInterface function : {pair.before, pair.after}) {
+    OpBuilder builder = OpBuilder::atBlockBegin(&function.front());
+    IRMapping copies;
+    copies.map(pair.before.getArguments(), function.getArguments());
+    for (cf::AssertOp fact : llvm::make_second_range(given))
+      cf::AssertOp::create(builder, fact.getLoc(),
+                           recompute(fact.getArg(), builder, copies),
+                           fact.getMsg());
+  }
+  for (auto [key, fact] : given) {
+    fact.erase();
+    if (cf::AssertOp twin = kept.lookup(key))
+      twin.erase();
+  }
+}
+
 void SourcePasser::run() {
   collect(pair.before);
   collect(pair.after);
@@ -380,6 +417,8 @@ void SourcePasser::run() {
   addArguments();
   replace(pair.before);
   replace(pair.after);
+  uniform.forgetValues();
+  copyFacts();
 }
 
 void passSources(FunctionPair pair, const Declarations &declarations,

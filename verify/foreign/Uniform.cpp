@@ -82,4 +82,13 @@ std::optional<unsigned> UniformValues::numberOf(Value value) {
              numbers.try_emplace(*text, numbers.size()).first->second;
 }
 
+Value recompute(Value value, OpBuilder &builder, IRMapping &copies) {
+  if (Operation *op = value.getDefiningOp(); op && !copies.contains(value)) {
+    for (Value operand : op->getOperands())
+      recompute(operand, builder, copies);
+    builder.clone(*op, copies);
+  }
+  return copies.lookupOrDefault(value);
+}
+
 } // namespace nform::foreign

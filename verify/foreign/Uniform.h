@@ -15,6 +15,8 @@ public:
 
   /// Nothing for any other value.
   std::optional<unsigned> numberOf(Value value);
+  /// Call it once ops have been erased.
+  void forgetValues() { known.clear(); }
   /// A source's name and its keys, as in `hal.load {ordinal = 1}`.
   static std::string describe(const Instance &source);
   /// Null unless `op` is a source, or gives an index or a size of the grid.
@@ -27,6 +29,9 @@ private:
   DenseMap<Value, std::optional<unsigned>> known;
   llvm::StringMap<unsigned> numbers;
 };
+
+/// Copies the ops that compute a uniform value.
+Value recompute(Value value, OpBuilder &builder, IRMapping &copies);
 
 } // namespace nform::foreign
 

@@ -16,10 +16,17 @@ namespace {
 class Outliner {
 public:
   Outliner(const Piece &piece, Setting &setting, Numbering &numbering,
-           Frame &frame)
-      : piece(piece), setting(setting), numbering(numbering), frame(frame) {}
+           Frame &frame, bool hidesTiles)
+      : piece(piece), setting(setting), numbering(numbering), frame(frame),
+        hidesTiles(hidesTiles) {}
 
   std::optional<Fragment> run();
+  /// How many sizes of tiles the fragment computes for itself.
+  size_t countTiles() const {
+    return llvm::count_if(context, [&](Operation *op) {
+      return ceilingOf(op->getResult(0), setting).has_value();
+    });
+  }
 
 private:
   bool collect();
@@ -29,6 +36,7 @@ private:
   bool isInside(Operation *op, Side side) const;
   bool isLocalBuffer(Operation *allocation, Side side) const;
   bool keepsChoices() const;
+  void shareExtents();
   void build(Side side);
   bool standsAlone(Side side) const;
   void copySymbols();
@@ -37,6 +45,9 @@ private:
   Setting &setting;
   Numbering &numbering;
   Frame &frame;
+  /// Whether the size of a tile is an input, of which only its ceiling is
+  /// known.
+  bool hidesTiles;
   Fragment fragment;
   bool fails = false;
 
@@ -49,6 +60,8 @@ private:
   SetVector<Operation *> context;
   SetVector<Value> inputs;
   SmallVector<Operation *> enclosing;
+  /// Dynamic sizes of inputs, each with a shared value that it equals.
+  SmallVector<std::pair<Setting::Dimension, Value>> extents;
 };
 
 } // namespace
@@ -60,6 +73,10 @@ void Outliner::share(Value value, unsigned reach) {
     return;
   bool isCopied = numbering.isCopied(value);
   const Numbering::Entry *entry = numbering.entryOf(op);
+  if (hidesTiles && !reach && ceilingOf(value, setting)) {
+    inputs.insert(value);
+    return;
+  }
   if (!isCopied && (!reach || !entry || entry->kind != OpKind::Pure ||
                     !model::hasSemantics(op) || asksItsPlace(op) ||
                     hasChoice(op, setting.seesNaNBits()))) {
@@ -171,6 +188,20 @@ bool Outliner::keepsChoices() const {
   return true;
 }
 
+void Outliner::shareExtents() {
+  for (Value input : llvm::to_vector(inputs)) {
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    for (unsigned d = 0; type && d < type.getRank(); ++d)
+      if (Value extent =
+              type.isDynamicDim(d) ? extentOf({input, d}, setting) : nullptr;
+          extent && numbering.has(extent) &&
+          numbering.isShared(extent, Target, frame)) {
+        share(extent, 0);
+        extents.emplace_back(Setting::Dimension(input, d), extent);
+      }
+  }
+}
+
 void Outliner::build(Side side) {
   Location loc = setting.functions[side].getLoc();
   if (!fragment.ops[side].empty())
@@ -185,23 +216,46 @@ void Outliner::build(Side side) {
   builder.setInsertionPointToStart(function.addEntryBlock());
   IRMapping shared, own;
   shared.map(fragment.inputs, function.getArguments());
-  auto link = [&](IRMapping &copies, Value value) {
-    copies.map(value, shared.lookup(numbering.targetOf(value)));
+
+  // Each fact comes as early as it can, so that the arithmetic after it has
+  // fewer cases.
+  auto link = [&](auto &self, IRMapping &copies, Value value) -> Value {
+    Value target = numbering.targetOf(value);
+    if (Operation *op = target.getDefiningOp(); !shared.contains(target)) {
+      IRMapping operands;
+      forEachInput(op, [&](Value input) { self(self, operands, input); });
+      shared.map(op->getResults(), builder.clone(*op, operands)->getResults());
+    }
+    copies.map(value, shared.lookup(target));
+    return shared.lookup(target);
   };
-  for (Operation *op : context) {
-    IRMapping copies;
-    forEachInput(op, [&](Value input) { link(copies, input); });
-    shared.map(op->getResults(), builder.clone(*op, copies)->getResults());
-  }
-  for (Value value : uses[side])
-    link(own, value);
-  if (side == Source)
-    for (Operation *op : enclosing) {
-      IRMapping copies;
-      llvm::for_each(conditionsOf(op),
-                     [&](Value value) { link(copies, value); });
+  auto state = [&](arith::CmpIPredicate relation, Value x, Value y) {
+    Value holds = arith::CmpIOp::create(builder, loc, relation, x, y);
+    fragment.cut.facts[cf::AssertOp::create(builder, loc, holds, "a size")] =
+        true;
+  };
+  if (IRMapping copies; side == Source) {
+    for (Value input : fragment.inputs)
+      if (std::optional<int64_t> most = ceilingOf(input, setting))
+        state(arith::CmpIPredicate::sle, shared.lookup(input),
+              arith::ConstantIndexOp::create(builder, loc, *most));
+    for (Operation *op : llvm::reverse(enclosing)) {
+      for (Value value : conditionsOf(op))
+        link(link, copies, value);
       stateConditions(builder, op, frame, copies, fragment.cut);
     }
+    for (auto [size, extent] : extents) {
+      Value given = link(link, copies, extent);
+      state(arith::CmpIPredicate::eq,
+            tensor::DimOp::create(builder, loc, shared.lookup(size.first),
+                                  size.second),
+            given);
+    }
+  }
+  for (IRMapping copies; Operation *op : context)
+    link(link, copies, op->getResult(0));
+  for (Value value : uses[side])
+    link(link, own, value);
   for (Operation *op : feeders[side])
     builder.clone(*op, own);
   for (Operation *op : piece.ranges[side])
@@ -270,13 +324,18 @@ std::optional<Fragment> Outliner::run() {
     for (Operation *op : fragment.ops[side])
       fragment.size += countOps(op);
   }
+  shareExtents();
   for (const Frame *at = &frame; at->outer; at = at->outer) {
     Operation *op = at->blocks[Target]->getParentOp();
     SmallVector<Value> conditions = conditionsOf(op);
+    auto counters = llvm::make_filter_range(conditions, [&](Value value) {
+      return isa<BlockArgument>(value) &&
+             value.getParentBlock() == at->blocks[Target];
+    });
     if (conditions.empty() ||
-        (isa<BlockArgument>(conditions[0]) &&
-         conditions[0].getParentBlock() == at->blocks[Target] &&
-         !inputs.contains(conditions[0])))
+        (!counters.empty() && llvm::none_of(counters, [&](Value counter) {
+          return inputs.contains(counter);
+        })))
       continue;
     for (Value value : conditions)
       share(value, 0);
@@ -286,7 +345,8 @@ std::optional<Fragment> Outliner::run() {
   fragment.inputs.assign(inputs.begin(), inputs.end());
 
   MLIRContext *mlir = frame.blocks[Source]->getParentOp()->getContext();
-  mlir->loadDialect<func::FuncDialect, cf::ControlFlowDialect>();
+  mlir->loadDialect<func::FuncDialect, cf::ControlFlowDialect,
+                    tensor::TensorDialect>();
   build(Source);
   build(Target);
   copySymbols();
@@ -298,7 +358,13 @@ std::optional<Fragment> Outliner::run() {
 
 std::optional<Fragment> Fragment::outline(const Piece &piece, Setting &setting,
                                           Numbering &numbering, Frame &frame) {
-  return Outliner(piece, setting, numbering, frame).run();
+  // Each size of a tile doubles the cases that isl must tell apart.
+  constexpr size_t mostTiles = 2;
+  Outliner exact(piece, setting, numbering, frame, /*hidesTiles=*/false);
+  std::optional<Fragment> fragment = exact.run();
+  if (!fragment || exact.countTiles() <= mostTiles)
+    return fragment;
+  return Outliner(piece, setting, numbering, frame, /*hidesTiles=*/true).run();
 }
 
 } // namespace nform::local

@@ -7,6 +7,7 @@
 #include "verify/semantics/Semantics.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,6 +22,12 @@ SmallVector<Value> conditionsOf(Operation *op) {
   if (auto loop = dyn_cast<affine::AffineForOp>(op)) {
     SmallVector<Value> values{loop.getInductionVar()};
     llvm::append_range(values, loop.getControlOperands());
+    return values;
+  }
+  if (auto loop = dyn_cast<scf::ForallOp>(op)) {
+    SmallVector<Value> values = loop.getInductionVars();
+    llvm::append_range(values, loop.getDynamicLowerBound());
+    llvm::append_range(values, loop.getDynamicUpperBound());
     return values;
   }
   if (auto branch = dyn_cast<scf::IfOp>(op);
@@ -60,6 +67,18 @@ void stateConditions(OpBuilder &builder, Operation *op, const Frame &frame,
           loop.getLowerBoundOperands());
     bound(Predicate::slt, loop.getUpperBoundMap(),
           loop.getUpperBoundOperands());
+  } else if (auto loop = dyn_cast<scf::ForallOp>(op)) {
+    auto bound = [&](OpFoldResult limit) -> Value {
+      if (auto value = dyn_cast<Value>(limit))
+        return copies.lookup(value);
+      return arith::ConstantIndexOp::create(builder, loc,
+                                            *getConstantIntValue(limit));
+    };
+    for (auto [i, lower, upper] : llvm::zip(values, loop.getMixedLowerBound(),
+                                            loop.getMixedUpperBound())) {
+      state(Predicate::sge, i, bound(lower));
+      state(Predicate::slt, i, bound(upper));
+    }
   } else {
     state(Predicate::sge, values[0], values[1]);
     state(Predicate::slt, values[0], values[2]);
@@ -68,6 +87,40 @@ void stateConditions(OpBuilder &builder, Operation *op, const Frame &frame,
 
 using Dimension = Setting::Dimension;
 
+/// The operand that gives a tensor its shape, as the destination of its op.
+static Value destinationOf(OpResult tensor) {
+  Operation *op = tensor.getOwner();
+  if (!model::hasSemantics(op))
+    return nullptr;
+  if (isa<linalg::LinalgOp, tensor::InsertSliceOp, tensor::InsertOp,
+          vector::TransferWriteOp, scf::ForallOp>(op))
+    return cast<DestinationStyleOpInterface>(op)
+        .getDpsInits()[tensor.getResultNumber()];
+  return isa<bufferization::ToTensorOp>(op) ? op->getOperand(0) : nullptr;
+}
+
+/// The first value of one that a loop carries, if no iteration changes its
+/// shape.
+static Value initialOf(Value carried) {
+  auto argument = dyn_cast<BlockArgument>(carried);
+  Operation *owner =
+      argument ? argument.getOwner()->getParentOp() : carried.getDefiningOp();
+  if (auto parallel = dyn_cast<scf::ForallOp>(owner); parallel && argument)
+    return parallel.getTiedOpOperand(argument)->get();
+  auto loop = dyn_cast<scf::ForOp>(owner);
+  if (!loop || !isa<TensorType>(carried.getType()))
+    return nullptr;
+  if (!argument)
+    argument = loop.getRegionIterArg(cast<OpResult>(carried).getResultNumber());
+  Value next = loop.getTiedLoopYieldedValue(argument)->get();
+  while (next && next != argument && isa<OpResult>(next) &&
+         next.getParentBlock() == loop.getBody()) {
+    Value destination = destinationOf(cast<OpResult>(next));
+    next = destination ? destination : initialOf(next);
+  }
+  return next == argument ? loop.getTiedLoopInit(argument)->get() : nullptr;
+}
+
 /// The first dimension that a dynamic one is sure to equal.
 static Dimension originOf(Dimension size, Setting &setting) {
   if (auto known = setting.sizes.find(size); known != setting.sizes.end())
@@ -75,11 +128,12 @@ static Dimension originOf(Dimension size, Setting &setting) {
   auto [value, axis] = size;
   Operation *op = value.getDefiningOp();
   Dimension origin = size;
-  if (auto structured = dyn_cast_if_present<linalg::LinalgOp>(op)) {
-    origin = originOf(
-        {structured.getDpsInits()[cast<OpResult>(value).getResultNumber()],
-         axis},
-        setting);
+  Value earlier = op ? destinationOf(cast<OpResult>(value)) : nullptr;
+  if (!earlier)
+    earlier = initialOf(value);
+  if (earlier) {
+    if (cast<ShapedType>(earlier.getType()).isDynamicDim(axis))
+      origin = originOf({earlier, axis}, setting);
   } else if (isa_and_present<tensor::EmptyOp, memref::AllocOp,
                              memref::AllocaOp>(op)) {
     Operation *extent =
@@ -93,6 +147,18 @@ static Dimension originOf(Dimension size, Setting &setting) {
         origin = originOf({extent->getOperand(0), other}, setting);
   }
   return setting.sizes[size] = origin;
+}
+
+Value extentOf(Setting::Dimension size, Setting &setting) {
+  auto [value, axis] = originOf(size, setting);
+  auto slice = value.getDefiningOp<tensor::ExtractSliceOp>();
+  if (!slice || !model::hasSemantics(slice))
+    return nullptr;
+  // Only a static size can be dropped, so the dynamic ones pair up in order.
+  return static_cast<size_t>(slice.getType().getNumDynamicDims()) ==
+                 slice.getSizes().size()
+             ? slice.getSizes()[slice.getType().getDynamicDimIndex(axis)]
+             : nullptr;
 }
 
 void completeInputs(SetVector<Value> &inputs, Setting &setting,
@@ -126,7 +192,9 @@ void completeInputs(SetVector<Value> &inputs, Setting &setting,
   }
 }
 
-static bool isDefinedScalar(Value value, const Setting &setting) {
+static bool isDefinedScalar(Value value, const Setting &setting,
+                            unsigned depth = 0) {
+  constexpr unsigned deepest = 6;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     auto loop =
         dyn_cast<LoopLikeOpInterface>(argument.getOwner()->getParentOp());
@@ -137,8 +205,27 @@ static bool isDefinedScalar(Value value, const Setting &setting) {
            (setting.argumentOf(value) && !setting.isCallee &&
             !isa<BaseMemRefType>(value.getType()));
   }
-  return asksItsPlace(value.getDefiningOp()) ||
-         value.getDefiningOp<arith::ConstantOp>();
+  Operation *op = value.getDefiningOp();
+  if (isa<affine::AffineMinOp, affine::AffineApplyOp>(op))
+    return isTotal(op) && depth < deepest &&
+           llvm::all_of(
+               op->getOperands(),
+               [&](Value operand) {
+                 return isDefinedScalar(operand, setting, depth + 1);
+               });
+  return asksItsPlace(op) || isa<arith::ConstantOp>(op) ||
+         (isa<memref::DimOp>(op) && isTotal(op) &&
+          setting.argumentOf(op->getOperand(0)) && !setting.isCallee);
+}
+
+std::optional<int64_t> ceilingOf(Value value, const Setting &setting) {
+  auto minimum = value.getDefiningOp<affine::AffineMinOp>();
+  if (!minimum || !isDefinedScalar(value, setting))
+    return std::nullopt;
+  for (AffineExpr result : minimum.getMap().getResults())
+    if (auto constant = dyn_cast<AffineConstantExpr>(result))
+      return constant.getValue();
+  return std::nullopt;
 }
 
 /// Whether a condition around `frame` may look at `input`, as a test for a

@@ -13,6 +13,13 @@ SmallVector<Value> conditionsOf(Operation *op);
 void stateConditions(OpBuilder &builder, Operation *op, const Frame &frame,
                      IRMapping &copies, model::Cut &cut);
 
+/// The value of AFTER that a dynamic size of a tensor is sure to equal, or
+/// null.
+Value extentOf(Setting::Dimension size, Setting &setting);
+
+/// For the size of a tile, the constant that it does not exceed.
+std::optional<int64_t> ceilingOf(Value value, const Setting &setting);
+
 /// Adds the values of which assumptions speak, or that give the others their
 /// sizes, and puts those relations in `cut`.
 void completeInputs(SetVector<Value> &inputs, Setting &setting,

@@ -50,11 +50,18 @@ static void proveFunction(ProgramPair &pair, FunctionPair functions,
     if (isRoot)
       pair.defined.insert_range(arguments);
     Parts rest = arguments;
-    for (Type type : side == Source && !mayAlias ? types : TypeRange()) {
-      if (isa<MemRefType>(type) && ProgramPair::hasDescriptor(type)) {
+    for (auto [i, type] :
+         llvm::enumerate(side == Source ? types : TypeRange())) {
+      bool isBuffer = isa<MemRefType>(type) && ProgramPair::hasDescriptor(type);
+      if (isBuffer && !mayAlias) {
         pair.buffers.insert(rest[1]);
         pair.arguments.insert(rest[1]);
       }
+      if (auto bytes =
+              isBuffer && i < before.getNumArguments()
+                  ? before.getArgAttrOfType<IntegerAttr>(i, "llvm.align")
+                  : nullptr)
+        t.require("aligned", rest[1], bytes.getInt());
       rest = rest.drop_front(pair.partsOf(type).size());
     }
     if (std::optional<Terms> results =

@@ -42,7 +42,10 @@ Terms countThrough(Translator &t, Range range, Parts initial,
                       values[0], range.upper),
       [&] {
         Terms next = body(values);
-        next.insert(next.begin(), t.terms.add(values[0], range.step));
+        // `requireRegular` has asked for that. AFTER may then promise it.
+        uint8_t flags =
+            t.side == Source && !range.isUnsigned ? Term::NoSignedWrap : 0;
+        next.insert(next.begin(), t.terms.add(values[0], range.step, flags));
         t.jump(back, next);
       },
       [&] { t.jump(exit, Parts(values).drop_front()); });
@@ -50,12 +53,38 @@ Terms countThrough(Translator &t, Range range, Parts initial,
   return *t.enter(exit);
 }
 
+/// Whether a loop passes on the value that it carries at `position` as it is.
+static bool keepsCarried(scf::ForOp loop, unsigned position) {
+  Value next = loop.getYieldedValues()[position];
+  for (scf::ForOp inner; (inner = next.getDefiningOp<scf::ForOp>());) {
+    unsigned result = cast<OpResult>(next).getResultNumber();
+    if (!loop->isProperAncestor(inner) || !keepsCarried(inner, result))
+      return false;
+    next = inner.getInits()[result];
+  }
+  return next == loop.getRegionIterArg(position);
+}
+
 static void translateCounted(Translator &t, LoopLikeOpInterface op,
                              Range range) {
-  t.bind(op->getResults(),
-         countThrough(t, range, t.get(op.getInits()), [&](Parts values) {
-           return t.translate(op->getRegion(0).front(), values);
-         }));
+  // Bufferization has loops carry their buffers. Each view of one should be the
+  // same term.
+  auto withKept = [&](Parts given, size_t first) {
+    Terms values(given);
+    auto loop = dyn_cast<scf::ForOp>(*op);
+    for (auto [i, initial] : llvm::enumerate(op.getInits())) {
+      Parts parts = t.get(initial);
+      if (loop && isa<MemRefType>(initial.getType()) && keepsCarried(loop, i))
+        llvm::copy(parts, values.begin() + static_cast<ptrdiff_t>(first));
+      first += parts.size();
+    }
+    return values;
+  };
+  Terms results =
+      countThrough(t, range, t.get(op.getInits()), [&](Parts values) {
+        return t.translate(op->getRegion(0).front(), withKept(values, 1));
+      });
+  t.bind(op->getResults(), withKept(results, 0));
 }
 
 static void translateAffineFor(Translator &t, affine::AffineForOp op) {

@@ -301,7 +301,23 @@ static bool translateSpaceCast(Translator &t, memref::MemorySpaceCastOp op,
   return true;
 }
 
+/// Bufferization leaves copies of a view to itself, which change nothing.
+static bool translateIdleCopy(Translator &t, linalg::GenericOp op) {
+  Block *body = op.getBody();
+  if (op->getNumOperands() != 2 || op.getNumDpsInputs() != 1 ||
+      !op.hasPureBufferSemantics() || !llvm::hasSingleElement(*body) ||
+      body->back().getOperand(0) != body->getArgument(0) ||
+      !llvm::all_of(op.getIndexingMapsArray(),
+                    std::mem_fn(&AffineMap::isIdentity)) ||
+      op->getOperand(0).getType() != op->getOperand(1).getType() ||
+      t.get(op->getOperand(0)) != t.get(op->getOperand(1)))
+    return false;
+  t.require("the view can be written", t.get(op->getOperand(0)));
+  return true;
+}
+
 void addMemRefMeanings(MeaningTable &table) {
+  table.add(translateIdleCopy);
   table.add(translateAlloc<memref::AllocOp>);
   table.add(translateAlloc<memref::AllocaOp>);
   table.add(translateGetGlobal);

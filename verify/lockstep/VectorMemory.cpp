@@ -16,17 +16,12 @@ public:
     if (!view || !hasLanes(type) ||
         view->type.getElementType() != type.getElementType())
       return std::nullopt;
-    return LaneAccess(t, op, *view, t.get(start));
+    return LaneAccess(t, op, memref, *view, t.get(start));
   }
 
   /// Reads the element at `at` into `lanes`, or writes the next of them to it.
   void access(Parts at, const Term *mask, const Term *otherwise) {
-    Terms place;
-    for (auto [d, i] : llvm::enumerate(at))
-      place.append({i, view.size(d)});
-    // Past the end, only these two ops may be defined.
-    t.require("the lane is in bounds", place,
-              !isa<vector::LoadOp, vector::StoreOp>(op), mask);
+    requireInBounds(memref, at, mask);
     Field field{t.pair.partsOf(view.type.getElementType()).front(), 0};
     uint64_t alignment =
         std::max(view.element().alignment, std::exchange(claimed, 0));
@@ -46,14 +41,38 @@ public:
   Parts stored;
 
 private:
-  LaneAccess(Translator &t, Operation *op, Descriptor view, Terms start)
-      : view(std::move(view)), start(std::move(start)), t(t), op(op) {
+  /// What is in a slice of BEFORE is also in its source, which AFTER may name.
+  void requireInBounds(Value buffer, Parts at, const Term *mask) {
+    Descriptor whole = *Descriptor::of(t, buffer);
+    Terms place;
+    for (auto [d, i] : llvm::enumerate(at))
+      place.append({i, whole.size(d)});
+    // Past the end, only these two ops may be defined.
+    t.require("the lane is in bounds", place,
+              !isa<vector::LoadOp, vector::StoreOp>(op), mask);
+    auto slice = buffer.getDefiningOp<memref::SubViewOp>();
+    if (t.side != Source || !slice || !Descriptor::of(t, slice.getSource()) ||
+        slice.getSourceType().getRank() != slice.getType().getRank())
+      return;
+    Terms outer;
+    for (auto [i, first, step] :
+         llvm::zip(at, t.scalars(slice.getMixedOffsets()),
+                   t.scalars(slice.getMixedStrides())))
+      outer.push_back(t.terms.add(first, t.terms.multiply(i, step)));
+    requireInBounds(slice.getSource(), outer, mask);
+  }
+
+  LaneAccess(Translator &t, Operation *op, Value memref, Descriptor view,
+             Terms start)
+      : view(std::move(view)), start(std::move(start)), t(t), op(op),
+        memref(memref) {
     if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment"))
       claimed = alignment.getInt();
   }
 
   Translator &t;
   Operation *op;
+  Value memref;
   Terms lanes;
   /// Of the first lane.
   uint64_t claimed = 0;

@@ -231,6 +231,11 @@ void LogVerifier::settle(double share) {
           {pending.change.before.get(), pending.change.after.get()});
   Options limits = options;
   limits.budget = options.budget.share(share);
+  // A log has hundreds of steps, and a few that are hard must not hold it up.
+  constexpr double leastSeconds = 24, secondsForEach = 0.1;
+  if (!limits.budget.deadline && !limits.budget.steps)
+    limits.budget.deadline = Budget::after(std::max(
+        leastSeconds, secondsForEach * static_cast<double>(pairs.size())));
   std::vector<Verdict> verdicts = checker(pairs, limits, Goal::Decide);
   auto next = verdicts.begin();
   for (Pending &pending : waiting)
