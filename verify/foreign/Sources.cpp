@@ -300,14 +300,16 @@ void SourcePasser::stateGridFacts(FunctionOpInterface function,
         !input.type.isSignlessIntOrIndex())
       continue;
     Value value = valueOf(input, function, builder);
-    stateFact(builder,
-              input.declaration->kind == OpDeclaration::GridIndex
-                  ? arith::CmpIPredicate::sge
-                  : arith::CmpIPredicate::sgt,
-              value,
-              arith::ConstantOp::create(builder, value.getLoc(),
-                                        builder.getZeroAttr(input.type)),
-              input.name + " is in range");
+    auto number = [&](int64_t n) {
+      return arith::ConstantOp::create(builder, value.getLoc(),
+                                       builder.getIntegerAttr(input.type, n));
+    };
+    std::string fact = input.name + " is in the range of a size";
+    stateFact(builder, arith::CmpIPredicate::sge, value,
+              number(input.declaration->kind == OpDeclaration::GridSize), fact);
+    if (input.type.isIndex())
+      stateFact(builder, arith::CmpIPredicate::ule, value,
+                number(int64_t{1} << 48), fact);
   }
 }
 

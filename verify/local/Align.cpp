@@ -5,6 +5,7 @@
 
 #include "verify/local/Align.h"
 
+#include "verify/ProofTrace.h"
 #include "verify/local/AlignedProgram.h"
 #include "verify/local/Guess.h"
 #include "verify/local/Surroundings.h"
@@ -47,6 +48,7 @@ private:
   bool mayCommute(Operation *op);
   bool alignRegions(Region &src, Region &tgt, std::optional<unsigned> memory);
   bool alignBlocks();
+  void pairSlice(memref::SubViewOp tgt);
   void addValueOp(Operation *op, OpKind kind, Operation *&cursor);
   bool alignOps(Operation *src, Operation *tgt, std::optional<unsigned> memory);
   bool alignInsides(Operation *src, Operation *tgt,
@@ -91,8 +93,10 @@ PieceResult Aligner::prove(const Piece &piece) {
     return PieceResult::TooLarge;
   std::optional<Fragment> fragment =
       Fragment::outline(piece, setting, numbering, *frame);
-  if (!fragment)
+  if (!fragment) {
+    ProofTrace::comment([] { return "a fragment cannot stand alone"; });
     return PieceResult::Unfit;
+  }
   if (!setting.isCallee && program.isMostOfIt(fragment->size))
     return PieceResult::TooLarge;
   bool isNested = setting.isCallee || frame->outer ||
@@ -319,6 +323,29 @@ bool Aligner::alignRanges(Operation *&src, Operation *&tgt) {
   return true;
 }
 
+/// Looks for a slice of BEFORE that `tgt` spells in another way. In a parallel
+/// loop no fragment could take in the stores to it.
+void Aligner::pairSlice(memref::SubViewOp tgt) {
+  if (numbering.isShared(tgt, Target, *frame))
+    return;
+  auto isSame = [&](OpFoldResult x, OpFoldResult y) {
+    if (getConstantIntValue(x) || getConstantIntValue(y))
+      return getConstantIntValue(x) == getConstantIntValue(y);
+    return refines(cast<Value>(x), cast<Value>(y));
+  };
+  for (auto src : frame->blocks[Source]->getOps<memref::SubViewOp>())
+    if (numbering.entryOf(src) && !numbering.isShared(src, Source, *frame) &&
+        src.getType() == tgt.getType() &&
+        src.getType().getRank() == src.getSourceType().getRank() &&
+        numbering.of(src.getSource()) == numbering.of(tgt.getSource()) &&
+        llvm::equal(src.getMixedStrides(), tgt.getMixedStrides(), isSame) &&
+        llvm::equal(src.getMixedOffsets(), tgt.getMixedOffsets(), isSame) &&
+        llvm::equal(src.getMixedSizes(), tgt.getMixedSizes(), isSame)) {
+      numbering.entryOf(tgt)->isProved = true;
+      return numbering.replace(src, tgt, *frame);
+    }
+}
+
 /// Numbers an op of AFTER. If it has no twin, looks for ops of BEFORE that it
 /// refines, so that the ops after it have twins again. `cursor` is where.
 void Aligner::addValueOp(Operation *op, OpKind kind, Operation *&cursor) {
@@ -326,6 +353,10 @@ void Aligner::addValueOp(Operation *op, OpKind kind, Operation *&cursor) {
     numbering.add(op, Target, kind, *frame);
   if (!isTotal(op) && !isa<memref::DeallocOp>(op))
     frame->unjustified.push_back(op);
+  if (auto slice = dyn_cast<memref::SubViewOp>(op);
+      slice && level == Level::Effects &&
+      frame->concurrency == Frame::InParallelLoop)
+    pairSlice(slice);
   if (level != Level::Effects || kind == OpKind::Lifetime ||
       !op->getNumResults() || isContext(op))
     return;
@@ -374,6 +405,12 @@ bool Aligner::alignBlocks() {
       src = src->getNextNode();
       tgt = tgt->getNextNode();
     } else if (!alignRanges(src, tgt)) {
+      if (level != Level::Identity)
+        ProofTrace::comment([&] {
+          return formatv(
+              "line {0} of BEFORE does not align with line {1} of AFTER",
+              Position(src->getLoc()).line, Position(tgt->getLoc()).line);
+        });
       program.noteMismatch(src, tgt);
       return false;
     }

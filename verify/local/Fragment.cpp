@@ -341,6 +341,7 @@ std::optional<Fragment> Outliner::run() {
       share(value, 0);
     enclosing.push_back(op);
   }
+  fragment.isInTile = hidesTiles;
   completeInputs(inputs, setting, numbering, fragment.cut);
   fragment.inputs.assign(inputs.begin(), inputs.end());
 

@@ -63,6 +63,8 @@ public:
   std::array<OwningOpRef<ModuleOp>, 2> modules;
   model::Cut cut;
   bool mayAlias = false;
+  /// Whether the sizes of the tiles around it are among its inputs.
+  bool isInTile = false;
   /// The value of AFTER for each argument.
   SmallVector<Value> inputs;
   /// The ops that only one side has.

@@ -172,8 +172,11 @@ bool FragmentProver::prove(const Fragment &fragment, const Setting &setting,
   summary.hints.clear();
   if (isNested)
     subject = formatv("line {0} of {1}", line, subject);
-  limited += found->coveredSizes != ~0U;
-  covered &= found->coveredSizes;
+  // Limits on the size of a tile say little of the function's inputs.
+  if (!fragment.isInTile) {
+    limited += found->coveredSizes != ~0U;
+    covered &= found->coveredSizes;
+  }
   bool hasArguments = llvm::any_of(fragment.inputs, [&](Value input) {
     return isa<BaseMemRefType>(input.getType()) && setting.argumentOf(input);
   });

@@ -153,7 +153,27 @@ static void translateSwitch(Translator &t, scf::IndexSwitchOp op) {
   bindResults(t, op, exit);
 }
 
+/// Bounds an argument that BEFORE tests before it does anything else.
+static void noteBound(Translator &t, cf::AssertOp op) {
+  auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
+  auto tested = test ? dyn_cast<BlockArgument>(test.getLhs()) : nullptr;
+  if (!tested || t.callStack.size() != 1 || !tested.getType().isIndex() ||
+      op->getBlock() != tested.getOwner() ||
+      op->getBlock() != &t.functions.before.front() ||
+      test.getPredicate() != Predicate::ule ||
+      !llvm::all_of(
+          llvm::make_range(op->getBlock()->begin(), op->getIterator()),
+          [](Operation &earlier) {
+            return isa<arith::ConstantOp, arith::CmpIOp, cf::AssertOp>(earlier);
+          }))
+    return;
+  if (std::optional<int64_t> most = t.scalar(test.getRhs())->asInteger();
+      most >= 0)
+    t.pair.bound(t.scalar(tested), 0, *most);
+}
+
 static void translateAssert(Translator &t, cf::AssertOp op) {
+  noteBound(t, op);
   if (t.scalar(op.getArg())->asInteger() == 0)
     t.refuse("an assertion always fails");
   if (t.side == Source)

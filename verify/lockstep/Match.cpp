@@ -55,6 +55,7 @@ private:
   bool areSeparate(const Term *x, const Term *y);
   bool isLargeEnough(const Term *needed, const Term *given);
   bool takeHoisted(const Step &src, const Place &place);
+  bool learnsSpelling(const Term *needed);
   void justify(const Step &tgt, const Place &place);
 
   ProgramPair &pair;
@@ -66,7 +67,13 @@ private:
   /// Heads whose test does not end their loop.
   DenseSet<const Node *> uncounted;
 
+  /// Terms of BEFORE, each with an equal one of AFTER.
+  DenseMap<const Term *, const Term *> respelled;
+
   // Of one run.
+  /// BEFORE's, up to its first loop.
+  Terms divisors;
+  bool hasEnteredLoop = false, hasLearned = false;
   std::optional<Refinement> refinement;
   DenseSet<const Node *> counted;
   DenseMap<const Term *, const Term *> resolved;
@@ -247,6 +254,26 @@ bool Matcher::areSeparate(const Term *x, const Term *y) {
   return true;
 }
 
+/// Requirements are found by their terms, so a divisor that AFTER spells in
+/// another way hides them all. Returns whether the run is to be repeated with
+/// AFTER's spelling.
+bool Matcher::learnsSpelling(const Term *needed) {
+  if (!guessedRight)
+    return hasLearned;
+  // Before any loop, what the solver shows rests on no guess.
+  if (hasEnteredLoop || !needed->is("the divisor is not zero"))
+    return false;
+  for (const Term *divisor : llvm::reverse(divisors))
+    if (resolve(divisor) != needed->operands[0] &&
+        !respelled.contains(divisor) && refines(divisor, needed->operands[0]) &&
+        refines(needed->operands[0], divisor)) {
+      respelled[divisor] = needed->operands[0];
+      guessedRight = false;
+      return hasLearned = true;
+    }
+  return false;
+}
+
 /// A requirement of AFTER must be one that BEFORE has met by now.
 void Matcher::justify(const Step &tgt, const Place &place) {
   const Term *needed = resolve(tgt.term);
@@ -267,6 +294,8 @@ void Matcher::justify(const Step &tgt, const Place &place) {
            refines(fact.step->mask ? fact.step->mask : terms.boolean(true),
                    tgt.mask ? tgt.mask : terms.boolean(true))))
         return;
+  if (learnsSpelling(needed))
+    return;
   throw OutOfStep{tgt.op,
                   formatv("cannot rule out undefined behaviour in '{0}'",
                           tgt.op->getName())};
@@ -361,6 +390,8 @@ void Matcher::matchSteps(const Place &place) {
     for (; !src.empty() && src.front().kind == Step::Requirement;
          src = src.drop_front()) {
       const Term *term = resolve(src.front().term);
+      if (!hasEnteredLoop && term->is("the divisor is not zero"))
+        divisors.push_back(src.front().term->operands[0]);
       facts[terms.normal(term)].push_back({&place, term, &src.front()});
     }
     for (; !tgt.empty() && tgt.front().kind == Step::Requirement;
@@ -442,6 +473,7 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
           from = from->dominator;
         else
           place.dominator = place.dominator->dominator;
+    hasEnteredLoop |= node->predecessors.size() > 1;
     if (node->predecessors.size() > 1 && place.tgt->predecessors.size() > 1)
       pairParameters(place, entries);
     if (entries.size() < node->predecessors.size())
@@ -453,6 +485,8 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
             terms.apply("holds", terms.none, terms.boolean(false)))
       continue;
     matchSteps(place);
+    if (hasLearned)
+      return;
 
     if (node->condition && !refines(node->condition, place.tgt->condition))
       throw OutOfStep{
@@ -481,7 +515,9 @@ void Matcher::matchRegions(Node *src, Node *tgt, const Place *outer) {
 bool Matcher::run(Node *src, Node *tgt) {
   refinement.emplace(pair);
   counted.clear();
-  resolved.clear();
+  resolved = respelled;
+  divisors.clear();
+  hasEnteredLoop = hasLearned = false;
   facts.clear();
   skipped.clear();
   places.clear();

@@ -19,6 +19,21 @@ bool hasLanes(TypeRange types) {
   });
 }
 
+/// In terms of the division that rounds to zero, since no solver can relate two
+/// divisions by a variable.
+static const Term *floorDivide(TermTable &terms, const Term *x, const Term *y) {
+  const Term *quotient = terms.compute("arith.divsi", {x, y}),
+             *zero = terms.constant(x->type, 0);
+  const Term *isRounded =
+                 terms.compare(Predicate::ne, x, terms.multiply(quotient, y)),
+             *isNegative = terms.compare(
+                 Predicate::ne, terms.compare(Predicate::slt, x, zero),
+                 terms.compare(Predicate::slt, y, zero));
+  return terms.select(terms.compute("arith.andi", {isRounded, isNegative}),
+                      terms.add(quotient, terms.constant(x->type, -1)),
+                      quotient);
+}
+
 const Term *compute(Translator &t, const Operator *function, Parts operands) {
   const Primitive &op = function->primitive;
   t.pair.hasWrapFlags |=
@@ -31,6 +46,8 @@ const Term *compute(Translator &t, const Operator *function, Parts operands) {
       t.require("the divisor is not zero", operands[1]);
     if (op.isSignedDivision() && divisor.value_or(-1) == -1)
       t.require("the quotient fits", operands);
+    if (op.kind == Primitive::FloorDivS && !divisor)
+      return floorDivide(t.terms, operands[0], operands[1]);
   }
   return t.terms.compute(function, operands);
 }
@@ -77,6 +94,30 @@ Terms evaluate(Translator &t, AffineMap map, ValueRange operands) {
     return evaluate(t, expr, values,
                     Parts(values).drop_front(map.getNumDims()));
   });
+}
+
+/// Only two indices, of which the second has a size that is not constant.
+static bool translateDelinearize(Translator &t,
+                                 affine::AffineDelinearizeIndexOp op) {
+  TermTable &terms = t.terms;
+  Terms basis = t.scalars(op.getMixedBasis());
+  if (op.getNumResults() != 2 || basis.back()->asInteger())
+    return false;
+  const Term *whole = t.scalar(op.getLinearIndex()), *zero = terms.integer(0);
+  for (const Term *size : basis)
+    t.requireThat(terms.compare(Predicate::sgt, size, zero));
+  auto divide = [&](StringRef name) {
+    return compute(t, terms.operatorOf(name, terms.i64), {whole, basis.back()});
+  };
+  const Term *quotient = divide("arith.floordivsi"),
+             *rest = divide("arith.remsi");
+  // A negative number and a positive one have a sum that fits.
+  t.bind(
+      op.getResults(),
+      {quotient,
+       terms.select(terms.compare(Predicate::slt, rest, zero),
+                    terms.add(rest, basis.back(), Term::NoSignedWrap), rest)});
+  return true;
 }
 
 Terms bitcast(Translator &t, Parts lanes, Type type) {
@@ -228,6 +269,7 @@ void addScalarMeanings(MeaningTable &table) {
                 isa<affine::AffineMinOp>(*op) ? "arith.minsi" : "arith.maxsi",
                 evaluate(t, op.getMap(), op.getOperands())));
   });
+  table.add(translateDelinearize);
   table.add<complex::CreateOp>([](Translator &t, complex::CreateOp op) {
     t.bind(op, t.get(op->getOperands()));
   });
