@@ -15,6 +15,8 @@
 #include "verify/refute/Refute.h"
 
 #include "verify/driver/ProofStore.h"
+#include "verify/foreign/Declarations.h"
+#include "verify/foreign/Probe.h"
 #include "verify/foreign/Translation.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -84,6 +86,23 @@ static FunctionOpInterface withSemantics(FunctionOpInterface function,
   return cast<FunctionOpInterface>(twins.lookup(function.getOperation()));
 }
 
+/// What would help a proof that has failed.
+static std::string helpFor(const ProofAttempt &attempt, FunctionPair pair) {
+  if (std::vector<std::string> ops = foreign::undeclaredOps(pair); !ops.empty())
+    return "say what '" + ops.front() +
+           (ops.size() > 1 ? "' and the other unknown ops mean" : "' means") +
+           " in a .nf file, and give that to --load";
+  if (attempt.ranOut)
+    return "give more --timeout, --budget or --memory, or check smaller steps";
+  if (attempt.isVacuous)
+    return "a proof would say nothing of such a program; check that BEFORE, "
+           "and what --assume says of it, are as you mean them";
+  if (!attempt.advice.empty())
+    return attempt.advice;
+  return "if the step is right only for some sizes or values, state them with "
+         "--assume; otherwise check it in smaller steps";
+}
+
 /// Tells `onStage` the budget of each stage that it starts.
 static Verdict runStages(FunctionPair pair, const Options &options,
                          Stages stages,
@@ -139,6 +158,9 @@ static Verdict runStages(FunctionPair pair, const Options &options,
       (stages == Stages::All || stages == Stages::ThoroughSearch))
     if (auto witness = search(attempt.hints, Effort::Thorough, 1))
       return Verdict::refuted(*witness);
+  if (!attempt.proved && !attempt.findings.empty())
+    attempt.findings.push_back(Finding::note(
+        attempt.findings.back().position, "help: " + helpFor(attempt, pair)));
   return Verdict::ofAttempt(
       std::move(attempt),
       Finding::warning(pair.before.getLoc(), notProved(pair)));
@@ -397,7 +419,8 @@ struct ModuleClaim {
   std::optional<foreign::Translation> translation;
   std::optional<Pairing> pairing;
   /// Each with the functions as they are here: a claim may move to a copy.
-  std::deque<std::pair<FunctionClaim, FunctionPair>> claims;
+  using Part = std::pair<FunctionClaim, FunctionPair>;
+  std::deque<Part> claims;
   std::vector<FunctionClaim *> open;
   DenseSet<Operation *> unchanged;
 };
@@ -447,6 +470,32 @@ Verdict ModuleClaim::conclude() {
   return whole;
 }
 
+/// The interpreter makes no pointers, so a function of a declared ABI that is
+/// not proved is searched through a probe.
+static void searchProbes(ArrayRef<ModuleClaim::Part *> parts,
+                         const Options &options) {
+  std::deque<std::tuple<std::unique_ptr<foreign::Probe>, FunctionClaim,
+                        FunctionClaim *>>
+      probes;
+  std::vector<FunctionClaim *> open;
+  for (auto &[claim, pair] : llvm::make_pointee_range(parts))
+    if (claim.verdict.outcome() == Outcome::Unknown && !claim.isOrphan)
+      if (auto probe = foreign::Probe::of(pair)) {
+        FunctionClaim search{probe->functions, claim.verdict,
+                             Stages::ThoroughSearch};
+        open.push_back(&std::get<1>(
+            probes.emplace_back(std::move(probe), search, &claim)));
+      }
+
+  decideClaims(open, options, Stages::ThoroughSearch);
+  for (auto &[probe, search, claim] : probes)
+    if (search.verdict.isRefuted()) {
+      claim->verdict = search.verdict;
+      for (const Finding &note : probe->legend)
+        claim->verdict.annotate(note.position, note.message);
+    }
+}
+
 std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
                                 const Options &options, Goal goal) {
   Stages stages = goal == Goal::Prove    ? Stages::Proof
@@ -458,7 +507,17 @@ std::vector<Verdict> verifyEach(ArrayRef<ModulePair> pairs,
   for (ModulePair modules : pairs)
     llvm::append_range(
         open, claims.emplace_back(modules, options, stages, changes).open);
-  decideClaims(open, options, stages);
+  bool hasProbes =
+      goal != Goal::Prove && options.declarations && options.declarations->abi;
+  Options first = options;
+  first.budget = options.budget.share(hasProbes ? 0.9 : 1);
+  decideClaims(open, first, stages);
+  if (hasProbes) {
+    std::vector<ModuleClaim::Part *> parts;
+    for (ModuleClaim &claim : claims)
+      llvm::append_range(parts, llvm::make_pointer_range(claim.claims));
+    searchProbes(parts, options);
+  }
   std::vector<Verdict> verdicts;
   verdicts.reserve(claims.size());
   for (ModuleClaim &claim : claims)

@@ -102,26 +102,46 @@ static void promote(Operation *op, const Declarations *declarations) {
     noteAdapted(op);
 }
 
+/// In generic syntax a named op of linalg shows its body. If that is not the
+/// one that the name stands for, the op is a `linalg.generic`.
+static bool generalize(Operation *op) {
+  auto named = dyn_cast<linalg::LinalgOp>(op);
+  if (!named ||
+      !isa<linalg::ContractionOpInterface, linalg::ConvolutionOpInterface>(
+          op) ||
+      !op->getRegion(0).hasOneBlock())
+    return false;
+  OpBuilder builder(op);
+  auto generic = linalg::GenericOp::create(
+      builder, op->getLoc(), op->getResultTypes(), named.getDpsInputs(),
+      named.getDpsInits(), named.getIndexingMapsArray(),
+      named.getIteratorTypesArray());
+  generic.getRegion().takeBody(op->getRegion(0));
+  op->replaceAllUsesWith(generic);
+  op->erase();
+  return true;
+}
+
 /// Demotes the ops that MLIR 22's verifier rejects, from the outside in as it
 /// does. Returns whether there were any.
 static bool demoteInvalid(Operation *op, SymbolTableCollection *symbols) {
   std::optional<RegisteredOperationName> name = op->getRegisteredInfo();
-  auto isDemoted = [&](function_ref<LogicalResult()> check) {
+  auto isDemoted = [&](bool isBody, function_ref<LogicalResult()> check) {
     std::optional<Finding> error = name && !isa<ModuleOp>(op)
                                        ? errorOf(op->getContext(), check)
                                        : std::nullopt;
-    if (error)
+    if (error && (!isBody || !generalize(op)))
       demote(op, error->message);
     return error.has_value();
   };
-  if (isDemoted([&] { return name->verifyInvariants(op); }))
+  if (isDemoted(/*isBody=*/false, [&] { return name->verifyInvariants(op); }))
     return true;
   bool found = false;
   for (Region &region : op->getRegions())
     for (Block &block : region)
       for (Operation &inner : llvm::make_early_inc_range(block))
         found |= demoteInvalid(&inner, symbols);
-  return found || isDemoted([&] {
+  return found || isDemoted(/*isBody=*/true, [&] {
            auto user = dyn_cast<SymbolUserOpInterface>(op);
            return failure(
                failed(name->verifyRegionInvariants(op)) ||

@@ -273,6 +273,16 @@ static void runConversion(UnrealizedConversionCastOp op, Machine &m) {
     m.unsupported("this conversion");
 }
 
+/// As for `memref.assume_alignment`, a buffer is as aligned as is said of it.
+static void runAssume(AssumeOp op, Machine &m) {
+  if (ArrayAttr tags = op.getOpBundleTagsAttr())
+    for (auto tag : tags.getAsValueRange<StringAttr>())
+      if (tag != "align")
+        m.unsupported("the assumption \"" + tag + "\"");
+  if (!m.index(op.getCond()))
+    m.undefined("an assumption is false");
+}
+
 static void runMulAdd(FMulAddOp op, Machine &m) {
   size_t next = 0;
   const ScalarKernel &fma = m.program.kernel(
@@ -337,6 +347,7 @@ static void addValueOps(OpTable &table) {
   table.add<runInsertElement>();
   table.add<runShuffleVector>();
   table.add<runMulAdd>();
+  table.add<runAssume>();
   table.add<runConversion>();
   table.add<LLVM::BitcastOp>([](LLVM::BitcastOp op, Machine &m) {
     const Datum &source = m[op.getArg()];

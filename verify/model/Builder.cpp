@@ -11,7 +11,8 @@ Builder::Builder(Model &model, Translator translator, Operation *function)
       translator(translator) {}
 
 void Builder::unsupported(const Twine &reason) const {
-  throw Unsupported{op->getLoc(), reason.str()};
+  throw Unsupported{op->getLoc(), reason.str(),
+                    op->getName().getStringRef().str()};
 }
 
 void Builder::translate(Operation *next) {

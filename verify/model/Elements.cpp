@@ -147,7 +147,7 @@ Term *Builder::gather(ArrayRef<Term *> indices, ArrayRef<Term *> sizes,
       regular[d] = lane;
     return at(regular);
   });
-  return opaque("element", operands[0]->operands[0]->type, operands);
+  return opaque(irregularElement, operands[0]->operands[0]->type, operands);
 }
 
 Term *Builder::read(const Shaped &value, ArrayRef<Term *> indices) {

@@ -102,6 +102,9 @@ unsigned commonDepth(const Scope *a, const Scope *b);
 
 /// The start of the name of what an op without semantics gives.
 constexpr StringLiteral outcomeOfEvent = "the outcome of ";
+/// The name of the term for such a read.
+constexpr StringLiteral irregularElement =
+    "an element at a subscript that is not quasi-affine";
 
 /// Whether the term may be poison although its operands are not.
 bool makesPoison(const Term *term);

@@ -406,7 +406,8 @@ Hint Parameters::toHint(const poly::Sample &sample) const {
 std::string Parameters::describe(const poly::Sample &sample) {
   std::vector<std::string> parts;
   for (const auto &[name, value] : sample.parameters)
-    if (!StringRef(name).starts_with(quotientPrefix))
+    if (!StringRef(name).starts_with(quotientPrefix) &&
+        !(StringRef(name).starts_with("poison(") && value.is_zero()))
       parts.push_back(name + " = " +
                       llvm::toString(poly::toBits(value, 128), 10, true));
   llvm::sort(parts);

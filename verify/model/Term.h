@@ -16,6 +16,8 @@ struct Term;
 struct Unsupported {
   Position position;
   std::string reason;
+  /// The name of the op that has no model, if it is one op.
+  std::string op;
 };
 
 /// One dimension of an iteration domain: a loop, or the lanes of a shaped

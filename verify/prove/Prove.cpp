@@ -31,6 +31,8 @@ public:
       attempt.findings.push_back(
           Finding::note(problem.position, problem.reason));
       attempt.isUnsupported = !attempt.isVacuous;
+      if (!problem.op.empty() && attempt.isUnsupported)
+        attempt.advice = adviceOnOp(problem.op);
     } catch (const isl::exception &error) {
       attempt.findings.push_back(
           Finding::note(before.getLoc(), isl.explain(error)));
@@ -64,6 +66,26 @@ std::string Prover::sample(const isl::set &instances) {
   return sizes.empty() ? "" : ", with " + sizes;
 }
 
+static std::string adviceOn(const Term *a, const Term *b,
+                            const Options &options) {
+  auto either = [&](auto holds) { return holds(a) || holds(b); };
+  if (either([](const Term *term) {
+        return term->kind == Term::Opaque && term->name == irregularElement;
+      }))
+    return "a subscript that multiplies or divides by a variable, or that is "
+           "loaded, is compared only as it is written; make those sizes "
+           "constants, or check a step that leaves the subscript alone";
+  if (!options.mayReassociate() && either([](const Term *term) {
+        return term->kind == Term::Compute && term->op &&
+               llvm::is_contained(
+                   {"arith.addf", "arith.subf", "arith.mulf", "math.fma"},
+                   term->op->name.getStringRef());
+      }))
+    return "if the step may reorder or fuse float operations, give "
+           "--reassociate";
+  return "";
+}
+
 void Prover::explain(Walk &walk, const OutputClaim &output) {
   llvm::append_range(attempt.hints, walk.hints);
   attempt.findings.push_back(Finding::note(
@@ -73,9 +95,13 @@ void Prover::explain(Walk &walk, const OutputClaim &output) {
     if (&mismatch != &walk.mismatches.front())
       continue;
     attempt.findings.push_back(Finding::note(
-        mismatch.a->loc, "BEFORE has " + describeTerm(mismatch.a) + sizes));
-    attempt.findings.push_back(Finding::note(
-        mismatch.b->loc, "there AFTER has " + describeTerm(mismatch.b)));
+        mismatch.a->loc, "the proof stops at this value of BEFORE: " +
+                             describeTerm(mismatch.a) + sizes));
+    attempt.findings.push_back(
+        Finding::note(mismatch.b->loc,
+                      "it could not be shown to equal this value of AFTER: " +
+                          describeTerm(mismatch.b)));
+    attempt.advice = adviceOn(mismatch.a, mismatch.b, options);
   }
   if (!walk.solverTrouble.empty())
     attempt.findings.push_back(
@@ -181,6 +207,13 @@ bool Prover::proveAll() {
   attempt.isVacuous = false;
   listAssumptions(tgt);
   return true;
+}
+
+std::string adviceOnOp(StringRef name) {
+  return formatv(
+      "this '{0}' is carried through a proof where both sides have it "
+      "alike; check a step that leaves it alone",
+      name);
 }
 
 ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,

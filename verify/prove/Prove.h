@@ -36,9 +36,14 @@ struct ProofAttempt {
   std::vector<std::string> assumptions;
   /// Warnings about a proof, or the reason that there is none.
   std::vector<Finding> findings;
+  /// What the user could do about that reason, if it is known.
+  std::string advice;
   /// Inputs that may tell the functions apart, the most promising first.
   std::vector<Hint> hints;
 };
+
+/// The advice on an op of this name that has no model.
+std::string adviceOnOp(StringRef name);
 
 /// Tries to prove, for every size and from one model of each, that `after`
 /// computes what `before` does. They are a fragment if `cut` is given.

@@ -20,7 +20,8 @@ std::string describeTerm(const Term *term) {
            : term->depth ? "an element of " + term->name
                          : term->name;
   case Term::Compute:
-    return formatv(term->unordered ? "'{0}' in any order" : "'{0}'",
+    return formatv(term->unordered ? "the result of '{0}' in any order"
+                                   : "the result of '{0}'",
                    term->op->name);
   case Term::Opaque:
     return term->name;
