@@ -1,6 +1,7 @@
 # ruff: noqa: F821 (lit provides `config` and `lit_config`)
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 
@@ -20,6 +21,9 @@ config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
 gcc = subprocess.run(["gcc", "-dumpversion"], capture_output=True, text=True, check=True)
 config.available_features.add(f"gcc-{gcc.stdout.strip()}")
+for feature, program in [("iree", "iree-compile"), ("xdsl", "xdsl-opt")]:
+    if shutil.which(program):
+        config.available_features.add(feature)
 if runtime:
     config.available_features.add("sanitize")
 config.substitutions += [

@@ -126,7 +126,10 @@ static void pairHidden(Pairing &pairing, ArrayRef<HiddenTwins> hidden,
           before.hasOnlyKnownCallers(pair.before) != hasCallers)
         continue;
       if (!pair.after) {
-        addGap(pairing, pair.before, twins.name + " has no body in AFTER");
+        // An inliner takes the body of a function before it removes the rest.
+        if (!hasCallers || after.escapes(twins.after) ||
+            after.hasOnlyKnownCallers(twins.after))
+          addGap(pairing, pair.before, twins.name + " has no body in AFTER");
         continue;
       }
       (hasCallers ? pairing.orphans : pairing.pairs).push_back(pair);

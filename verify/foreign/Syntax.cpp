@@ -113,10 +113,12 @@ static size_t offsetOf(const Position &at, StringRef text) {
 /// innermost first.
 static SmallVector<StringRef> suspectsAt(size_t offset, StringRef text,
                                          MLIRContext &context) {
-  const char *at = text.begin() + std::min(offset, text.size());
+  // An error may stand at the end of the token before the one at fault.
+  const char *at = text.substr(offset).begin(),
+             *next = text.substr(offset).ltrim(' ').begin();
   SmallVector<StringRef> suspects;
   forEachToken(text, [&](const TextToken &token) {
-    if (at < token.whole.begin() || at > token.whole.end())
+    if (next < token.whole.begin() || at > token.whole.end())
       return false;
     if (token.isOfDialect() ? knowsDialect(context, token.dialect())
                             : llvm::isAlpha(token.word[0]))
@@ -179,7 +181,9 @@ OwningOpRef<ModuleOp> parseLeniently(StringRef original, const Position &start,
                                           : std::nullopt;
           }));
       size_t end = suspect.begin() - text.data() + hidden(suspect).size();
-      if (parses(next) || offsetOf(error.position, next) > end + 1) {
+      // A value that is never defined is missed only at the end.
+      if (parses(next) || offsetOf(error.position, next) > end + 1 ||
+          error.position.line < first.position.line) {
         better = std::move(next);
         break;
       }

@@ -68,19 +68,22 @@ std::string Prover::sample(const isl::set &instances) {
 
 static std::string adviceOn(const Term *a, const Term *b,
                             const Options &options) {
-  auto either = [&](auto holds) { return holds(a) || holds(b); };
-  if (either([](const Term *term) {
-        return term->kind == Term::Opaque && term->name == irregularElement;
-      }))
-    return "a subscript that multiplies or divides by a variable, or that is "
-           "loaded, is compared only as it is written; make those sizes "
-           "constants, or check a step that leaves the subscript alone";
-  if (!options.mayReassociate() && either([](const Term *term) {
-        return term->kind == Term::Compute && term->op &&
-               llvm::is_contained(
-                   {"arith.addf", "arith.subf", "arith.mulf", "math.fma"},
-                   term->op->name.getStringRef());
-      }))
+  auto eitherIs = [&](std::initializer_list<StringRef> names) {
+    return llvm::any_of(std::array{a, b}, [&](const Term *term) {
+      return llvm::is_contained(names, term->kind == Term::Compute
+                                           ? term->op->name.getStringRef()
+                                           : StringRef(term->name));
+    });
+  };
+  if (eitherIs({irregularElement, "arith.muli", "arith.divsi", "arith.divui",
+                "arith.floordivsi", "arith.ceildivsi", "arith.remsi",
+                "arith.remui"}))
+    return "a subscript or a bound that multiplies or divides by a variable, "
+           "or "
+           "that is loaded, is compared only as it is written; make that "
+           "variable a constant, or check a step that leaves it alone";
+  if (!options.mayReassociate() &&
+      eitherIs({"arith.addf", "arith.subf", "arith.mulf", "math.fma"}))
     return "if the step may reorder or fuse float operations, give "
            "--reassociate";
   return "";
@@ -217,8 +220,12 @@ std::string adviceOnOp(StringRef name) {
 }
 
 ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,
-                        const Options &options, const Cut *cut) {
+                        const Options &options, const Cut *cut) try {
   return Prover(before, after, options, cut).run();
+} catch (const isl::exception &) {
+  return {.ranOut = true,
+          .findings = {Finding::note(
+              before.getLoc(), "the budget ran out before the proof began")}};
 }
 
 } // namespace nform
