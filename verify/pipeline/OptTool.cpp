@@ -59,7 +59,7 @@ ToolResult OptTool::run(StringRef text, ArrayRef<PipelineStep> steps,
       steps.back().anchors.empty()) {
     StringRef anchor =
         complaint.split("restricted to '").second.split('\'').first;
-    if (!anchor.empty() || complaint.contains("trying to schedule")) {
+    if (!anchor.empty() || complaint.contains(" to schedule ")) {
       std::vector<PipelineStep> nested = steps;
       nested.back().anchors = {anchor.empty() ? "func.func" : anchor.str()};
       return run(text, nested, budget);

@@ -85,9 +85,16 @@ PassEnding PassRunner::runInTool(ArrayRef<PipelineStep> steps, PassRun &run,
                                  Report &said) {
   if (!tool)
     tool.emplace(steps.back().tool);
+  auto asGeneric = [&] {
+    return foreign::print(*module, /*withLocations=*/!tool->isXdsl);
+  };
   if (text.empty())
-    text = foreign::print(*module, /*withLocations=*/true);
+    text = asGeneric();
   ToolResult result = tool->run(text, steps, options.budget);
+  // The custom syntax of the file need not be the tool's.
+  if (result.exitCode() == 1 && text == input.text &&
+      tool->run(text, {}, options.budget).exitCode() == 1)
+    result = tool->run(text = asGeneric(), steps, options.budget);
   run.reproducers = {tool->reproducer(text, steps)};
   if (result.exitCode() == 1 || (tool->isXdsl && result.exitCode() == 2)) {
     said.add(Finding::note(steps.back().tool, complaintOf(result)));

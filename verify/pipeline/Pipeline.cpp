@@ -179,8 +179,11 @@ PipelineResult verifyPipeline(const PipelineInput &given,
     blame(fault->index);
     return result;
   }
-  if (run.outcome != Outcome::Passed)
+  if (run.outcome != Outcome::Passed) {
     blame(run.outputs.size());
+    result.checks.push_back(
+        failedCheck(steps[run.outputs.size()].name, run.findings.back()));
+  }
   llvm::append_range(report.findings, run.findings);
   chain.reportIdleSteps(report);
   return result;

@@ -6,6 +6,16 @@ namespace nform::cli {
 namespace json = llvm::json;
 
 void FileResult::addOtherChecks() {
+  // The report has the last word on these: it gives them their positions, and
+  // drops an error that the test expects.
+  llvm::StringMap<std::string> passes;
+  llvm::erase_if(checks, [&](const FunctionCheck &check) {
+    bool isOther =
+        check.finding && check.function.empty() && check.position.file.empty();
+    if (isOther)
+      passes[check.finding->message] = check.pass;
+    return isOther;
+  });
   auto keyOf = [](const Finding &finding) {
     const Position &at = finding.position;
     return std::tuple(finding.message, at.file, at.line, at.column);
@@ -18,7 +28,7 @@ void FileResult::addOtherChecks() {
     if ((finding.severity == Severity::Error || finding.code == "unknown" ||
          finding.code == "hang") &&
         !known.contains(keyOf(finding)))
-      checks.push_back(failedCheck("", finding));
+      checks.push_back(failedCheck(passes.lookup(finding.message), finding));
 }
 
 std::string reasonOf(const FunctionCheck &check) {
@@ -27,8 +37,11 @@ std::string reasonOf(const FunctionCheck &check) {
   // Under that of the step is the finding on the function, and then the cause.
   const Finding *cause = &*check.finding;
   while (!check.pass.empty() && !cause->notes.empty() &&
-         StringRef(cause->message).ends_with(" is not proved"))
-    cause = &cause->notes.front();
+         StringRef(cause->message).ends_with(" is not proved")) {
+    // That an output is in doubt says less than where the proof stopped.
+    bool isOutput = cause->notes.size() > 2 && StringRef(cause->notes[0].message).ends_with(" to be the same") && !StringRef(cause->notes[1].message).starts_with("help:");
+    cause = &cause->notes[isOutput];
+  }
   StringRef text = StringRef(cause->message).split('\n').first;
   if (StringRef rest = text.split(" is not proved: ").second; !rest.empty())
     text = rest;
