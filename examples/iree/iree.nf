@@ -96,6 +96,8 @@ op scf.forall { ignore mapping = "[#iree_codegen.workgroup_mapping<..." }
 
 op vector.contract { ignore fastmath = "#arith.fastmath<none>" }
 op vector.multi_reduction { ignore fastmath = "#arith.fastmath<none>" }
+op llvm.fpext { ignore fastmathFlags = "#llvm.fastmath<none>" }
+op llvm.fptrunc { ignore fastmathFlags = "#llvm.fastmath<none>" }
 op memref.load { ignore invariant = "false" }
 op llvm.intr.masked.load { retype alignment : i32 }
 op llvm.intr.masked.store { retype alignment : i32 }
