@@ -24,7 +24,9 @@ def measure(kernel: pathlib.Path, log: pathlib.Path) -> None:
             return
     flags = ["--load", str(EXAMPLE / "iree.nf"), "--reassociate", "--format", "json"]
     start = time.monotonic()
-    done = subprocess.run([NFORM, "verify", "--log", log, *flags], cwd=log.parent, capture_output=True)
+    done = subprocess.run(
+        [NFORM, "verify", "--log", log, *flags], cwd=log.parent, capture_output=True
+    )
     seconds = time.monotonic() - start
     report = json.loads(done.stdout)
     tiled, changes, others = set(), 0, collections.Counter[str]()

@@ -35,7 +35,16 @@ def resident_megabytes(pid: int) -> float:
 
 
 def measure(label: str, folder: pathlib.Path) -> None:
-    command = [NFORM, "verify", "tests", "--cache", "cache", "--file-timeout", "10", "--format=json"]
+    command = [
+        NFORM,
+        "verify",
+        "tests",
+        "--cache",
+        "cache",
+        "--file-timeout",
+        "10",
+        "--format=json",
+    ]
     start, peak = time.monotonic(), 0.0
     with (folder / "out.json").open("w") as out:
         child = subprocess.Popen(command, cwd=folder, stdout=out, stderr=subprocess.DEVNULL)
@@ -53,7 +62,11 @@ def measure(label: str, folder: pathlib.Path) -> None:
 def measure_passes(folder: pathlib.Path) -> None:
     """What lit spends on the same passes, two at a time."""
     lines = [
-        path.read_text().split("\n")[0].split("mlir-opt ")[1].split(" |")[0].replace("%s", str(path))
+        path.read_text()
+        .split("\n")[0]
+        .split("mlir-opt ")[1]
+        .split(" |")[0]
+        .replace("%s", str(path))
         for path in (folder / "tests").iterdir()
     ]
     start = time.monotonic()

@@ -39,7 +39,10 @@ std::string reasonOf(const FunctionCheck &check) {
   while (!check.pass.empty() && !cause->notes.empty() &&
          StringRef(cause->message).ends_with(" is not proved")) {
     // That an output is in doubt says less than where the proof stopped.
-    bool isOutput = cause->notes.size() > 2 && StringRef(cause->notes[0].message).ends_with(" to be the same") && !StringRef(cause->notes[1].message).starts_with("help:");
+    bool isOutput =
+        cause->notes.size() > 2 &&
+        StringRef(cause->notes[0].message).ends_with(" to be the same") &&
+        !StringRef(cause->notes[1].message).starts_with("help:");
     cause = &cause->notes[isOutput];
   }
   StringRef text = StringRef(cause->message).split('\n').first;
