@@ -24,7 +24,9 @@ PASSES = [
 
 def write_tests(folder: pathlib.Path, count: int) -> None:
     programs = sorted((ROOT / "test/corpus").glob("*/*/before.mlir"))
-    for i, (passes, program) in zip(range(count), itertools.product(PASSES, programs)):
+    for i, (passes, program) in enumerate(
+        itertools.islice(itertools.product(PASSES, programs), count)
+    ):
         text = f"// RUN: mlir-opt %s {passes} | FileCheck %s\n{program.read_text()}"
         (folder / f"{i}-{program.parent.name}.mlir").write_text(text)
 

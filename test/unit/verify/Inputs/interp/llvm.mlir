@@ -46,6 +46,11 @@ func.func @copy_to_the_stack() -> i32 attributes {expect = "7"} {
   llvm.intr.stackrestore %mark : !llvm.ptr
   return %r : i32
 }
+func.func @false_assumption() attributes {expect = "undefined: an assumption is false"} {
+  %no = llvm.mlir.constant(false) : i1
+  llvm.intr.assume %no : i1
+  return
+}
 func.func @past_the_end() attributes {expect = "undefined: outside its buffer"} {
   %four = llvm.mlir.constant(4 : i64) : i64
   %heap = llvm.call @malloc(%four) : (i64) -> !llvm.ptr
