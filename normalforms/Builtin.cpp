@@ -28,9 +28,10 @@ StringRef builtinFileWithText(StringRef text) {
 
 static std::function<Rule(Rule)> validatorFor(certify::ProvedAt proved) {
   return [proved](Rule rule) {
-    return rule.term && rule.term->elementwise
-               ? certify::validatedEquation(rule, proved)
-               : validatedRule(std::move(rule));
+    if (!rule.term)
+      return validatedRule(std::move(rule));
+    return rule.term->elementwise ? certify::validatedEquation(rule, proved)
+                                  : certify::validatedTermRule(rule);
   };
 }
 

@@ -4,7 +4,7 @@
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
-#include "normalforms/loops/Alias.h"
+#include "support/Alias.h"
 #include "support/InputError.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -3,8 +3,8 @@
 #include "backends/data/Datum.h"
 #include "backends/gpu/Kernels.h"
 #include "lowering/steps/Building.h"
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Legalize.h"
+#include "support/Alias.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

@@ -3,7 +3,10 @@
 #include "fuzz/generate/Focus.h"
 #include "fuzz/generate/program/Parts.h"
 #include "fuzz/generate/program/Program.h"
+#include "normalforms/certify/Uses.h"
+#include "normalforms/certify/instances/Samples.h"
 #include "rewrite/term/Match.h"
+#include "support/Files.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -11,13 +14,7 @@
 namespace nform::fuzz::synth {
 
 static bool dividesIn(const RuleTerm &root) {
-  bool divides = false;
-  root.walk([&](const RuleTerm &term) {
-    StringRef name = term.name;
-    divides |=
-        (name.contains("div") || name.contains("rem")) && !name.ends_with("f");
-  });
-  return divides;
+  return root.has([](const RuleTerm &term) { return mayTrap(term.name); });
 }
 
 namespace {
@@ -169,24 +166,41 @@ static bool holdsInstance(const GeneratedSample &sample,
   });
 }
 
+/// An instance of any other pattern, with sizes on which it is defined.
+static bool drawSample(Choices &choices, const TermPattern &pattern,
+                       MLIRContext &context, GeneratedSample &sample) {
+  certify::ProgramInstance made = certify::drawInstance(
+      pattern, [&](unsigned count) { return choices.below(count); },
+      certify::standardTypes(&context), context);
+  Workspace workspace({});
+  if (!made || !matches(pattern, made.root, workspace))
+    return false;
+  sample.payload = printOp(*made.module);
+  sample.sizes = findSizes(made.function, {});
+  return !sample.sizes.empty();
+}
+
 Generator programsWithTerm(std::shared_ptr<const TermPattern> pattern,
                            MLIRContext &context) {
   context.loadDialect<arith::ArithDialect, index::IndexDialect>();
-  std::string focus = focusOnOp(pattern->root.name);
+  std::string focus = focusOnOp(pattern->roots().front());
   pattern->root.walk([&](const RuleTerm &term) {
-    if (term.kind == RuleTerm::Op)
+    if (term.kind == RuleTerm::Op && !term.isOpVariable())
       focus += " " + term.name + "=3";
   });
   bool needsCheck = pattern->guard || dividesIn(pattern->root);
   return [=, &context](Choices &choices) {
     GeneratedSample sample;
-    bool isWritten = pattern->elementwise && choices.retry(60, [&] {
-      TermWriter instance(choices, *pattern, context);
-      if (!instance.chooseTypes())
-        return false;
-      sample = instance.write();
-      return !needsCheck || holdsInstance(sample, *pattern, context);
-    });
+    bool isWritten =
+        (pattern->elementwise || choices.chance(70)) && choices.retry(60, [&] {
+          if (!pattern->elementwise)
+            return drawSample(choices, *pattern, context, sample);
+          TermWriter instance(choices, *pattern, context);
+          if (!instance.chooseTypes())
+            return false;
+          sample = instance.write();
+          return !needsCheck || holdsInstance(sample, *pattern, context);
+        });
     return isWritten ? sample : writeProgram(choices, focus).sample;
   };
 }

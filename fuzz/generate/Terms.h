@@ -10,7 +10,7 @@ struct TermPattern;
 namespace nform::fuzz::synth {
 
 /// Programs that hold an instance of `pattern` whose guard holds. If it is not
-/// elementwise, they are programs that favour its ops.
+/// elementwise, some are only programs that favour its ops.
 Generator programsWithTerm(std::shared_ptr<const TermPattern> pattern,
                            MLIRContext &context);
 

@@ -2,8 +2,8 @@
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
-#include "normalforms/loops/Alias.h"
 #include "schedule/nests/NestTransforms.h"
+#include "support/Alias.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

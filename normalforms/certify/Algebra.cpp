@@ -1,6 +1,7 @@
 #include "normalforms/certify/Algebra.h"
 
 #include "rewrite/term/Arithmetic.h"
+#include "rewrite/term/Facts.h"
 #include "support/InputError.h"
 #include "verify/scalar/Terms.h"
 
@@ -142,6 +143,15 @@ Tree Algebra::build(const RuleTerm &term, Instance &instance, bool isResult) {
 }
 
 void Algebra::addGuard(Instance &instance) {
+  // Nothing is known of a fact, but that it is the same for the same terms.
+  for (const auto &[fact, slots, isNegated] : instance.pattern->facts) {
+    std::string name = fact->name.str();
+    for (unsigned slot : slots)
+      name += formatv(" {0}",
+                      static_cast<const void *>(instance.slots[slot].get()));
+    z3::expr holds = solverContext.bool_const(name.c_str());
+    instance.condition = both(instance.condition, isNegated ? !holds : holds);
+  }
   if (!instance.pattern->guard)
     return;
   Numbers numbers{solverContext, instance};
@@ -170,6 +180,8 @@ std::vector<Instance> Algebra::instances(const TermPattern &pattern,
                                          StringRef tag,
                                          bool distinctPlaceholders) {
   std::vector<Instance> found;
+  if (!pattern.isTree)
+    return found;
   for (SmallVector<Type> &typing : typings(pattern, distinctPlaceholders)) {
     Instance instance =
         instantiate(pattern, typing, [&](size_t slot, Type type) {
@@ -283,7 +295,8 @@ bool Algebra::matchTerm(const RuleTerm &term, const Tree &tree,
 std::vector<Instance> Algebra::match(const TermPattern &pattern,
                                      const Tree &tree, bool sharesOps) {
   std::vector<Instance> found;
-  if (tree->kind != RuleTerm::Op || tree->op->name != pattern.root.name)
+  if (!pattern.isTree || tree->kind != RuleTerm::Op ||
+      tree->op->name != pattern.root.name)
     return found;
   for (const RuleTerm &variant : pattern.variants) {
     Instance instance{&pattern, SmallVector<Type>(pattern.classes.size()),

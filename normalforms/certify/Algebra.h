@@ -72,13 +72,13 @@ struct RuleSystem {
 
 class Algebra {
 public:
-  /// `types` are the scalar types to try.
   Algebra(MLIRContext &context, ArrayRef<Type> types, Budget budget)
       : context(context), budget(budget), types(types) {}
 
   /// The most general trees that `pattern` matches, one for each choice of
   /// types. Instances with different tags share no constants. A class that can
-  /// have any type gets a placeholder: its own if `distinctPlaceholders`.
+  /// have any type gets a placeholder: its own if `distinctPlaceholders`. A
+  /// pattern that is no tree has none, and matches none.
   std::vector<Instance> instances(const TermPattern &pattern, StringRef tag,
                                   bool distinctPlaceholders = false);
   /// The instance at these types, with a value for each variable that is a
@@ -131,6 +131,8 @@ public:
 
   MLIRContext &context;
   const Budget budget;
+  /// The scalar types to try.
+  const SmallVector<Type> types;
   z3::context solverContext;
   Encoder encoder{solverContext};
 
@@ -148,7 +150,6 @@ private:
   Instance instantiate(const TermPattern &pattern, ArrayRef<Type> typing,
                        function_ref<Tree(size_t, Type)> constantAt);
 
-  SmallVector<Type> types;
   llvm::StringMap<Type> parsedTypes;
   std::map<std::string, z3::expr> constants;
   /// By the id of the claim, which is kept so that the id is not used again.

@@ -3,8 +3,11 @@
 #include "normalforms/Builtin.h"
 #include "normalforms/certify/Proofs.h"
 #include "normalforms/certify/Uses.h"
+#include "normalforms/certify/instances/Judge.h"
+#include "normalforms/certify/instances/Samples.h"
 #include "rewrite/Engine.h"
 #include "rewrite/language/TermParser.h"
+#include "support/Files.h"
 
 namespace nform::certify {
 
@@ -29,6 +32,11 @@ Certifier::~Certifier() = default;
 
 static bool isElementwise(const Rule *rule) {
   return rule->term && rule->term->elementwise;
+}
+
+/// Whether trees show all that decides where it matches.
+static bool isPlainTree(const TermPattern &pattern) {
+  return pattern.isTree && pattern.facts.empty();
 }
 
 /// Whether the symbolic proofs know all that the rule does.
@@ -110,8 +118,63 @@ private:
     return normalize(module, form, workspace, {.restoreOnFailure = false});
   }
 
+  /// Leaves in `unproved` the rules that have no instances.
+  Judgement judgeByInstances() {
+    Judgement verdict(Judgement::Proved);
+    std::map<std::string, size_t> scopes;
+    llvm::erase_if(unproved, [&](const Rule *rule) {
+      std::optional<Judgement> one =
+          rule->term ? judgeOnInstances(*rule, algebra.types, certifier.options,
+                                        algebra.context)
+                     : std::nullopt;
+      if (one && one->status == Judgement::Proved)
+        ++scopes[one->details.front()];
+      else if (one)
+        verdict.conjoin(*one);
+      return one.has_value();
+    });
+    for (const auto &[scope, count] : scopes)
+      verdict.details.push_back(counted(count, "term rule") +
+                                " proved for all sizes, " + scope);
+    return verdict;
+  }
+
+  /// Normalizes instances of a pattern, until `isFault` holds of one.
+  std::optional<Finding> findOnInstances(
+      const TermPattern &pattern, const Twine &claim,
+      function_ref<bool(ModuleOp, const NormalizeResult &)> isFault) {
+    std::optional<Finding> found;
+    forSomeMatches(pattern, algebra.types, algebra.context,
+                   [&](ProgramInstance &made) {
+                     ++instances;
+                     std::string text = printOp(made.function);
+                     if (isFault(*made.module, normalizeTerm(*made.module)))
+                       found = Finding::error(pattern.position, claim)
+                                   .addNote(pattern.position, "on " + text);
+                     return !found;
+                   });
+    return found;
+  }
+
+  Judgement testCovered(const TermPattern &pattern) {
+    instances = 0;
+    Workspace workspace(certifier.options);
+    if (std::optional<Finding> gap = findOnInstances(
+            pattern, "the rules do not cover '" + pattern.text + "'",
+            [&](ModuleOp module, const NormalizeResult &result) {
+              return result.stop == StopReason::Obstructed &&
+                     findUndeclaredObstruction(module, form, workspace);
+            }))
+      return Judgement::refuted(*gap);
+    if (!instances)
+      return Judgement::undecided(pattern.position,
+                                  "no instance of this can be made");
+    return {Judgement::Tested, "tested on instances of its patterns"};
+  }
+
   Judgement judgeSound() {
     Judgement verdict = proveEachSound(algebra, form.rules);
+    verdict.conjoin(judgeByInstances());
     if (form.rules.empty() && !llvm::all_of(all, isElementwise))
       return {Judgement::Tested, "it has only inherited rules"};
     if (unproved.empty())
@@ -138,6 +201,15 @@ private:
     Judgement verdict = proveTerminating(algebra, system);
     if (verdict.status == Judgement::Refuted)
       return verdict;
+    if (verdict.status == Judgement::Undecided)
+      for (const Rule *rule : form.rules)
+        if (rule->term && !rule->term->isTree)
+          if (std::optional<Finding> loop =
+                  findOnInstances(*rule->term, "the rules do not stop",
+                                  [](ModuleOp, const NormalizeResult &result) {
+                                    return result.stop == StopReason::StepLimit;
+                                  }))
+            return Judgement::refuted(*loop);
     // A declared measure stands in for an ordering that was not found.
     if (verdict.status == Judgement::Undecided && form.measure &&
         llvm::all_of(form.rules,
@@ -178,6 +250,11 @@ private:
     if (isStructural)
       return Judgement::undecided(
           form.position, "confluence can be shown only for term rules");
+    if (llvm::any_of(system.equations,
+                     [](auto *rule) { return !isPlainTree(*rule->term); }))
+      return Judgement::undecided(
+          form.position,
+          "confluence is not decided for rules with lists, regions or facts");
     if (terminating.status > Judgement::Tested)
       return Judgement::undecided(
           form.position,
@@ -208,10 +285,12 @@ private:
     for (const Predicate *predicate : form.predicates) {
       if (predicate->isIrreducibility) {
         verdict.details.emplace_back("the form holds where no rule applies");
-        needsTests |= !llvm::all_of(form.rules, [](const Rule *rule) {
-          return isElementwise(rule) || rule->evaluatesConstants;
-        });
+        needsTests |= !llvm::all_of(form.rules, isModelled);
       } else if (const TermPattern *pattern = predicate->forbidden.get()) {
+        if (!pattern->isTree) {
+          verdict.conjoin(testCovered(*pattern));
+          continue;
+        }
         Judgement one =
             proveCovered(algebra, system, *pattern, form.obstructions,
                          mayRewrite(*pattern) ? Replay(replay) : nullptr);
@@ -240,8 +319,10 @@ private:
   /// Whether a structural rule may remove a match of the pattern. Where that
   /// cannot be tried, an inherited one is not given the benefit of the doubt.
   bool mayRewrite(const TermPattern &pattern) const {
-    return pattern.elementwise ? hasStructural
-                               : !llvm::all_of(form.rules, isModelled);
+    return llvm::any_of(system.equations,
+                        [](auto *rule) { return !rule->term->isTree; }) ||
+           (pattern.elementwise ? hasStructural
+                                : !llvm::all_of(form.rules, isModelled));
   }
 
   /// A test says nothing about a predicate that no example violates.
@@ -271,6 +352,7 @@ private:
   std::vector<const Rule *> unproved;
   bool hasStructural = false, isStructural = false;
   std::optional<TestResults> results;
+  size_t instances = 0;
 };
 
 Certificate Certifier::certify(const Form &form) {
@@ -285,12 +367,14 @@ std::optional<Finding> Certifier::findLoop(const Form &a, const Form &b) {
 /// The patterns of which the form allows no match.
 static std::vector<const TermPattern *>
 forbiddenBy(const Form &owner, const Predicate &predicate) {
-  if (predicate.forbidden)
-    return {predicate.forbidden.get()};
   std::vector<const TermPattern *> patterns;
+  if (predicate.forbidden)
+    patterns = {predicate.forbidden.get()};
   if (predicate.isIrreducibility && llvm::all_of(owner.rules, isElementwise))
     for (const Rule *rule : owner.rules)
       patterns.push_back(rule->term.get());
+  if (!llvm::all_of(llvm::make_pointee_range(patterns), isPlainTree))
+    patterns.clear();
   return patterns;
 }
 
@@ -330,7 +414,9 @@ Certificate Certifier::certify(const RuleTransform &transform) {
   Certificate certificate{transform.name};
   auto &verdicts = certificate.verdicts;
   if (transform.rules.empty() ||
-      !llvm::all_of(transform.rules, isElementwise)) {
+      !llvm::all_of(transform.rules, [](const Rule *rule) {
+        return isElementwise(rule) && isPlainTree(*rule->term);
+      })) {
     verdicts.emplace_back(
         "promises",
         Judgement::undecided(

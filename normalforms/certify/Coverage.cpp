@@ -111,6 +111,8 @@ Judgement proveCovered(Algebra &algebra, RuleSystem rules,
 
 std::optional<Finding> findShadow(Algebra &algebra, const Rule &rule,
                                   ArrayRef<const Rule *> earlier) {
+  if (!rule.term->facts.empty())
+    return std::nullopt;
   RuleSystem rivals(earlier);
   rivals.sharesOps = false;
   std::set<StringRef> winners;

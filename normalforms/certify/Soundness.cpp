@@ -44,6 +44,8 @@ public:
     if ((instance.tree->op->flags & parseFlag("nsz")) && before->value.is_fpa())
       agree = agree || (!after->poison && scalar::isZeroTerm(before->value) &&
                         scalar::isZeroTerm(after->value));
+    if (std::optional<Symbolic> product = timesReciprocal())
+      agree = agree || algebra.encoder.refines(*product, *after);
     z3::expr claim = z3::implies(both(condition(), !undefinedBefore),
                                  !undefinedAfter && agree);
     Decision decision = algebra.decide(claim);
@@ -64,6 +66,30 @@ public:
   }
 
 private:
+  /// The other value that `arcp` allows a division at the root.
+  std::optional<Symbolic> timesReciprocal() {
+    const Node &root = *instance.tree;
+    if (root.op->name != "arith.divf" || !(root.op->flags & parseFlag("arcp")))
+      return std::nullopt;
+    RuleTerm multiply = *root.op;
+    multiply.name = "arith.mulf";
+    multiply.signature = signatureOf(multiply.name);
+    Tree one = std::make_shared<Node>(
+        RuleTerm::Constant, root.type,
+        algebra.encoder
+            .constant(Scalar::fromAttribute(FloatAttr::get(root.type, 1.0)))
+            .value);
+    // Only the division that is there may give poison.
+    RuleTerm divide = *root.op;
+    divide.flags = multiply.flags = parseFlag("arcp");
+    Tree reciprocal = remake({RuleTerm::Op, root.type, {}, &divide}, "",
+                             {one, root.operands[1]});
+    z3::expr unused = algebra.truth(false);
+    return encode(remake({RuleTerm::Op, root.type, {}, &multiply}, "",
+                         {root.operands[0], reciprocal}),
+                  unused);
+  }
+
   std::optional<Symbolic> encode(const Tree &tree, z3::expr &undefined) {
     if (tree->kind != RuleTerm::Op)
       return tree->value ? algebra.symbolicOf(*tree) : inputs.at(tree.get());

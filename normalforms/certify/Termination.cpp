@@ -1,5 +1,8 @@
 #include "normalforms/certify/Proofs.h"
 
+#include "rewrite/term/Facts.h"
+#include "rewrite/term/Operators.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform::certify {
@@ -9,14 +12,23 @@ namespace {
 /// constants. That only adds rewrites, so an ordering for these is one for the
 /// rules.
 struct Skeleton {
-  Skeleton(const RuleTerm &term, const TermPattern &pattern) {
-    if (term.kind == RuleTerm::Variable &&
-        !pattern.variables[term.slot].isConstant) {
+  /// If `mergesOps`, all elementwise ops of one arity are one symbol, so that a
+  /// variable can stand for them.
+  Skeleton(const RuleTerm &term, const TermPattern &pattern, bool mergesOps) {
+    if (term.kind == RuleTerm::Rest ||
+        (term.kind == RuleTerm::Variable &&
+         !pattern.variables[term.slot].isConstant)) {
       variable = term.slot;
+      isNoConstant = terms::demandsInvariance(pattern, true, term.slot);
       return;
     }
     for (const RuleTerm &operand : term.operands)
-      operands.emplace_back(operand, pattern);
+      operands.emplace_back(operand, pattern, mergesOps);
+    if (mergesOps && (term.signature || term.isOpVariable())) {
+      symbol = "elementwise " + llvm::utostr(operands.size());
+      isCommutative = operands.size() == 2;
+      return;
+    }
     StringRef predicate = term.predicate;
     if (isGreaterPredicate(predicate)) {
       predicate = mirrorPredicate(predicate);
@@ -45,7 +57,7 @@ struct Skeleton {
 
   std::optional<unsigned> variable;
   std::string symbol;
-  bool isCommutative = false;
+  bool isCommutative = false, isNoConstant = false;
   std::vector<Skeleton> operands;
 };
 
@@ -54,10 +66,11 @@ struct Skeleton {
 /// the weights and the precedence. Evaluating constants lowers any such order.
 class PrecedenceSearch {
 public:
-  explicit PrecedenceSearch(z3::context &context) : context(context) {}
+  PrecedenceSearch(z3::context &context, bool mergesOps)
+      : context(context), mergesOps(mergesOps) {}
 
   z3::expr lowers(const TermRule &rule) {
-    Skeleton from(rule.root, rule), to(rule.result, rule);
+    Skeleton from(rule.root, rule, mergesOps), to(rule.result, rule, mergesOps);
     std::map<unsigned, int> surplus;
     from.countVariables(surplus, 1);
     to.countVariables(surplus, -1);
@@ -66,6 +79,10 @@ public:
         surplus, [](const auto &entry) { return entry.second < 0; });
     memo.clear();
     z3::expr before = weight(from), after = weight(to);
+    // The path order needs a fixed number of operands.
+    if (rule.has(
+            [](const RuleTerm &term) { return term.kind == RuleTerm::Rest; }))
+      return before > after;
     return before > after || (before == after && greater(from, to));
   }
 
@@ -73,17 +90,22 @@ public:
     z3::expr all = context.bool_val(true);
     for (const std::string &symbol : symbols)
       all = all &&
-            (copiesVariable ? weightOf(symbol) == 0 : weightOf(symbol) >= 0);
+            (copiesVariable ? weightOf(symbol) == 0 : weightOf(symbol) >= 0) &&
+            z3::implies(constantsAreLeast() &&
+                            context.bool_val(symbol != "const"),
+                        rankOf(symbol) > rankOf("const"));
     return all;
   }
 
 private:
-  z3::expr weightOf(const std::string &symbol) {
-    return context.int_const(("weight " + symbol).c_str());
+  z3::expr weightOf(StringRef symbol) {
+    return context.int_const(
+        ("weight " + symbol.split('/').first).str().c_str());
   }
-  z3::expr rankOf(const Skeleton &term) {
-    return context.int_const(("rank " + term.symbol).c_str());
+  z3::expr rankOf(const std::string &symbol) {
+    return context.int_const(("rank " + symbol).c_str());
   }
+  z3::expr constantsAreLeast() { return context.bool_const("least"); }
 
   z3::expr weight(const Skeleton &term) {
     if (term.variable)
@@ -97,15 +119,17 @@ private:
 
   z3::expr greater(const Skeleton &s, const Skeleton &t) {
     if (s.variable)
-      return context.bool_val(false);
+      return s.isNoConstant && t.symbol == "const" ? constantsAreLeast()
+                                                   : context.bool_val(false);
     if (auto known = memo.find({&s, &t}); known != memo.end())
       return known->second;
     z3::expr result = context.bool_val(false);
     for (const Skeleton &operand : s.operands)
       result = result || context.bool_val(operand == t) || greater(operand, t);
     if (!t.variable) {
-      z3::expr byRoot =
-          s.symbol == t.symbol ? greaterOperands(s, t) : rankOf(s) > rankOf(t);
+      z3::expr byRoot = s.symbol == t.symbol
+                            ? greaterOperands(s, t)
+                            : rankOf(s.symbol) > rankOf(t.symbol);
       for (const Skeleton &operand : t.operands)
         byRoot = byRoot && greater(s, operand);
       result = result || byRoot;
@@ -131,6 +155,7 @@ private:
   }
 
   z3::context &context;
+  bool mergesOps;
   std::set<std::string> symbols;
   bool copiesVariable = false;
   std::map<std::pair<const Skeleton *, const Skeleton *>, z3::expr> memo;
@@ -229,11 +254,30 @@ private:
 
 } // namespace
 
+static bool anyTerm(const RuleSystem &rules,
+                    function_ref<bool(const RuleTerm &)> test) {
+  return llvm::any_of(rules.equations,
+                      [&](const Rule *rule) { return rule->term->has(test); });
+}
+
 static bool hasOrdering(Algebra &algebra, const RuleSystem &rules) {
-  PrecedenceSearch search(algebra.solverContext);
+  // An operator comes with ops that no skeleton shows: destinations, sizes and
+  // casts. They must not be what another rule matches.
+  if (anyTerm(rules,
+              [](const RuleTerm &term) { return term.tensorOperator; }) &&
+      anyTerm(rules, [](const RuleTerm &term) {
+        return term.isForeign() && (term.name.starts_with("tensor.") ||
+                                    terms::operatorFor(term.name));
+      }))
+    return false;
+  PrecedenceSearch search(algebra.solverContext,
+                          anyTerm(rules, std::mem_fn(&RuleTerm::isOpVariable)));
   z3::expr_vector demands(algebra.solverContext);
+  // No rule makes or copies a branch or a loop, so those that remove one can
+  // apply only so many times.
   for (const Rule *rule : rules.equations)
-    demands.push_back(search.lowers(*rule->term));
+    if (rule->term->root.regions.empty())
+      demands.push_back(search.lowers(*rule->term));
   demands.push_back(search.sideConditions());
 
   constexpr unsigned defaultSteps = 20'000'000;
@@ -247,7 +291,10 @@ static bool hasOrdering(Algebra &algebra, const RuleSystem &rules) {
 }
 
 std::optional<Finding> findLoop(Algebra &algebra, const RuleSystem &rules) {
-  if (hasOrdering(algebra, rules))
+  // A fact may cease to hold in a way that no tree shows.
+  if (hasOrdering(algebra, rules) ||
+      llvm::any_of(rules.equations,
+                   [](const Rule *rule) { return !rule->term->facts.empty(); }))
     return std::nullopt;
   for (const Rule *rule : rules.equations)
     for (const Instance &instance : algebra.instances(*rule->term, "c")) {

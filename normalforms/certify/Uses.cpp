@@ -1,8 +1,11 @@
 #include "normalforms/certify/Uses.h"
 
+#include "normalforms/Upstream.h"
 #include "normalforms/Validation.h"
 #include "normalforms/certify/Proofs.h"
+#include "normalforms/certify/instances/Pointwise.h"
 #include "rewrite/term/Match.h"
+#include "support/Files.h"
 #include "support/IndexWidth.h"
 
 namespace nform::certify {
@@ -29,7 +32,8 @@ public:
     for (Type type : types)
       key.push_back(type.getAsOpaquePointer());
     SmallVector<TypedAttr> constants;
-    for (auto [variable, value] : llvm::zip(rule.term->variables, use.values)) {
+    for (auto [variable, value] :
+         llvm::zip(rule.term->variables, use.bound.values)) {
       constants.push_back(variable.isConstant ? scalarConstantOf(value)
                                               : nullptr);
       key.push_back(constants.back().getAsOpaquePointer());
@@ -51,6 +55,37 @@ private:
   std::map<std::vector<const void *>, Judgement> verdicts;
 };
 
+/// Proves the general instances that uses of rules belong to, each once.
+class InstanceProver : public Memo {
+public:
+  explicit InstanceProver(const Options &) {}
+
+  bool proves(const TermRule &rule, const RuleUse &use) {
+    auto loop = dyn_cast<scf::ForOp>(use.root);
+    if (rule.isTree || !hasStandardIndex(use.root) ||
+        (loop && loop.getUnsignedCmp()) ||
+        rule.result.has([](const RuleTerm &term) { return term.isForeign(); }))
+      return false;
+    bool isGuessed = false;
+    auto guess = [&](unsigned) -> unsigned {
+      isGuessed = true;
+      return 0;
+    };
+    ProgramInstance general = instantiateRule(
+        rule, {.choose = guess, .like = &use.bound}, *use.root->getContext());
+    if (isGuessed || !general.choice || !general.gap.empty())
+      return false;
+    auto [known, isNew] = verdicts.try_emplace(printOp(*general.module));
+    if (isNew)
+      known->second = provePointwise(general, context);
+    return known->second;
+  }
+
+private:
+  z3::context context;
+  llvm::StringMap<bool> verdicts;
+};
+
 } // namespace
 
 static std::optional<RuleRefusal> whyNotValid(const Rule &rule, ProvedAt proved,
@@ -60,7 +95,7 @@ static std::optional<RuleRefusal> whyNotValid(const Rule &rule, ProvedAt proved,
     return RuleRefusal{Finding::error(use.root->getLoc(), why)};
   };
   auto types = llvm::map_to_vector(
-      use.types, [](Type type) { return getElementTypeOrSelf(type); });
+      use.bound.types, [](Type type) { return getElementTypeOrSelf(type); });
   if (llvm::any_of(types, llvm::IsaPred<IndexType>) &&
       !hasStandardIndex(use.root))
     return refuse(nonStandardIndex);
@@ -100,6 +135,31 @@ Rule validatedEquation(const Rule &rule, ProvedAt proved) {
                      return whyNotValid(rule, proved, use, workspace);
                    });
   validated.position = rule.position;
+  return validated;
+}
+
+Rule validatedTermRule(const Rule &rule) {
+  auto slow = std::make_shared<const Rule>(validatedRule(rule));
+  auto quick = std::make_shared<const Rule>(makeTermRule(
+      rule.name, rule.term,
+      [term = rule.term](const RuleUse &use,
+                         Workspace &workspace) -> std::optional<RuleRefusal> {
+        if (workspace.options.testsRules ||
+            workspace.get<InstanceProver>().proves(*term, use))
+          return std::nullopt;
+        return RuleRefusal();
+      }));
+  Rule validated = *slow;
+  validated.wouldApply = [=, matches = rule.wouldApply](Operation *op,
+                                                        Workspace &workspace) {
+    return matches(op, workspace) && (quick->wouldApply(op, workspace) ||
+                                      slow->wouldApply(op, workspace));
+  };
+  validated.apply = [=](Operation *op, RewriterBase &rewriter,
+                        Workspace &workspace) {
+    RuleResult result = quick->apply(op, rewriter, workspace);
+    return result.obstruction ? slow->apply(op, rewriter, workspace) : result;
+  };
   return validated;
 }
 

@@ -14,6 +14,10 @@ enum class ProvedAt { NoType, StandardTypes };
 /// it is not `proved`, Z3 proves each use, for its types and constants.
 Rule validatedEquation(const Rule &rule, ProvedAt proved);
 
+/// Any other term rule. Where its general instance for a use is proved, which
+/// is remembered, it applies at once; elsewhere as a `validatedRule`.
+Rule validatedTermRule(const Rule &rule);
+
 } // namespace nform::certify
 
 #endif // NFORM_NORMALFORMS_CERTIFY_USES_H

@@ -1,10 +1,10 @@
 #include "normalforms/loops/Poison.h"
 
 #include "normalforms/loops/Access.h"
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Intervals.h"
+#include "support/Alias.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,8 +1,8 @@
 #include "normalforms/loops/Access.h"
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Overlap.h"
 #include "normalforms/structured/Structured.h"
+#include "support/Alias.h"
 #include "verify/facts/Facts.h"
 
 namespace nform {

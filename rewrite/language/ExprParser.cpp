@@ -1,5 +1,7 @@
 #include "rewrite/language/ExprParser.h"
 
+#include "rewrite/term/Facts.h"
+#include "rewrite/term/Lists.h"
 #include "support/InputError.h"
 
 #include "llvm/ADT/APFloat.h"
@@ -7,10 +9,20 @@
 
 namespace nform {
 
+bool atNamedFloat(const Lexer &lexer) {
+  // `at` would take `inf-c` for one name.
+  return lexer.version > 1 && llvm::isAlpha(lexer.peek()) &&
+         llvm::is_contained({StringRef("inf"), StringRef("nan")},
+                            Lexer(lexer).parseIdentifier(""));
+}
+
 Expr parseLiteral(Lexer &lexer) {
   constexpr size_t maxDigits = 80;
   Lexer start = lexer;
   bool isNegative = lexer.consume("-");
+  if (atNamedFloat(lexer))
+    return {.kind = Expr::Real,
+            .real = (isNegative ? "-" : "") + lexer.parseIdentifier("").str()};
   StringRef text = lexer.parseNumber();
   if (text.size() > maxDigits)
     start.fail(formatv("a number has at most {0} digits", maxDigits));
@@ -40,6 +52,9 @@ unsigned parseBoundVariable(Lexer &lexer, const TermPattern &pattern) {
         "'_' stands for nothing here: give the value a name in the pattern");
   SmallVector<std::string> names;
   for (auto [slot, variable] : llvm::enumerate(pattern.variables)) {
+    if (variable.name == name && variable.isVariadic)
+      at.fail("'" + name + "' stands for several values: write '" + name +
+              "...'");
     if (variable.name == name)
       return slot;
     names.push_back(variable.name);
@@ -108,9 +123,9 @@ class ExprParser {
 public:
   /// Only a rule has a `pattern`, and the functions of a variable's type.
   ExprParser(Lexer &lexer, NameParser parseName, size_t maxParts,
-             const TermPattern *pattern = nullptr)
+             const TermPattern *pattern = nullptr, bool hasLists = false)
       : lexer(lexer), parseName(parseName), maxParts(maxParts),
-        pattern(pattern) {}
+        pattern(pattern), hasLists(hasLists) {}
 
   Expr parse(unsigned minPrecedence = 0) {
     Expr left = parseUnary();
@@ -168,13 +183,61 @@ private:
       lexer.expect(")");
       return inner;
     }
-    if (llvm::isDigit(lexer.peek()))
+    if (llvm::isDigit(lexer.peek()) || atNamedFloat(lexer))
       return parseLiteral(lexer);
+    if (std::optional<Expr> list = hasLists ? parseListPart() : std::nullopt)
+      return *list;
     if (Lexer ahead = lexer; llvm::isAlpha(lexer.peek()) &&
                              ahead.parseIdentifier("") != "dim" &&
                              ahead.at("("))
       return parseCall();
     return {.kind = Expr::Constant, .slot = parseName(lexer)};
+  }
+
+  /// A variable, a list in brackets, or a call of a fact or of a function on
+  /// lists.
+  std::optional<Expr> parseListPart() {
+    if (lexer.consume("$"))
+      return Expr{.kind = Expr::List,
+                  .name = "$" + lexer.parseIdentifier("a name").str()};
+    Expr call{.kind = Expr::Call};
+    if (lexer.consume("[")) {
+      call.name = terms::joinFunction;
+      if (!lexer.at("]"))
+        lexer.parseList([&] { call.operands.push_back(parse()); });
+      lexer.expect("]");
+      return call;
+    }
+    auto open = [&](StringRef name) {
+      Lexer ahead = lexer;
+      if (!ahead.consume(name) || !ahead.consume("("))
+        return false;
+      lexer = ahead;
+      call.name = name;
+      return true;
+    };
+    auto close = [&](unsigned arity, function_ref<Expr()> parseOperand) {
+      for (unsigned i = 0; i < arity; ++i) {
+        if (i)
+          lexer.expect(",");
+        call.operands.push_back(parseOperand());
+      }
+      lexer.expect(")");
+      return call;
+    };
+    for (const terms::Fact &fact : terms::allFacts())
+      if (open(fact.name))
+        return close(fact.arity, [&] {
+          return Expr{.kind = Expr::Constant,
+                      .slot = parseBoundVariable(lexer, *pattern)};
+        });
+    for (auto [name, arity] : terms::listFunctions())
+      if (open(name)) {
+        if (!arity)
+          call.slot = parseBoundVariable(lexer, *pattern);
+        return close(arity, [&] { return parse(); });
+      }
+    return std::nullopt;
   }
 
   Expr::Kind parseFunctionName() {
@@ -185,6 +248,12 @@ private:
       if (known == name && (pattern || kind >= Expr::Negate))
         return kind;
       names.push_back(known.str());
+    }
+    if (hasLists) {
+      for (const terms::ListFunction &function : terms::listFunctions())
+        names.push_back(function.name.str());
+      for (const terms::Fact &fact : terms::allFacts())
+        names.push_back(fact.name.str());
     }
     at.fail("unknown function '" + name + "'" + suggestName(name, names));
   }
@@ -210,6 +279,7 @@ private:
   NameParser parseName;
   size_t maxParts, parts = 0;
   const TermPattern *pattern;
+  bool hasLists;
 };
 
 } // namespace
@@ -233,18 +303,20 @@ Expr parseWholeExpr(StringRef text, NameParser parseName) {
   return expr;
 }
 
-Expr parseExpr(Lexer &lexer, const TermPattern &pattern) {
+Expr parseExpr(Lexer &lexer, const TermPattern &pattern, ExprUse use) {
   auto parseConstant = [&](Lexer &) {
     Lexer at = lexer;
     Lexer(at).parseIdentifier("a constant");
     unsigned slot = parseBoundVariable(lexer, pattern);
-    if (!pattern.variables[slot].isConstant)
+    if (use != ExprUse::List && !pattern.variables[slot].isConstant)
       at.fail(formatv("'{0}' is not a constant: write 'const {0}' in the "
                       "pattern",
                       pattern.variables[slot].name));
     return slot;
   };
-  return ExprParser(lexer, parseConstant, Lexer::maxNesting, &pattern).parse();
+  return ExprParser(lexer, parseConstant, Lexer::maxNesting, &pattern,
+                    use != ExprUse::Constant)
+      .parse();
 }
 
 } // namespace nform

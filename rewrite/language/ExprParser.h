@@ -6,6 +6,8 @@
 
 namespace nform {
 
+/// Whether `inf` or `nan` is next, in a version in which those are numbers.
+bool atNamedFloat(const Lexer &lexer);
 /// Reads a number, with its sign.
 Expr parseLiteral(Lexer &lexer);
 
@@ -18,8 +20,17 @@ Expr parseWholeExpr(StringRef text, NameParser parseName);
 /// The operator or function as it is written, for an error.
 StringRef spellingOf(Expr::Kind kind);
 
-/// Reads arithmetic on the constants of `pattern`. It is not typed yet.
-Expr parseExpr(Lexer &lexer, const TermPattern &pattern);
+enum class ExprUse {
+  /// Arithmetic on the constants of a pattern.
+  Constant,
+  /// Also on its lists, and facts.
+  Guard,
+  /// Arithmetic on its lists, and on its values of type `index`.
+  List,
+};
+
+/// Reads an expression, which is not typed yet.
+Expr parseExpr(Lexer &lexer, const TermPattern &pattern, ExprUse use);
 
 /// The slot of the variable that is next, which `pattern` must bind.
 unsigned parseBoundVariable(Lexer &lexer, const TermPattern &pattern);

@@ -66,6 +66,9 @@ public:
   [[noreturn]] void expectedOneOf(const Twine &what,
                                   ArrayRef<std::string> keywords) const;
 
+  /// Of the language, as the file states it.
+  int64_t version = 1;
+
 private:
   struct Source;
 

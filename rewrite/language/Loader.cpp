@@ -18,11 +18,13 @@ public:
         registry(registry), context(context) {}
 
   void parse(Lexer lexer) {
-    constexpr int64_t version = 1;
-    if (lexer.consume("version"))
-      if (Lexer at = lexer; lexer.parseInteger() != version)
-        at.fail(
-            formatv("this nform reads version {0} of the language", version));
+    if (lexer.consume("version")) {
+      Lexer at = lexer;
+      int64_t version = lexer.parseInteger();
+      if (version != 1 && version != 2)
+        at.fail("this nform reads versions 1 and 2 of the language");
+      lexer.version = version;
+    }
     while (!lexer.atEnd()) {
       if (lexer.consume("import"))
         import(lexer);

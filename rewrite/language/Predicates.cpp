@@ -14,6 +14,8 @@ namespace nform {
 bool OpSet::isWildcardAt(Lexer lexer) {
   if (lexer.at("*") || lexer.at("loop"))
     return true;
+  if (lexer.at("$"))
+    return false;
   lexer.parseName("an op or a pattern");
   return lexer.at(".*");
 }
@@ -85,7 +87,7 @@ std::optional<Site::Nesting> Site::Nesting::parse(Lexer &lexer,
 }
 
 bool Site::continuesOps(Lexer lexer, MLIRContext *context) const {
-  if (!lexer.consume(","))
+  if (!lexer.consume(",") || lexer.at("$"))
     return false;
   // The name of a predicate, in a `require` clause.
   if (!OpSet::isWildcardAt(lexer) &&
@@ -133,7 +135,7 @@ bool Site::selects(Operation *op, Workspace &workspace) const {
 std::vector<std::string> Site::roots() const {
   if (!pattern)
     return {};
-  return {pattern->root.name};
+  return pattern->roots();
 }
 
 Predicate Site::forbid() const {

@@ -1,12 +1,11 @@
 #include "rewrite/language/TermParser.h"
 
-#include "rewrite/language/ExprParser.h"
-#include "rewrite/language/Typing.h"
+#include "rewrite/language/Variables.h"
+#include "rewrite/term/Operators.h"
 #include "support/InputError.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace nform {
 
@@ -73,7 +72,7 @@ public:
   TermParser(Lexer &lexer, MLIRContext *context, TermPattern &pattern,
              TermRule *rule)
       : lexer(lexer), context(context), pattern(pattern), rule(rule),
-        typing(pattern) {}
+        typing(pattern), named(pattern, typing) {}
 
   void parse() {
     Lexer start = lexer;
@@ -84,17 +83,22 @@ public:
     if (rule) {
       lexer.expect("=>");
       inResult = true;
+      named.inPattern = false;
       Lexer at = lexer;
-      rule->result = parseTerm();
-      typing.unify(pattern.root.typeClass, rule->result.typeClass, at);
+      rule->result = parseResult();
+      if (pattern.root.regions.empty() && rule->result.kind > RuleTerm::Op)
+        at.fail("this can only replace an op whose regions the pattern names");
+      if (pattern.root.regions.empty())
+        typing.unify(pattern.root.typeClass, rule->result.typeClass, at);
       for (auto &[value, typeClass, where] : newConstants)
         typing.typeValue(*value, typeClass, where);
     }
-    if (lexer.consume("if")) {
-      Lexer at = lexer;
-      pattern.guard = parseExpr(lexer, pattern);
-      typing.typeInteger(*pattern.guard, at);
-    }
+    if (lexer.consume("if"))
+      named.parseGuard(lexer);
+    pattern.elementwise &= pattern.isTree;
+    if (!pattern.isTree && shapedAnnotation)
+      shapedAnnotation->fail("in this rule a type is that of the elements: "
+                             "give sizes in a guard, as in 'shape(x) == [4]'");
     pattern.text = start.textUpTo(lexer);
     typing.finish(rule ? &rule->result : nullptr);
     if (rule)
@@ -112,25 +116,204 @@ private:
       lexer.fail(formatv("terms nest deeper than {0}", Lexer::maxNesting));
     if (++terms > maxTerms)
       lexer.fail(formatv("a rule has at most {0} terms", maxTerms));
+    unsigned number = terms;
     if (inResult)
       resultPlaces.push_back(lexer);
-    Lexer at = lexer, ahead = lexer;
-    if (llvm::isDigit(lexer.peek()) || lexer.at("-"))
-      lexer.fail("a constant is written with 'const', as in 'const 1'");
-    StringRef word = ahead.parseIdentifier("a term");
-    RuleTerm term;
-    if (word == "const") {
-      lexer = ahead;
-      term = inResult ? parseNewConstant() : parseConstantPattern();
-    } else if (word.contains('.') || ahead.at("(")) {
-      term = parseOp(depth);
-    } else {
-      term = inResult ? variableAt(parseBoundVariable(lexer, pattern))
-                      : bind(lexer.parseIdentifier("a term"), false, at);
-    }
+    Lexer at = lexer;
+    RuleTerm term = parseBareTerm(depth);
+    term.number = number;
     if (lexer.consume(":"))
       typing.unify(term.typeClass, parseAnnotation(), at);
     return term;
+  }
+
+  RuleTerm parseBareTerm(unsigned depth) {
+    Lexer at = lexer, ahead = lexer;
+    if (llvm::isDigit(lexer.peek()) || lexer.at("-"))
+      lexer.fail("a constant is written with 'const', as in 'const 1'");
+    if (lexer.at("$"))
+      return parseOpVariable(depth);
+    StringRef word = ahead.parseIdentifier("a term");
+    if (word == "const") {
+      lexer = ahead;
+      return inResult ? parseNewConstant() : parseConstantPattern();
+    }
+    if (const terms::Operator *known = terms::operatorNamed(word);
+        known && StringRef("({<").contains(ahead.peek()))
+      return parseOperator(*known, depth);
+    if (word.contains('.') || ahead.at("("))
+      return parseOp(depth);
+    if (ahead.consume("...")) {
+      lexer = ahead;
+      return restNamed(word, at);
+    }
+    if (inResult) {
+      unsigned slot = parseBoundVariable(lexer, pattern);
+      if (pattern.variables[slot].isAlias)
+        at.fail("'" + word + "' names a term, for guards and sizes only");
+      return variableAt(slot);
+    }
+    lexer = ahead;
+    if (lexer.at("=>") || !lexer.consume("="))
+      return bind(word, false, at);
+    RuleTerm term = parseTerm(depth + 1);
+    if (term.kind != RuleTerm::Op || term.alias || !term.regions.empty() ||
+        findVariable(word))
+      at.fail("'" + word + "' must be a new name, for an op with one result");
+    term.alias = pattern.variables.size();
+    pattern.variables.push_back(
+        {.name = word.str(), .typeClass = term.typeClass, .isAlias = true});
+    pattern.isTree = false;
+    return term;
+  }
+
+  /// A term, a region in line, or `nothing`.
+  RuleTerm parseResult() {
+    Lexer at = lexer;
+    RuleTerm result{RuleTerm::Nothing};
+    if (Lexer ahead = lexer;
+        lexer.at("$") &&
+        named.is(RuleVariables::parseName(ahead), RuleVariables::Region)) {
+      result = {.kind = RuleTerm::Inline,
+                .name = RuleVariables::parseName(lexer)};
+    } else if (findVariable("nothing") || !lexer.consume("nothing")) {
+      return parseTerm();
+    }
+    result.typeClass = typing.fresh();
+    resultPlaces.push_back(at);
+    if (result.kind == RuleTerm::Inline)
+      parseOperands(result, 0);
+    return result;
+  }
+
+  std::optional<unsigned> findVariable(StringRef name) const {
+    for (auto [slot, known] : llvm::enumerate(pattern.variables))
+      if (known.name == name && name != "_")
+        return slot;
+    return std::nullopt;
+  }
+
+  RuleTerm restNamed(StringRef name, const Lexer &at) {
+    std::optional<unsigned> slot = findVariable(name);
+    if (!slot && !inResult) {
+      slot = pattern.variables.size();
+      pattern.variables.push_back({name.str(), false, typing.fresh(), true});
+    }
+    if (!slot || !pattern.variables[*slot].isVariadic)
+      at.fail("the pattern does not bind '" + name + "' to several values");
+    if (!inResult && !lexer.at(")"))
+      at.fail("in a pattern, '" + name + "...' must be the last operand");
+    pattern.isTree = false;
+    return {RuleTerm::Rest, pattern.variables[*slot].typeClass, *slot};
+  }
+
+  /// Fails unless `op` has so many operands, and each is one value.
+  static void checkArity(const RuleTerm &op, StringRef name, size_t arity,
+                         const Lexer &at) {
+    if (op.operands.size() != arity)
+      at.fail(formatv("'{0}' takes {1} operands, not {2}", name, arity,
+                      op.operands.size()));
+    if (llvm::any_of(op.operands, [](const RuleTerm &operand) {
+          return operand.kind == RuleTerm::Rest;
+        }))
+      at.fail("'" + name + "' takes a fixed number of operands");
+  }
+
+  /// The classes of the operands and of the result of the op `name`.
+  std::pair<unsigned, unsigned> mentionOp(const std::string &name, size_t arity,
+                                          const Lexer &at) {
+    if (arity != 1 && arity != 2)
+      at.fail("a variable stands for an op of one or two operands");
+    named.mention(name,
+                  arity == 1 ? RuleVariables::UnaryOp : RuleVariables::BinaryOp,
+                  at);
+    if (!opClasses.contains(name))
+      opClasses[name] = {typing.fresh({ScalarKinds}),
+                         typing.fresh({ScalarKinds})};
+    return opClasses[name];
+  }
+
+  RuleTerm parseOpVariable(unsigned depth) {
+    Lexer at = lexer;
+    RuleTerm op{.kind = RuleTerm::Op, .name = RuleVariables::parseName(lexer)};
+    parseOperands(op, depth);
+    auto [from, to] = mentionOp(op.name, op.operands.size(), at);
+    checkArity(op, op.name, op.operands.size(), at);
+    op.typeClass = to;
+    for (const RuleTerm &operand : op.operands)
+      typing.unify(from, operand.typeClass, at);
+    pattern.isTree = false;
+    return op;
+  }
+
+  void parseCombiner(RuleTerm &op) {
+    lexer.expect("<");
+    Lexer at = lexer;
+    if (lexer.at("$")) {
+      op.combiner = RuleVariables::parseName(lexer);
+      auto [from, to] = mentionOp(op.combiner, 2, at);
+      typing.unify(from, to, at);
+      typing.unify(op.typeClass, to, at);
+    } else {
+      op.combiner = lexer.parseIdentifier("an op, such as 'arith.addf'");
+      if (!terms::ElementOp::isMovable(op.combiner, 2) ||
+          !signatureOf(op.combiner)->commutative)
+        at.fail("a reduction needs a commutative op, such as 'arith.addf'");
+      typing.restrict(op.typeClass, signatureOf(op.combiner)->operandKinds, at);
+    }
+    lexer.expect(">");
+  }
+
+  RuleTerm parseOperator(const terms::Operator &known, unsigned depth) {
+    Lexer at = lexer;
+    lexer.parseIdentifier("an operator");
+    RuleTerm op{.kind = RuleTerm::Op,
+                .typeClass = typing.fresh(),
+                .name = known.opName.str(),
+                .tensorOperator = &known};
+    pattern.isTree = false;
+    if (known.kind == terms::Operator::Reduce)
+      parseCombiner(op);
+    // The lists may speak of the operands, so they are read after them.
+    Lexer lists = lexer;
+    if (!known.lists.empty()) {
+      Lexer(lists).expect("{");
+      lexer.skipBrackets('{', '}');
+    }
+    parseOperands(op, depth);
+    if (!known.operands.ends_with("*") && !op.isOpen)
+      checkArity(op, known.name, known.operands.size(), at);
+    for (const RuleTerm &operand : op.operands)
+      typing.unify(op.typeClass, operand.typeClass, at);
+    if (known.lists.empty())
+      return op;
+    lists.expect("{");
+    lists.parseList([&] { op.lists.push_back(named.parseList(lists)); });
+    lists.expect("}");
+    if (op.lists.size() != known.lists.size())
+      at.fail(formatv("'{0}' takes {1} lists, not {2}", known.name,
+                      known.lists.size(), op.lists.size()));
+    return op;
+  }
+
+  void parseRegions(RuleTerm &op, unsigned depth) {
+    StringRef dialect = StringRef(op.name).split('.').first;
+    while (lexer.at("{")) {
+      if (inResult || depth || (dialect != "scf" && dialect != "affine"))
+        lexer.fail("only the root of a pattern, of 'scf' or 'affine', can name "
+                   "its regions");
+      lexer.expect("{");
+      Lexer at = lexer;
+      std::string &name = op.regions.emplace_back();
+      if (lexer.consume("_")) {
+        name = "_";
+      } else if (!lexer.at("}")) {
+        name = RuleVariables::parseName(lexer);
+        named.mention(name, RuleVariables::Region, at);
+      }
+      lexer.expect("}");
+      pattern.isTree = false;
+    }
   }
 
   RuleTerm variableAt(unsigned slot) {
@@ -139,17 +322,15 @@ private:
 
   RuleTerm bind(StringRef name, bool isConstant, const Lexer &at) {
     auto &variables = pattern.variables;
-    size_t slot = llvm::find_if(variables,
-                                [&](const TermPattern::Variable &known) {
-                                  return known.name == name && name != "_";
-                                }) -
-                  variables.begin();
+    unsigned slot = findVariable(name).value_or(variables.size());
     if (slot == variables.size())
       variables.push_back(
           {name.str(), isConstant,
            typing.fresh({isConstant ? ScalarKinds : AllKinds})});
     if (variables[slot].isConstant != isConstant)
       at.fail("'" + name + "' is used both with 'const' and without");
+    if (variables[slot].isVariadic || variables[slot].isAlias)
+      at.fail("'" + name + "' is already a name for something else");
     RuleTerm term = variableAt(slot);
     term.kind = isConstant ? RuleTerm::Constant : RuleTerm::Variable;
     return term;
@@ -157,7 +338,7 @@ private:
 
   RuleTerm parseConstantPattern() {
     Lexer at = lexer;
-    if (!llvm::isDigit(lexer.peek()) && !lexer.at("-"))
+    if (!llvm::isDigit(lexer.peek()) && !lexer.at("-") && !atNamedFloat(lexer))
       return bind(lexer.parseIdentifier("a name or a number"), true, at);
     auto value = std::make_shared<Expr>(parseLiteral(lexer));
     TypeKinds kinds = value->kind == Expr::Real ? FloatKind : IntegerKinds;
@@ -166,7 +347,8 @@ private:
 
   RuleTerm parseNewConstant() {
     Lexer at = lexer;
-    auto value = std::make_shared<Expr>(parseExpr(lexer, pattern));
+    auto value =
+        std::make_shared<Expr>(parseExpr(lexer, pattern, ExprUse::Constant));
     // Such a constant may be an integer or a float, so it cannot be converted.
     if (value->kind == Expr::Constant &&
         typing.describe(variableAt(value->slot).typeClass).kinds == ScalarKinds)
@@ -181,6 +363,13 @@ private:
     RuleTerm op{.kind = RuleTerm::Op,
                 .typeClass = typing.fresh(),
                 .name = lexer.parseIdentifier("an op").str()};
+    if (!StringRef(op.name).contains('.'))
+      at.fail("expected an op, such as 'arith.addi', found '" + op.name + "'" +
+              suggestName(op.name,
+                          llvm::map_to_vector(terms::allOperators(),
+                                              [](const terms::Operator &known) {
+                                                return known.name.str();
+                                              })));
     checkOpName(at, op.name, context);
     if (rule && op.name == "arith.constant")
       at.fail("a constant is written with 'const', as in 'const 1'");
@@ -194,6 +383,7 @@ private:
       lexer.expect("}");
     }
     parseOperands(op, depth);
+    parseRegions(op, depth);
     pattern.elementwise &= op.signature && op.attributes.empty();
     if (op.signature)
       applySignature(op, at);
@@ -223,9 +413,7 @@ private:
     while (op.isOpen && op.operands.size() < signature.arity)
       op.operands.push_back(bind("_", false, at));
     op.isOpen = false;
-    if (op.operands.size() != signature.arity)
-      at.fail(formatv("'{0}' takes {1} operands, not {2}", op.name,
-                      signature.arity, op.operands.size()));
+    checkArity(op, op.name, signature.arity, at);
     if (rule && op.predicate.empty() && !signature.predicates.empty())
       at.fail(formatv("'{0}' needs a predicate, as in '{0}<{1}>'", op.name,
                       signature.predicates[1]));
@@ -274,15 +462,14 @@ private:
     if (!lexer.consume("="))
       return {name, "unit"};
     Lexer start = lexer;
-    if (!lexer.consume("$")) {
+    if (!lexer.at("$")) {
       lexer.skipUntil(",}");
       return {name, checkedText(start, [&](StringRef text) {
                 return mlir::parseAttribute(text, context);
               })};
     }
-    std::string variable = "$" + lexer.parseIdentifier("a name").str();
-    if (attributeVariables.insert(variable).second && inResult)
-      start.fail("the variable '" + variable + "' is not bound by the pattern");
+    std::string variable = RuleVariables::parseName(lexer);
+    named.mention(variable, RuleVariables::Attribute, start);
     return {name, variable};
   }
 
@@ -305,6 +492,9 @@ private:
     unsigned kinds =
         type ? kindOf(getElementTypeOrSelf(type)) : guessKinds(text);
     pattern.elementwise &= text == word && kinds != OtherKind;
+    if (llvm::is_contained<ArrayRef<StringRef>>({"tensor", "vector", "memref"},
+                                                word))
+      shapedAnnotation = start;
     return typing.fresh({kinds, text});
   }
 
@@ -313,12 +503,17 @@ private:
     SmallVector<bool> isKnown;
     for (const TypeClass &type : pattern.classes)
       isKnown.push_back(!type.onlyType().empty());
-    pattern.root.walk(
-        [&](const RuleTerm &term) { isKnown[term.typeClass] = true; });
+    pattern.root.walk([&](const RuleTerm &term) {
+      isKnown[term.typeClass] =
+          isKnown[term.typeClass] || term.kind != RuleTerm::Rest;
+    });
     const Lexer *place = resultPlaces.data();
     std::optional<Lexer> untyped;
     rule->result.walk([&](const RuleTerm &term) {
-      bool isInferred = term.kind == RuleTerm::Op && !pattern.elementwise;
+      bool isCast = term.signature && term.signature->resultKinds;
+      bool isInferred = term.kind > RuleTerm::Op ||
+                        (term.kind == RuleTerm::Op && !pattern.elementwise &&
+                         (pattern.isTree || !isCast));
       if (!isKnown[term.typeClass] && !isInferred && !untyped)
         untyped = *place;
       ++place;
@@ -333,10 +528,12 @@ private:
   TermPattern &pattern;
   TermRule *rule;
   Typing typing;
+  RuleVariables named;
   bool inResult = false;
   unsigned terms = 0, swappable = 0;
   llvm::StringMap<unsigned> typeVariables;
-  llvm::StringSet<> attributeVariables;
+  llvm::StringMap<std::pair<unsigned, unsigned>> opClasses;
+  std::optional<Lexer> shapedAnnotation;
   /// Where each term of the result starts, in the order of Term::walk.
   std::vector<Lexer> resultPlaces;
   std::vector<std::tuple<std::shared_ptr<Expr>, unsigned, Lexer>> newConstants;

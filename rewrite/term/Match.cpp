@@ -2,12 +2,12 @@
 
 #include "rewrite/Driver.h"
 #include "rewrite/term/Arithmetic.h"
+#include "rewrite/term/Build.h"
+#include "rewrite/term/Facts.h"
+#include "rewrite/term/Lists.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/Verifier.h"
 
 namespace nform {
 
@@ -32,13 +32,23 @@ bool TermPattern::admits(ArrayRef<Type> types,
     if (!(kindOf(element) & wanted.kinds))
       return false;
     if (!wanted.fixed.empty() &&
-        parseType(wanted.fixed) != (elementwise ? element : type))
+        parseType(wanted.fixed) != (elementwise || !isTree ? element : type))
       return false;
   }
   return llvm::all_of(casts, [&](const CastConstraint &cast) {
     return !types[cast.from] || !types[cast.to] ||
            cast.holds(types[cast.from], types[cast.to]);
   });
+}
+
+std::vector<std::string> TermPattern::roots() const {
+  if (!root.isOpVariable())
+    return {root.name};
+  std::vector<std::string> names = opsWithSignatures();
+  llvm::erase_if(names, [&](StringRef name) {
+    return !terms::ElementOp::isMovable(name, root.operands.size());
+  });
+  return names;
 }
 
 TypedAttr scalarConstantOf(Value value) {
@@ -59,39 +69,8 @@ TypedAttr scalarConstantOf(Value value) {
 
 namespace {
 
-/// The types and attributes that rules spell, each parsed once.
-class Spellings : public Memo {
-public:
-  explicit Spellings(const Options &) {}
-
-  Type type(StringRef text, MLIRContext *context) {
-    Type &known = types[text];
-    return known ? known : known = parseType(text, context);
-  }
-  Attribute attribute(StringRef text, MLIRContext *context) {
-    Attribute &known = attributes[text];
-    return known ? known : known = parseAttribute(text, context);
-  }
-
-  /// The name of the op, and the attributes for its predicate and flags.
-  std::pair<OperationName, DictionaryAttr> op(const RuleTerm &term,
-                                              MLIRContext *context) {
-    if (auto known = ops.find(&term); known != ops.end())
-      return known->second;
-    DictionaryAttr spelled =
-        spellAttributes(context, term.name, term.predicate, term.flags);
-    return ops.try_emplace(&term, OperationName(term.name, context), spelled)
-        .first->second;
-  }
-
-private:
-  DenseMap<const RuleTerm *, std::pair<OperationName, DictionaryAttr>> ops;
-  llvm::StringMap<Type> types;
-  llvm::StringMap<Attribute> attributes;
-};
-
 /// What a pattern binds at one op. It is also the domain of its arithmetic.
-struct Match {
+struct Match : terms::Bindings {
   using Int = APInt;
   using Real = APFloat;
   using Bool = bool;
@@ -106,11 +85,18 @@ struct Match {
     for (const RuleTerm &variant : pattern.variants) {
       values.assign(pattern.variables.size(), Value());
       types.assign(pattern.classes.size(), Type());
-      ops.clear();
+      matched.clear();
       attributes.clear();
-      bool typed = root->getNumResults() == 1
-                       ? bindType(variant, root->getResult(0).getType())
-                       : !pureOnly && !variant.signature;
+      if (!pattern.isTree) {
+        lists.clear();
+        ops.clear();
+        rests.clear();
+        computed.clear();
+      }
+      bool typed =
+          !variant.regions.empty() ||
+          (root->getNumResults() == 1 ? bind(variant, root->getResult(0))
+                                      : !pureOnly && variant.isForeign());
       if (typed && matchOp(variant, root) && typesFit() && guardHolds() &&
           accept())
         return true;
@@ -118,14 +104,9 @@ struct Match {
     return false;
   }
 
+  terms::Spellings &spellings() { return workspace.get<terms::Spellings>(); }
   Type spelledType(StringRef text) {
-    return workspace.get<Spellings>().type(text, root->getContext());
-  }
-  Attribute valueOf(const RuleTerm::Attribute &attribute) {
-    if (attribute.isVariable())
-      return attributes.lookup(attribute.value);
-    return workspace.get<Spellings>().attribute(attribute.value,
-                                                root->getContext());
+    return spellings().type(text, root->getContext());
   }
 
   Type typeOf(unsigned slot) { return getElementTypeOrSelf(values[slot]); }
@@ -161,22 +142,33 @@ struct Match {
   Operation *root;
   Workspace &workspace;
   bool pureOnly;
-  SmallVector<Value> values;
-  SmallVector<Type> types;
-  llvm::SmallDenseMap<StringRef, Attribute, 2> attributes;
   /// The ops that it matched, constants included.
-  SmallVector<Operation *, 8> ops;
+  SmallVector<Operation *, 8> matched;
 
 private:
-  bool bindType(const RuleTerm &term, Type type) {
+  bool bind(const RuleTerm &term, Value value) {
+    Type type = value.getType();
+    if (!pattern.isTree) {
+      type = getElementTypeOrSelf(type);
+      terms[term.number] = value;
+      if (term.alias)
+        values[*term.alias] = value;
+    }
     Type &known = types[term.typeClass];
     if (!known)
       known = type;
     return known == type;
   }
 
+  /// Binds the variable `name`, or else compares it with `value`.
+  template <typename Map>
+  static bool agrees(Map &map, const Map::key_type &name,
+                     const Map::mapped_type &value) {
+    return map.try_emplace(name, value).first->second == value;
+  }
+
   bool matchValue(const RuleTerm &term, Value value) {
-    if (!bindType(term, value.getType()))
+    if (!bind(term, value))
       return false;
     if (term.kind == RuleTerm::Op) {
       Operation *op = value.getDefiningOp();
@@ -187,7 +179,7 @@ private:
       constant = scalarConstantOf(value);
       if (!constant)
         return false;
-      ops.push_back(value.getDefiningOp());
+      matched.push_back(value.getDefiningOp());
       if (term.value)
         return isLiteral(constant, *term.value);
     }
@@ -198,7 +190,8 @@ private:
       return true;
     // Equal constants are one value, whether or not they were merged yet.
     constant = scalarConstantOf(value);
-    return constant && constant == scalarConstantOf(known);
+    return constant && constant == scalarConstantOf(known) &&
+           value.getType() == known.getType();
   }
 
   bool isLiteral(TypedAttr constant, const Expr &literal) {
@@ -211,14 +204,67 @@ private:
                                        literal.integer);
   }
 
+  bool matchOperands(const RuleTerm &term, ValueRange operands) {
+    ArrayRef<RuleTerm> listed = term.operands;
+    const RuleTerm *rest = nullptr;
+    if (!listed.empty() && listed.back().kind == RuleTerm::Rest)
+      rest = &listed.consume_back();
+    if (term.isOpen || rest ? operands.size() < listed.size()
+                            : operands.size() != listed.size())
+      return false;
+    for (auto [operand, value] : llvm::zip(listed, operands))
+      if (!matchValue(operand, value))
+        return false;
+    return !rest || agrees(rests, rest->slot,
+                           llvm::to_vector(operands.drop_front(listed.size())));
+  }
+
+  bool matchOperator(const RuleTerm &term, Operation *op) {
+    std::optional<terms::Application> applied =
+        term.tensorOperator->match(op, symbols);
+    if (!applied ||
+        (term.combiner.starts_with('$')
+             ? !agrees(ops, term.combiner, *applied->combiner)
+             : !term.combiner.empty() &&
+                   applied->combiner->name.getStringRef() != term.combiner))
+      return false;
+    for (auto [list, found] : llvm::zip(term.lists, applied->lists))
+      if (list.kind != Expr::List)
+        computed.emplace_back(&list, found);
+      else if (!agrees(lists, list.name, found))
+        return false;
+    matched.push_back(op);
+    return matchOperands(term, applied->operands);
+  }
+
+  bool matchRegions(const RuleTerm &term, Operation *op) {
+    if (op->getNumRegions() != term.regions.size())
+      return false;
+    for (auto [name, region] : llvm::zip(term.regions, op->getRegions())) {
+      if (!region.empty() &&
+          (!region.hasOneBlock() ||
+           (name.empty() && (!llvm::hasSingleElement(region.front()) ||
+                             !terms::yieldsOf(region).empty()))))
+        return false;
+      regions[name] = &region;
+    }
+    return true;
+  }
+
   bool matchOp(const RuleTerm &term, Operation *op) {
-    size_t listed = term.operands.size();
-    if (op->getName().getStringRef() != term.name ||
-        (term.isOpen ? op->getNumOperands() < listed
-                     : op->getNumOperands() != listed) ||
-        (!term.predicate.empty() && predicateOf(op) != term.predicate) ||
+    if (term.tensorOperator)
+      return matchOperator(term, op);
+    StringRef name = op->getName().getStringRef();
+    if (term.isOpVariable()
+            ? !terms::ElementOp::isMovable(name, term.operands.size()) ||
+                  !agrees(ops, term.name, terms::ElementOp::of(op))
+            : name != term.name)
+      return false;
+    if ((!term.predicate.empty() && predicateOf(op) != term.predicate) ||
         (term.flags && (term.flags & ~flagsOf(op))) ||
-        (pureOnly && !term.signature && !isMemoryEffectFree(op)))
+        (term.regions.empty()
+             ? pureOnly && term.isForeign() && !isMemoryEffectFree(op)
+             : !matchRegions(term, op)))
       return false;
     // No rule can speak of a rounding mode, and each assumes the default one.
     if (term.signature && term.signature->shape == Signature::Narrow &&
@@ -228,14 +274,12 @@ private:
       Attribute found = op->getAttr(attribute.name);
       if (found && attribute.isVariable())
         attributes.try_emplace(attribute.value, found);
-      if (!found || found != valueOf(attribute))
+      if (!found ||
+          found != spellings().attribute(attribute, *this, op->getContext()))
         return false;
     }
-    ops.push_back(op);
-    for (auto [operand, value] : llvm::zip(term.operands, op->getOperands()))
-      if (!matchValue(operand, value))
-        return false;
-    return true;
+    matched.push_back(op);
+    return matchOperands(term, op->getOperands());
   }
 
   /// The type that has the shape of the root and these elements.
@@ -262,10 +306,25 @@ private:
   }
 
   bool guardHolds() {
+    for (const auto &[list, found] : computed)
+      if (terms::evaluateList(*list, *this, found.size()) != found)
+        return false;
+    for (const auto &[fact, slots, isNegated] : pattern.facts)
+      if (fact->holds(root,
+                      llvm::map_to_vector(
+                          slots, [&](unsigned slot) { return values[slot]; }),
+                      workspace.options) == isNegated)
+        return false;
+    if (!pattern.conditions.empty() &&
+        terms::evaluateConditions(pattern.conditions, *this) != 1)
+      return false;
     Arithmetic arithmetic(*this);
     return !pattern.guard ||
            (arithmetic.test(*pattern.guard) && arithmetic.defined);
   }
+
+  /// The lists that the pattern gives by an expression, and what the ops have.
+  std::vector<std::pair<const Expr *, terms::Sizes>> computed;
 };
 
 /// One use of a term rule.
@@ -274,45 +333,37 @@ public:
   Rewrite(const TermRule &rule, const UseCheck &check, Operation *root,
           Workspace &workspace)
       : rule(rule), check(check),
-        match(rule, root, workspace, /*pureOnly=*/true) {}
+        match(rule, root, workspace, /*pureOnly=*/true),
+        builder(root->getContext()) {}
 
   bool applies() {
     return match.find([&] {
-      constants.clear();
-      if (!computeConstants(rule.result))
+      made.emplace(rule, match, match.spellings(), builder,
+                   match.root->getLoc());
+      // The types show whether an elementwise result is valid.
+      if (!computeConstants(rule.result) || (!rule.elementwise && !stage()))
         return false;
       if (check)
-        refusal =
-            check({match.root, match.types, match.values}, match.workspace);
+        refusal = check({match.root, match}, match.workspace);
       return !refusal || refusal->isWrong;
     });
   }
 
   RuleResult apply(RewriterBase &rewriter) {
-    if (!applies())
+    if (!applies() || (!refusal && rule.elementwise && !stage()))
       return refusal ? RuleResult::blocked(refusal->why)
                      : RuleResult::noMatch();
     if (refusal)
       throw Stopped(StopReason::Rejected, refusal->why);
-    // The new ops stay out of the IR until all of them are known to be valid.
-    Block staging;
-    OpBuilder builder(rewriter.getContext());
-    builder.setInsertionPointToEnd(&staging);
-    Value result = build(rule.result, builder);
-    if (!result || result.getType() != match.root->getResult(0).getType())
-      return RuleResult::blocked(
-          Finding::error(match.root->getLoc(),
-                         "its result is not valid here: " +
-                             (result ? "it has another type" : problem)));
     // Only in a graph region can an op be its own operand.
-    if (result.getDefiningOp() == match.root)
+    if (llvm::any_of(results, [&](Value result) {
+          return result.getDefiningOp() == match.root;
+        }))
       return RuleResult::noMatch();
-    for (Operation &op : llvm::make_early_inc_range(staging)) {
-      op.remove();
-      rewriter.insert(&op);
-    }
-    rewriter.replaceOp(match.root, result);
-    eraseUnused(rewriter);
+    insertStaged(rewriter);
+    if (rule.result.kind == RuleTerm::Inline)
+      inlineRegion(*match.regions.at(rule.result.name), rewriter);
+    replaceRoot(rewriter);
     return RuleResult::applied();
   }
 
@@ -331,107 +382,78 @@ private:
     else
       value = IntegerAttr::get(
           element, arithmetic.wrapped(*term.value, bitWidth(element)));
-    if (auto shape = dyn_cast<ShapedType>(type)) {
-      if (!shape.hasStaticShape() || isa<BaseMemRefType>(shape))
-        return false;
-      value = SplatElementsAttr::get(shape, Attribute(value));
-    }
-    constants[&term] = value;
+    if (auto shape = dyn_cast<ShapedType>(type);
+        shape && (!shape.hasStaticShape() || isa<BaseMemRefType>(shape)))
+      return false;
+    made->constants[&term] = value;
     return arithmetic.defined;
   }
 
-  /// Null if the op is not valid.
-  Value build(const RuleTerm &term, OpBuilder &builder) {
-    if (term.kind == RuleTerm::Variable)
-      return match.values[term.slot];
-    MLIRContext *context = builder.getContext();
-    Location location = match.root->getLoc();
-    if (term.kind == RuleTerm::Constant) {
-      context->getOrLoadDialect<arith::ArithDialect>();
-      return arith::ConstantOp::create(builder, location, constants[&term]);
-    }
-    auto [name, attributes] =
-        match.workspace.get<Spellings>().op(term, context);
-    OperationState state(location, name);
-    if (!attributes.empty())
-      state.propertiesAttr = attributes;
-    for (const RuleTerm &operand : term.operands) {
-      state.addOperands(build(operand, builder));
-      if (!state.operands.back())
-        return {};
-    }
-    Type type = match.types[term.typeClass];
-    if (rule.elementwise) {
-      state.addTypes(type);
-      return builder.create(state)->getResult(0);
-    }
-    for (const RuleTerm::Attribute &attribute : term.attributes)
-      state.attributes.set(attribute.name, match.valueOf(attribute));
-    return buildChecked(state, type, builder);
+  /// The new ops stay out of the IR until all of them are known to be valid.
+  bool stage() {
+    staging.clear();
+    results.clear();
+    refusal.reset();
+    builder.setInsertionPointToEnd(&staging);
+    if (!made->buildResult(rule.result, match.root, results))
+      refusal = {
+          Finding::error(match.root->getLoc(),
+                         "its result is not valid here: " + made->problem)};
+    return !refusal;
   }
 
-  /// Builds an op of any dialect. `type` is null if it is to be inferred.
-  Value buildChecked(OperationState &state, Type type, OpBuilder &builder) {
-    ScopedDiagnosticHandler handler(builder.getContext(), [&](Diagnostic &d) {
-      problem = d.str();
-      return success();
-    });
-    auto *linalg = dyn_cast<linalg::LinalgDialect>(state.name.getDialect());
-    auto buildBody =
-        linalg ? linalg->getRegionBuilder(state.name.getStringRef()) : nullptr;
-    if (buildBody && !state.operands.empty()) {
-      if (!addLinalgBody(state, buildBody))
-        return {};
-      type = state.operands.back().getType();
+  void insertStaged(RewriterBase &rewriter) {
+    if (!rule.isTree)
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(staging)))
+        if (op.use_empty() && !llvm::is_contained(results, op.getResult(0)))
+          op.erase();
+    LoopLikeOpInterface loop;
+    if (terms::demandsInvariance(rule, /*isNegated=*/false))
+      loop = terms::loopAround(match.root);
+    for (Operation &op : llvm::make_early_inc_range(staging)) {
+      OpBuilder::InsertionGuard guard(rewriter);
+      if (loop && isPure(&op) && !mayTrap(op.getName().getStringRef()) &&
+          !op.getNumRegions() &&
+          llvm::all_of(op.getOperands(), [&](Value operand) {
+            return operand.getType().isIntOrIndexOrFloat() &&
+                   loop.isDefinedOutsideOfLoop(operand);
+          }))
+        rewriter.setInsertionPoint(loop);
+      op.remove();
+      rewriter.insert(&op);
     }
-    // A placeholder until the op can be asked.
-    state.addTypes(type ? type : builder.getNoneType());
-    Operation *op = builder.create(state);
-    if (!type)
-      inferType(op);
-    bool isValid = succeeded(mlir::verify(op, /*verifyRecursively=*/false));
-    return isValid ? op->getResult(0) : Value();
   }
 
-  /// The last operand of a named linalg op is its destination.
-  static bool addLinalgBody(OperationState &state,
-                            linalg::LinalgDialect::RegionBuilderFunType build) {
-    ImplicitLocOpBuilder builder(state.location, state.getContext());
-    if (state.name.hasTrait<OpTrait::AttrSizedOperandSegments>())
-      state.addAttribute(
-          "operandSegmentSizes",
-          builder.getDenseI32ArrayAttr(
-              {static_cast<int32_t>(state.operands.size() - 1), 1}));
-    Block *body = builder.createBlock(state.addRegion());
-    for (Value operand : state.operands)
-      body->addArgument(getElementTypeOrSelf(operand), state.location);
-    bool complained = false;
-    build(builder, *body, state.attributes.getAttrs(), [&] {
-      complained = true;
-      return emitError(state.location);
-    });
-    return !complained;
+  /// Turns `results` from the arguments of the region to what it yields.
+  void inlineRegion(Region &region, RewriterBase &rewriter) {
+    if (region.empty())
+      return;
+    Operation *terminator = &region.front().back();
+    rewriter.inlineBlockBefore(&region.front(), match.root, results);
+    results = terminator->getOperands();
+    rewriter.eraseOp(terminator);
   }
 
-  static void inferType(Operation *op) {
-    SmallVector<Type> types;
-    if (auto inferring = dyn_cast<InferTypeOpInterface>(op))
-      (void)inferring.inferReturnTypes(
-          op->getContext(), op->getLoc(), op->getOperands(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), types);
-    else if (op->getNumOperands())
-      types.push_back(op->getOperand(0).getType());
-    if (types.size() == 1)
-      op->getResult(0).setType(types.front());
-  }
-
-  void eraseUnused(RewriterBase &rewriter) {
+  void replaceRoot(RewriterBase &rewriter) {
+    SmallVector<Operation *, 8> &suspects = match.matched;
+    // The destinations and sizes of tensor operators are in no pattern.
+    auto suspectOperands = [&](Operation *op) {
+      if (rule.isTree)
+        return;
+      for (Value operand : op->getOperands())
+        if (Operation *producer = operand.getDefiningOp();
+            producer && isMemoryEffectFree(producer))
+          suspects.push_back(producer);
+    };
+    suspectOperands(match.root);
+    rewriter.replaceOp(match.root, results);
     // An op that was matched twice is listed after each of its users.
     llvm::SmallPtrSet<Operation *, 8> erased = {match.root};
-    for (Operation *op : match.ops)
-      if (!erased.contains(op) && op->use_empty()) {
+    for (size_t next = 0; next < suspects.size();)
+      if (Operation *op = suspects[next++];
+          !erased.contains(op) && op->use_empty()) {
         erased.insert(op);
+        suspectOperands(op);
         rewriter.eraseOp(op);
       }
   }
@@ -439,9 +461,11 @@ private:
   const TermRule &rule;
   const UseCheck &check;
   Match match;
+  OpBuilder builder;
+  std::optional<terms::TermBuilder> made;
+  Block staging;
+  SmallVector<Value> results;
   std::optional<RuleRefusal> refusal;
-  llvm::SmallDenseMap<const RuleTerm *, TypedAttr> constants;
-  std::string problem;
 };
 
 } // namespace
@@ -456,7 +480,7 @@ Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term,
                   UseCheck check) {
   return {.name = std::move(name),
           .summary = term->text,
-          .roots = {term->root.name},
+          .roots = term->roots(),
           .apply =
               [term, check](Operation *op, RewriterBase &rewriter,
                             Workspace &workspace) {

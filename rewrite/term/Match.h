@@ -2,7 +2,7 @@
 #define NFORM_REWRITE_TERM_MATCH_H
 
 #include "nform/Form.h"
-#include "rewrite/term/Term.h"
+#include "rewrite/term/Bindings.h"
 
 /// Term patterns and rules, at work on IR.
 namespace nform {
@@ -18,10 +18,7 @@ bool matches(const TermPattern &pattern, Operation *op, Workspace &workspace);
 /// What a rule binds where it matches.
 struct RuleUse {
   Operation *root;
-  /// By TermPattern::classes.
-  ArrayRef<Type> types;
-  /// By TermPattern::variables.
-  ArrayRef<Value> values;
+  const terms::Bindings &bound;
 };
 
 /// Why a rule must not be used somewhere.
@@ -33,8 +30,9 @@ struct RuleRefusal {
 using UseCheck =
     std::function<std::optional<RuleRefusal>(const RuleUse &, Workspace &)>;
 
-/// The record that applies `term`. It matches only ops that have one result and
-/// no effect on memory, and erases those of them that it leaves unused.
+/// The record that applies `term`. Apart from a root whose regions it names, it
+/// matches only ops that have one result and no effect on memory. It erases
+/// those that it leaves unused.
 Rule makeTermRule(std::string name, std::shared_ptr<const TermRule> term,
                   UseCheck check = nullptr);
 

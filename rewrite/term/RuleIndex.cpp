@@ -32,7 +32,7 @@ RuleIndex::Node *RuleIndex::insert(Node *node, const RuleTerm &term) {
 void RuleIndex::add(const Rule *rule) {
   unsigned number = rules.size();
   rules.push_back(rule);
-  if (rule->term) {
+  if (rule->term && rule->term->isTree) {
     for (const RuleTerm &variant : rule->term->variants)
       insert(&nodes.front(), variant)->rules.push_back(number);
     return;

@@ -27,7 +27,7 @@ public:
   struct Start {
     bool empty() const { return edges.empty() && others.empty(); }
     ArrayRef<OpEdge> edges;
-    /// The rules for such ops that are not terms.
+    /// The rules for such ops that are not trees.
     SmallVector<unsigned, 2> others;
   };
 
@@ -57,7 +57,7 @@ private:
   std::vector<const Rule *> rules;
   /// The first is the root of the tree.
   std::deque<Node> nodes = std::deque<Node>(1);
-  /// Rules that are not terms, by the name of their root; "" is for any op.
+  /// Rules that are not trees, by the name of their root; "" is for any op.
   llvm::StringMap<SmallVector<unsigned, 1>> opaque;
 };
 

@@ -69,6 +69,12 @@ struct Signature {
 /// Null for any other op.
 const Signature *signatureOf(StringRef opName);
 std::vector<std::string> opsWithSignatures();
+/// Whether such an op is undefined behaviour on some operands.
+inline bool mayTrap(StringRef opName) {
+  return opName == "math.ipowi" ||
+         ((opName.contains("div") || opName.contains("rem")) &&
+          !opName.ends_with("f"));
+}
 
 /// The predicate of a comparison, or nothing.
 StringRef predicateOf(Operation *op);

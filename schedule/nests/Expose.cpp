@@ -1,6 +1,5 @@
 // Removes what hides a nest's dependences, or adds false ones.
 
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Buffers.h"
 #include "normalforms/loops/Carried.h"
 #include "normalforms/loops/Effects.h"
@@ -8,6 +7,7 @@
 #include "normalforms/loops/Sequentialize.h"
 #include "normalforms/loops/nest/Nest.h"
 #include "schedule/nests/Scop.h"
+#include "support/Alias.h"
 #include "support/Slices.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,10 +1,10 @@
 // Finding nests, telling their buffers apart, and copying their statements.
 
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Effects.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Overlap.h"
 #include "schedule/nests/Scop.h"
+#include "support/Alias.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -1,8 +1,8 @@
-#include "normalforms/loops/Alias.h"
 #include "normalforms/loops/Legalize.h"
 #include "normalforms/loops/Version.h"
 #include "normalforms/loops/Views.h"
 #include "normalforms/loops/forms/Forms.h"
+#include "support/Alias.h"
 #include "support/SymbolUses.h"
 #include "verify/facts/Facts.h"
 

@@ -1,4 +1,4 @@
-#include "normalforms/loops/Alias.h"
+#include "support/Alias.h"
 
 #include "support/SymbolUses.h"
 

@@ -1,5 +1,5 @@
-#ifndef NFORM_NORMALFORMS_LOOPS_ALIAS_H
-#define NFORM_NORMALFORMS_LOOPS_ALIAS_H
+#ifndef NFORM_SUPPORT_ALIAS_H
+#define NFORM_SUPPORT_ALIAS_H
 
 #include "nform/LLVM.h"
 #include "nform/Options.h"
@@ -20,4 +20,4 @@ bool mayShareMemory(Value a, Value b, const Options &options,
 
 } // namespace nform
 
-#endif // NFORM_NORMALFORMS_LOOPS_ALIAS_H
+#endif // NFORM_SUPPORT_ALIAS_H
