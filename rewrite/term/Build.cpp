@@ -7,7 +7,6 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/Verifier.h"
 
 namespace nform::terms {
 
@@ -159,7 +158,15 @@ Value TermBuilder::checked(function_ref<Value()> make) {
   });
   Value made = make();
   Operation *op = made ? made.getDefiningOp() : nullptr;
-  return op && failed(mlir::verify(op, false)) ? Value() : made;
+  // Dominance cannot be checked of an op that is not in the IR yet.
+  auto check = [](Operation *part) {
+    return failed(part->getName().verifyInvariants(part)) ||
+                   failed(part->getName().verifyRegionInvariants(part))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op && op->walk<WalkOrder::PreOrder>(check).wasInterrupted() ? Value()
+                                                                     : made;
 }
 
 Value TermBuilder::createOperator(const Operator &known,

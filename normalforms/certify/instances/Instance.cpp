@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Verifier.h"
 
 namespace nform::certify {
 
@@ -59,6 +60,9 @@ static ProgramInstance writeInstance(const TermPattern &pattern,
   }
   made.function.setFunctionType(
       builder.getFunctionType(body->getArgumentTypes(), results.getTypes()));
+  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
+  if (failed(mlir::verify(*made.module)))
+    return {.gap = "one of its instances is not valid"};
   return made;
 }
 

@@ -101,6 +101,8 @@ public:
     if (isSuspect)
       return undecided("it fails for some sizes and constants, but no program "
                        "was found at which it applies with those");
+    if (!term->isTree && !doubt.empty())
+      return undecided(doubt);
     if (!doubt.empty() || !proved)
       return Judgement(Judgement::Tested,
                        formatv("'{0}' is tested on {1}, since {2}", rule.name,
@@ -179,36 +181,34 @@ private:
   }
 
   void judgeByProver(ProgramInstance &general, const InstanceRecipe &recipe,
-                     Decisions &decisions) {
+                     const Decisions &decisions) {
     OwningOpRef<ModuleOp> pattern = patternOf(general);
     func::FuncOp before = testIn(*pattern);
-    std::optional<Witness> witness =
-        refute(before, general.function, options, {}, Effort::Quick);
-    if (!witness && doubt.empty()) {
-      bool hasVariables = term->has([](const RuleTerm &part) {
-        return part.isOpVariable() || part.combiner.starts_with('$');
-      });
+    std::optional<Verdict> verdict;
+    if (std::optional<Witness> witness =
+            refute(before, general.function, options, {}, Effort::Quick)) {
+      verdict = Verdict::refuted(*witness);
+    } else if (doubt.empty()) {
       Options limited = options;
       limited.budget = options.budget.share(0.5);
-      // The prover would see one op where there may be any.
-      Verdict verdict = verifyFunctions(before, general.function, limited);
-      if (verdict.isProved() && !hasVariables) {
+      verdict = verifyFunctions(before, general.function, limited);
+      // The prover sees one op where a variable stands for any.
+      if (verdict->isProved() && !term->has([](const RuleTerm &part) {
+            return part.isOpVariable() || part.combiner.starts_with('$');
+          })) {
         ++proved;
         return;
       }
       doubt = formatv("an instance of rank {0} is not proved", general.rank);
-      if (verdict.isRefuted())
-        if (std::optional<Inputs> inputs = inputsOf(verdict, context)) {
-          testAt(*inputs, recipe, decisions, /*isSure=*/true);
-          isSuspect = true;
-        }
     }
-    if (!witness)
+    if (!verdict || !verdict->isRefuted())
       return;
     isSuspect = true;
-    if (std::optional<Inputs> inputs =
-            inputsOf(Verdict::refuted(*witness), context))
+    if (std::optional<Inputs> inputs = inputsOf(*verdict, context))
       testAt(*inputs, recipe, decisions, /*isSure=*/true);
+    // A tree may be kept from all such programs by its types.
+    if (!refutation && !term->isTree)
+      report(*verdict, before, general.function);
   }
 
   /// Looks for a counterexample among the ranks that are not proved.
@@ -278,21 +278,27 @@ private:
     if (!applied.apply(made.root, rewriter, workspace).changed)
       return false;
     ++uses;
-    std::optional<Witness> witness =
-        refute(testIn(*before), made.function, options, {}, effort);
-    if (!witness)
-      return true;
+    if (std::optional<Witness> witness =
+            refute(testIn(*before), made.function, options, {}, effort))
+      report(Verdict::refuted(*witness), testIn(*before), made.function);
+    return true;
+  }
+
+  void report(const Verdict &verdict, func::FuncOp before, func::FuncOp after) {
     refutation =
         Finding::error(rule.position, "rule '" + rule.name + "' is not sound");
-    Verdict verdict = Verdict::refuted(*witness);
     for (const Finding &finding : verdict.findings()) {
       refutation->addNote(rule.position, finding.message);
+      // The other notes point into the programs, which have no lines.
       for (const Finding &note : finding.notes)
-        refutation->addNote(rule.position, note.message);
+        if (note.message.starts_with("with "))
+          refutation->addNote(rule.position, note.message);
     }
-    refutation->addNote(rule.position, "BEFORE is " + printOp(testIn(*before)));
-    refutation->addNote(rule.position, "AFTER is " + printOp(made.function));
-    return true;
+    for (auto [side, function] :
+         {std::pair("BEFORE", before), {"AFTER", after}})
+      refutation->addNote(rule.position,
+                          side +
+                              (" is " + StringRef(printOp(function)).rtrim()));
   }
 
   const Rule &rule;

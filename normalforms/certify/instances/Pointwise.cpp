@@ -113,14 +113,18 @@ bool provePointwise(const ProgramInstance &instance, z3::context &context) {
   }
 }
 
+/// Tensors that are not empty show more of what goes wrong.
 static std::optional<z3::model> smallestModel(z3::solver &solver,
-                                              ArrayRef<z3::expr> sizes) {
+                                              ArrayRef<z3::expr> sizes,
+                                              ArrayRef<z3::expr> indices) {
   if (solver.check() == z3::unsat)
     return std::nullopt;
-  for (int bound : {1, 2, 3, 4, 8, 32, 256, 4096}) {
+  for (int bound : {1, 2, 3, 4, 5, 8, 32, 256, 4096}) {
     solver.push();
     for (const z3::expr &size : sizes)
-      solver.add(size >= (bound > 4 ? -bound : 0) && size <= bound);
+      solver.add(size >= (bound <= 4 ? 1 : 0) && size <= bound);
+    for (const z3::expr &index : indices)
+      solver.add(index >= (bound <= 5 ? 0 : -bound) && index <= bound);
     if (solver.check() == z3::sat)
       return solver.get_model();
     solver.pop();
@@ -133,12 +137,12 @@ std::optional<Inputs> findSuspect(const ProgramInstance &instance,
   try {
     Denotation meaning(instance, context);
     func::FuncOp function = instance.function;
-    Denotation::Exprs sizes;
+    Denotation::Exprs sizes, indices;
     for (Value argument : function.getArguments()) {
       const Denotation::Meaning &value = meaning.meaningOf(argument);
       llvm::append_range(sizes, value.shape);
       if (value.scalar && value.scalar->is_int())
-        sizes.push_back(*value.scalar);
+        indices.push_back(*value.scalar);
     }
     auto breaking = [&](const Denotation::Exprs &goals) {
       z3::solver solver = pointwiseSolver(context);
@@ -148,7 +152,7 @@ std::optional<Inputs> findSuspect(const ProgramInstance &instance,
       for (const z3::expr &goal : goals)
         all = all && goal;
       solver.add(!all);
-      return smallestModel(solver, sizes);
+      return smallestModel(solver, sizes, indices);
     };
     std::optional<z3::model> model = breaking(meaning.goals);
     if (!model)
