@@ -5,6 +5,7 @@
 #include "rewrite/SolverStop.h"
 #include "support/InputError.h"
 
+#include "rewrite/Withheld.h"
 #include "support/DeepStack.h"
 #include "support/SymbolUses.h"
 #include <isl/cpp.h>
@@ -197,8 +198,15 @@ private:
   }
 
   void rewrite(Operation *root) {
-    if (holdsAt(root))
-      return;
+    workspace.get<WithheldRewrites>().warnings.clear();
+    if (!holdsAt(root))
+      runRulesOn(root);
+    if (result.reached())
+      llvm::append_range(result.findings,
+                         workspace.get<WithheldRewrites>().warnings);
+  }
+
+  void runRulesOn(Operation *root) {
     NormalizeOptions settings = options;
     if (options.restoreOnFailure) {
       Operation *function = enclosingFunction(root);

@@ -4,6 +4,7 @@
 #include "normalforms/Validation.h"
 #include "normalforms/certify/Proofs.h"
 #include "normalforms/certify/instances/Pointwise.h"
+#include "rewrite/Withheld.h"
 #include "rewrite/term/Match.h"
 #include "support/Files.h"
 #include "support/IndexWidth.h"
@@ -152,8 +153,15 @@ Rule validatedTermRule(const Rule &rule) {
   Rule validated = *slow;
   validated.wouldApply = [=, matches = rule.wouldApply](Operation *op,
                                                         Workspace &workspace) {
-    return matches(op, workspace) && (quick->wouldApply(op, workspace) ||
-                                      slow->wouldApply(op, workspace));
+    if (!matches(op, workspace))
+      return false;
+    if (quick->wouldApply(op, workspace) || slow->wouldApply(op, workspace))
+      return true;
+    workspace.get<WithheldRewrites>().warnings.push_back(Finding::warning(
+        op->getLoc(), "rule '" + slow->name +
+                          "' matches here, but is not applied: its result is "
+                          "not proved equal"));
+    return false;
   };
   validated.apply = [=](Operation *op, RewriterBase &rewriter,
                         Workspace &workspace) {

@@ -175,7 +175,7 @@ SmallVector<Value> Instance::build(OpBuilder &builder, const OpTemplate &body,
   for (const auto &[name, group] : values) {
     const Spelling &spelling = groups[name] = spell(name, group, nullptr);
     for (auto [value, type] : llvm::zip(spelling.names, spelling.types))
-      arguments.push_back(value + ": " + type);
+      arguments.push_back(formatv("{0}: {1}", value, type));
     given.append(group);
   }
   Spelling returned;

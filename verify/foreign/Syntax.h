@@ -18,7 +18,7 @@ bool isGeneric(StringRef text);
 /// properties, or that MLIR 22 lacks, gets the prefix: the parser would drop a
 /// property that it does not know. So does each attribute and type that it
 /// cannot read. A memory space of an unknown dialect becomes a string.
-OwningOpRef<ModuleOp> parseLeniently(StringRef text, const Position &start,
+OwningOpRef<ModuleOp> parseLeniently(StringRef original, const Position &start,
                                      MLIRContext &context);
 
 /// The text of a memory space that was made a string, or nothing.

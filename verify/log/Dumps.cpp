@@ -62,8 +62,8 @@ std::vector<IrDump> findDumps(StringRef log) {
     if (!dump)
       continue;
     if (!dumps.empty())
-      dumps.back().text = {dumps.back().text.data(),
-                           size_t(line.data() - dumps.back().text.data())};
+      dumps.back().text = dumps.back().text.take_front(
+          line.begin() - dumps.back().text.begin());
     dump->line = number;
     dump->textLine = number + 1;
     dump->text = log;

@@ -63,7 +63,7 @@ struct PipelineResult {
 /// Runs each pass on `input`, in a child process, and verifies it. Stops at the
 /// first that is wrong, crashes or makes invalid IR (refuted), that reports an
 /// error (bad input), or that overruns the budget (unknown).
-PipelineResult verifyPipeline(const PipelineInput &input,
+PipelineResult verifyPipeline(const PipelineInput &given,
                               ArrayRef<PipelineStep> steps,
                               const Options &options, Report &report,
                               ProofChain::Checker checker = nullptr);

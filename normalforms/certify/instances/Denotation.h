@@ -54,7 +54,7 @@ private:
   z3::expr apply(const Twine &name, const Exprs &operands,
                  const z3::sort &sort);
   z3::expr wrap(const z3::expr &exact, unsigned width);
-  z3::expr integer(OpFoldResult value);
+  z3::expr integer(OpFoldResult given);
   Exprs integers(ArrayRef<OpFoldResult> values);
   z3::expr element(Value value);
   z3::expr within(const Exprs &position, const Exprs &shape);

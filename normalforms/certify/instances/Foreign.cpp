@@ -190,8 +190,8 @@ bool InstanceWriter::liftNumbers(OperationState &state,
         if (given.empty())
           return false;
         operands.push_back(given.consume_front());
-      } else if (isGeneral() && !(list == "static_sizes" &&
-                                  d < dropped.size() && dropped[d])) {
+      } else if (isGeneral() && (list != "static_sizes" ||
+                                 d >= dropped.size() || !dropped[d])) {
         bool isMarker = entry >= firstMarker &&
                         entry - firstMarker < body.getNumArguments();
         operands.push_back(isMarker ? body.getArgument(entry - firstMarker)

@@ -19,8 +19,15 @@ static bool ignoresTypes(const TermRule &rule) {
     return term.kind == RuleTerm::Constant &&
            rule.classes[term.typeClass].kinds != IndexKind;
   };
+  // The body of a named op depends on the type, and for integers it may trap.
+  auto hasBody = [](const RuleTerm &term) {
+    return term.isForeign() && term.name.starts_with("linalg.") &&
+           !llvm::is_contained<ArrayRef<StringRef>>(
+               {"linalg.fill", "linalg.transpose", "linalg.broadcast"},
+               term.name);
+  };
   // The constants of a branch or a loop are its condition and its bounds.
-  return rule.casts.empty() && !rule.result.has(isData) &&
+  return rule.casts.empty() && !rule.has(hasBody) && !rule.result.has(isData) &&
          (!rule.root.regions.empty() || !rule.root.has(isData));
 }
 

@@ -160,12 +160,13 @@ std::vector<FileResult> verifySuite(Invocation &invocation, ProofCache *cache) {
                      FileResult &file = files[order[turn].second] =
                          decode<FileResult>(bytes);
                      hasAnswered[turn] = true;
-                     for (FunctionCheck &check : file.checks)
-                       if ((textBytes += check.before.size() +
-                                         check.after.size()) >= mostTextBytes) {
+                     for (FunctionCheck &check : file.checks) {
+                       textBytes += check.before.size() + check.after.size();
+                       if (textBytes >= mostTextBytes) {
                          std::string().swap(check.before);
                          std::string().swap(check.after);
                        }
+                     }
                      progress.add(file);
                    });
   for (auto [turn, end] : llvm::enumerate(ends)) {
