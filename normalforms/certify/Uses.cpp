@@ -6,7 +6,7 @@
 #include "normalforms/certify/instances/Pointwise.h"
 #include "rewrite/Withheld.h"
 #include "rewrite/term/Match.h"
-#include "support/Files.h"
+
 #include "support/IndexWidth.h"
 
 namespace nform::certify {
@@ -67,6 +67,9 @@ public:
         (loop && loop.getUnsignedCmp()) ||
         rule.result.has([](const RuleTerm &term) { return term.isForeign(); }))
       return false;
+    auto [known, isNew] = verdicts.try_emplace(keyOf(rule, use));
+    if (!isNew)
+      return known->second;
     bool isGuessed = false;
     auto guess = [&](unsigned) -> unsigned {
       isGuessed = true;
@@ -74,17 +77,45 @@ public:
     };
     ProgramInstance general = instantiateRule(
         rule, {.choose = guess, .like = &use.bound}, *use.root->getContext());
-    if (isGuessed || !general.choice || !general.gap.empty())
-      return false;
-    auto [known, isNew] = verdicts.try_emplace(printOp(*general.module));
-    if (isNew)
-      known->second = provePointwise(general, context);
-    return known->second;
+    return known->second = !isGuessed && general.choice &&
+                           general.gap.empty() &&
+                           provePointwise(general, context);
   }
 
 private:
+  using Key = std::vector<std::variant<const void *, int64_t>>;
+
+  /// All that an instance takes from the match that it is like.
+  static Key keyOf(const TermRule &rule, const RuleUse &use) {
+    const terms::Bindings &bound = use.bound;
+    Key key = {&rule, int64_t{use.root->getNumResults()}};
+    for (const auto &[number, value] : bound.terms) {
+      Type type = value.getType();
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      bool isPlain = tensor && !tensor.getEncoding();
+      key.emplace_back(
+          (isPlain ? tensor.getElementType() : type).getAsOpaquePointer());
+      key.emplace_back(isPlain ? tensor.getRank() : -1);
+    }
+    for (const auto &[name, op] : bound.ops)
+      llvm::append_values(key, op.name.getAsOpaquePointer(),
+                          op.attributes.getAsOpaquePointer(),
+                          op.type.getAsOpaquePointer());
+    for (const auto &[slot, values] : bound.rests)
+      key.emplace_back(static_cast<int64_t>(values.size()));
+    rule.root.walk([&](const RuleTerm &term) {
+      for (auto [i, list] : llvm::enumerate(term.lists))
+        if (list.kind == Expr::List && term.tensorOperator->lists[i] != 'i') {
+          for (const terms::Size &axis : bound.lists.at(list.name))
+            key.emplace_back(*axis.asNumber());
+          key.emplace_back(&term);
+        }
+    });
+    return key;
+  }
+
   z3::context context;
-  llvm::StringMap<bool> verdicts;
+  std::map<Key, bool> verdicts;
 };
 
 } // namespace

@@ -60,7 +60,7 @@ struct PipelineResult {
   std::vector<FunctionCheck> checks;
 };
 
-/// Runs each pass on `input`, in a child process, and verifies it. Stops at the
+/// Runs each pass on `given`, in a child process, and verifies it. Stops at the
 /// first that is wrong, crashes or makes invalid IR (refuted), that reports an
 /// error (bad input), or that overruns the budget (unknown).
 PipelineResult verifyPipeline(const PipelineInput &given,

@@ -161,7 +161,7 @@ TEST(Language, MistakesAreNamedAndLocated) {
   for (int i = 0; i < 100000; ++i)
     deep += "arith.negf(";
   const std::tuple<std::string, unsigned, StringRef> cases[] = {
-      {"version 2", 9, "reads version 1"},
+      {"version 3", 9, "reads versions 1 and 2"},
       {"from f {}", 1, "did you mean 'form'?"},
       {"form folded {}", 6, "already a form named 'folded'"},
       {"form f extends foldd {}", 16, "did you mean 'folded'?"},
