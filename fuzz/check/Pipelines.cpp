@@ -145,20 +145,24 @@ static std::string stackInDump(StringRef printed) {
   return stack;
 }
 
+/// Otherwise the tool refused the program or crashed, which goes into `trial`.
+static bool gaveResult(const Actor &actor, const ToolResult &run,
+                       Trial &trial) {
+  trial.refused = run.exitCode() == 1;
+  if (!trial.refused && run.status != 0)
+    trial.fault =
+        crashOf(actor, run.status, run.printed, stackInDump(run.printed));
+  return run.status == 0;
+}
+
 void testWithTool(const std::string &flag, const Setting &setting,
                   Trial &trial) {
   const Actor actor{"the tool", Actor::Foreign};
   ModuleOp before = trial.program.payload.get();
   announce(actor);
   ToolResult run = runOpt(setting.campaign.tool, flag, trial.program.text());
-  trial.refused = run.exitCode() == 1;
-  if (trial.refused)
+  if (!gaveResult(actor, run, trial))
     return;
-  if (run.status != 0) {
-    trial.fault =
-        crashOf(actor, run.status, run.printed, stackInDump(run.printed));
-    return;
-  }
 
   std::optional<Finding> error;
   ScopedDiagnosticHandler handler(&setting.context, [&](Diagnostic &found) {
@@ -212,14 +216,8 @@ void OptSubject::test(Trial &trial) {
     const Actor actor{"pass " + step.name, Actor::Foreign};
     announce(actor);
     ToolResult run = tool.run(text, ArrayRef(steps).take_front(index + 1), {});
-    trial.refused = run.exitCode() == 1;
-    if (trial.refused)
+    if (!gaveResult(actor, run, trial))
       return;
-    if (run.status != 0) {
-      trial.fault =
-          crashOf(actor, run.status, run.printed, stackInDump(run.printed));
-      return;
-    }
     OwningOpRef<ModuleOp> after;
     try {
       after = readToolOutput(run.output, "", setting.context,

@@ -146,7 +146,6 @@ private:
     std::optional<Finding> found;
     forSomeMatches(pattern, algebra.types, algebra.context,
                    [&](ProgramInstance &made) {
-                     ++instances;
                      std::string text = printOp(made.function);
                      if (isFault(*made.module, normalizeTerm(*made.module)))
                        found = Finding::error(pattern.position, claim)
@@ -157,16 +156,17 @@ private:
   }
 
   Judgement testCovered(const TermPattern &pattern) {
-    instances = 0;
+    bool hasInstances = false;
     Workspace workspace(certifier.options);
     if (std::optional<Finding> gap = findOnInstances(
             pattern, "the rules do not cover '" + pattern.text + "'",
             [&](ModuleOp module, const NormalizeResult &result) {
+              hasInstances = true;
               return result.stop == StopReason::Obstructed &&
                      findUndeclaredObstruction(module, form, workspace);
             }))
       return Judgement::refuted(*gap);
-    if (!instances)
+    if (!hasInstances)
       return Judgement::undecided(pattern.position,
                                   "no instance of this can be made");
     return {Judgement::Tested, "tested on instances of its patterns"};
@@ -352,7 +352,6 @@ private:
   std::vector<const Rule *> unproved;
   bool hasStructural = false, isStructural = false;
   std::optional<TestResults> results;
-  size_t instances = 0;
 };
 
 Certificate Certifier::certify(const Form &form) {

@@ -6,7 +6,6 @@
 #include "normalforms/certify/instances/Pointwise.h"
 #include "rewrite/Withheld.h"
 #include "rewrite/term/Match.h"
-
 #include "support/IndexWidth.h"
 
 namespace nform::certify {

@@ -82,7 +82,6 @@ public:
       start.fail("a pattern starts with an op, such as 'arith.addi'");
     if (rule) {
       lexer.expect("=>");
-      inResult = true;
       named.inPattern = false;
       Lexer at = lexer;
       rule->result = parseResult();
@@ -111,13 +110,15 @@ private:
   static constexpr unsigned maxSwappable = 8;
   static constexpr unsigned maxTerms = 256;
 
+  bool inResult() const { return !named.inPattern; }
+
   RuleTerm parseTerm(unsigned depth = 0) {
     if (depth == Lexer::maxNesting)
       lexer.fail(formatv("terms nest deeper than {0}", Lexer::maxNesting));
     if (++terms > maxTerms)
       lexer.fail(formatv("a rule has at most {0} terms", maxTerms));
     unsigned number = terms;
-    if (inResult)
+    if (inResult())
       resultPlaces.push_back(lexer);
     Lexer at = lexer;
     RuleTerm term = parseBareTerm(depth);
@@ -136,7 +137,7 @@ private:
     StringRef word = ahead.parseIdentifier("a term");
     if (word == "const") {
       lexer = ahead;
-      return inResult ? parseNewConstant() : parseConstantPattern();
+      return inResult() ? parseNewConstant() : parseConstantPattern();
     }
     if (const terms::Operator *known = terms::operatorNamed(word);
         known && StringRef("({<").contains(ahead.peek()))
@@ -147,7 +148,7 @@ private:
       lexer = ahead;
       return restNamed(word, at);
     }
-    if (inResult) {
+    if (inResult()) {
       unsigned slot = parseBoundVariable(lexer, pattern);
       if (pattern.variables[slot].isAlias)
         at.fail("'" + word + "' names a term, for guards and sizes only");
@@ -195,13 +196,13 @@ private:
 
   RuleTerm restNamed(StringRef name, const Lexer &at) {
     std::optional<unsigned> slot = findVariable(name);
-    if (!slot && !inResult) {
+    if (!slot && !inResult()) {
       slot = pattern.variables.size();
       pattern.variables.push_back({name.str(), false, typing.fresh(), true});
     }
     if (!slot || !pattern.variables[*slot].isVariadic)
       at.fail("the pattern does not bind '" + name + "' to several values");
-    if (!inResult && !lexer.at(")"))
+    if (!inResult() && !lexer.at(")"))
       at.fail("in a pattern, '" + name + "...' must be the last operand");
     pattern.isTree = false;
     return {RuleTerm::Rest, pattern.variables[*slot].typeClass, *slot};
@@ -299,7 +300,7 @@ private:
   void parseRegions(RuleTerm &op, unsigned depth) {
     StringRef dialect = StringRef(op.name).split('.').first;
     while (lexer.at("{")) {
-      if (inResult || depth || (dialect != "scf" && dialect != "affine"))
+      if (inResult() || depth || (dialect != "scf" && dialect != "affine"))
         lexer.fail("only the root of a pattern, of 'scf' or 'affine', can name "
                    "its regions");
       lexer.expect("{");
@@ -387,7 +388,7 @@ private:
     pattern.elementwise &= op.signature && op.attributes.empty();
     if (op.signature)
       applySignature(op, at);
-    if (!inResult && canSwapOperands(op) && ++swappable > maxSwappable)
+    if (!inResult() && canSwapOperands(op) && ++swappable > maxSwappable)
       at.fail(formatv("a pattern has at most {0} commutative ops and "
                       "comparisons",
                       maxSwappable));
@@ -529,7 +530,6 @@ private:
   TermRule *rule;
   Typing typing;
   RuleVariables named;
-  bool inResult = false;
   unsigned terms = 0, swappable = 0;
   llvm::StringMap<unsigned> typeVariables;
   llvm::StringMap<std::pair<unsigned, unsigned>> opClasses;

@@ -117,13 +117,12 @@ public:
                                proved || !doubt.empty()
                                    ? doubt
                                    : "it is not valid at dynamic sizes"));
-    return Judgement(
-        Judgement::Proved,
-        (provedRank >= sufficientRank(*term).value_or(highestRank + 1)
-             ? "at all ranks"
-             : formatv("at ranks up to {0}", provedRank).str()) +
-            (isForAllTypes ? " and any element type"
-                           : " and the certified types"));
+    return Judgement(Judgement::Proved,
+                     (provedRank >= enough
+                          ? "at all ranks"
+                          : formatv("at ranks up to {0}", provedRank).str()) +
+                         (isForAllTypes ? " and any element type"
+                                        : " and the certified types"));
   }
 
 private:
@@ -139,7 +138,7 @@ private:
   /// at one that `isPointwise` does not suffice for.
   bool proveRanks(ArrayRef<Type> types, bool isPointwise) {
     constexpr size_t maxAttempts = 40000, maxInstances = 700, proverCost = 12;
-    unsigned enough = sufficientRank(*term).value_or(highestRank + 1);
+
     proved = provedRank = 0;
     size_t cost = 0;
     for (unsigned rank = 0;
@@ -221,7 +220,7 @@ private:
   /// Looks for a counterexample among the ranks that are not proved.
   void tryHigherRanks(ArrayRef<Type> types) {
     constexpr unsigned maxDraws = 2000, maxTries = 40;
-    if (provedRank >= sufficientRank(*term).value_or(highestRank + 1))
+    if (provedRank >= enough)
       return;
     std::minstd_rand random(std::hash<std::string>()(term->text));
     for (unsigned i = 0, tries = 0; i < maxDraws && tries < maxTries &&
@@ -310,6 +309,8 @@ private:
 
   const Rule &rule;
   std::shared_ptr<TermRule> term;
+  /// A proof up to this rank is one at all ranks.
+  const unsigned enough = sufficientRank(*term).value_or(highestRank + 1);
   /// With no validation.
   Rule applied;
   ArrayRef<Type> allTypes;
