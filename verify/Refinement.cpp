@@ -4,6 +4,8 @@
 #include "verify/ProofTrace.h"
 #include "verify/local/AlignedProgram.h"
 #include "verify/lockstep/Lockstep.h"
+#include "verify/lockstep/Scalable.h"
+#include "verify/prove/OverlapTest.h"
 #include "verify/spell/Structure.h"
 
 namespace nform {
@@ -16,6 +18,7 @@ struct Extent {
   size_t nests = 0;
   /// Whether it has branches or ops of the LLVM dialect.
   bool isLowered = false;
+  bool hasLlvmOps = false;
 };
 } // namespace
 
@@ -26,8 +29,8 @@ static Extent extentOf(FunctionOpInterface function) {
     Operation *lastNest = nullptr;
     part->walk([&](Operation *op) {
       ++extent.ops;
-      extent.isLowered |= op->getNumSuccessors() ||
-                          op->getName().getDialectNamespace() == "llvm";
+      extent.hasLlvmOps |= op->getName().getDialectNamespace() == "llvm";
+      extent.isLowered |= op->getNumSuccessors() || extent.hasLlvmOps;
       if (op == part || !op->getNumRegions())
         return;
       extent.nests += !lastNest || !op->isAncestor(lastNest);
@@ -35,6 +38,78 @@ static Extent extentOf(FunctionOpInterface function) {
     });
   }
   return extent;
+}
+
+/// The function's twin in a copy of its program, which `copy` then owns.
+static FunctionOpInterface copyOf(FunctionOpInterface function,
+                                  OwningOpRef<Operation *> &copy) {
+  IRMapping twins;
+  copy = topLevelOp(function)->clone(twins);
+  return cast<FunctionOpInterface>(twins.lookup(function.getOperation()));
+}
+
+/// Proves copies of the pair, once for each case that `proveCase` makes of
+/// them.
+static ProofAttempt
+byCases(FunctionOpInterface before, FunctionOpInterface after,
+        ArrayRef<int64_t> cases, StringRef assumption,
+        function_ref<ProofAttempt(FunctionOpInterface, FunctionOpInterface,
+                                  int64_t)>
+            proveCase) {
+  SetVector<std::string, std::vector<std::string>, std::set<std::string>>
+      assumptions;
+  for (int64_t which : cases) {
+    OwningOpRef<Operation *> first, second;
+    ProofAttempt attempt =
+        proveCase(copyOf(before, first), copyOf(after, second), which);
+    if (!attempt.proved)
+      return attempt;
+    assumptions.insert_range(attempt.assumptions);
+  }
+  assumptions.insert(assumption.str());
+  return {.proved = true, .assumptions = assumptions.takeVector()};
+}
+
+/// Lockstep counts lanes, so it lowers scalable vectors one `vscale` at a time.
+static ProofAttempt proveInLockstep(FunctionOpInterface before,
+                                    FunctionOpInterface after,
+                                    const Options &options) {
+  ProofAttempt attempt = lockstep::prove(before, after, options);
+  if (attempt.proved || !lockstep::isScalable(after) ||
+      !extentOf(after).hasLlvmOps)
+    return attempt;
+  return byCases(
+      before, after, {1, 2, 4, 8, 16}, "'vscale' is 1, 2, 4, 8 or 16",
+      [&](FunctionOpInterface x, FunctionOpInterface y, int64_t vscale) {
+        if (failed(lockstep::fixScale(topLevelOp(x), vscale)) ||
+            failed(lockstep::fixScale(topLevelOp(y), vscale)))
+          return ProofAttempt{
+              .findings = {Finding::note(after.getLoc(),
+                                         "an op on a part of a scalable vector "
+                                         "has no semantics in lockstep")}};
+        return lockstep::prove(x, y, options);
+      });
+}
+
+/// Proves each outcome of AFTER's test of addresses.
+static ProofAttempt proveEachVersion(FunctionOpInterface before,
+                                     FunctionOpInterface after,
+                                     const Options &options) {
+  return byCases(
+      before, after, {0, 1}, prover::addressesArePositive,
+      [&](FunctionOpInterface x, FunctionOpInterface y, int64_t holds) {
+        scf::IfOp old = prover::findOverlapTest(x),
+                  test = prover::findOverlapTest(y);
+        if (old && prover::takeSameBranch(old, test, options))
+          prover::takeBranch(old, holds, options);
+        SmallVector<unsigned> apart = prover::takeBranch(test, holds, options);
+        if (prover::touchesOnly(x, apart) && prover::touchesOnly(y, apart))
+          for (unsigned position : apart)
+            for (FunctionOpInterface side : {x, y})
+              side.setArgAttr(position, "llvm.noalias",
+                              UnitAttr::get(x.getContext()));
+        return prove(x, y, options, nullptr);
+      });
 }
 
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
@@ -57,7 +132,7 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
 
   auto inLockstep = [&] {
     return tactic("lockstep", stepped,
-                  [&] { return lockstep::prove(before, after, options); });
+                  [&] { return proveInLockstep(before, after, options); });
   };
 
   constexpr size_t fewOps = 48, fewNests = 2, manyOps = 2000;
@@ -71,14 +146,16 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
     return stepped;
   if (extent.ops < manyOps && isRefuted && isRefuted({}))
     return {};
+  if (ProofAttempt versions;
+      prover::findOverlapTest(after) &&
+      tactic("each outcome of the test of addresses", versions,
+             [&] { return proveEachVersion(before, after, options); }))
+    return versions;
   // The model has loops only in their structured forms.
   std::array<OwningOpRef<Operation *>, 2> copies;
   for (auto [function, copy] : llvm::zip(std::array{&before, &after}, copies))
     if (isLowered && spell::hasLoopOfBranches(topLevelOp(*function))) {
-      IRMapping twins;
-      copy = topLevelOp(*function)->clone(twins);
-      *function =
-          cast<FunctionOpInterface>(twins.lookup(function->getOperation()));
+      *function = copyOf(*function, copy);
       spell::structureBranches(*copy);
     }
   // A proof as one knows all the context, and sees if no input is covered.

@@ -110,7 +110,13 @@ Generator programsForPipeline(StringRef pipeline) {
     else if (depth == 0)
       name += letter;
   }
-  return focusedOn(std::move(focuses));
+  Generator usual = focusedOn(std::move(focuses));
+  if (!pipeline.contains("convert-vector-to-"))
+    return usual;
+  return [usual](Choices &choices) {
+    return choices.wants("family.scalable", 8) ? writeScalableProgram(choices)
+                                               : usual(choices);
+  };
 }
 
 Generator programsForSchedule(ModuleOp schedule) {

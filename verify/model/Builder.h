@@ -233,6 +233,8 @@ public:
   /// All that have been called.
   SetVector<Operation *> callees;
   std::map<std::string, Array *> namedArrays;
+  /// How many calls of each external function have been translated.
+  llvm::StringMap<unsigned> callsOf;
   /// An op without semantics for each that has run, by its text.
   std::map<std::string, Operation *> events;
   /// The buffers of the function's own that those have been given.

@@ -79,7 +79,7 @@ Shaped Builder::constant(ElementsAttr elements) {
   Terms sizes = sizesOf(type);
   if (elements.empty())
     return splat(poison(elementType), sizes);
-  if (!elementType.isIntOrIndexOrFloat())
+  if (!elementType.isIntOrIndexOrFloat() && !isa<ComplexType>(elementType))
     unsupported("the elements of a constant cannot be read");
   auto plainType = RankedTensorType::get(type.getShape(), elementType);
   if (std::optional<StringRef> name = elidedName(elements))
@@ -92,14 +92,21 @@ Shaped Builder::constant(ElementsAttr elements) {
   DenseElementsAttr dense = denseElements(elements);
   if (!dense)
     unsupported("the elements of a constant cannot be read");
+  auto termOf = [&](Attribute value) {
+    auto parts = dyn_cast<ArrayAttr>(value);
+    return parts ? opaque(complexNumber, elementType,
+                          {constant(cast<TypedAttr>(parts[0])),
+                           constant(cast<TypedAttr>(parts[1]))})
+                 : constant(cast<TypedAttr>(value));
+  };
   if (dense.isSplat())
-    return splat(constant(dense.getSplatValue<TypedAttr>()), sizes);
+    return splat(termOf(dense.getSplatValue<Attribute>()), sizes);
 
   // A small table is its elements, so that masks and indices in it are affine.
   if (elements.size() <= smallTable) {
     Terms terms;
-    for (TypedAttr value : dense.getValues<TypedAttr>())
-      terms.push_back(constant(value));
+    for (Attribute value : dense.getValues<Attribute>())
+      terms.push_back(termOf(value));
     return fromElements(terms, type.getShape());
   }
   ArrayRef<char> bytes = dense.getRawData();

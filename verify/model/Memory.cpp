@@ -145,11 +145,13 @@ void Builder::markImplied(size_t firstAccess) {
 /// by a fixed function of the two positions and the two values.
 void Builder::disturbAliases(Array *array, ArrayRef<Term *> indices,
                              Term *value) {
+  auto isSymbol = [](const Array *named) {
+    return named->kind == Array::Global && !named->isFromCallee;
+  };
   for (Array *other : llvm::make_second_range(namedArrays)) {
     if (!other || (other == array ? !array->mayOverlapItself
                                   : !array->mayAlias || !other->mayAlias ||
-                                        (other->kind == Array::Global &&
-                                         array->kind == Array::Global)))
+                                        (isSymbol(other) && isSymbol(array))))
       continue;
     Nest nest(*this);
     Terms at = enterLanes(other->sizes());
@@ -340,6 +342,8 @@ void Builder::free(const ViewRef &view) {
   Array *array = view->array;
   if (!array)
     unsupported("a view is freed in place of its buffer");
+  if (array->isFromCallee)
+    unsupported("a buffer that an external call gave is freed");
   if (array->kind == Array::Stack || array->kind == Array::Global)
     undefinedIf(boolean(true), "a free of memory that is not on the heap");
   if (array->readOnly && array->kind == Array::Heap)

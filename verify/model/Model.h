@@ -100,6 +100,8 @@ Source initialSource(const Array *array, const isl::map &elements);
 /// The number of leading dimensions that are the same loops in both scopes.
 unsigned commonDepth(const Scope *a, const Scope *b);
 
+/// The name of the term that holds two parts.
+constexpr StringLiteral complexNumber = "a complex number";
 /// The start of the name of what an op without semantics gives.
 constexpr StringLiteral outcomeOfEvent = "the outcome of ";
 /// The name of the term for such a read.

@@ -186,6 +186,11 @@ struct Array {
   bool mayOverlapItself = false;
   /// Whether code without semantics may know its address.
   bool escapes = false;
+  /// Whether an `alloc` or `alloca` made it, so that no other buffer has its
+  /// address while it lives.
+  bool hasOwnAddress = false;
+  /// Whether an external call gave it. Later ones may reach it.
+  bool isFromCallee = false;
   /// Only `gpu` ops free what `gpu.alloc` makes.
   enum Owner : uint8_t { Host, SharedWithDevice, Device } owner = Host;
   std::vector<const Access *> accesses;

@@ -85,6 +85,12 @@ static void translateElementwise(Builder &b, Operation *op) {
                                   b.get(select.getTrueValue()),
                                   b.get(select.getFalseValue())));
   }
+  if (auto test = dyn_cast<arith::CmpIOp>(op);
+      test &&
+      llvm::is_contained({Predicate::eq, Predicate::ne}, test.getPredicate()))
+    if (Term *same = haveOneAddress(b, test.getLhs(), test.getRhs()))
+      return b.bind(
+          test, test.getPredicate() == Predicate::eq ? same : b.negate(same));
   if (isa<BaseMemRefType>(op->getResult(0).getType()))
     b.unsupported("'" + op->getName().getStringRef() +
                   "' has no semantics on memrefs");

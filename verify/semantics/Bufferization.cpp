@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "verify/model/Layouts.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
 namespace nform::model {
 
 static MemRefType rankedMemRef(Builder &b, Type type) {
@@ -67,7 +69,39 @@ static void translateDealloc(Builder &b, bufferization::DeallocOp op) {
       b.when(entry.second, [&] { b.free(b.viewOf(entry.first, nullptr)); });
 }
 
+/// Whether it ends the life of an `alloc_tensor` of its block, and of all that
+/// may share its memory. Nothing can tell then that it ran.
+static bool freesDeadTensor(Operation *op) {
+  Value tensor = op->getOperand(0);
+  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    tensor = writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  if (!tensor.getDefiningOp<bufferization::AllocTensorOp>() ||
+      tensor.getParentBlock() != op->getBlock())
+    return false;
+  SetVector<Value> sharing;
+  sharing.insert(tensor);
+  for (size_t next = 0; next < sharing.size(); ++next)
+    for (OpOperand &use : sharing[next].getUses()) {
+      Operation *user = op->getBlock()->findAncestorOpInBlock(*use.getOwner());
+      if (!user || op->isBeforeInBlock(user) ||
+          (user != op && isa<bufferization::DeallocTensorOp, CallOpInterface>(
+                             use.getOwner())))
+        return false;
+      auto structured = dyn_cast<linalg::LinalgOp>(user);
+      if (structured && user == use.getOwner() && structured.isDpsInput(&use))
+        continue;
+      if (user->getNumRegions() && !structured)
+        return false;
+      for (Value result : user->getResults())
+        if (isa<TensorType, BaseMemRefType>(result.getType()))
+          sharing.insert(result);
+    }
+  return true;
+}
+
 void addBufferizationSemantics(SemanticsTable &table) {
+  table.ignore<bufferization::DeallocTensorOp>();
+  table.onlyIf<bufferization::DeallocTensorOp>(freesDeadTensor);
   table.add(translateToBuffer);
   table.add(translateMaterialize);
   table.add(translateDealloc);

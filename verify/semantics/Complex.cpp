@@ -7,8 +7,6 @@
 
 namespace nform::model {
 
-constexpr StringLiteral complexNumber = "a complex number";
-
 static Term *partOf(Builder &b, Term *number, bool isImaginary) {
   if (number->kind == Term::Opaque && number->name == complexNumber)
     return number->operands[isImaginary];

@@ -1,5 +1,6 @@
 // What reaches the world outside: external calls and `vector.print`.
 
+#include "verify/model/Layouts.h"
 #include "verify/scalar/Runtime.h"
 #include "verify/semantics/Memory.h"
 
@@ -7,6 +8,43 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::model {
+
+/// The sizes of a result. Those that are dynamic are named after the call's
+/// place among those of its callee, which both sides must agree on anyway.
+static Terms sizesOfResult(Builder &b, const std::string &name,
+                           ShapedType type) {
+  if (!isa<BaseMemRefType>(type) && type.hasStaticShape())
+    return b.sizesOf(type);
+  if (b.scope != b.model.root() || b.model.parameters.cut || !type.hasRank())
+    b.unsupported("an external call in a loop or a branch gives a memref or a "
+                  "dynamic shape");
+  Terms dynamic;
+  Type index = b.index(0)->type;
+  for (size_t d = 0; d < type.getNumDynamicDims(); ++d) {
+    isl::pw_aff size = b.model.parameters.opaque(
+        formatv("size {0} of {1}", d, name), {}, index);
+    b.model.parameters.restrictTo(poly::nonNegative(size));
+    b.model.parameters.assumeSmall(size, /*orComputed=*/true);
+    dynamic.push_back(
+        b.affine(size, index, std::ldexp(1, Parameters::sizeBits)));
+  }
+  return b.sizesOf(type, dynamic);
+}
+
+/// A buffer that a callee returns may be any that it could reach.
+static ViewRef returnedBuffer(Builder &b, const std::string &name,
+                              MemRefType type, const Shaped &contents,
+                              const SmallPtrSetImpl<Array *> &reached) {
+  for (Array *array : reached) {
+    if (array->sharedName().empty())
+      b.unsupported("an external call may return a buffer that it was given");
+    array->mayAlias |= !array->readOnly;
+  }
+  Array *array = b.namedArray(name) = b.allocate(Array::Global, name, contents);
+  array->isFromCallee = array->mayAlias = array->escapes = true;
+  array->mayOverlapItself = overlapOf(type) != Overlap::None;
+  return b.viewOf(array, type);
+}
 
 /// An external call is an unknown function of the calls before it, of its
 /// arguments and of the memory that it can reach, all of which it may write.
@@ -42,7 +80,13 @@ void callExternal(Builder &b, Operation *call) {
   // The declarations correspond, but a tensor may have become a memref.
   std::string name = "the call of @" + op.getCallee().str();
   for (auto &[global, array] : b.namedArrays) {
-    if (!array || array->kind != Array::Global || array->readOnly || onlyReads)
+    if (!array || array->kind != Array::Global || array->readOnly ||
+        onlyReads ||
+        (array->isFromCallee &&
+         llvm::any_of(llvm::make_second_range(reachable),
+                      [&, whole = array](const ViewRef &view) {
+                        return view->array == whole;
+                      })))
       continue;
     name += " " + global;
     reachable.emplace_back(global, b.viewOf(array, nullptr));
@@ -71,18 +115,23 @@ void callExternal(Builder &b, Operation *call) {
       b.unsupported("an external call gets a choice of buffers");
   // The callee need not touch any of it.
   b.markImplied(firstAccess);
+  unsigned ordinal = b.callsOf[op.getCallee()]++;
   for (OpResult result : op.getResults()) {
     auto shaped = dyn_cast<ShapedType>(result.getType());
-    if (shaped && (isa<BaseMemRefType>(shaped) || !shaped.hasStaticShape()))
-      b.unsupported("an external call gives a memref or a dynamic shape");
-    b.bind(result, outcome("result " + Twine(result.getResultNumber()),
-                           getElementTypeOrSelf(result),
-                           shaped ? b.sizesOf(shaped) : Terms()));
+    std::string own = formatv("result {0}", result.getResultNumber()),
+                full = formatv("{0} of call {1} of @{2}", own, ordinal + 1,
+                               op.getCallee());
+    Shaped value =
+        outcome(own, getElementTypeOrSelf(getElementTypeOrSelf(result)),
+                shaped ? sizesOfResult(b, full, shaped) : Terms());
+    if (auto memref = dyn_cast<MemRefType>(result.getType()))
+      b.bind(result, returnedBuffer(b, full, memref, value, seen));
+    else
+      b.bind(result, value);
   }
 }
 
-static void print(Builder &b, const Twine &function,
-                  ArrayRef<Term *> values = {}) {
+void announce(Builder &b, const Twine &function, ArrayRef<Term *> values) {
   Terms operands{b.load(b.externalState(), {})};
   llvm::append_range(operands, values);
   b.store(
@@ -106,18 +155,18 @@ static void printRows(Builder &b, const Shaped &value, Terms at) {
                          : call.isSigned             ? "arith.extsi"
                                                      : "arith.extui",
                          call.passed, number);
-    return print(b, call.function, number);
+    return announce(b, call.function, number);
   }
-  print(b, "printOpen");
+  announce(b, "printOpen");
   {
     Builder::Nest nest(b);
     Term *size = value.sizes[at.size()];
     at.push_back(b.enterLoop({b.index(0), size, b.index(1)}, Dim::Sequential));
     printRows(b, value, at);
     b.when(b.less(at.back(), b.subtract(size, b.index(1))),
-           [&] { print(b, "printComma"); });
+           [&] { announce(b, "printComma"); });
   }
-  print(b, "printClose");
+  announce(b, "printClose");
 }
 
 static void translatePrint(Builder &b, vector::PrintOp op) {
@@ -132,7 +181,7 @@ static void translatePrint(Builder &b, vector::PrintOp op) {
               {});
   }
   if (std::string end = endOfPrint(op); !end.empty())
-    print(b, end);
+    announce(b, end);
 }
 
 void addPrintSemantics(SemanticsTable &table) {

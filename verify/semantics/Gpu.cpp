@@ -216,6 +216,13 @@ void addGpuSemantics(SemanticsTable &table) {
     b.overwrite(b.view(op.getDst()),
                 b.splat(b.scalar(op.getValue()), b.sizesOf(op.getDst())));
   });
+  table.add<gpu::HostRegisterOp>([](Builder &b, gpu::HostRegisterOp op) {
+    SmallVector<Array *> arrays = b.view(op.getValue())->arrays();
+    if (arrays.size() != 1 || b.model.isForFacts())
+      b.unsupported("it is not known which buffer is registered");
+    announce(b, "gpu.host_register " + arrays[0]->sharedName(),
+             b.sizesOf(op.getValue()));
+  });
   table.ignore<gpu::WaitOp>();
   table.onlyIf<gpu::AllocOp, gpu::DeallocOp, gpu::WaitOp>(isSynchronous);
   // They work on whole buffers of bytes.

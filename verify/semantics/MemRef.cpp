@@ -26,6 +26,7 @@ static void translateAlloc(Builder &b, OpType op) {
                        std::is_same_v<OpType, memref::AllocOp> ? Array::Heap
                                                                : Array::Stack,
                        op.getType(), sizes));
+  b.view(op)->array->hasOwnAddress = true;
   alignArray(b.view(op)->array, op.getType(), op.getAlignment());
 }
 
@@ -156,22 +157,6 @@ static void translateGenericAtomic(Builder &b, memref::GenericAtomicRMWOp op) {
   b.bind(op, old);
 }
 
-/// Any number. Each buffer of a function's own has another on each side.
-static void translateAddress(Builder &b,
-                             memref::ExtractAlignedPointerAsIndexOp op) {
-  SmallVector<Array *> arrays = b.view(op.getSource())->arrays();
-  if (b.model.isForFacts() || arrays.size() != 1 || b.model.parameters.cut)
-    b.unsupported("the address of a buffer is not known");
-  std::string name = arrays[0]->sharedName().str();
-  if (name.empty())
-    name = formatv("{0} of {1}, at {2}", arrays[0]->name,
-                   b.model.isOriginal() ? "BEFORE" : "AFTER",
-                   static_cast<const void *>(arrays[0]));
-  if (arrays[0]->scope->depth())
-    b.unsupported("the address of a buffer is taken in each iteration");
-  b.bind(op, b.opaque("the address of " + name, op.getType(), {}));
-}
-
 void addMemRefSemantics(SemanticsTable &table) {
   table.add(translateAlloc<memref::AllocOp>);
   table.add(translateAlloc<memref::AllocaOp>);
@@ -182,7 +167,7 @@ void addMemRefSemantics(SemanticsTable &table) {
   table.add(translateRealloc);
   table.add(translateAtomic);
   table.add(translateGenericAtomic);
-  table.add(translateAddress);
+
   table.reads<memref::ReallocOp>({"alignment"});
   table.reads<memref::AtomicRMWOp>({"kind"});
   table.add<memref::RankOp>([](Builder &b, memref::RankOp op) {

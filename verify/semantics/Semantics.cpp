@@ -6,6 +6,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace nform::model {
@@ -14,11 +15,11 @@ static const SemanticsTable &semanticsTable() {
   static const SemanticsTable table = [] {
     SemanticsTable all;
     for (auto add :
-         {addArithSemantics, addAffineSemantics, addBufferizationSemantics,
-          addComplexSemantics, addFuncSemantics, addPrintSemantics,
-          addGpuSemantics, addLinalgSemantics, addMemRefSemantics,
-          addMemRefViewSemantics, addScfSemantics, addScfWhileSemantics,
-          addTensorSemantics, addVectorMemorySemantics,
+         {addAddressSemantics, addArithSemantics, addAffineSemantics,
+          addBufferizationSemantics, addComplexSemantics, addFuncSemantics,
+          addPrintSemantics, addGpuSemantics, addLinalgSemantics,
+          addMemRefSemantics, addMemRefViewSemantics, addScfSemantics,
+          addScfWhileSemantics, addTensorSemantics, addVectorMemorySemantics,
           addVectorReductionSemantics, addVectorShapeSemantics})
       add(all);
     return all;
@@ -128,6 +129,32 @@ std::vector<std::string> modelledOps(MLIRContext &context) {
   return names;
 }
 
+/// An unranked argument that BEFORE is sure to cast has the shape of that cast.
+static Type rankedTypeOf(BlockArgument argument, FunctionOpInterface before) {
+  auto type = dyn_cast<ShapedType>(argument.getType());
+  if (!type || type.hasRank() || before.isExternal())
+    return argument.getType();
+  Value original = before.getArgument(argument.getArgNumber());
+  for (Operation &op : before.front()) {
+    if (op.getNumRegions() || isa<CallOpInterface>(op) || isEffectfulEvent(&op))
+      break;
+    if (!isa<memref::CastOp, tensor::CastOp>(op) ||
+        op.getOperand(0) != original)
+      continue;
+    auto cast = llvm::cast<ShapedType>(op.getResult(0).getType());
+    if (!cast.hasRank() || isa<TensorType>(type) == isa<TensorType>(cast))
+      return cast;
+    // A tensor that has become a buffer may have any strides.
+    return MemRefType::get(
+        cast.getShape(), cast.getElementType(),
+        StridedLayoutAttr::get(
+            type.getContext(), ShapedType::kDynamic,
+            SmallVector<int64_t>(cast.getRank(), ShapedType::kDynamic)),
+        llvm::cast<BaseMemRefType>(type).getMemorySpace());
+  }
+  return type;
+}
+
 Bindings bindArguments(Builder &builder, ArrayRef<BlockArgument> values,
                        FunctionOpInterface promises, bool mayAlias) {
   if (uint64_t width = indexWidthAt(builder.callStack.front());
@@ -138,8 +165,12 @@ Bindings bindArguments(Builder &builder, ArrayRef<BlockArgument> values,
   for (BlockArgument argument : values) {
     unsigned position = argument.getArgNumber();
     bool aliases = mayAlias && !promises.getArgAttr(position, "llvm.noalias");
-    arguments.push_back(
-        builder.argument(position, argument.getType(), aliases));
+    arguments.push_back(builder.argument(position,
+                                         builder.model.isForFacts() ||
+                                                 builder.model.parameters.cut
+                                             ? argument.getType()
+                                             : rankedTypeOf(argument, promises),
+                                         aliases));
     builder.bind(argument, arguments.back());
     if (auto memref = dyn_cast<MemRefType>(argument.getType()))
       alignArray(std::get<ViewRef>(arguments.back())->array, memref, {});

@@ -85,6 +85,7 @@ public:
   llvm::StringMap<SmallVector<StringRef>> attributes;
 };
 
+void addAddressSemantics(SemanticsTable &table);
 void addAffineSemantics(SemanticsTable &table);
 void addArithSemantics(SemanticsTable &table);
 void addBufferizationSemantics(SemanticsTable &table);
@@ -102,6 +103,12 @@ void addVectorMemorySemantics(SemanticsTable &table);
 void addVectorReductionSemantics(SemanticsTable &table);
 void addVectorShapeSemantics(SemanticsTable &table);
 
+/// Whether two indices are one address, if both are those of buffers; else null
+/// (Addresses.cpp).
+Term *haveOneAddress(Builder &builder, Value x, Value y);
+/// Tells the world outside of an event, which keeps its place among the calls.
+void announce(Builder &builder, const Twine &function,
+              ArrayRef<Term *> values = {});
 /// A call of a function that has no body (External.cpp).
 void callExternal(Builder &builder, Operation *call);
 /// Translates the body of a `gpu.func` for each thread that it says it has.

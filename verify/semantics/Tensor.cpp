@@ -124,19 +124,35 @@ static Terms indexedElement(Builder &b, Value whole, Value indices,
   return element;
 }
 
+/// The sizes that the parts have, in the order of `indexedElement`.
+static Terms sizesOfParts(Builder &b, Value whole, Value indices,
+                          ArrayRef<int64_t> axes, RankedTensorType type) {
+  Terms sizes = b.sizesOf(indices), own = b.sizesOf(whole);
+  sizes.pop_back();
+  bool keepsAxes = sizes.size() + own.size() == type.getShape().size();
+  for (auto [axis, size] : llvm::enumerate(own))
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      sizes.push_back(size);
+    else if (keepsAxes)
+      sizes.push_back(b.index(1));
+  return sizes;
+}
+
 static void translateTensorGather(Builder &b, tensor::GatherOp op) {
-  if (!op.getType().hasStaticShape())
-    b.unsupported("a gather of a dynamic shape has no semantics");
   Shaped source = b.shaped(op.getSource());
-  b.bind(op, b.generate(b.sizesOf(op.getType()), [&](ArrayRef<Term *> at) {
+  Terms sizes = sizesOfParts(b, op.getSource(), op.getIndices(),
+                             op.getGatherDims(), op.getType());
+  b.bind(op, b.generate(sizes, [&](ArrayRef<Term *> at) {
     return b.read(source, indexedElement(b, op.getSource(), op.getIndices(),
                                          op.getGatherDims(), at));
   }));
 }
 
 static void translateTensorScatter(Builder &b, tensor::ScatterOp op) {
-  if (!op.getSourceType().hasStaticShape())
-    b.unsupported("a scatter of a dynamic shape has no semantics");
+  b.requireEqual(b.sizesOf(op.getSource()),
+                 sizesOfParts(b, op.getDest(), op.getIndices(),
+                              op.getScatterDims(), op.getSourceType()),
+                 "shapes that disagree");
   Shaped parts = b.shaped(op.getSource()), indices = b.shaped(op.getIndices());
   b.claim("two parts of a scatter on one element", "",
           b.snapshot(indices.sizes,

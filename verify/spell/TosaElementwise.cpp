@@ -127,15 +127,15 @@ static void addComparison(SpellingTable &table, Predicate onIntegers,
   });
 }
 
-/// Saturates an integer to a narrower type.
-static Value clip(Speller &s, Value value, Type type) {
+Value clip(Speller &s, Value value, Type type, bool isUnsigned) {
   unsigned width = type.getIntOrFloatBitWidth();
   value = s.apply("arith.maxsi",
-                  {value, s.number(value.getType(), llvm::minIntN(width))});
-  return s.resize(
-      s.apply("arith.minsi",
-              {value, s.number(value.getType(), llvm::maxIntN(width))}),
-      type);
+                  {value, s.number(value.getType(),
+                                   isUnsigned ? 0 : llvm::minIntN(width))});
+  return s.resize(s.apply("arith.minsi",
+                          {value, s.number(value.getType(),
+                                           llvm::maxIntN(width + isUnsigned))}),
+                  type);
 }
 
 /// `(value + 2^(shift - 1) + more) >> shift`, in 64 bits.
@@ -234,9 +234,8 @@ static Value spellCast(Speller &s, CastOp op, const Values &x) {
   return result;
 }
 
-/// `apply_scale_32` and `apply_scale_16`, as 32 bits.
-static Value applyScale(Speller &s, Value value, Value multiplier, Value shift,
-                        bool roundsTwice) {
+Value applyScale(Speller &s, Value value, Value multiplier, Value shift,
+                 bool roundsTwice) {
   Type wide = s.getI64Type();
   Value more;
   if (roundsTwice) {
@@ -250,22 +249,37 @@ static Value applyScale(Speller &s, Value value, Value multiplier, Value shift,
   }
   Value product = s.apply("arith.muli",
                           {s.resize(value, wide), s.resize(multiplier, wide)});
-  return s.resize(shiftRounding(s, product, shift, more), s.getI32Type());
+  Value scaled = shiftRounding(s, product, shift, more);
+  // Of 48 bits, a result that does not fit is unpredictable.
+  return value.getType().isInteger(48)
+             ? s.make<arith::TruncIOp>(s.getI32Type(), scaled,
+                                       arith::IntegerOverflowFlags::nsw)
+             : s.resize(scaled, s.getI32Type());
 }
 
 static Value spellRescale(Speller &s, RescaleOp op) {
-  Type type = elementOf(op), wide = s.getI32Type();
+  Type type = elementOf(op), wide = s.getI32Type(),
+       from = getElementTypeOrSelf(op.getInput());
+  auto isNarrow = [](Type own) { return own.getIntOrFloatBitWidth() < 32; };
   if (op.getRoundingMode() == RoundingMode::INEXACT_ROUND ||
-      op.getInputUnsigned() || op.getOutputUnsigned() ||
-      getElementTypeOrSelf(op.getInput()).getIntOrFloatBitWidth() > 32 ||
+      (op.getInputUnsigned() && !isNarrow(from)) ||
+      (op.getOutputUnsigned() && !isNarrow(type)) ||
+      from.getIntOrFloatBitWidth() > (op.getScale32() ? 32 : 48) ||
       (op.getPerChannel() && !cast<ShapedType>(op.getType()).getRank()))
     return nullptr;
+  auto extend = [&](Value x, bool isUnsigned) {
+    return isUnsigned              ? s.make<arith::ExtUIOp>(wide, x)
+           : isNarrow(x.getType()) ? s.resize(x, wide)
+                                   : x;
+  };
   return s.generate(
       op.getType(), s.sizesOf(op.getInput()), [&](const Values &at) {
         Value channel = op.getPerChannel() ? at.back() : s.index(0);
-        Value value = exactSum(s, s.resize(s.at(op.getInput(), at), wide),
-                               s.resize(onlyElement(s, op.getInputZp()), wide),
-                               /*subtracts=*/true);
+        Value value = extend(s.at(op.getInput(), at), op.getInputUnsigned());
+        value = exactSum(
+            s, value,
+            extend(onlyElement(s, op.getInputZp()), op.getInputUnsigned()),
+            /*subtracts=*/true);
         Value multiplier = s.at(op.getMultiplier(), channel),
               shift = s.at(op.getShift(), channel);
         value = applyScale(s, value, multiplier, shift,
@@ -281,8 +295,9 @@ static Value spellRescale(Speller &s, RescaleOp op) {
         value = s.select(isValid, value, s.make<ub::PoisonOp>(wide));
         return clip(s,
                     exactSum(s, value,
-                             s.resize(onlyElement(s, op.getOutputZp()), wide)),
-                    type);
+                             extend(onlyElement(s, op.getOutputZp()),
+                                    op.getOutputUnsigned())),
+                    type, op.getOutputUnsigned());
       });
 }
 
@@ -295,7 +310,34 @@ static Value spellApplyScale(Speller &s, ApplyScaleOp op) {
                     op.getRoundingMode() == RoundingMode::DOUBLE_ROUND);
 }
 
+/// `apply_lookup_s`, which interpolates between 513 entries.
+static Value interpolate(Speller &s, Value table, Value x) {
+  Type wide = s.getI32Type();
+  Value seven = s.number(wide, 7);
+  x = s.resize(x, wide);
+  Value place =
+      s.apply("arith.shrui",
+              {s.apply("arith.addi", {x, s.number(wide, 1 << 15)}), seven});
+  auto entry = [&](Value i) {
+    return s.at(table, s.resize(i, s.getIndexType()));
+  };
+  Value base = entry(place);
+  Value slope =
+      exactSum(s, entry(s.apply("arith.addi", {place, s.number(wide, 1)})),
+               base, /*subtracts=*/true);
+  Value fraction = s.apply("arith.andi", {x, s.number(wide, 127)});
+  return s.apply("arith.addi",
+                 {s.apply("arith.shli", {s.resize(base, wide), seven}),
+                  s.apply("arith.muli", {s.resize(slope, wide), fraction})});
+}
+
 static Value spellTable(Speller &s, TableOp op) {
+  if (getElementTypeOrSelf(op.getInput1()).isInteger(16) &&
+      getElementTypeOrSelf(op.getTable()).isInteger(16) &&
+      elementOf(op).isInteger(32))
+    return broadcast(s, op, op.getInput1(), [&](const Values &x) {
+      return interpolate(s, op.getTable(), x[0]);
+    });
   if (!getElementTypeOrSelf(op.getInput1()).isInteger(8) ||
       !elementOf(op).isInteger(8))
     return nullptr;

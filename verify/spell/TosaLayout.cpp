@@ -2,6 +2,7 @@
 
 #include "verify/spell/Tosa.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -138,6 +139,90 @@ static Value spellGather(Speller &s, GatherOp op) {
   });
 }
 
+static Value spellScatter(Speller &s, ScatterOp op) {
+  Sizes sizes = s.sizesOf(op.getInput());
+  return s.reduce(
+      ArrayRef(sizes).drop_back(), op.getValuesIn(),
+      [&](const Values &at, ValueRange whole) -> Values {
+        Value row = s.at(op.getIndices(), at);
+        if (!isOneInteger(sizes[1]))
+          s.reduce(OpFoldResult(at[1]), {},
+                   [&](const Values &earlier, ValueRange) {
+                     cf::AssertOp::create(
+                         s,
+                         s.compare(arith::CmpIPredicate::ne, row,
+                                   s.at(op.getIndices(), {at[0], earlier[0]})),
+                         "the indices of a TOSA scatter differ");
+                     return Values();
+                   });
+        OpFoldResult zero = s.getIndexAttr(0), one = s.getIndexAttr(1);
+        Sizes extent{one, one, sizes[2]}, strides(3, one);
+        Value part = s.make<tensor::ExtractSliceOp>(
+            op.getInput(), Sizes{at[0], at[1], zero}, extent, strides);
+        return {s.make<tensor::InsertSliceOp>(
+            part, whole[0], Sizes{at[0], s.resize(row, s.getIndexType()), zero},
+            extent, strides)};
+      })[0];
+}
+
+/// Of a bilinear resize of floats, TOSA bounds only the error.
+static Value spellResize(Speller &s, ResizeOp op) {
+  auto scale = constantShape(op.getScale()),
+       offset = constantShape(op.getOffset()),
+       border = constantShape(op.getBorder());
+  Type type = getElementTypeOrSelf(op.getType()),
+       from = getElementTypeOrSelf(op.getInput());
+  bool isNearest = op.getMode() == ResizeMode::NEAREST_NEIGHBOR;
+  // Past this, a fraction of the float type may round to a half.
+  int64_t finest = type.isBF16() ? 256 : 2048;
+  if (!scale || !offset || !border ||
+      (isNearest ? type != from : !type.isInteger() || !from.isInteger()) ||
+      llvm::any_of(*scale, [](int64_t part) { return part <= 0; }) ||
+      std::max((*scale)[0], (*scale)[2]) > finest)
+    return nullptr;
+  Sizes input = s.sizesOf(op.getInput()), sizes = input;
+  AffineExpr i = s.getAffineDimExpr(0);
+  for (size_t d = 0; d < 2; ++d)
+    sizes[d + 1] =
+        s.affine(((i - 1) * (*scale)[2 * d] - (*offset)[d] + (*border)[d])
+                         .floorDiv((*scale)[2 * d + 1]) +
+                     1,
+                 s.index(input[d + 1]));
+  auto place = [&](size_t d) { return i * (*scale)[2 * d + 1] + (*offset)[d]; };
+  auto clamp = [&](size_t d, AffineExpr row, Value at) {
+    Value last = plus(s, s.index(input[d + 1]), -1);
+    return s.apply(
+        "arith.minsi",
+        {s.apply("arith.maxsi", {s.affine(row, at), s.index(0)}), last});
+  };
+  return s.generate(op.getType(), sizes, [&](Values at) {
+    if (isNearest) {
+      for (size_t d = 0; d < 2; ++d)
+        at[d + 1] = clamp(
+            d, (place(d) * 2 + (*scale)[2 * d]).floorDiv(2 * (*scale)[2 * d]),
+            at[d + 1]);
+      return s.at(op.getInput(), at);
+    }
+    Value sum;
+    for (unsigned corner = 0; corner < 4; ++corner) {
+      Values near = at, weights;
+      for (size_t d = 0; d < 2; ++d) {
+        int64_t unit = (*scale)[2 * d], isNext = (corner >> (1 - d)) & 1;
+        near[d + 1] = clamp(d, place(d).floorDiv(unit) + isNext, at[d + 1]);
+        weights.push_back(
+            s.resize(s.affine(isNext ? place(d) % unit : unit - place(d) % unit,
+                              at[d + 1]),
+                     type));
+      }
+      Value term = s.resize(s.at(op.getInput(), near), type);
+      for (Value weight : weights)
+        term = s.apply("arith.muli", {term, weight});
+      sum = sum ? s.apply("arith.addi", {sum, term}) : term;
+    }
+    return sum;
+  });
+}
+
 /// Copies the body of `from`, and gives what that yields.
 static Values copyBody(Speller &s, Region &from, ValueRange arguments) {
   IRMapping copies;
@@ -204,6 +289,8 @@ void addTosaLayoutSpellings(SpellingTable &table) {
   table.add(spellPad);
   table.add(spellTile);
   table.add(spellGather);
+  table.add(spellScatter);
+  table.add(spellResize);
   table.add<ConcatOp>([](Speller &s, ConcatOp op) {
     return s.make<tensor::ConcatOp>(static_cast<int64_t>(op.getAxis()),
                                     ValueRange(op.getInput1()));

@@ -150,18 +150,24 @@ namespace {
 struct Window {
   Window(Speller &s, Operation *op, ArrayRef<OpFoldResult> kernel)
       : s(s), input(s.sizesOf(op->getOperand(0))), sizes(input),
-        pad(op->getAttrOfType<DenseI64ArrayAttr>("pad")),
+        isTransposed(isa<TransposeConv2DOp>(op)),
+        pad(op->getAttrOfType<DenseI64ArrayAttr>(isTransposed ? "out_pad"
+                                                              : "pad")),
         stride(op->getAttrOfType<DenseI64ArrayAttr>("stride")),
         dilation(kernel.size(), 1) {
     if (auto given = op->getAttrOfType<DenseI64ArrayAttr>("dilation"))
       dilation.assign(given.asArrayRef());
-    for (auto [d, extent] : llvm::enumerate(kernel))
-      sizes[d + 1] =
-          s.affine((s.getAffineDimExpr(0) - 1 + pad[2 * d] + pad[2 * d + 1] -
-                    (s.getAffineDimExpr(1) - 1) * dilation[d])
-                           .floorDiv(stride[d]) +
-                       1,
-                   {s.index(input[d + 1]), s.index(extent)});
+    AffineExpr last = s.getAffineDimExpr(0) - 1,
+               reach = s.getAffineDimExpr(1) - 1;
+    for (auto [d, extent] : llvm::enumerate(kernel)) {
+      int64_t padding = pad[2 * d] + pad[2 * d + 1];
+      sizes[d + 1] = s.affine(
+          (isTransposed
+               ? last * stride[d] + padding + reach
+               : (last + padding - reach * dilation[d]).floorDiv(stride[d])) +
+              1,
+          {s.index(input[d + 1]), s.index(extent)});
+    }
   }
 
   /// `inside` of the input's indices for a place of the output and one in the
@@ -169,14 +175,23 @@ struct Window {
   Value visit(Values at, ValueRange offsets,
               function_ref<Value(ValueRange)> inside, Value outside) {
     Value isInside;
+    auto require = [&](Value holds) {
+      isInside = isInside ? s.apply("arith.andi", {isInside, holds}) : holds;
+    };
     for (size_t d = 0; d < dilation.size(); ++d) {
-      at[d + 1] = s.affine(s.getAffineDimExpr(0) * stride[d] +
-                               s.getAffineDimExpr(1) * dilation[d] - pad[2 * d],
-                           {at[d + 1], offsets[d]});
-      if (!pad[2 * d] && !pad[2 * d + 1])
-        continue;
-      Value here = s.within(at[d + 1], input[d + 1]);
-      isInside = isInside ? s.apply("arith.andi", {isInside, here}) : here;
+      AffineExpr place = s.getAffineDimExpr(0), offset = s.getAffineDimExpr(1);
+      Values operands{at[d + 1], offsets[d]};
+      if (isTransposed) {
+        place = place - offset - pad[2 * d];
+        require(s.compare(arith::CmpIPredicate::eq,
+                          s.affine(place % stride[d], operands), s.index(0)));
+      }
+      at[d + 1] = s.affine(isTransposed ? place.floorDiv(stride[d])
+                                        : place * stride[d] +
+                                              offset * dilation[d] - pad[2 * d],
+                           operands);
+      if (isTransposed || pad[2 * d] || pad[2 * d + 1])
+        require(s.within(at[d + 1], input[d + 1]));
     }
     return isInside ? s.choose(
                           isInside, [&] { return inside(at); },
@@ -186,6 +201,7 @@ struct Window {
 
   Speller &s;
   Sizes input, sizes;
+  bool isTransposed;
   ArrayRef<int64_t> pad, stride;
   SmallVector<int64_t> dilation;
 };
@@ -255,10 +271,28 @@ static Value spellMaxPool(Speller &s, MaxPool2dOp op) {
   });
 }
 
+/// Divides by `reciprocal_scale` of the specification, which rounds.
+static Value divideByCount(Speller &s, Value sum, Value count) {
+  Type type = s.getI32Type(), wide = s.getI64Type();
+  Value bits = s.apply(
+      "arith.subi",
+      {s.number(type, 32),
+       s.apply("math.ctlz", s.apply("arith.subi", {s.resize(count, type),
+                                                   s.number(type, 1)}))});
+  Value numerator = s.apply("arith.shli", {s.number(wide, (1 << 30) + 1),
+                                           s.make<arith::ExtUIOp>(wide, bits)});
+  Value multiplier = s.resize(
+      s.apply("arith.divui", {numerator, s.resize(count, wide)}), type);
+  return applyScale(s, sum, multiplier,
+                    s.apply("arith.addi", {s.resize(bits, s.getI8Type()),
+                                           s.number(s.getI8Type(), 30)}),
+                    /*roundsTwice=*/false);
+}
+
 /// The padding does not count.
 static Value spellAveragePool(Speller &s, AvgPool2dOp op) {
   Type type = getElementTypeOrSelf(op.getType()), wide = op.getAccType();
-  if (!isa<FloatType>(type) || !isa<FloatType>(wide))
+  if (type.isInteger() ? !wide.isInteger(32) || type == wide : wide.isInteger())
     return nullptr;
   Sizes kernel = getAsIndexOpFoldResult(s.getContext(), op.getKernel());
   Window window(s, op, kernel);
@@ -270,8 +304,8 @@ static Value spellAveragePool(Speller &s, AvgPool2dOp op) {
                              window.visit(
                                  at, k,
                                  [&](ValueRange i) {
-                                   return s.resize(s.at(op.getInput(), i),
-                                                   wide);
+                                   return centred(s, op.getInput(), i,
+                                                  op.getInputZp(), wide);
                                  },
                                  zero))};
         })[0];
@@ -284,6 +318,13 @@ static Value spellAveragePool(Speller &s, AvgPool2dOp op) {
           s.apply("arith.maxsi", {s.affine(first, at[d + 1]), s.index(0)});
       count =
           s.apply("arith.muli", {count, s.apply("arith.subi", {end, start})});
+    }
+    if (type.isInteger()) {
+      Value mean = divideByCount(s, sum, count);
+      return clip(
+          s,
+          exactSum(s, mean, s.resize(onlyElement(s, op.getOutputZp()), wide)),
+          type);
     }
     return s.resize(s.apply("arith.divf",
                             {sum, s.make<arith::SIToFPOp>(
@@ -300,6 +341,15 @@ void addTosaReductionSpellings(SpellingTable &table) {
   table.add(spellConvolution<Conv2DOp>);
   table.add(spellConvolution<Conv3DOp>);
   table.add(spellConvolution<DepthwiseConv2DOp>);
+  // Whether the gaps that a stride leaves are multiplied is open, and shows in
+  // floats that are not finite.
+  table.add<TransposeConv2DOp>([](Speller &s, TransposeConv2DOp op) {
+    return op.getAccType().isInteger() ||
+                   llvm::all_equal(
+                       {op.getStride()[0], op.getStride()[1], int64_t{1}})
+               ? spellConvolution(s, op)
+               : Value();
+  });
   table.add(spellMaxPool);
   table.add(spellAveragePool);
 }

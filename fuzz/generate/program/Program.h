@@ -17,6 +17,7 @@ GeneratedProgram writeProgram(Choices &choices, StringRef focus = "");
 /// for the passes that work on those.
 GeneratedSample writeTosaProgram(Choices &choices);
 GeneratedSample writeComplexProgram(Choices &choices);
+GeneratedSample writeScalableProgram(Choices &choices);
 
 } // namespace nform::fuzz::synth
 

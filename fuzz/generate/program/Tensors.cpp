@@ -265,6 +265,34 @@ static Made materializedOf(ProgramWriter &w, const Ty &type) {
       {produce(w, type), destinationOf(w, type, true)});
 }
 
+/// A gather or a scatter of rows, which all differ.
+static Made rowsOf(ProgramWriter &w, const Ty &type) {
+  if (!type.rank() || !type.shape[0].isStatic() || !type.shape[0].value() ||
+      !hasElements(type))
+    return {};
+  bool scatters = w.choices.wants("tensor.scatter", 50);
+  int64_t rows = type.shape[0].value(), picked = rows;
+  if (scatters)
+    picked = w.choices.between(1, rows);
+  else
+    rows += w.choices.below(3);
+  Words table;
+  Numbers order = anyPermutation(w.choices, rows);
+  for (int64_t row : ArrayRef(order).take_front(picked))
+    table.push_back(fill("[$0]", {row}));
+  Ty other = type;
+  other.shape[0] = w.number(scatters ? picked : rows);
+  Val indices = w.op({Ty::Tensor, "index", {w.number(picked), w.number(1)}},
+                     "arith.constant dense<[$0]> : $T", {table});
+  if (scatters)
+    return w.op(type,
+                "tensor.scatter $0 into $1[$2] scatter_dims([0]) unique : (&0, "
+                "$T, &2) -> $T",
+                {produce(w, other), produce(w, type), indices});
+  return w.op(type, "tensor.gather $0[$1] gather_dims([0]) : (&0, &1) -> $T",
+              {produce(w, other), indices});
+}
+
 ArrayRef<Producer> tensorProducers() {
   static constexpr Producer table[] = {
       {"tensor.extract_slice", 30, tensors, extractedSliceOf},
@@ -279,6 +307,7 @@ ArrayRef<Producer> tensorProducers() {
       {"tensor.splat", 3, tensors, splattedOf},
       {"tensor.from_elements", 4, tensors, listedOf},
       {"tensor.insert", 7, tensors, insertedOf},
+      {"tensor.gather", 1, tensors, rowsOf},
       {"tensor.materialize", 2, tensors, materializedOf},
       {"tensor.extract", 40, scalars, extractedOf},
       {"tensor.dim", 10, scalars, extentOf}};

@@ -29,8 +29,12 @@ static Val filled(ProgramWriter &w, const Ty &type,
               {literal});
 }
 
-static Val zeroOf(ProgramWriter &w, const Ty &type) {
-  return filled(w, tensorOf(w, type.element, 1), type.isFloat() ? "0.0" : "0");
+/// Only that of `i8` may be other than 0.
+static Val zeroPointOf(ProgramWriter &w, const Ty &type) {
+  return filled(w, tensorOf(w, type.element, 1),
+                type.element == "i8" ? literalOf(w.choices, type)
+                : type.isFloat()     ? "0.0"
+                                     : "0");
 }
 
 /// Gives the name and the type of a `!tosa.shape`.
@@ -120,13 +124,9 @@ static Made divisionOf(ProgramWriter &w, const Ty &type) {
 
 static Made tosaUnaryOf(ProgramWriter &w, const Ty &type) {
   if (!type.isBool() && w.choices.wants("tosa.negate", 25)) {
-    auto point = [&] {
-      return type.element == "i8"
-                 ? filled(w, tensorOf(w, "i8", 1), literalOf(w.choices, type))
-                 : zeroOf(w, type);
-    };
-    return w.op(type, "tosa.negate $0 : (&0) -> $T",
-                {Vals{tosaValue(w, type), point(), point()}});
+    return w.op(
+        type, "tosa.negate $0 : (&0) -> $T",
+        {Vals{tosaValue(w, type), zeroPointOf(w, type), zeroPointOf(w, type)}});
   }
   StringRef op =
       type.isBool() ? "logical_not"
@@ -282,16 +282,11 @@ static Made matmulOf(ProgramWriter &w, const Ty &type) {
   int64_t depth = anySize(w);
   Ty a =
       tensorOf(w, type.isFloat() ? "f32" : "i8", {sizes[0], sizes[1], depth});
-  auto point = [&] {
-    return type.isFloat()
-               ? zeroOf(w, a)
-               : filled(w, tensorOf(w, "i8", 1), literalOf(w.choices, a));
-  };
   return w.op(
       type, "tosa.matmul $0 : (&0) -> $T",
       {Vals{tosaValue(w, a),
             tosaValue(w, tensorOf(w, a.element, {sizes[0], depth, sizes[2]})),
-            point(), point()}});
+            zeroPointOf(w, a), zeroPointOf(w, a)}});
 }
 
 /// A pool or a convolution.
@@ -309,16 +304,17 @@ static Made windowOf(ProgramWriter &w, const Ty &type) {
       fill("stride = array<i64: $0>, pad = array<i64: $1>", {stride, pad});
   if (type.element != "i32" && w.choices.wants("tosa.pool", 50)) {
     Val source = tosaValue(w, tensorOf(w, type.element, in));
-    if (!type.isFloat() || w.choices.chance(60))
+    if (w.choices.chance(60))
       return w.op(type,
                   "tosa.max_pool2d $0 {kernel = array<i64: $1>, $2, nan_mode = "
                   "$3} : (&0) -> $T",
                   {source, kernel, place, nanMode(w)});
     return w.op(
         type,
-        "tosa.avg_pool2d $0 {kernel = array<i64: $1>, $2, acc_type = f32} : "
+        "tosa.avg_pool2d $0 {kernel = array<i64: $1>, $2, acc_type = $3} : "
         "(&0) -> $T",
-        {Vals{source, zeroOf(w, type), zeroOf(w, type)}, kernel, place});
+        {Vals{source, zeroPointOf(w, type), zeroPointOf(w, type)}, kernel,
+         place, type.isFloat() ? "f32" : "i32"});
   }
   if (type.width() != 32)
     return {};
@@ -332,19 +328,86 @@ static Made windowOf(ProgramWriter &w, const Ty &type) {
       w, input.element,
       isDepthwise ? Numbers{kernel[0], kernel[1], in[3], channels / in[3]}
                   : Numbers{channels, kernel[0], kernel[1], in[3]});
-  auto point = [&] {
-    return type.isFloat()
-               ? zeroOf(w, input)
-               : filled(w, tensorOf(w, "i8", 1), literalOf(w.choices, input));
-  };
   return w.op(type,
               "tosa.$0conv2d $1 {$2, dilation = array<i64: 1, 1>, acc_type = "
               "$3} : (&1) -> $T",
               {isDepthwise ? "depthwise_" : "",
                Vals{tosaValue(w, input), tosaValue(w, weights),
-                    tosaValue(w, tensorOf(w, type.element, channels)), point(),
-                    point()},
+                    tosaValue(w, tensorOf(w, type.element, channels)),
+                    zeroPointOf(w, input), zeroPointOf(w, input)},
                place, type.element});
+}
+
+static Made transposedConvolutionOf(ProgramWriter &w, const Ty &type) {
+  if (type.rank() != 4 || type.width() != 32)
+    return {};
+  Numbers in = sizesOf(type), kernel, stride, pad;
+  for (size_t d = 1; d < 3; ++d) {
+    int64_t rest = in[d] - kernel.emplace_back(w.choices.between(1, in[d]));
+    rest -= pad.emplace_back(w.choices.between(0, rest));
+    in[d] = rest / stride.emplace_back(w.choices.between(1, 2)) + 1;
+    pad.push_back(rest % stride.back());
+  }
+  int64_t channels = std::exchange(in[3], w.choices.between(1, 2));
+  Ty input = tensorOf(w, type.isFloat() ? "f32" : "i8", in);
+  return w.op(
+      type,
+      "tosa.transpose_conv2d $0 {stride = array<i64: $1>, out_pad = array<i64: "
+      "$2>, acc_type = $3} : (&0) -> $T",
+      {Vals{tosaValue(w, input),
+            tosaValue(w, tensorOf(w, input.element,
+                                  {channels, kernel[0], kernel[1], in[3]})),
+            tosaValue(w, tensorOf(w, type.element, channels)),
+            zeroPointOf(w, input), zeroPointOf(w, input)},
+       stride, pad, type.element});
+}
+
+static Made resizedOf(ProgramWriter &w, const Ty &type) {
+  if (type.rank() != 4 || type.isBool())
+    return {};
+  Numbers in = sizesOf(type), scale, offset, border;
+  for (size_t d = 1; d < 3; ++d) {
+    int64_t up = w.choices.between(1, 4), down = w.choices.between(1, 3);
+    int64_t last = (in[d] - 1) * down +
+                   offset.emplace_back(w.choices.between(-up, up - 1));
+    scale.append({up, down});
+    in[d] = std::max<int64_t>(last, 0) / up + w.choices.between(1, 2);
+    border.push_back(last - (in[d] - 1) * up);
+  }
+  bool isBilinear = type.element == "i32";
+  Val source = tosaValue(w, tensorOf(w, isBilinear ? "i8" : type.element, in));
+  auto [scales, four] = shapeOf(w, scale);
+  auto [offsets, two] = shapeOf(w, offset);
+  return w.op(type,
+              "tosa.resize $0, $1, $2, $3 {mode = $4} : (&0, $5, $6, $6) -> $T",
+              {source, scales, offsets, shapeOf(w, border).first,
+               isBilinear ? "BILINEAR" : "NEAREST_NEIGHBOR", four, two});
+}
+
+/// A gather or a scatter, whose rows all differ.
+static Made indexedOf(ProgramWriter &w, const Ty &type) {
+  if (type.rank() != 3 || type.isBool())
+    return {};
+  Numbers sizes = sizesOf(type);
+  bool scatters = w.choices.wants("tosa.scatter", 50);
+  int64_t rows = scatters ? sizes[1] : sizes[1] + w.choices.below(3),
+          picked = scatters ? w.choices.between(1, rows) : sizes[1];
+  Words lists;
+  for (int64_t batch = 0; batch < sizes[0]; ++batch) {
+    Numbers order = anyPermutation(w.choices, rows);
+    order.resize(picked);
+    lists.push_back(fill("[$0]", {order}));
+  }
+  auto withRows = [&](int64_t count) {
+    return tosaValue(w, tensorOf(w, type.element, {sizes[0], count, sizes[2]}));
+  };
+  Vals operands{
+      withRows(rows),
+      filled(w, tensorOf(w, "i32", {sizes[0], picked}), fill("[$0]", {lists}))};
+  if (scatters)
+    operands.push_back(withRows(picked));
+  return w.op(type, "tosa.$0 $1 : (&1) -> $T",
+              {scatters ? "scatter" : "gather", operands});
 }
 
 static Val tosaLeafOf(ProgramWriter &w, const Ty &type) {
@@ -362,15 +425,18 @@ static Val tosaLeafOf(ProgramWriter &w, const Ty &type) {
 
 static Val tosaValue(ProgramWriter &w, const Ty &type) {
   static constexpr Choices::Option options[] = {
-      {"tosa.arithmetic", 20}, {"tosa.mul", 8},     {"tosa.division", 6},
-      {"tosa.unary", 14},      {"tosa.clamp", 8},   {"tosa.cast", 12},
-      {"tosa.choice", 8},      {"tosa.reduce", 14}, {"tosa.transpose", 7},
-      {"tosa.reshape", 5},     {"tosa.slice", 8},   {"tosa.pad", 7},
-      {"tosa.repeat", 8},      {"tosa.matmul", 8},  {"tosa.window", 25}};
+      {"tosa.arithmetic", 20},    {"tosa.mul", 8},     {"tosa.division", 6},
+      {"tosa.unary", 14},         {"tosa.clamp", 8},   {"tosa.cast", 12},
+      {"tosa.choice", 8},         {"tosa.reduce", 14}, {"tosa.transpose", 7},
+      {"tosa.reshape", 5},        {"tosa.slice", 8},   {"tosa.pad", 7},
+      {"tosa.repeat", 8},         {"tosa.matmul", 8},  {"tosa.window", 25},
+      {"tosa.transpose_conv", 8}, {"tosa.resize", 10}, {"tosa.indexed", 8}};
   static constexpr Made (*makers[])(ProgramWriter &, const Ty &) = {
-      arithmeticOf, productOf, divisionOf,   tosaUnaryOf, clampOf,
-      castOf,       choiceOf,  reductionOf,  transposeOf, reshapeOf,
-      partOf,       padOf,     repetitionOf, matmulOf,    windowOf};
+      arithmeticOf, productOf, divisionOf, tosaUnaryOf,
+      clampOf,      castOf,    choiceOf,   reductionOf,
+      transposeOf,  reshapeOf, partOf,     padOf,
+      repetitionOf, matmulOf,  windowOf,   transposedConvolutionOf,
+      resizedOf,    indexedOf};
   constexpr int attempts = 4;
   if (w.fuel > 0 && type.volume() <= 200 && type.rank() <= 4) {
     --w.fuel;

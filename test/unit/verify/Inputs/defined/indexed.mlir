@@ -35,3 +35,18 @@ func.func @rows(%t: tensor<4x3xi32>, %u: tensor<4x3xi32>) -> (tensor<2x3xi32>, t
       : (tensor<2x1x3xi32>, tensor<4x3xi32>, tensor<2x1xindex>) -> tensor<4x3xi32>
   return %rows, %r : tensor<2x3xi32>, tensor<4x3xi32>
 }
+
+func.func @released(%x: f32, %m: memref<4xf32>) -> (f32, i1) {
+  %c1 = arith.constant 1 : index
+  %whole = memref.cast %m : memref<4xf32> to memref<*xf32>
+  %own = memref.alloc() : memref<4xf32>
+  %p = memref.extract_aligned_pointer_as_index %m : memref<4xf32> -> index
+  %q = memref.extract_aligned_pointer_as_index %own : memref<4xf32> -> index
+  %same = arith.cmpi eq, %p, %q : index
+  gpu.host_register %whole : memref<*xf32>
+  %e = bufferization.alloc_tensor() : tensor<4xf32>
+  %t = linalg.fill ins(%x : f32) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+  %r = tensor.extract %t[%c1] : tensor<4xf32>
+  bufferization.dealloc_tensor %t : tensor<4xf32>
+  return %r, %same : f32, i1
+}
