@@ -1,7 +1,7 @@
 #include "lowering/Plan.h"
 
 #include "lowering/steps/Steps.h"
-#include "normalforms/stages/Stages.h"
+#include "rewrite/language/Predicates.h"
 #include "schedule/contracts/Load.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,5 +1,6 @@
 #include "verify/Assumption.h"
 
+#include "rewrite/language/Affine.h"
 #include "rewrite/language/ExprParser.h"
 #include "support/InputError.h"
 
@@ -33,35 +34,10 @@ static Assumption::Quantity parseQuantity(Lexer &lexer) {
   return named;
 }
 
-static AffineExpr toAffine(const Expr &expr, MLIRContext *context) {
-  if (expr.kind == Expr::Constant)
-    return getAffineSymbolExpr(expr.slot, context);
-  if (expr.operands.empty()) {
-    if (expr.kind != Expr::Integer || !expr.integer.isSignedIntN(64))
-      failOnFact("a whole number that fits 64 bits");
-    return getAffineConstantExpr(expr.integer.getSExtValue(), context);
-  }
-  AffineExpr a = toAffine(expr.operands[0], context);
-  if (expr.kind == Expr::Negate)
-    return -a;
-  AffineExpr b =
-      expr.operands.size() > 1 ? toAffine(expr.operands[1], context) : a;
-  auto constant = dyn_cast<AffineConstantExpr>(b);
-  if (expr.kind == Expr::Add || expr.kind == Expr::Subtract)
-    return expr.kind == Expr::Add ? a + b : a - b;
-  if (expr.kind == Expr::Multiply) {
-    if (!constant && !isa<AffineConstantExpr>(a))
-      failOnFact("a constant factor");
-    return a * b;
-  }
-  if (expr.kind < Expr::Remainder || expr.kind > Expr::CeilDivide)
-    failOnFact("+, -, *, mod, floordiv or ceildiv, not '" +
-               spellingOf(expr.kind) + "'");
-  if (!constant || constant.getValue() < 1)
-    failOnFact("a constant divisor above 0");
-  return expr.kind == Expr::FloorDivide  ? a.floorDiv(b)
-         : expr.kind == Expr::CeilDivide ? a.ceilDiv(b)
-                                         : a % b;
+static AffineExpr overSymbols(const Expr &expr, MLIRContext *context) {
+  return toAffine(
+      expr, [&](unsigned slot) { return getAffineSymbolExpr(slot, context); },
+      context);
 }
 
 static void addConstraints(const Expr &expr, bool holds, Assumption &fact,
@@ -75,11 +51,11 @@ static void addConstraints(const Expr &expr, bool holds, Assumption &fact,
     return;
   }
   if (expr.kind == Expr::Modulo && !holds)
-    return fact.constraints.push_back({toAffine(expr, context), Zero});
+    return fact.constraints.push_back({overSymbols(expr, context), Zero});
   if (expr.kind < Expr::Less || expr.kind > Expr::Equal)
     failOnFact("comparisons, joined by 'and'");
-  AffineExpr a = toAffine(expr.operands[0], context),
-             b = toAffine(expr.operands[1], context);
+  AffineExpr a = overSymbols(expr.operands[0], context),
+             b = overSymbols(expr.operands[1], context);
   if (expr.kind == Expr::Equal)
     return fact.constraints.push_back({a - b, holds ? Zero : NonZero});
   bool isStrict = (expr.kind == Expr::Less) == holds;

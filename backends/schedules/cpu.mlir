@@ -15,7 +15,9 @@ module attributes {transform.with_named_sequence} {
     %tile = transform.tune.knob<"tile"> = 32 from options = [8, 16, 32, 64, 128] -> !transform.param<i64>
     %jam = transform.tune.knob<"jam"> = 8 from options = [2, 4, 8, 16] -> !transform.param<i64>
 
-    // Elementwise chains become one op each, and then all is loops on buffers.
+    // Moves of data merge, elementwise chains become one op each, and then all is
+    // loops on buffers.
+    transform.nform.normalize %root to "tensor-algebra" if_possible
     transform.nform.normalize %root to "fused" if_possible
     transform.nform.normalize %root to "copy-free" if_possible
     transform.nform.normalize %root to "loops"

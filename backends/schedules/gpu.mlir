@@ -13,7 +13,9 @@ module attributes {transform.with_named_sequence} {
     %row_threads = transform.tune.knob<"row_threads"> = 256 from options = [32, 64, 128, 256, 512, 1024] -> !transform.param<i64>
     %threads = transform.tune.knob<"threads"> = 256 from options = [32, 64, 128, 256, 512, 1024] -> !transform.param<i64>
 
-    // Chains of elementwise ops become one op each, while they are on tensors.
+    // Moves of data merge, and chains of elementwise ops become one op each, while
+    // they are on tensors.
+    transform.nform.normalize %root to "tensor-algebra" if_possible
     transform.nform.normalize %root to "generic" if_possible
     transform.nform.normalize %root to "fused" if_possible
     transform.nform.lower %root to "bufferized"

@@ -33,6 +33,8 @@ private:
   Choices &choices;
   const GeneratedProgram &program;
   std::string text, target, next;
+  /// The handle to the module, which a pass on it consumes.
+  std::string root = "%root";
   TargetOp site;
   Numbers tiles;
   int64_t stepCount = 0;
@@ -151,7 +153,7 @@ std::string Script::expand(StringRef rest, StringRef name) {
     } else if (rest.consume_front("%")) {
       // The names of each step are its own.
       StringRef word = takeWord();
-      out += word == "root" ? "%root"
+      out += word == "root" ? root
              : word == "t"  ? target
                             : fill("%$0$1", {word, stepCount});
     } else if (rest.consume_front("@")) {
@@ -179,9 +181,9 @@ std::string Script::handleOf(const TargetOp &wanted, StringRef type,
     count += other.name == wanted.name;
   }
   std::string all = fill("%all$0", {stepCount});
-  text += fill("$0 = transform.structured.match ops{[\"$1\"]} in %root : "
+  text += fill("$0 = transform.structured.match ops{[\"$1\"]} in $3 : "
                "(!transform.any_op) -> $2\n",
-               {all, wanted.name, type});
+               {all, wanted.name, type, root});
   if (count <= 1 && isAlone)
     return all;
   // An overflow result would crash where there are fewer ops than results. The
@@ -196,13 +198,13 @@ std::string Script::handleOf(const TargetOp &wanted, StringRef type,
 bool Script::add(const Recipe &recipe) {
   ++stepCount;
   if (recipe.targets == "module") {
-    target = "%root";
+    target = root;
   } else if (recipe.targets == "func") {
     target = fill("%all$0", {stepCount});
     text += fill("$0 = transform.structured.match ops{[\"func.func\"]} "
                  "attributes {sym_name = \"$1\"} "
-                 "in %root : (!transform.any_op) -> !transform.any_op\n",
-                 {target, program.sample.entry});
+                 "in $2 : (!transform.any_op) -> !transform.any_op\n",
+                 {target, program.sample.entry, root});
   } else if (canContinue()) {
     if (!isTarget(site, recipe.targets))
       return false;
@@ -266,6 +268,8 @@ void Script::addPass(StringRef name) {
                       "convert-affine-for-to-gpu", "llvm-request-c-wrappers"},
                      name);
   add({"apply_registered_pass", isLocal ? "func" : "module", step});
+  if (step.starts_with("%r") && !isLocal)
+    root = fill("%r$0", {stepCount});
 }
 
 std::string Script::finish() const {

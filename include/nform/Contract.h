@@ -63,6 +63,8 @@ struct Skip {
   Types on = Any;
 };
 
+struct Schema;
+
 /// What a result handle holds.
 struct ResultShape {
   /// The name of its ops, `target` for that of operand 0's, or `any`.
@@ -120,6 +122,8 @@ struct Contract {
   std::vector<ResultShape> results;
   /// The term rules that it is made of, if it is.
   std::vector<std::string> rules;
+  /// What it does to a loop nest, whatever the body.
+  std::vector<std::shared_ptr<const Schema>> schemas;
   /// The operands whose handles it consumes.
   std::vector<unsigned> consumed;
   std::vector<Condition> conditions;

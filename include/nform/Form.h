@@ -14,6 +14,7 @@ namespace nform {
 
 struct TermRule;
 struct TermPattern;
+class Site;
 
 /// A decidable property, which holds of some IR if it holds at each op.
 struct Predicate {
@@ -27,6 +28,22 @@ struct Predicate {
   std::shared_ptr<const TermPattern> forbidden;
   /// It holds just where no rule of its form applies.
   bool isIrreducibility = false;
+  /// The ops that violate it, if a `forbid` or `allow` clause selects them.
+  std::vector<std::shared_ptr<const Site>> sites;
+  /// A rule that is made from the same search, and so applies to each violation
+  /// or says what obstructs it.
+  std::string repairedBy;
+
+  /// All that `check` looks at. Certificates of loop transforms count on it.
+  enum Sight : uint8_t {
+    Anything,
+    /// One op, and the ops that make its memrefs and tensors.
+    OneOp,
+    /// Which ops name which memrefs.
+    Names,
+    /// Loops, branches, and the arithmetic of bounds and subscripts.
+    Loops,
+  } sight = Anything;
 };
 
 /// What came of trying a rule at an op. Only `applied` changes the IR.

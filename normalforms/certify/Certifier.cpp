@@ -6,7 +6,7 @@
 #include "normalforms/certify/instances/Judge.h"
 #include "normalforms/certify/instances/Samples.h"
 #include "rewrite/Engine.h"
-#include "rewrite/language/TermParser.h"
+
 #include "support/Files.h"
 
 namespace nform::certify {
@@ -30,23 +30,12 @@ Certifier::Certifier(const Registry &registry, MLIRContext &context,
 
 Certifier::~Certifier() = default;
 
-static bool isElementwise(const Rule *rule) {
-  return rule->term && rule->term->elementwise;
-}
-
-/// Whether trees show all that decides where it matches.
-static bool isPlainTree(const TermPattern &pattern) {
-  return pattern.isTree && pattern.facts.empty();
-}
-
 /// Whether the symbolic proofs know all that the rule does.
 static bool isModelled(const Rule *rule) {
   return rule->term || rule->evaluatesConstants;
 }
 
-/// The soundness of those of the rules that need no examples.
-static Judgement proveEachSound(Algebra &algebra,
-                                ArrayRef<const Rule *> rules) {
+Judgement proveEachSound(Algebra &algebra, ArrayRef<const Rule *> rules) {
   Judgement verdict(Judgement::Proved);
   size_t proved = 0;
   SetVector<Type> types;
@@ -286,6 +275,16 @@ private:
       if (predicate->isIrreducibility) {
         verdict.details.emplace_back("the form holds where no rule applies");
         needsTests |= !llvm::all_of(form.rules, isModelled);
+      } else if (llvm::is_contained(llvm::map_range(all,
+                                                    [](const Rule *rule) {
+                                                      return StringRef(
+                                                          rule->name);
+                                                    }),
+                                    predicate->repairedBy)) {
+        verdict.conjoin({Judgement::Proved,
+                         "one search finds each violation and its repair"});
+        if (tested().covering.status == Judgement::Refuted)
+          verdict.conjoin(tested().covering);
       } else if (const TermPattern *pattern = predicate->forbidden.get()) {
         if (!pattern->isTree) {
           verdict.conjoin(testCovered(*pattern));
@@ -361,98 +360,6 @@ Certificate Certifier::certify(const Form &form) {
 std::optional<Finding> Certifier::findLoop(const Form &a, const Form &b) {
   Form together{.extends = {&a, &b}};
   return certify::findLoop(*algebra, RuleSystem(together.allRules()));
-}
-
-/// The patterns of which the form allows no match.
-static std::vector<const TermPattern *>
-forbiddenBy(const Form &owner, const Predicate &predicate) {
-  std::vector<const TermPattern *> patterns;
-  if (predicate.forbidden)
-    patterns = {predicate.forbidden.get()};
-  if (predicate.isIrreducibility && llvm::all_of(owner.rules, isElementwise))
-    for (const Rule *rule : owner.rules)
-      patterns.push_back(rule->term.get());
-  if (!llvm::all_of(llvm::make_pointee_range(patterns), isPlainTree))
-    patterns.clear();
-  return patterns;
-}
-
-Judgement Certifier::keeps(const RuleTransform &transform, const Form &form,
-                           bool holdsBefore) {
-  RuleSystem system(transform.rules);
-  std::vector<const TermPattern *> absent, patterns;
-  Judgement verdict(Judgement::Proved);
-  for (const Form *part : form.lineage())
-    for (const Predicate *predicate : part->predicates) {
-      std::vector<const TermPattern *> some = forbiddenBy(*part, *predicate);
-      llvm::append_range(patterns, some);
-      // A rule whose result has no value does not apply, though it matches.
-      if (predicate->forbidden)
-        llvm::append_range(absent, some);
-      if (some.empty() && verdict.status == Judgement::Proved)
-        verdict = Judgement::undecided(
-            transform.position, "'" + form.name + "' has the predicate '" +
-                                    predicate->name +
-                                    "', which is no pattern: it is checked on "
-                                    "each payload instead");
-    }
-  for (const TermPattern *pattern : patterns) {
-    Judgement one = proveCovered(*algebra, system, *pattern, {}, nullptr);
-    if (one.status != Judgement::Proved && holdsBefore)
-      one = proveNeverMade(*algebra, system, *pattern, absent);
-    if (!pattern->elementwise)
-      one.conjoin({Judgement::Tested, "attributes and shapes are left out"});
-    verdict.conjoin(one);
-  }
-  if (verdict.status == Judgement::Proved)
-    verdict.details.push_back(counted(patterns.size(), "forbidden pattern"));
-  return verdict;
-}
-
-Certificate Certifier::certify(const RuleTransform &transform) {
-  Certificate certificate{transform.name};
-  auto &verdicts = certificate.verdicts;
-  if (transform.rules.empty() ||
-      !llvm::all_of(transform.rules, [](const Rule *rule) {
-        return isElementwise(rule) && isPlainTree(*rule->term);
-      })) {
-    verdicts.emplace_back(
-        "promises",
-        Judgement::undecided(
-            transform.position,
-            "'" + transform.name +
-                "' is not made of elementwise term rules, so nothing is proved "
-                "for all payloads; 'lint --payload' checks it on each one"));
-    return certificate;
-  }
-  RuleSystem system(transform.rules);
-  verdicts.emplace_back("sound", proveEachSound(*algebra, transform.rules));
-  verdicts.emplace_back("terminating", proveTerminating(*algebra, system));
-  for (const Form *form : transform.established)
-    verdicts.emplace_back(
-        "establishes " + form->name,
-        keeps(transform, *form,
-              llvm::any_of(transform.required, [&](const Form *required) {
-                return required->implies(*form);
-              })));
-  for (const Form *form : transform.preserved)
-    verdicts.emplace_back("preserves " + form->name,
-                          keeps(transform, *form, true));
-  for (const std::string &name : transform.removed) {
-    Lexer lexer(transform.position.file, name);
-    Judgement verdict = Judgement::undecided(
-        transform.position, "'" + name + "' is not one elementwise op");
-    if (signatureOf(name))
-      verdict = proveCovered(*algebra, system, *parsePattern(lexer, nullptr),
-                             {}, nullptr);
-    for (Finding &finding : verdict.findings) {
-      finding.position = transform.position;
-      for (Finding &note : finding.notes)
-        note.position = transform.position;
-    }
-    verdicts.emplace_back("removes " + name, verdict);
-  }
-  return certificate;
 }
 
 } // namespace nform::certify

@@ -33,7 +33,8 @@ public:
   /// verdicts speak for the rules and predicates that it declares, and for how
   /// they go with those it inherits; the latter have their own certificates.
   Certificate certify(const Form &form);
-  /// Says whether the rules are sound and terminating, and keep each promise.
+  /// Says whether the rules are sound and terminating, and keep each promise. A
+  /// promise that it can neither prove nor refute is undecided.
   Certificate certify(const RuleTransform &transform);
 
   /// A term that the rules of the two forms together rewrite for ever.
@@ -41,8 +42,6 @@ public:
 
 private:
   class FormCheck;
-  Judgement keeps(const RuleTransform &transform, const Form &form,
-                  bool holdsBefore);
 
   const Registry &registry;
   Options options;

@@ -140,8 +140,10 @@ namespace {
 class MatchMaker {
 public:
   MatchMaker(Algebra &algebra, const RuleSystem &rules,
-             const TermPattern &pattern, ArrayRef<const TermPattern *> absent)
-      : algebra(algebra), rules(rules), pattern(pattern), absent(absent) {}
+             const TermPattern &pattern, ArrayRef<const TermPattern *> absent,
+             bool wasAbsentAtRoot)
+      : algebra(algebra), rules(rules), pattern(pattern), absent(absent),
+        wasAbsentAtRoot(wasAbsentAtRoot) {}
 
   Judgement run() {
     std::vector<Instance> matches = algebra.instances(pattern, "d");
@@ -233,8 +235,10 @@ private:
   }
 
   void judge(const Rule &rule, const Tree &before, const z3::expr &condition) {
-    const Decision &possible =
-        algebra.refute(condition && !anyMatchesWithin(algebra, absent, before));
+    const Decision &possible = algebra.refute(
+        condition && !anyMatchesWithin(algebra, absent, before) &&
+        !(wasAbsentAtRoot ? anyMatches(algebra, &pattern, before)
+                          : algebra.truth(false)));
     if (possible.answer == Decision::Valid)
       return;
     std::string claim =
@@ -262,6 +266,7 @@ private:
   const RuleSystem &rules;
   const TermPattern &pattern;
   ArrayRef<const TermPattern *> absent;
+  bool wasAbsentAtRoot;
   Judgement verdict{Judgement::Proved};
 };
 
@@ -269,9 +274,10 @@ private:
 
 Judgement proveNeverMade(Algebra &algebra, RuleSystem rules,
                          const TermPattern &pattern,
-                         ArrayRef<const TermPattern *> absent) {
+                         ArrayRef<const TermPattern *> absent,
+                         bool wasAbsentAtRoot) {
   rules.sharesOps = false;
-  return MatchMaker(algebra, rules, pattern, absent).run();
+  return MatchMaker(algebra, rules, pattern, absent, wasAbsentAtRoot).run();
 }
 
 } // namespace nform::certify

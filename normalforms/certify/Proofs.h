@@ -7,6 +7,17 @@
 /// What can be proved or refuted about term rules, for all terms.
 namespace nform::certify {
 
+inline bool isElementwise(const Rule *rule) {
+  return rule->term && rule->term->elementwise;
+}
+
+/// Whether trees show all that decides where it matches.
+inline bool isPlainTree(const TermPattern &pattern) {
+  return pattern.isTree && pattern.facts.empty();
+}
+
+/// The soundness of those of the rules that are elementwise.
+Judgement proveEachSound(Algebra &algebra, ArrayRef<const Rule *> rules);
 /// Whether the result of an elementwise rule refines its pattern, at each type.
 Judgement proveSound(Algebra &algebra, const Rule &rule);
 /// The same for one instance of its pattern.
@@ -38,10 +49,12 @@ std::optional<Finding> findShadow(Algebra &algebra, const Rule &rule,
                                   ArrayRef<const Rule *> earlier);
 
 /// Whether `rules` can make a match of `pattern` in code that has no match of
-/// any of the `absent` patterns.
+/// any of the `absent` patterns, nor with `wasAbsentAtRoot` one of `pattern` at
+/// the op where it is made.
 Judgement proveNeverMade(Algebra &algebra, RuleSystem rules,
                          const TermPattern &pattern,
-                         ArrayRef<const TermPattern *> absent);
+                         ArrayRef<const TermPattern *> absent,
+                         bool wasAbsentAtRoot);
 
 } // namespace nform::certify
 

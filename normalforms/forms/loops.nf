@@ -71,7 +71,8 @@ form forall-nest {
 
 form perfect-nest {
   summary "All loops are sequential, and one that holds a loop holds nothing else"
-  require perfectly-nested, sequential-loops
+  require perfectly-nested
+  forbid affine.parallel, scf.parallel, scf.forall as sequential-loops else "this loop is parallel"
   use sequentialize
   use hoist-from-nest, distribute-nest, carry-in-memory, sink-value, expand-scalar
   use spill-value, hoist-scratch, sink-condition, sink-under-guard

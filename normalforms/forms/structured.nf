@@ -2,7 +2,8 @@ version 1
 
 form generic {
   summary "Linalg ops are generic"
-  require no-named-linalg
+  forbid linalg.* except (linalg.generic, linalg.yield, linalg.index)
+    as no-named-linalg else "$op is not a linalg.generic"
   use decompose, generalize
   measure named-linalg-count
   obstruction "a linalg op that is no loop nest, and has no decomposition that is proved right"

@@ -1,4 +1,5 @@
 #include "normalforms/Builtin.h"
+#include "normalforms/loops/Loop.h"
 #include "normalforms/loops/forms/Forms.h"
 #include "support/IndexWidth.h"
 
@@ -22,6 +23,14 @@ void addLoopRule(Registry &registry, Rule rule) {
     return apply(op, rewriter, workspace);
   };
   registry.add(std::move(rule));
+}
+
+void addLoopRepair(Registry &registry, RepairNames names, FindRepair find,
+                   Predicate::Sight sight) {
+  auto [predicate, rule] = makeRepair(names, Loop::opNames(), find);
+  predicate.sight = sight;
+  registry.add(std::move(predicate));
+  addLoopRule(registry, std::move(rule));
 }
 
 void registerLoopForms(Registry &registry) {

@@ -5,9 +5,6 @@
 
 namespace nform {
 
-/// Whether an operand, a result or an argument of `op` is a tensor.
-bool touchesTensors(Operation *op);
-
 /// Takes a module to the named form, or says why not and leaves it in any
 /// state.
 using StageLowering = std::optional<Finding> (*)(ModuleOp, StringRef form,
@@ -17,7 +14,7 @@ using StageLowering = std::optional<Finding> (*)(ModuleOp, StringRef form,
 /// then they are obstructed.
 void provideStageLowering(StageLowering lowering);
 
-/// Adds the predicates and rules of `bufferized`, `loops` and `llvm`.
+/// Adds the rules of `bufferized`, `loops` and `llvm`.
 void registerStageForms(Registry &registry);
 
 } // namespace nform

@@ -83,15 +83,6 @@ RuleResult decompose(Operation *op, RewriterBase &rewriter,
 
 void registerGeneric(Registry &registry) {
   registry.add(
-      Predicate{"no-named-linalg",
-                "Each linalg op is a linalg.generic",
-                {},
-                [](Operation *op, Workspace &) -> std::optional<Finding> {
-                  if (isNamedLinalgOp(op))
-                    return aboutOp(op, "is not a linalg.generic");
-                  return std::nullopt;
-                }});
-  registry.add(
       Rule{"generalize",
            "Spells a named linalg op as a generic with the same maps and body",
            {},

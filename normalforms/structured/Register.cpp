@@ -14,27 +14,6 @@ void registerStructuredForms(Registry &registry) {
   registerAllocations(registry);
 }
 
-void addRepair(Registry &registry, RepairNames names,
-               std::vector<std::string> roots, FindRepair find) {
-  registry.add(Predicate{
-      names.predicate.str(), names.holds.str(), roots,
-      [find](Operation *op, Workspace &workspace) -> std::optional<Finding> {
-        if (std::optional<Repair> repair = find(op, workspace))
-          return std::move(repair->violation);
-        return std::nullopt;
-      }});
-  registry.add(
-      Rule{names.rule.str(), names.does.str(), roots,
-           [find](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-             std::optional<Repair> repair = find(op, workspace);
-             if (repair && repair->obstruction)
-               return RuleResult::blocked(std::move(*repair->obstruction));
-             if (repair)
-               repair->apply(rewriter);
-             return appliedIf(repair.has_value());
-           }});
-}
-
 void addCount(Registry &registry, StringRef name, StringRef summary,
               uint64_t (*weigh)(Operation *)) {
   registry.add(

@@ -1,6 +1,7 @@
 #ifndef NFORM_NORMALFORMS_STRUCTURED_STRUCTURED_H
 #define NFORM_NORMALFORMS_STRUCTURED_STRUCTURED_H
 
+#include "normalforms/Repair.h"
 #include "normalforms/fold/Fold.h"
 #include "normalforms/fold/Rules.h"
 #include "normalforms/loops/Loop.h"
@@ -18,23 +19,6 @@ void registerStaticTiles(Registry &registry);
 void registerInRegisters(Registry &registry);
 void registerCopies(Registry &registry);
 void registerAllocations(Registry &registry);
-
-/// A violation, with the edit that removes it or the reason that none does.
-struct Repair {
-  Finding violation;
-  std::function<void(RewriterBase &)> apply;
-  std::optional<Finding> obstruction;
-};
-/// Looks for a violation at an op, and leaves the IR alone.
-using FindRepair = std::optional<Repair> (*)(Operation *op, Workspace &);
-
-/// The names of a predicate and of the rule that mends it.
-struct RepairNames {
-  StringRef predicate, holds, rule, does;
-};
-/// Registers both from one search, so that they cannot disagree.
-void addRepair(Registry &registry, RepairNames names,
-               std::vector<std::string> roots, FindRepair find);
 
 /// Registers a measure that sums `weigh` over all ops.
 void addCount(Registry &registry, StringRef name, StringRef summary,

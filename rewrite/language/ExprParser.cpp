@@ -294,10 +294,14 @@ StringRef spellingOf(Expr::Kind kind) {
   return kind == Expr::Not ? "not" : kind == Expr::Real ? "." : "~";
 }
 
-Expr parseWholeExpr(StringRef text, NameParser parseName) {
+Expr parseExpr(Lexer &lexer, NameParser parseName) {
   constexpr size_t maxParts = 500;
+  return ExprParser(lexer, parseName, maxParts).parse();
+}
+
+Expr parseWholeExpr(StringRef text, NameParser parseName) {
   Lexer lexer("", text);
-  Expr expr = ExprParser(lexer, parseName, maxParts).parse();
+  Expr expr = parseExpr(lexer, parseName);
   if (!lexer.atEnd())
     lexer.expected("an operator");
   return expr;

@@ -14,7 +14,9 @@ Expr parseLiteral(Lexer &lexer);
 /// Reads a name that stands for a number, and returns the slot for it.
 using NameParser = function_ref<unsigned(Lexer &)>;
 
-/// Reads all of `text` as one expression, whose names are `Expr::Constant`s.
+/// Reads an expression whose names are `Expr::Constant`s.
+Expr parseExpr(Lexer &lexer, NameParser parseName);
+/// Reads all of `text` as one.
 Expr parseWholeExpr(StringRef text, NameParser parseName);
 
 /// The operator or function as it is written, for an error.

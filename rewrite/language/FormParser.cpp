@@ -87,12 +87,7 @@ void FormParser::parseClause(Lexer &lexer, Draft &draft) {
   } else if (lexer.consume("require")) {
     lexer.parseList([&] { parseRequire(lexer, draft); });
   } else if (lexer.consume("forbid")) {
-    lexer.parseList([&] {
-      draft.predicates.emplace_back(
-          [this, &form, site = Site::parse(lexer, context)] {
-            addPredicate(form, site.forbid());
-          });
-    });
+    parseForbid(lexer, draft);
   } else if (lexer.consume("allow")) {
     lexer.parseList([&] { draft.allowed.parseMember(lexer, context); });
   } else if (lexer.consume("summary")) {
@@ -160,6 +155,29 @@ void FormParser::parseUse(Lexer &lexer, Draft &draft) {
   else
     at.fail(registry.families.unknown(word));
   draft.references.emplace_back([=] { llvm::for_each(rules, add); });
+}
+
+void FormParser::parseForbid(Lexer &lexer, Draft &draft) {
+  Form &form = draft.form;
+  std::vector<Site> sites;
+  lexer.parseList([&] { sites.push_back(Site::parse(lexer, context)); });
+  std::string name =
+      lexer.consume("as") ? parseNewName(lexer, registry.predicates) : "";
+  std::string message =
+      lexer.consume("else") ? lexer.parseString("a message") : "";
+  if (name.empty()) {
+    draft.predicates.emplace_back([this, &form, sites, message] {
+      for (const Site &site : sites)
+        addPredicate(form, Site::forbid(site, message));
+    });
+    return;
+  }
+  Predicate predicate = Site::forbid(sites, message);
+  predicate.name = name;
+  draft.predicates.emplace_back(
+      [&form, named = registry.add(std::move(predicate))] {
+        form.predicates.push_back(named);
+      });
 }
 
 void FormParser::parseRequire(Lexer &lexer, Draft &draft) {
@@ -251,7 +269,7 @@ Declared FormParser::finish() {
     for (auto &add : draft.predicates)
       add();
     if (!draft.allowed.text().empty())
-      addPredicate(form, allowOnly(draft.allowed), "allowed");
+      addPredicate(form, Site::forbid(Site::allBut(draft.allowed)), "allowed");
     // Rules run only where a predicate fails, so they would be idle otherwise.
     if (form.predicates.empty() && !form.rules.empty() &&
         llvm::all_of(form.rules, [](const Rule *rule) {

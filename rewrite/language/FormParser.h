@@ -37,6 +37,7 @@ private:
   };
 
   void parseClause(Lexer &lexer, Draft &draft);
+  void parseForbid(Lexer &lexer, Draft &draft);
   void parseRequire(Lexer &lexer, Draft &draft);
   void parseUse(Lexer &lexer, Draft &draft);
   const Rule *parseFamilyMember(Lexer &lexer, const RuleFamily &family);

@@ -7,6 +7,7 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallSet.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace nform {
@@ -55,6 +56,32 @@ bool OpSet::contains(Operation *op) const {
   });
 }
 
+bool OpSet::containsAll(StringRef name) const {
+  return llvm::any_of(members,
+                      [&](StringRef member) { return namesOp(member, name); });
+}
+
+bool OpSet::mayContain(StringRef name) const {
+  return containsAll(name) || llvm::any_of(members, [&](StringRef member) {
+           if (member != "loop")
+             return namesOp(name, member);
+           return llvm::any_of(
+               ArrayRef<StringRef>{"affine.for", "affine.parallel", "scf.for",
+                                   "scf.forall", "scf.parallel", "scf.while"},
+               [&](StringRef loop) { return namesOp(name, loop); });
+         });
+}
+
+bool touchesTensors(Operation *op) {
+  auto anyTensor = [](TypeRange types) {
+    return llvm::any_of(types, llvm::IsaPred<TensorType>);
+  };
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    return anyTensor(function.getArgumentTypes()) ||
+           anyTensor(function.getResultTypes());
+  return anyTensor(op->getOperandTypes()) || anyTensor(op->getResultTypes());
+}
+
 std::string OpSet::text() const { return llvm::join(members, ", "); }
 
 bool Site::Nesting::holdsAt(Operation *op) const {
@@ -95,9 +122,9 @@ bool Site::continuesOps(Lexer lexer, MLIRContext *context) const {
     return false;
   OpSet item;
   item.parseMember(lexer, context);
-  bool isPattern =
-      llvm::any_of(ArrayRef<StringRef>{"(", "<", "{", ":", "if"},
-                   [&](StringRef token) { return lexer.at(token); });
+  bool isPattern = llvm::any_of(
+      ArrayRef<StringRef>{"(", "<", "{", ":", "if", "except", "on"},
+      [&](StringRef token) { return lexer.at(token); });
   if (isPattern ||
       (nestings.back().kind != Nesting::Holding && !item.canHoldOps(context)))
     return false;
@@ -114,6 +141,15 @@ Site Site::parse(Lexer &lexer, MLIRContext *context) {
     site.ops.parseMember(lexer, context);
   else
     site.pattern = parsePattern(lexer, context);
+  if (lexer.consume("except")) {
+    lexer.expect("(");
+    lexer.parseList([&] { site.exceptions.parseMember(lexer, context); });
+    lexer.expect(")");
+  }
+  if (lexer.consume("on")) {
+    lexer.expect("tensors");
+    site.isOnTensors = true;
+  }
   while (std::optional<Nesting> nesting = Nesting::parse(lexer, context)) {
     site.nestings.push_back(std::move(*nesting));
     while (site.continuesOps(lexer, context)) {
@@ -127,6 +163,9 @@ Site Site::parse(Lexer &lexer, MLIRContext *context) {
 
 bool Site::selects(Operation *op, Workspace &workspace) const {
   return (pattern ? matches(*pattern, op, workspace) : ops.contains(op)) &&
+         !exceptions.contains(op) && (!isOnTensors || touchesTensors(op)) &&
+         !(sparesStructure && (isa<ModuleOp, FunctionOpInterface>(op) ||
+                               op->hasTrait<OpTrait::IsTerminator>())) &&
          llvm::all_of(nestings, [&](const Nesting &nesting) {
            return nesting.holdsAt(op);
          });
@@ -138,17 +177,84 @@ std::vector<std::string> Site::roots() const {
   return pattern->roots();
 }
 
-Predicate Site::forbid() const {
-  auto check = [*this](Operation *op,
-                       Workspace &workspace) -> std::optional<Finding> {
-    if (!selects(op, workspace))
+bool Site::maySee(StringRef name) const {
+  bool maySelect =
+      pattern
+          ? llvm::any_of(roots(),
+                         [&](StringRef root) { return namesOp(name, root); })
+          : ops.mayContain(name);
+  return (maySelect && !exceptions.containsAll(name)) ||
+         llvm::any_of(nestings, [&](const Nesting &nesting) {
+           return nesting.kind == Nesting::Holding &&
+                  nesting.ops.mayContain(name);
+         });
+}
+
+bool Site::selectsAll(StringRef name) const {
+  return !pattern && !isOnTensors && ops.containsAll(name) &&
+         !exceptions.mayContain(name) &&
+         llvm::none_of(nestings, [](const Nesting &nesting) {
+           return nesting.kind == Nesting::Holding;
+         });
+}
+
+bool Site::seesOperands() const {
+  if (!pattern)
+    return false;
+  llvm::SmallSet<unsigned, 4> slots;
+  return !pattern->facts.empty() || !pattern->conditions.empty() ||
+         !pattern->root.lists.empty() || !pattern->root.regions.empty() ||
+         llvm::any_of(pattern->root.operands, [&](const RuleTerm &operand) {
+           return operand.kind != RuleTerm::Variable ||
+                  !slots.insert(operand.slot).second;
+         });
+}
+
+Site Site::allBut(OpSet ops) {
+  Site site;
+  Lexer all("", "*");
+  site.ops.parseMember(all, nullptr);
+  site.text = ops.text();
+  site.exceptions = std::move(ops);
+  site.sparesStructure = true;
+  return site;
+}
+
+Predicate Site::forbid(ArrayRef<Site> sites, StringRef message) {
+  Predicate predicate;
+  SmallVector<StringRef> texts;
+  for (const Site &site : sites) {
+    predicate.sites.push_back(std::make_shared<Site>(site));
+    texts.push_back(site.text);
+    llvm::append_range(predicate.roots, site.roots());
+  }
+  if (llvm::any_of(sites, [](const Site &site) { return !site.pattern; }))
+    predicate.roots.clear();
+  const Site &first = sites.front();
+  predicate.summary =
+      (first.sparesStructure ? "allow " : "forbid ") + llvm::join(texts, ", ");
+  if (sites.size() == 1 && first.nestings.empty() && !first.isOnTensors &&
+      first.exceptions == OpSet())
+    predicate.forbidden = first.pattern;
+  std::string text =
+      !message.empty() ? message.str()
+      : first.sparesStructure
+          ? "$op is not among the allowed ops: " + first.text
+          : "$op is forbidden here, by '" + predicate.summary + "'";
+  predicate.check = [sites = predicate.sites,
+                     text](Operation *op,
+                           Workspace &workspace) -> std::optional<Finding> {
+    if (llvm::none_of(sites,
+                      [&](auto &site) { return site->selects(op, workspace); }))
       return std::nullopt;
-    return Finding::error(op->getLoc(),
-                          formatv("'{0}' is forbidden here, by 'forbid {1}'",
-                                  op->getName(), text));
+    auto [head, tail] = StringRef(text).split("$op");
+    return Finding::error(
+        op->getLoc(),
+        head == text
+            ? text
+            : (head + "'" + op->getName().getStringRef() + "'" + tail).str());
   };
-  return {"", "forbid " + text, roots(), check,
-          nestings.empty() ? pattern : nullptr};
+  return predicate;
 }
 
 Predicate Site::narrow(const Predicate &predicate) const {
@@ -160,18 +266,6 @@ Predicate Site::narrow(const Predicate &predicate) const {
     return predicate.check(op, workspace);
   };
   return {"", "require " + predicate.name + " at " + text, roots(), check};
-}
-
-Predicate allowOnly(OpSet ops) {
-  auto check = [ops](Operation *op, Workspace &) -> std::optional<Finding> {
-    if (isa<ModuleOp, FunctionOpInterface>(op) ||
-        op->hasTrait<OpTrait::IsTerminator>() || ops.contains(op))
-      return std::nullopt;
-    return Finding::error(op->getLoc(),
-                          formatv("'{0}' is not among the allowed ops: {1}",
-                                  op->getName(), ops.text()));
-  };
-  return {"", "allow " + ops.text(), {}, check};
 }
 
 Predicate noRuleApplies(ArrayRef<const Rule *> rules) {

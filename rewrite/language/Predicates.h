@@ -18,6 +18,10 @@ public:
   void parseMember(Lexer &lexer, MLIRContext *context);
 
   bool contains(Operation *op) const;
+  /// Whether an op of this name may be one. `dialect.*` stands for any of it.
+  bool mayContain(StringRef name) const;
+  /// Whether each is.
+  bool containsAll(StringRef name) const;
   bool operator==(const OpSet &) const = default;
   /// Whether one of the ops can have a region. True if there is no context.
   bool canHoldOps(MLIRContext *context) const;
@@ -32,12 +36,24 @@ class Site {
 public:
   static Site parse(Lexer &lexer, MLIRContext *context);
 
-  /// Violated by each op that is selected.
-  Predicate forbid() const;
+  /// All ops but these, modules, functions and terminators.
+  static Site allBut(OpSet ops);
+
+  /// Violated by each op that one of the sites selects. `$op` in `message`
+  /// stands for its name.
+  static Predicate forbid(ArrayRef<Site> sites, StringRef message = "");
   /// `predicate`, at only the ops that are selected.
   Predicate narrow(const Predicate &predicate) const;
 
-private:
+  bool selects(Operation *op, Workspace &workspace) const;
+  /// Whether it may select an op of this name, or one that holds such an op.
+  bool maySee(StringRef name) const;
+  /// Whether an op of this name is sure to be selected if another is, at the
+  /// same place.
+  bool selectsAll(StringRef name) const;
+  /// Whether it looks past an op, at what makes its operands.
+  bool seesOperands() const;
+
   struct Nesting {
     enum Kind { Inside, Outside, Holding };
     Kind kind;
@@ -49,21 +65,27 @@ private:
     static std::optional<Nesting> parse(Lexer &lexer, MLIRContext *context);
   };
 
+  /// If null, `ops` selects.
+  std::shared_ptr<const TermPattern> pattern;
+  OpSet ops, exceptions;
+  /// It selects only ops that take or give a tensor.
+  bool isOnTensors = false;
+  std::vector<Nesting> nestings;
+  std::string text;
+
+private:
   /// Whether a comma is next, and after it one more op of the last condition
   /// and not the next item of the clause.
   bool continuesOps(Lexer lexer, MLIRContext *context) const;
-  bool selects(Operation *op, Workspace &workspace) const;
+
   std::vector<std::string> roots() const;
 
-  /// If null, `ops` selects.
-  std::shared_ptr<const TermPattern> pattern;
-  OpSet ops;
-  std::vector<Nesting> nestings;
-  std::string text;
+  /// It is that of an `allow` clause.
+  bool sparesStructure = false;
 };
 
-/// Violated by each op outside the set, bar modules, functions and terminators.
-Predicate allowOnly(OpSet ops);
+/// Whether an op or a function takes or gives a tensor.
+bool touchesTensors(Operation *op);
 
 /// Violated where one of the rules applies. Each must have `wouldApply`.
 Predicate noRuleApplies(ArrayRef<const Rule *> rules);

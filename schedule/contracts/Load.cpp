@@ -1,6 +1,7 @@
 #include "schedule/contracts/Load.h"
 
 #include "rewrite/language/Loader.h"
+#include "schedule/schemas/Schema.h"
 #include "support/InputError.h"
 
 namespace nform {
@@ -114,6 +115,8 @@ void ContractParser::parseClause() {
     condition.text = lexer.parseString("a condition");
     if (lexer.consume("else"))
       condition.reason = lexer.parseString("a reason");
+  } else if (lexer.consume("schema")) {
+    contract.schemas.push_back(std::make_shared<Schema>(Schema::parse(lexer)));
   } else if (lexer.consume("use")) {
     lexer.parseList([&] {
       Lexer at = lexer;

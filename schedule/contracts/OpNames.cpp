@@ -1,6 +1,6 @@
 // Which ops the clauses of a contract are about.
 
-#include "normalforms/stages/Stages.h"
+#include "rewrite/language/Predicates.h"
 #include "schedule/contracts/Load.h"
 
 namespace nform {

@@ -37,8 +37,15 @@ contract op transform.apply_cse, transform.apply_dce {
   preserves bufferized, loops, llvm, generic, unit-dim-free, static-tiles, view-free, zero-based
 }
 
-contract pass cse, symbol-dce, sccp {
-  summary "Erases repeated, dead or constant ops"
+// A constant condition may leave a view where a choice of views was.
+contract pass sccp {
+  summary "Propagates constants"
+  enables folded
+  preserves bufferized, loops, llvm, generic
+}
+
+contract pass cse, symbol-dce {
+  summary "Erases repeated or dead ops"
   enables folded
   preserves bufferized, loops, llvm, generic, view-free
 }

@@ -38,7 +38,13 @@ public:
   std::vector<Breach> check(const ScheduleStep &step, ModuleOp payload) const;
 
 private:
+  /// Those of the contract's forms that the payload is in.
+  std::vector<std::string> formsHeldBy(ModuleOp payload,
+                                       const Contract &contract) const;
+
   const LintSetup &setup;
+  /// The payload before a step that has schemas, and loops as its targets.
+  OwningOpRef<ModuleOp> before;
   /// The forms that the whole payload was in, of those that are to be kept.
   std::vector<std::string> held;
 };

@@ -1,10 +1,12 @@
-#include "normalforms/stages/Stages.h"
+#include "normalforms/loops/Loop.h"
 #include "rewrite/Engine.h"
 #include "rewrite/Registry.h"
+#include "rewrite/language/Predicates.h"
 #include "schedule/ScheduleState.h"
 #include "schedule/contracts/Load.h"
 #include "schedule/lint/PayloadRun.h"
 #include "schedule/lint/Trace.h"
+#include "schedule/schemas/Application.h"
 
 namespace nform {
 
@@ -14,17 +16,27 @@ static CheckResult checkOnce(Operation *root, StringRef form,
   return check(root, setup.forms.forms.get(form), workspace, /*limit=*/1);
 }
 
+std::vector<std::string>
+PostConditions::formsHeldBy(ModuleOp payload, const Contract &contract) const {
+  std::vector<std::string> forms;
+  for (const Form &form : setup.forms.forms.all())
+    if (contract.preserves(form.name) &&
+        checkOnce(payload, form.name, setup).outcome == Outcome::Passed)
+      forms.push_back(form.name);
+  return forms;
+}
+
 PostConditions::PostConditions(const ScheduleStep &step, ModuleOp payload,
                                const LintSetup &setup)
     : setup(setup) {
-  if (!step.contract ||
-      (isBuiltin(*step.contract) && !setup.checkAllContracts) ||
-      skipsPartOf(*step.contract, payload))
+  if (!step.contract || skipsPartOf(*step.contract, payload))
     return;
-  for (const Form &form : setup.forms.forms.all())
-    if (step.contract->preserves(form.name) &&
-        checkOnce(payload, form.name, setup).outcome == Outcome::Passed)
-      held.push_back(form.name);
+  if (!step.contract->schemas.empty() &&
+      llvm::all_of(opsAt(step.operands, 0),
+                   [](Operation *op) { return Loop::of(op); }))
+    before = payload.clone();
+  if (!isBuiltin(*step.contract) || setup.checkAllContracts)
+    held = formsHeldBy(payload, *step.contract);
 }
 
 /// An op in the step's target that its contract says it removes. A terminator
@@ -84,7 +96,18 @@ PostConditions::check(const ScheduleStep &step, ModuleOp payload) const {
       if (!skipsPartOf(contract, root))
         expectForm(root, clause.form, "establish");
   }
-  for (const std::string &form : held)
+  // What is proved of a schema does not hold of an application that fits none.
+  Operation *misfit =
+      before ? findMisfit(contract.schemas, before.get(), payload) : nullptr;
+  if (misfit && !isBuiltin(contract))
+    findings.push_back(
+        {findingAt(step.op, Severity::Warning, "off-schema",
+                   "what " + stepName(step.op) +
+                       " does here fits none of its schemas")
+             .addNote(misfit->getLoc(),
+                      "this op is in other loops than they say")});
+  for (const std::string &form :
+       misfit && !isOnTrial ? formsHeldBy(before.get(), contract) : held)
     expectForm(payload, form, "preserve");
   // What a conversion of upstream leaves is reported once, as a leftover.
   if (Operation *survivor = isOnTrial ? findSurvivor(step) : nullptr)

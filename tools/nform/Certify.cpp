@@ -1,3 +1,4 @@
+#include "fuzz/Promises.h"
 #include "normalforms/certify/Certifier.h"
 #include "schedule/contracts/Load.h"
 #include "support/Files.h"
@@ -30,35 +31,44 @@ static SmallVector<Type> typesToProveAt(Invocation &invocation) {
   return types;
 }
 
-static certify::RuleTransform describeContract(const Registry &registry,
-                                               StringRef name) {
-  ContractTable table = loadContracts(registry);
+/// A user's contract comes before a built-in one of the same name.
+static std::vector<const Contract *> contractsNamed(const ContractTable &table,
+                                                    StringRef name) {
   SmallVector<std::string> names;
-  const Contract *contract = nullptr;
+  std::vector<const Contract *> found;
   for (const Contract *known : table.all()) {
     names.push_back(known->name);
-    if (known->name == name && (!contract || isBuiltin(*contract)))
-      contract = known;
+    if (name == "all")
+      found.push_back(known);
+    else if (known->name == name.ltrim('@') &&
+             (found.empty() || isBuiltin(*found[0])))
+      found = {known};
   }
-  if (!contract)
+  if (found.empty())
     throw InputError({}, "unknown contract '" + name + "'" +
                              suggestName(name, names));
+  return found;
+}
 
-  certify::RuleTransform transform{contract->name, contract->position};
-  for (const std::string &rule : contract->rules)
-    transform.rules.push_back(&registry.rules.get(rule));
-  for (const FormClause &clause : contract->required)
-    if (!clause.preferred && clause.onlyWith.empty() && clause.handle == 0)
-      transform.required.push_back(&registry.forms.get(clause.form));
-  for (const FormClause &clause : contract->established)
-    transform.established.push_back(&registry.forms.get(clause.form));
-  for (const Form &form : registry.forms.all())
-    if (contract->preserves(form.name))
-      transform.preserved.push_back(&form);
-  for (const std::string &op : contract->removed)
-    if (removesOp(*contract, op))
-      transform.removed.push_back(op);
-  return transform;
+static std::vector<Certificate> certifyContracts(Invocation &invocation,
+                                                 Certifier &certifier,
+                                                 const Registry &registry) {
+  fuzz::Campaign campaign{.options = invocation.options,
+                          .seed = invocation.number("--seed", 1)};
+  if (invocation.has("--runs"))
+    campaign.runs = std::max<uint64_t>(invocation.number("--runs", 1), 1);
+  if (invocation.has("--schedule"))
+    campaign.subjects = {
+        {fuzz::SubjectName::Schedule, invocation.sole("--schedule")}};
+  std::vector<Certificate> certificates;
+  for (const std::string &name : invocation.values("--contract")) {
+    ContractTable table = loadContracts(registry);
+    for (const Contract *contract : contractsNamed(table, name))
+      certificates.push_back(
+          certify::certifyContract(*contract, campaign, certifier, registry,
+                                   table, invocation.context()));
+  }
+  return certificates;
 }
 
 /// The forms that a file declares, and one more for its rules that are in none.
@@ -93,7 +103,7 @@ static void printTable(Invocation &invocation, ArrayRef<Certificate> all) {
 
 static Outcome reportCertificates(Invocation &invocation,
                                   ArrayRef<Certificate> all) {
-  bool asTable = invocation.has("--table");
+  bool asTable = invocation.has("--table") && !invocation.has("--contract");
   if (asTable)
     printTable(invocation, all);
   Outcome outcome = Outcome::Proved;
@@ -154,9 +164,8 @@ static Outcome runCertify(Invocation &invocation) {
                       typesToProveAt(invocation));
   for (const std::string &path : invocation.values("--example"))
     certifier.addExample({invocation.readModule(path)});
-  std::vector<Certificate> certificates;
-  for (const std::string &name : invocation.values("--contract"))
-    certificates.push_back(certifier.certify(describeContract(registry, name)));
+  std::vector<Certificate> certificates =
+      certifyContracts(invocation, certifier, registry);
   for (const Form &form : forms)
     certificates.push_back(certifier.certify(form));
   return reportCertificates(invocation, certificates);
@@ -169,7 +178,10 @@ static const CommandRegistration certifyCommand({
     0,
     1,
     {{"--form", "NAME", "Certify this form"},
-     {"--contract", "NAME", "Certify the promises of this transform"},
+     {"--contract", "NAME|all", "Certify the promises of this transform"},
+     {"--schedule", "FILE", "The file that defines the contract's sequence"},
+     {"--runs", "N", "Test a contract on this many programs (default 200)"},
+     {"--seed", "N", "Picks those programs (default 1)"},
      {"--builtin", "", "Certify every built-in form"},
      {"--example", "FILE", "Test structural rules on this IR too"},
      {"--types", "T,...",

@@ -65,6 +65,9 @@ public:
   /// dominate. Nothing if it is not quasi-affine.
   virtual std::optional<isl::pw_aff> valueAt(Value value, Operation *at) = 0;
 
+  /// The part of a set at which its parameters have values that they can have.
+  virtual isl::set possiblePart(const isl::set &set) = 0;
+
   /// The accesses of `scope` and of the ops in it, in source order. Freeing a
   /// buffer writes all of it.
   virtual std::vector<const MemoryAccess *> accesses(Operation *scope) = 0;

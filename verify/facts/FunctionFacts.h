@@ -18,6 +18,9 @@ public:
   std::optional<Finding> whyNotAffine(Operation *op) override;
   unsigned depth(Operation *op) override { return scopeOf(op)->depth(); }
   isl::set instances(Operation *op) override;
+  isl::set possiblePart(const isl::set &set) override {
+    return parameters.possiblePart(set);
+  }
   bool runsExactly(Operation *op) override { return scopeOf(op)->exact; }
   std::optional<isl::pw_aff> valueAt(Value value, Operation *at) override;
   std::vector<const MemoryAccess *> accesses(Operation *scope) override;

@@ -343,10 +343,11 @@ static SmallVector<uint64_t> countOpaqueValues(Operation *root, Workspace &) {
 }
 
 void registerAffine(Registry &registry) {
-  registry.add(Predicate{"quasi-affine",
-                         "Bounds, conditions and subscripts are quasi-affine",
-                         {},
-                         findNonAffine});
+  registry.add(
+      Predicate{.name = "quasi-affine",
+                .summary = "Bounds, conditions and subscripts are quasi-affine",
+                .check = findNonAffine,
+                .sight = Predicate::Loops});
   addLoopRule(registry, Rule{"while-to-for",
                              "Makes a counted 'while' loop a 'for' loop",
                              {"scf.while"},

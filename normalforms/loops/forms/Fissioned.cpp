@@ -21,40 +21,31 @@ uint64_t countStatementPairs(Operation *root) {
   return pairs;
 }
 
-static std::optional<Finding> findSeparableStatements(Operation *op,
-                                                      Workspace &workspace) {
-  StatementGraph graph(Loop::of(op));
-  std::vector<StatementGroup> groups = graph.components(workspace);
+static std::optional<Repair> findSeparableStatements(Operation *op,
+                                                     Workspace &workspace) {
+  auto graph = std::make_shared<StatementGraph>(Loop::of(op));
+  std::vector<StatementGroup> groups = graph->components(workspace);
   if (groups.size() < 2)
     return std::nullopt;
   auto finding = Finding::error(
       op->getLoc(),
       formatv("this loop can be distributed into {0} loops", groups.size()));
   for (auto [number, group] : llvm::enumerate(groups))
-    finding.addNote(graph.statements()[group.front()].anchor->getLoc(),
+    finding.addNote(graph->statements()[group.front()].anchor->getLoc(),
                     formatv("loop {0} would run this statement", number + 1));
-  return finding;
-}
-
-static RuleResult distributeFully(Operation *op, RewriterBase &rewriter,
-                                  Workspace &workspace) {
-  StatementGraph graph(Loop::of(op));
-  std::vector<StatementGroup> groups = graph.components(workspace);
-  if (groups.size() < 2)
-    return RuleResult::noMatch();
-  graph.distribute(rewriter, groups);
-  return RuleResult::applied();
+  return Repair{std::move(finding), [=](RewriterBase &rewriter) {
+                  graph->distribute(rewriter, groups);
+                }};
 }
 
 void registerFissioned(Registry &registry) {
-  registry.add(Predicate{"indivisible-loops",
-                         "The statements of each loop share a dependence cycle",
-                         Loop::opNames(), findSeparableStatements});
-  addLoopRule(registry,
-              Rule{"distribute",
-                   "Gives each strongly connected component of a loop's "
-                   "dependence graph its own loop",
-                   Loop::opNames(), distributeFully});
+  addLoopRepair(registry,
+                {"indivisible-loops",
+                 "The statements of each loop share a dependence cycle",
+                 "distribute",
+                 "Gives each strongly connected component of a loop's "
+                 "dependence graph its own loop"},
+                findSeparableStatements);
   registry.add(
       Measure{"statement-pairs", "The pairs of statements that share a loop",
               [](Operation *root, Workspace &) {

@@ -1,6 +1,7 @@
 #ifndef NFORM_NORMALFORMS_LOOPS_FORMS_FORMS_H
 #define NFORM_NORMALFORMS_LOOPS_FORMS_FORMS_H
 
+#include "normalforms/Repair.h"
 #include "rewrite/Registry.h"
 
 /// Each adds the predicates, rules and measure that `forms/loops.nf` names for
@@ -19,6 +20,9 @@ void registerNests(Registry &registry);
 
 /// Adds a rule that may build ops of dialects which the input does not use.
 void addLoopRule(Registry &registry, Rule rule);
+/// The same, with its predicate, for all kinds of loop.
+void addLoopRepair(Registry &registry, RepairNames names, FindRepair find,
+                   Predicate::Sight sight = Predicate::Anything);
 
 /// The ops in `op` that must run exactly once, and the values that its loops
 /// carry. Distribution shares this number out among the new loops.

@@ -151,45 +151,46 @@ static void registerNestStep(Registry &registry, const char *name,
                              }});
 }
 
-/// Adds a predicate against some parallel loops, and the rule that mends it.
-static void
-registerSequential(Registry &registry, Predicate predicate, Rule rule,
-                   const char *violation,
-                   std::function<bool(Operation *, Workspace &)> isAtFault) {
-  predicate.roots =
-      rule.roots = {"affine.parallel", "scf.parallel", "scf.forall"};
-  predicate.check = [=](Operation *op, Workspace &workspace) {
-    return isAtFault(op, workspace)
-               ? std::optional(Finding::error(op->getLoc(), violation))
-               : std::nullopt;
-  };
-  rule.apply = [=](Operation *op, RewriterBase &rewriter,
-                   Workspace &workspace) {
-    return isAtFault(op, workspace) ? sequentialize(rewriter, Loop::of(op))
-                                    : RuleResult::noMatch();
-  };
-  registry.add(std::move(predicate));
-  addLoopRule(registry, std::move(rule));
-}
-
 void registerNests(Registry &registry) {
-  std::vector<std::string> anyLoop = Loop::opNames();
+  std::vector<std::string> anyLoop = Loop::opNames(),
+                           parallel = {"affine.parallel", "scf.parallel",
+                                       "scf.forall"};
   anyLoop.emplace_back("scf.while");
-  registry.add(Predicate{"perfectly-nested",
-                         "A loop that holds a loop holds nothing else, bar the "
-                         "index arithmetic of the inner bounds",
-                         anyLoop, findImperfection});
-  registerSequential(registry, {"sequential-loops", "No loop is parallel"},
-                     {"sequentialize", "Runs a parallel loop in index order"},
-                     "this loop is parallel", [](Operation *op, Workspace &) {
-                       return isParallelLoop(op);
-                     });
-  registerSequential(
+  registry.add(Predicate{
+      .name = "perfectly-nested",
+      .summary = "A loop that holds a loop holds nothing else, bar the "
+                 "index arithmetic of the inner bounds",
+      .roots = anyLoop,
+      .check = findImperfection,
+      .sight = Predicate::Loops});
+  registry.add(Predicate{
+      .name = "parallel-loops-outside",
+      .summary = "No sequential loop holds a parallel one",
+      .roots = parallel,
+      .check = [](Operation *op,
+                  Workspace &workspace) -> std::optional<Finding> {
+        if (!isInnerParallelLoop(op, workspace))
+          return std::nullopt;
+        return Finding::error(op->getLoc(),
+                              "this parallel loop is inside a sequential one");
+      },
+      .sight = Predicate::Loops});
+  addLoopRule(registry,
+              Rule{"sequentialize", "Runs a parallel loop in index order",
+                   parallel,
+                   [](Operation *op, RewriterBase &rewriter, Workspace &) {
+                     return sequentialize(rewriter, Loop::of(op));
+                   }});
+  addLoopRule(
       registry,
-      {"parallel-loops-outside", "No sequential loop holds a parallel one"},
-      {"sequentialize-inner",
-       "Runs a parallel loop inside a sequential one in index order"},
-      "this parallel loop is inside a sequential one", isInnerParallelLoop);
+      Rule{"sequentialize-inner",
+           "Runs a parallel loop inside a sequential one in index order",
+           parallel,
+           [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
+             return isInnerParallelLoop(op, workspace)
+                        ? sequentialize(rewriter, Loop::of(op))
+                        : RuleResult::noMatch();
+           }});
 
   registerNestStep(
       registry, "hoist-from-nest", hoistStrays,

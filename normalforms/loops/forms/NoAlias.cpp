@@ -228,12 +228,12 @@ static SmallVector<uint64_t> countNames(Operation *root, Workspace &) {
 }
 
 void registerNoAlias(Registry &registry) {
-  registry.add(
-      Predicate{"memrefs-apart",
-                "Distinct memref values that are accessed, one of them "
-                "written, do not overlap",
-                {},
-                findAliases});
+  registry.add(Predicate{
+      .name = "memrefs-apart",
+      .summary = "Distinct memref values that are accessed, one of them "
+                 "written, do not overlap",
+      .check = findAliases,
+      .sight = Predicate::Names});
   addLoopRule(registry,
               Rule{"merge-names",
                    "Accesses the base of a view that may overlap another "

@@ -209,8 +209,8 @@ static std::optional<BetterOrder> findBetterOrder(Operation *op,
   return std::nullopt;
 }
 
-static std::optional<Finding> findLargeStrides(Operation *op,
-                                               Workspace &workspace) {
+static std::optional<Repair> findLargeStrides(Operation *op,
+                                              Workspace &workspace) {
   std::optional<BetterOrder> better = findBetterOrder(op, workspace);
   if (!better)
     return std::nullopt;
@@ -222,7 +222,13 @@ static std::optional<Finding> findLargeStrides(Operation *op,
       finding.addNote(better->loops[place]->getLoc(),
                       formatv("this loop would be number {0}, not {1}",
                               level + 1, place + 1));
-  return finding;
+  return Repair{
+      std::move(finding), [better = *better](RewriterBase &rewriter) mutable {
+        SmallVector<Loop> band = bandOf(better.loops.front());
+        llvm::append_range(better.order, llvm::seq<unsigned>(
+                                             better.order.size(), band.size()));
+        permuteBand(rewriter, band, better.order);
+      }};
 }
 
 /// Adds the strides of each loop to those of the others that are as far from
@@ -243,25 +249,12 @@ static size_t addStridesByHeight(Operation *op, SmallVector<Strides> &sums) {
 }
 
 void registerStrideOrdered(Registry &registry) {
-  registry.add(Predicate{
-      "least-strides", "No legal order of a band of loops has smaller strides",
-      Loop::opNames(), findLargeStrides});
-  addLoopRule(
+  addLoopRepair(
       registry,
-      Rule{"order-by-stride",
-           "Gives a band of loops the legal order with the smallest strides",
-           Loop::opNames(),
-           [](Operation *op, RewriterBase &rewriter, Workspace &workspace) {
-             std::optional<BetterOrder> better = findBetterOrder(op, workspace);
-             if (!better)
-               return RuleResult::noMatch();
-             SmallVector<Loop> band = bandOf(better->loops.front());
-             llvm::append_range(
-                 better->order,
-                 llvm::seq<unsigned>(better->order.size(), band.size()));
-             permuteBand(rewriter, band, better->order);
-             return RuleResult::applied();
-           }});
+      {"least-strides", "No legal order of a band of loops has smaller strides",
+       "order-by-stride",
+       "Gives a band of loops the legal order with the smallest strides"},
+      findLargeStrides);
   registry.add(Measure{
       "strides",
       "The pairs of statements that share a loop; then the strides of all "

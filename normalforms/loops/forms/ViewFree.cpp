@@ -19,9 +19,12 @@ void registerViewFree(Registry &registry) {
       "vector.maskedstore",  "vector.transfer_read", "vector.transfer_write",
       "tensor.extract"};
   registry.add(Predicate{
-      "accesses-name-base",
-      "Loads, stores and vector transfers name the base buffer or tensor",
-      accesses, findAccessToView});
+      .name = "accesses-name-base",
+      .summary =
+          "Loads, stores and vector transfers name the base buffer or tensor",
+      .roots = accesses,
+      .check = findAccessToView,
+      .sight = Predicate::OneOp});
   addLoopRule(
       registry,
       Rule{"fold-view",

@@ -86,33 +86,10 @@ static void rebaseUsers(RewriterBase &rewriter, Loop loop,
 
 /// With k counting iterations, i = lower + k * step. The new upper bound is
 /// negative or zero exactly where the loop had no iterations.
-static RuleResult countIterations(Operation *op, RewriterBase &rewriter,
-                                  Workspace &workspace) {
-  Loop loop = Loop::of(op);
-  if (!findOffsetRange(op, workspace))
-    return RuleResult::noMatch();
-  if (!loop.hasSignedRange()) {
-    countIterationsUnsigned(rewriter, cast<scf::ForOp>(op));
-    return RuleResult::applied();
-  }
-  SmallVector<LoopRange, 2> ranges;
-  SmallVector<bool> areSmall;
-  for (unsigned dim = 0; dim < loop.rank(); ++dim) {
-    Intervals intervals;
-    LoopRange range = loop.range(dim);
-    std::optional<LoopRange> small =
-        isZeroBased(range) ? range : clampRange(range, loop, dim, intervals);
-    ranges.push_back(small.value_or(range));
-    areSmall.push_back(small.has_value());
-  }
-  if (!canLegalize(op) && (llvm::is_contained(areSmall, false) ||
-                           llvm::any_of(ranges, [](const LoopRange &range) {
-                             return range.lower.size() > 1;
-                           })))
-    return RuleResult::blocked(
-        Finding::error(op->getLoc(), "an affine DMA op cannot start from a "
-                                     "maximum, or from a value of any size"));
-
+static void countIterations(RewriterBase &rewriter, Loop loop,
+                            SmallVector<LoopRange, 2> ranges,
+                            ArrayRef<bool> areSmall) {
+  Operation *op = loop.op();
   SmallVector<Block *> bodies = bodiesOfBand(loop);
   SmallVector<Value> unneeded = loop.rangeOperands();
   SmallVector<IndexExpr> values;
@@ -139,17 +116,47 @@ static RuleResult countIterations(Operation *op, RewriterBase &rewriter,
   legalizeAffine(rewriter, loop.op());
   // A perfect nest stays one.
   tidyBand(rewriter, bodies);
-  return RuleResult::applied();
+}
+
+static std::optional<Repair> findUncounted(Operation *op,
+                                           Workspace &workspace) {
+  std::optional<Finding> violation = findOffsetRange(op, workspace);
+  if (!violation)
+    return std::nullopt;
+  Loop loop = Loop::of(op);
+  if (!loop.hasSignedRange())
+    return Repair{*violation, [op](RewriterBase &rewriter) {
+                    countIterationsUnsigned(rewriter, cast<scf::ForOp>(op));
+                  }};
+  SmallVector<LoopRange, 2> ranges;
+  SmallVector<bool> areSmall;
+  for (unsigned dim = 0; dim < loop.rank(); ++dim) {
+    Intervals intervals;
+    LoopRange range = loop.range(dim);
+    std::optional<LoopRange> small =
+        isZeroBased(range) ? range : clampRange(range, loop, dim, intervals);
+    ranges.push_back(small.value_or(range));
+    areSmall.push_back(small.has_value());
+  }
+  Repair repair{*violation, [=](RewriterBase &rewriter) {
+                  countIterations(rewriter, loop, ranges, areSmall);
+                }};
+  if (!canLegalize(op) && (llvm::is_contained(areSmall, false) ||
+                           llvm::any_of(ranges, [](const LoopRange &range) {
+                             return range.lower.size() > 1;
+                           })))
+    repair.obstruction =
+        Finding::error(op->getLoc(), "an affine DMA op cannot start from a "
+                                     "maximum, or from a value of any size");
+  return repair;
 }
 
 void registerZeroBased(Registry &registry) {
-  registry.add(Predicate{"starts-at-zero", "Loops start at 0 with step 1",
-                         Loop::opNames(), findOffsetRange});
-  addLoopRule(registry,
-              Rule{"count-trips",
-                   "Has a loop count its trips, and computes the old variable "
-                   "from that",
-                   Loop::opNames(), countIterations});
+  addLoopRepair(
+      registry,
+      {"starts-at-zero", "Loops start at 0 with step 1", "count-trips",
+       "Has a loop count its trips, and computes the old variable from that"},
+      findUncounted, Predicate::Loops);
   registry.add(Measure{
       "offset-loops", "The number of loops that do not count their trips",
       [](Operation *root, Workspace &workspace) {
