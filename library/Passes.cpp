@@ -50,7 +50,7 @@ protected:
 
 private:
   void startSession(MLIRContext &context) {
-    Options options{.floats = floatModeOf(fma, reassociate),
+    Options options{.floats = floatModeOf(fma, reassociate, reals),
                     .mayAlias = mayAlias,
                     .assumptions = {assume.begin(), assume.end()}};
     if (timeout > 0)
@@ -89,6 +89,8 @@ private:
   Pass::Option<bool> reassociate{
       *this, "reassociate",
       llvm::cl::desc("Float sums and products may be reordered")};
+  Pass::Option<bool> reals{*this, "reals",
+                           llvm::cl::desc("Floats are real numbers")};
   Pass::Option<double> timeout{
       *this, "timeout", llvm::cl::desc("Seconds for each run of the pass")};
 };

@@ -19,6 +19,7 @@ namespace nform {
 
 static constexpr StringLiteral recordedFma = "nform.fma",
                                recordedReassociate = "nform.reassociate",
+                               recordedReals = "nform.reals",
                                recordedMayAlias = "nform.may_alias";
 static constexpr StringLiteral recordedAssumptions = "nform.assume";
 
@@ -26,6 +27,7 @@ void recordOptions(ModuleOp schedule, const Options &options) {
   Builder builder(schedule.getContext());
   for (auto [name, isSet] : {std::pair(recordedFma, options.mayFuse()),
                              {recordedReassociate, options.mayReassociate()},
+                             {recordedReals, options.usesReals()},
                              {recordedMayAlias, options.mayAlias}}) {
     schedule->removeAttr(name);
     if (isSet)
@@ -41,9 +43,10 @@ void recordOptions(ModuleOp schedule, const Options &options) {
 static Options recordedOptions(Operation *step) {
   Options options;
   for (; step; step = step->getParentOp()) {
-    options.floats = std::max(options.floats,
-                              floatModeOf(step->hasAttr(recordedFma),
-                                          step->hasAttr(recordedReassociate)));
+    options.floats =
+        std::max(options.floats, floatModeOf(step->hasAttr(recordedFma),
+                                             step->hasAttr(recordedReassociate),
+                                             step->hasAttr(recordedReals)));
     options.mayAlias |= step->hasAttr(recordedMayAlias);
     if (auto facts = step->getAttrOfType<ArrayAttr>(recordedAssumptions))
       for (Attribute fact : facts)

@@ -130,7 +130,9 @@ static std::vector<std::string> flagsOf(const Campaign &campaign) {
     words.insert(words.end(), {flag.str(), value.str()});
   };
   if (options.mayFuse())
-    words.emplace_back(options.mayReassociate() ? "--reassociate" : "--fma");
+    words.emplace_back(options.usesReals()        ? "--reals"
+                       : options.mayReassociate() ? "--reassociate"
+                                                  : "--fma");
   if (options.mayAlias)
     words.emplace_back("--may-alias");
   for (const std::string &assumption : options.assumptions)

@@ -312,7 +312,7 @@ static GeneratedSample writeScheduled(Choices &choices,
                                       function_ref<std::string()> focus,
                                       function_ref<bool(Script &)> write) {
   GeneratedSample sample;
-  choices.retry(40, [&] {
+  choices.retry(100, [&] {
     GeneratedProgram program = writeProgram(choices, focus());
     Script script(choices, program);
     bool suits = write(script);

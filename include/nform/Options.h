@@ -20,13 +20,16 @@ enum class FloatMode {
   Contract,
   /// Sums and products may be reordered: `--reassociate`.
   Reassociate,
+  /// Floats are real numbers: `--reals`.
+  Reals,
 };
 
-/// The mode that the flags `--fma` and `--reassociate` ask for.
-inline FloatMode floatModeOf(bool fma, bool reassociate) {
-  return reassociate ? FloatMode::Reassociate
-         : fma       ? FloatMode::Contract
-                     : FloatMode::Exact;
+/// The mode that the flags `--fma`, `--reassociate` and `--reals` ask for.
+inline FloatMode floatModeOf(bool fma, bool reassociate, bool reals = false) {
+  return reals         ? FloatMode::Reals
+         : reassociate ? FloatMode::Reassociate
+         : fma         ? FloatMode::Contract
+                       : FloatMode::Exact;
 }
 
 /// What the user grants and allows: the flags that all commands share.
@@ -63,6 +66,7 @@ struct Options {
 
   bool mayFuse() const { return floats >= FloatMode::Contract; }
   bool mayReassociate() const { return floats >= FloatMode::Reassociate; }
+  bool usesReals() const { return floats == FloatMode::Reals; }
 };
 
 } // namespace nform

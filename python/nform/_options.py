@@ -15,6 +15,7 @@ class Options(TypedDict, total=False):
 
     fma: bool
     reassociate: bool
+    reals: bool
     may_alias: bool
     prove_until: Literal["loops", "bufferized"]
     assume: str | Sequence[str]

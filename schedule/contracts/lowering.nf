@@ -290,7 +290,7 @@ contract pass convert-to-llvm, gpu-to-llvm {
 contract pass reconcile-unrealized-casts {
   summary "Erases the casts between conversions that cancel"
   preserves bufferized, loops, llvm
-  removes builtin.unrealized_conversion_cast
+  removes builtin.unrealized_conversion_cast except builtin.unrealized_conversion_cast
 }
 
 contract op transform.apply_conversion_patterns {

@@ -219,7 +219,7 @@ static Operation *findEndOfLowering(const Trace &trace) {
     converts |= llvm::is_contained(made, "llvm.*");
     hasKernels |= llvm::is_contained(made, "nvvm.*");
     reconciles |=
-        removesOp(*step.contract, "builtin.unrealized_conversion_cast");
+        namesOp(step.contract->removed, "builtin.unrealized_conversion_cast");
   }
   return convertsFunctions || (converts && reconciles && !hasKernels) ? last
                                                                       : nullptr;

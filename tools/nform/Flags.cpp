@@ -24,6 +24,7 @@ ArrayRef<Flag> sharedFlags() {
       {"--may-alias", "", "Memref arguments may overlap"},
       {"--fma", "", "A multiply and an add may be fused or split"},
       {"--reassociate", "", "Float sums and products may be reordered"},
+      {"--reals", "", "Floats are real numbers, with no rounding"},
       {"--prove-until", "loops|bufferized", "End the proof of steps there"},
       {"--trace-proof", "FILE",
        "Write each proof's tactics and solver queries here"},
@@ -143,7 +144,8 @@ void Invocation::readPassFlags(ArrayRef<StringRef> words,
 void Invocation::readSharedFlags() {
   format = choice("--format", {"text", "json", "sarif"});
   unknownFails = choice("--unknown", {"fail", "warn"}) == "fail";
-  options.floats = floatModeOf(has("--fma"), has("--reassociate"));
+  options.floats =
+      floatModeOf(has("--fma"), has("--reassociate"), has("--reals"));
   options.mayAlias = has("--may-alias");
   options.assumptions = values("--assume");
   if (has("--prove-until"))

@@ -21,8 +21,7 @@ static std::string keyOf(ModulePair pair, const Options &options) {
       {printGeneric(pair.before), printGeneric(pair.after),
        digestOf(options.assumptions),
        options.declarations ? digestOf(options.declarations->texts) : "",
-       formatv("{0} {1} {2}", options.mayFuse(), options.mayReassociate(),
-               options.mayAlias)});
+       formatv("{0} {1}", static_cast<int>(options.floats), options.mayAlias)});
 }
 
 /// A finding has a position, and another effort may end in another way.

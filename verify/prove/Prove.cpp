@@ -2,6 +2,7 @@
 
 #include "verify/ProofTrace.h"
 #include "verify/prove/Obligations.h"
+#include "verify/reals/Prove.h"
 
 #include <z3++.h>
 
@@ -131,6 +132,8 @@ void Prover::listAssumptions(ModelledFunction &program) {
   for (const std::string &limit : limits)
     parameters.noteAssumption(
         (Twine(function) + definedOnlyWhere + limit).str());
+  if (options.usesReals())
+    parameters.noteAssumption(aboutReals.str());
   if (options.mayReassociate())
     parameters.noteAssumption("float sums and products may be reordered");
   if (options.mayFuse())
@@ -191,8 +194,14 @@ bool Prover::proveAll() {
                         [&] { return isRescheduled(walk, outputs); }) ||
       !isSafe(/*onData=*/true)) {
     attempt = {};
-    for (const OutputClaim &output : outputs) {
-      if (!ProofTrace::step(output.name + " is the same", [&] {
+    // The inputs of a fragment need not be finite.
+    std::vector<bool> asReals(outputs.size());
+    if (options.usesReals() && !parameters.cut)
+      ProofTrace::step("tactic: the normal form of real terms", [&] {
+        return llvm::is_contained(asReals = equalAsReals(walk, outputs), true);
+      });
+    for (auto [output, isShown] : llvm::zip(outputs, asReals)) {
+      if (!isShown && !ProofTrace::step(output.name + " is the same", [&] {
             return walk.prove(output.before, output.after, output.pairs);
           })) {
         explain(walk, output);

@@ -21,7 +21,9 @@ std::optional<Witness> refute(FunctionOpInterface before,
   if (!failure && effort == Effort::Quick && !hints.empty() && hints[0].focus)
     failure = searchFocused(subject, hints[0]);
   if (!failure && !tooLong.empty()) {
-    for (const Point &point : ArrayRef(tooLong).take_front(maxSlicedPoints))
+    // A slice is replayed in floats.
+    for (const Point &point : ArrayRef(tooLong).take_front(
+             options.usesReals() ? 0 : maxSlicedPoints))
       if (std::optional<Witness> witness = refuteBySlices(replay, point))
         return witness;
     failure = searchAtLength(subject, tooLong.front(), hints);

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "verify/local/OpKinds.h"
+#include "verify/refute/RealRun.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nform::search {
@@ -35,7 +36,7 @@ struct OutputComparison {
                                     ArrayRef<Output> candidates) const;
 
   const SearchPair &subject;
-  const Tolerance *tolerance;
+  Leeway leeway;
   /// The addresses of allocations may be in any 64-bit integer.
   bool hidesAddresses;
 };
@@ -101,7 +102,7 @@ std::optional<Difference> OutputComparison::of(const Output &old,
       const Cell &a = old.at(at), &b = now.at(at);
       if (found || a.poison || (!b.poison && a.bits == b.bits) ||
           toScalar(type, a).isRefinedBy(toScalar(type, b)) ||
-          (tolerance && tolerance->mayBeEqual(type, a, b)))
+          (leeway && leeway(type, a, b)))
         return;
       found = {Difference::Value,
                old.name,
@@ -193,7 +194,7 @@ static bool haveSameEvents(const Execution &before, const Execution &after) {
 std::optional<Difference> Replay::compare(const Input &input,
                                           const Execution &before,
                                           const Execution &after,
-                                          const Tolerance *tolerance) const {
+                                          Leeway leeway) const {
   if (before.stop || before.dependsOnOrder ||
       callsPureLibrary(after, subject.before.function()))
     return std::nullopt;
@@ -216,10 +217,10 @@ std::optional<Difference> Replay::compare(const Input &input,
     for (Execution &run : runs)
       spellOutPrints(run.calls);
     return haveSameEvents(runs[0], runs[1])
-               ? compare(input, runs[0], runs[1], tolerance)
+               ? compare(input, runs[0], runs[1], leeway)
                : std::nullopt;
   }
-  OutputComparison comparison{subject, tolerance, before.tookAddress};
+  OutputComparison comparison{subject, leeway, before.tookAddress};
   std::vector<Output> outputs =
       outputsOf(subject.after.interface(), input, after);
   std::optional<Difference> found;
@@ -285,20 +286,28 @@ ReplayResult Replay::run(const Input &input) {
     return trial;
 
   before = after = {};
-  Tolerance tolerance(subject.options);
-  auto confirm = [&] {
-    tolerance.watch(true);
-    Execution first = execute(true, input, &tolerance);
-    tolerance.watch(false);
-    Execution second = execute(false, input, &tolerance);
+  auto confirm = [&](auto &watcher) {
+    watcher.watch(true);
+    Execution first = execute(true, input, &watcher);
+    watcher.watch(false);
+    Execution second = execute(false, input, &watcher);
     // An op on ranges costs several on numbers.
     work += 8 * (first.steps + second.steps);
-    return compare(input, first, second, &tolerance);
+    return compare(input, first, second,
+                   [&](Type type, const Cell &a, const Cell &b) {
+                     return watcher.mayBeEqual(type, a, b);
+                   });
   };
-  trial.difference = confirm();
+  if (subject.options.usesReals()) {
+    RealRun reals;
+    trial.difference = confirm(reals);
+    return trial;
+  }
+  Tolerance tolerance(subject.options);
+  trial.difference = confirm(tolerance);
   trial.restsOnLibrary = !trial.difference && tolerance.pinSharedCalls();
   if (trial.restsOnLibrary)
-    trial.difference = confirm();
+    trial.difference = confirm(tolerance);
   return trial;
 }
 

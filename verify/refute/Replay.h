@@ -7,7 +7,8 @@
 
 namespace nform::search {
 
-class Tolerance;
+/// Whether two values that differ in their bits may yet count as equal.
+using Leeway = function_ref<bool(Type, const Cell &, const Cell &)>;
 
 /// What came of running both functions on one input.
 struct ReplayResult {
@@ -63,7 +64,7 @@ private:
   bool isMasked(const Input &input, const Execution &before);
   std::optional<Difference> compare(const Input &input, const Execution &before,
                                     const Execution &after,
-                                    const Tolerance *tolerance) const;
+                                    Leeway leeway) const;
 };
 
 } // namespace nform::search

@@ -99,20 +99,22 @@ TEST_F(Generate, MakesTheOpsThatTheProverKnows) {
       missing.insert(name);
   for (const auto &[programs, count] :
        {std::pair(anyProgram(), 20'000U),
-        {programsForPipeline("convert-complex-to-standard"), 2'000U}})
+        {programsForPipeline("convert-complex-to-standard"), 2'000U},
+        {programsForPipeline("convert-vector-to-llvm"), 500U}})
     for (unsigned seed = 0; seed < count; ++seed)
       parse(generate(programs, seed).payload)->walk([&](Operation *op) {
         missing.erase(op->getName().getStringRef().str());
       });
   // docs/generators.md names these as limits.
-  EXPECT_EQ(llvm::join(missing, " "),
-            "arith.scaling_extf arith.scaling_truncf bufferization.dealloc "
-            "bufferization.to_buffer bufferization.to_tensor "
-            "builtin.unrealized_conversion_cast complex.abs complex.angle "
-            "complex.cos complex.div complex.exp complex.log complex.pow "
-            "complex.sin complex.sqrt complex.tan complex.tanh "
-            "memref.extract_aligned_pointer_as_index tensor.gather tensor.rank "
-            "tensor.scatter vector.print vector.type_cast vector.vscale");
+  EXPECT_EQ(
+      llvm::join(missing, " "),
+      "arith.scaling_extf arith.scaling_truncf bufferization.dealloc "
+      "bufferization.dealloc_tensor bufferization.to_buffer "
+      "bufferization.to_tensor "
+      "builtin.unrealized_conversion_cast complex.abs complex.angle "
+      "complex.cos complex.div complex.exp complex.log complex.pow "
+      "complex.sin complex.sqrt complex.tan complex.tanh "
+      "memref.extract_aligned_pointer_as_index tensor.rank vector.type_cast");
 }
 
 TEST_F(Generate, TheSizesMatter) {
