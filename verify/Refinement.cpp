@@ -113,8 +113,7 @@ static ProofAttempt proveEachVersion(FunctionOpInterface before,
 }
 
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
-                   const Options &options,
-                   function_ref<bool(ArrayRef<Hint>)> isRefuted) {
+                   const Options &options, Refuter isRefuted) {
   ProofAttempt aligned, whole, stepped;
   auto tactic = [&](StringRef name, ProofAttempt &attempt, auto run) {
     return ProofTrace::step("tactic: " + name,
@@ -125,9 +124,14 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
         tactics == Tactics::Identity ? "alignment" : "fragments", aligned,
         [&] { return local::align(before, after, options, tactics); });
   };
+  bool wasRefuted = false;
+  auto search = [&](ArrayRef<Hint> hints) {
+    return wasRefuted = isRefuted && isRefuted(hints);
+  };
   auto asOne = [&] {
-    return tactic("the function as one", whole,
-                  [&] { return proveAsOne(before, after, options); });
+    return tactic("the function as one", whole, [&] {
+      return proveAsOne(before, after, options, nullptr, search);
+    });
   };
 
   auto inLockstep = [&] {
@@ -135,10 +139,12 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
                   [&] { return proveInLockstep(before, after, options); });
   };
 
-  constexpr size_t fewOps = 48, fewNests = 2, manyOps = 2000;
+  constexpr size_t fewOps = 48, fewNests = 2, kernelOps = 400, manyOps = 2000;
   Extent extent = extentOf(before);
   bool isLowered = extent.isLowered || extentOf(after).isLowered;
-  bool isSmall = extent.ops <= fewOps && extent.nests <= fewNests;
+  // An identity of reals is seldom local, and no fragment is proved by one.
+  bool isSmall = (extent.ops <= fewOps && extent.nests <= fewNests) ||
+                 (options.usesReals() && extent.ops <= kernelOps);
   // In a large function even a short search costs more than the fragments.
   if (extent.ops < manyOps && align(Tactics::Identity))
     return aligned;
@@ -160,7 +166,7 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
     }
   // A proof as one knows all the context, and sees if no input is covered.
   if (isSmall) {
-    if (asOne() || whole.isVacuous)
+    if (asOne() || whole.isVacuous || wasRefuted)
       return whole;
     if (!isLowered && inLockstep())
       return stepped;
@@ -172,7 +178,7 @@ ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
     if (isRefuted && (extent.ops >= manyOps || !aligned.hints.empty()) &&
         isRefuted(aligned.hints))
       return {};
-    if (asOne())
+    if (asOne() || wasRefuted)
       return whole;
   }
   if (isLowered && whole.isUnsupported)

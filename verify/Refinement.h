@@ -14,8 +14,7 @@ namespace nform {
 /// search for a witness, with what is known of where to look. If it returns
 /// true the attempt ends.
 ProofAttempt prove(FunctionOpInterface before, FunctionOpInterface after,
-                   const Options &options,
-                   function_ref<bool(ArrayRef<Hint>)> isRefuted = nullptr);
+                   const Options &options, Refuter isRefuted = nullptr);
 
 } // namespace nform
 

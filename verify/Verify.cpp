@@ -136,8 +136,14 @@ static Verdict runStages(FunctionPair pair, const Options &options,
             .orDefault();
     std::optional<Witness> witness;
     auto isRefuted = [&](ArrayRef<Hint> hints) {
-      if (stages != Stages::Proof)
-        witness = search(hints, Effort::Quick, quickSearchShare);
+      if (stages != Stages::Proof && !witness)
+        // The normal form of reals names the sizes at which it fails.
+        witness =
+            search(hints,
+                   options.usesReals() && !hints.empty() && !hints[0].focus
+                       ? Effort::Thorough
+                       : Effort::Quick,
+                   quickSearchShare);
       onStage(proving.budget);
       return witness.has_value();
     };

@@ -210,7 +210,7 @@ void Origins::simplify(Term *term) {
     model.splitSelect(term);
     return;
   }
-  if (term->unordered || hasLossyFastMath(*term->op) ||
+  if (!dropsNeutralSteps || term->unordered || hasLossyFastMath(*term->op) ||
       !neutralElement(term->op->name.getStringRef(), term->type) ||
       model.integers.residue(term, Use::Data) || areBitsSeen(term))
     return;

@@ -11,7 +11,8 @@ using namespace model;
 /// counters decide.
 class Origins {
 public:
-  explicit Origins(Model &model) : model(model) {}
+  explicit Origins(Model &model, bool dropsNeutralSteps = true)
+      : model(model), dropsNeutralSteps(dropsNeutralSteps) {}
 
   /// Disjoint pieces, none of them a Copy, that cover the term's domain.
   std::vector<Source> of(Term *term);
@@ -62,6 +63,7 @@ private:
                  DenseMap<Term *, bool> &known);
   bool isNeutral(const Term *step, const Scalar &value) const;
 
+  bool dropsNeutralSteps;
   DenseMap<Term *, std::vector<Source>> flattened;
   DenseSet<Term *> simplified;
   bool dropsAll = false;

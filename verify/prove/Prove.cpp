@@ -13,9 +13,9 @@ namespace {
 class Prover {
 public:
   Prover(FunctionOpInterface before, FunctionOpInterface after,
-         const Options &given, const Cut *cut)
+         const Options &given, const Cut *cut, Refuter isRefuted)
       : options(given), isl(given.budget), parameters(isl), before(before),
-        after(after) {
+        after(after), isRefuted(isRefuted) {
     parameters.cut = cut;
     // Nothing is known of the callers of a private function.
     if (SymbolTable::getSymbolVisibility(before) !=
@@ -56,6 +56,7 @@ private:
   poly::Context isl;
   Parameters parameters;
   FunctionOpInterface before, after;
+  Refuter isRefuted;
   ProofAttempt attempt;
 };
 } // namespace
@@ -190,16 +191,21 @@ bool Prover::proveAll() {
   };
   if (!isSafe(/*onData=*/false))
     return false;
-  if (!ProofTrace::step("tactic: the same stores in another order",
+  // The inputs of a fragment need not be finite.
+  std::vector<bool> asReals(outputs.size());
+  if (options.usesReals() && !parameters.cut)
+    ProofTrace::step("tactic: the normal form of real terms", [&] {
+      return llvm::is_contained(asReals = equalAsReals(walk, outputs), true);
+    });
+  std::vector<Hint> doubts = walk.hints;
+  if ((doubts.empty() && llvm::is_contained(asReals, true)) ||
+      !ProofTrace::step("tactic: the same stores in another order",
                         [&] { return isRescheduled(walk, outputs); }) ||
       !isSafe(/*onData=*/true)) {
-    attempt = {};
-    // The inputs of a fragment need not be finite.
-    std::vector<bool> asReals(outputs.size());
-    if (options.usesReals() && !parameters.cut)
-      ProofTrace::step("tactic: the normal form of real terms", [&] {
-        return llvm::is_contained(asReals = equalAsReals(walk, outputs), true);
-      });
+    attempt = {.hints = doubts};
+    if (isRefuted && options.usesReals() && !attempt.hints.empty() &&
+        isRefuted(attempt.hints))
+      return false;
     for (auto [output, isShown] : llvm::zip(outputs, asReals)) {
       if (!isShown && !ProofTrace::step(output.name + " is the same", [&] {
             return walk.prove(output.before, output.after, output.pairs);
@@ -229,8 +235,9 @@ std::string adviceOnOp(StringRef name) {
 }
 
 ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,
-                        const Options &options, const Cut *cut) try {
-  return Prover(before, after, options, cut).run();
+                        const Options &options, const Cut *cut,
+                        Refuter isRefuted) try {
+  return Prover(before, after, options, cut, isRefuted).run();
 } catch (const isl::exception &) {
   return {.ranOut = true,
           .findings = {Finding::note(

@@ -45,14 +45,17 @@ struct ProofAttempt {
 /// The advice on an op of this name that has no model.
 std::string adviceOnOp(StringRef name);
 
+/// Searches for a witness, from what a proof has found so far.
+using Refuter = function_ref<bool(ArrayRef<Hint>)>;
+
 /// Tries to prove, for every size and from one model of each, that `after`
 /// computes what `before` does. They are a fragment if `cut` is given.
 /// It leaves the IR alone and owns its solvers, so calls can run side by side
 /// if the MLIR context is thread-safe. It needs a deep stack. It throws only an
 /// InputError, for a malformed assumption.
 ProofAttempt proveAsOne(FunctionOpInterface before, FunctionOpInterface after,
-                        const Options &options,
-                        const model::Cut *cut = nullptr);
+                        const Options &options, const model::Cut *cut = nullptr,
+                        Refuter isRefuted = nullptr);
 
 } // namespace nform
 

@@ -1,5 +1,7 @@
 #include "verify/reals/Polynomial.h"
 
+#include <sstream>
+
 namespace nform::reals {
 
 static constexpr size_t maxMonomials = 400;
@@ -152,6 +154,20 @@ void add(Polynomial &sum, const Polynomial &more) {
     if (sum.size() > maxMonomials)
       throw TooLarge();
   }
+}
+
+std::string describe(const Polynomial &polynomial) {
+  static constexpr const char *kinds[] = {"index", "",    "term", "exp",
+                                          "log",   "sum", "max",  ""};
+  std::ostringstream text;
+  for (const Monomial &monomial : polynomial) {
+    text << "\n  " << monomial.coefficient;
+    for (const auto &[atom, power] : monomial.factors)
+      text << " * " << (*kinds[atom->kind] ? kinds[atom->kind] : atom->name)
+           << '#' << atom->id << '^' << power;
+    text << ", over " << monomial.points;
+  }
+  return text.str();
 }
 
 } // namespace nform::reals

@@ -96,6 +96,8 @@ isl::set supportOf(const Polynomial &polynomial, const isl::set &domain);
 /// Splits `domain` into the parts that lie in just the same of `sets`.
 std::vector<isl::set> splitBy(const isl::set &domain, ArrayRef<isl::set> sets);
 void add(Polynomial &sum, const Polynomial &more);
+/// A line for each monomial, for a trace.
+std::string describe(const Polynomial &polynomial);
 
 } // namespace nform::reals
 

@@ -16,7 +16,10 @@ std::vector<bool> equalAsReals(Walk &walk, ArrayRef<OutputClaim> outputs) try {
   Universe universe{Algebra(parameters.ctx, compareTerms)};
   universe.excluded =
       isl::set::empty(poly::noParameters(parameters.ctx).space());
-  Evaluator before(universe, walk.before), after(universe, walk.after);
+  // A recurrence is more regular with its first step left in.
+  Origins src(walk.before.model, /*dropsNeutralSteps=*/false),
+      tgt(walk.after.model, /*dropsNeutralSteps=*/false);
+  Evaluator before(universe, src), after(universe, tgt);
   auto valueOf = [&](Evaluator &side, Term *term, const isl::set &instances) {
     return side.at(term,
                    instances.intersect_params(parameters.known()).identity());
@@ -44,14 +47,17 @@ std::vector<bool> equalAsReals(Walk &walk, ArrayRef<OutputClaim> outputs) try {
         x->finite, y.finite,
         poly::withoutDomain(open, x->special())
             .intersect_range(y.special().complement())));
-    equal[i] = !parameters.isRelevant(poly::toPoints(open));
-    if (!equal[i])
-      ProofTrace::comment([&] {
-        return formatv("{0} is not shown at {1}; BEFORE may be no real number "
-                       "at {2}, and AFTER at {3}",
-                       output.name, islText(open.coalesce()),
-                       islText(x->unknown), islText(y.unknown));
-      });
+    isl::set doubtful = parameters.relevantPart(poly::toPoints(open));
+    if ((equal[i] = doubtful.is_empty()))
+      continue;
+    walk.hints.push_back(parameters.toHint(poly::smallSample(doubtful)));
+    ProofTrace::comment([&] {
+      return formatv("{0} is not shown at {1}\nBEFORE is no known number at "
+                     "{2}, and else{3}\nAFTER is none at {4}, and else{5}",
+                     output.name, islText(doubtful), islText(x->unknown),
+                     describe(x->finite), islText(y.unknown),
+                     describe(y.finite));
+    });
   }
   return equal;
 } catch (const reals::TooLarge &) {

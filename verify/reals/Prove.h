@@ -10,7 +10,8 @@ constexpr StringLiteral aboutReals =
     "finite, and keep BEFORE within the domain of each function";
 
 /// Which of the outputs are shown to be equal as real numbers, on the finite
-/// inputs on which BEFORE stays within the domain of each function.
+/// inputs on which BEFORE stays within the domain of each function. Adds a hint
+/// for each other.
 std::vector<bool> equalAsReals(Walk &walk, ArrayRef<OutputClaim> outputs);
 
 } // namespace nform::prover

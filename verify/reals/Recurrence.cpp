@@ -3,6 +3,8 @@
 
 #include "verify/reals/Recurrence.h"
 
+#include "verify/ProofTrace.h"
+
 namespace nform::reals {
 
 /// Whether `reach` gives each index itself and all before it, each by one path.
@@ -157,7 +159,14 @@ private:
 std::optional<Polynomial> solve(Algebra &algebra, const Atom *unknown,
                                 const Polynomial &definition) {
   Recurrence recurrence(algebra, unknown);
-  return recurrence.read(definition) ? recurrence.solve() : std::nullopt;
+  std::optional<Polynomial> solution =
+      recurrence.read(definition) ? recurrence.solve() : std::nullopt;
+  if (!solution)
+    ProofTrace::comment([&] {
+      return formatv("no closed form for term#{0} ={1}", unknown->id,
+                     describe(definition));
+    });
+  return solution;
 }
 
 } // namespace nform::reals
