@@ -8,7 +8,6 @@
 #include "verify/Verify.h"
 
 #include "mlir/Interfaces/ViewLikeInterface.h"
-#include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SHA256.h"
 
@@ -125,7 +124,37 @@ static void inlineScalarConstants(linalg::GenericOp op) {
   }
 }
 
-/// StableHLO's conversion leaves calls, and unsigned types on functions.
+/// StableHLO has no scalars, and a tensor for each counter and condition would
+/// make loops slow and their subscripts opaque.
+static void computeOnScalars(linalg::LinalgOp op) {
+  if (op.getNumLoops() || !op.hasPureTensorSemantics() ||
+      isa<func::FuncOp>(op->getParentOp()))
+    return;
+  OpBuilder builder(op);
+  IRMapping scalars;
+  for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
+    Value value = operand->get();
+    if (!op.payloadUsesValueFromOperand(operand))
+      continue;
+    if (isa<TensorType>(value.getType())) {
+      if (cast<TensorType>(value.getType()).getRank())
+        return;
+      value = builder.createOrFold<tensor::ExtractOp>(op.getLoc(), value,
+                                                      ValueRange());
+    }
+    scalars.map(op.getMatchingBlockArgument(operand), value);
+  }
+  for (Operation &inner : op.getBlock()->without_terminator())
+    builder.clone(inner, scalars);
+  for (auto [result, yielded] : llvm::zip_equal(
+           op->getResults(), op.getBlock()->getTerminator()->getOperands()))
+    result.replaceAllUsesWith(
+        tensor::FromElementsOp::create(builder, op.getLoc(), result.getType(),
+                                       scalars.lookupOrDefault(yielded)));
+  op->erase();
+}
+
+/// StableHLO's conversion leaves unsigned types on functions and loops.
 static void flattenJaxModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
   module->setAttrs(DictionaryAttr::get(context));
@@ -147,10 +176,7 @@ static void flattenJaxModule(ModuleOp module) {
       op->erase();
     }
   });
-  PassManager passes(context);
-  if (failed(parsePassPipeline("inline{default-pipeline=}", passes)) ||
-      failed(passes.run(module)))
-    throw InputError(module.getLoc(), "cannot inline the function's calls");
+  module.walk(computeOnScalars);
   module.walk(inlineScalarConstants);
 }
 

@@ -45,7 +45,7 @@ def dtype_of_scalar(kind: type) -> np.dtype[Any]:
 
 
 def _refuse(what: str, location: str) -> UnsupportedError:
-    primitive = re.search(r'^loc\("(?:[^"]*/)?(\w+)"', location)
+    primitive = re.search(r'^loc\((?:callsite\()*"(?:[^"]*/)?(\w+)"', location)
     place = re.search(r'"([^"]+)":(\d+):(\d+)', location)
     message = f"nform cannot compile {what}" + (f" (JAX's '{primitive[1]}')" if primitive else "")
     file, line, column = place.groups() if place else (None, 0, 0)
@@ -56,7 +56,17 @@ def _legalize(text: str) -> str:
     from jax.interpreters import mlir
     from jaxlib.mlir import ir, passmanager
 
-    from . import _stablehlo
+    from . import _control, _scatter, _sorting, _stablehlo
+
+    loops: dict[str, Callable[[Any], Any]] = {
+        "stablehlo.case": _control.expand_case,
+        "stablehlo.optimization_barrier": lambda op: list(op.operands),
+        "stablehlo.reduce_window": _scatter.expand_running_total,
+        "stablehlo.scatter": _scatter.expand_scatter,
+        "stablehlo.select_and_scatter": _scatter.expand_select_and_scatter,
+        "stablehlo.sort": _sorting.expand_sort,
+        "stablehlo.while": _control.expand_while,
+    }
 
     def run(passes: str) -> None:
         try:
@@ -74,9 +84,12 @@ def _legalize(text: str) -> str:
 
     with mlir.make_ir_context():
         module = ir.Module.parse(text)
+        _control.inline_calls(module)
+        _stablehlo.rewrite(module, {"chlo.top_k": _sorting.expand_top_k})
         run("func.func(chlo-legalize-to-stablehlo)")
+        _stablehlo.rewrite(module, loops)
         refuse_all_but(_stablehlo.ACCEPTED)
-        _stablehlo.repair(module)
+        _stablehlo.rewrite(module, _stablehlo.REPAIRS)
         run("stablehlo-legalize-to-linalg")
         refuse_all_but(())
         return str(module.operation.get_asm(enable_debug_info=True))

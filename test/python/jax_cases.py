@@ -236,7 +236,117 @@ def convolutions(random, dtype):
     yield Case(f"convolution {layout[0]} {how}", convolve, args, 16, True)
 
 
+def control(random, dtype):
+    x, y = (values(random, dtype, (5, 3)) for _ in range(2))
+    first, end = (np.int32(n) for n in random.integers(-2, 7, 2))
+
+    def swap(i, pair):
+        return pair[1].at[i].set(pair[0][0]), jnp.roll(pair[0], 1, 0)
+
+    def until_far(x, y, at):
+        return lax.while_loop(
+            lambda s: s[0] * s[0] < 30, lambda s: (s[0] + 2, swap(s[0], s[1])), (at, (x, y))
+        )[1][0]
+
+    def scanned(x, y, reverse=random.random() < 0.5):
+        last, rows = lax.scan(lambda old, new: (new, old), y[0], x, reverse=reverse)
+        return jnp.vstack([rows, last])
+
+    arms = [lambda x, y: x, lambda x, y: y[::-1], lambda x, y: jnp.zeros_like(x)]
+    yield Case("fori", lambda *pair: lax.fori_loop(1, 4, swap, pair)[0], [x, y])
+    yield Case("fori to n", lambda a, b, *p: lax.fori_loop(a, b, swap, p)[1], [first, end, x, y])
+    yield Case("while", until_far, [x, y, first])
+    yield Case("scan", scanned, [x, y])
+    yield Case("map", lambda x: lax.map(lambda row: lax.map(lambda v: v, row[::-1]), x), [x])
+    yield Case("cond", lambda n, *pair: lax.cond(n > 2, *arms[:2], *pair), [end, x, y])
+    yield Case("switch", lambda n, *pair: lax.switch(n, arms, *pair), [first, x, y])
+
+
+def scatters(random, dtype):
+    x, index = values(random, dtype, (6, 4, 3), tame=True), random.choice(INTEGERS)
+    wild = values(random, index, (7,))
+    at = np.where(random.random(7) < 0.7, random.integers(0, 6, 7).astype(index), wild)
+    rows, kinds = values(random, dtype, (7, 4, 3), tame=True), ["set", "add", "mul", "min", "max"]
+    for kind in kinds[: 1 if dtype == "bool" else 3 if dtype in COMPLEX else 5]:
+        mode = str(random.choice(["drop", "clip"]))
+
+        def scatter(x, at, rows, kind=kind, mode=mode):
+            return getattr(x.at[at], kind)(rows, mode=mode)
+
+        yield Case(f"scatter {kind} {mode} {index}", scatter, [x, at, rows], 8, True)
+    yield Case("scatter of points", lambda x, i, u: x.at[i, 1, i].set(u[:, 0, 0]), [x, at, rows])
+    yield Case("scatter of columns", lambda x, i, u: x.at[:, i, 1:].set(u[0, 0, 0]), [x, at, rows])
+    each = jax.vmap(lambda x, i, u: x.at[i].set(u), (1, 0, 0), 1)
+    yield Case("batched scatter", each, [x, at[:4], rows[:4, 0].copy()])
+    numbers = lax.ScatterDimensionNumbers((0, 2), (1,), (0, 1))
+
+    def windows(x, at, rows):
+        return lax.scatter(x, jnp.stack([at, at[::-1]], 1), rows[:, :2].swapaxes(0, 1), numbers)
+
+    yield Case(f"scatter of windows {index}", windows, [x, at, rows])
+
+
+def orders(random, dtype):
+    shape = (*some_shape(random, 0, 2), int(random.choice([1, 2, 7, 64, 150])))
+    x, axis = values(random, dtype, shape), int(random.integers(len(shape)))
+    long, k = values(random, dtype, (2, 140, 3), tame=True), int(random.integers(1, shape[-1] + 1))
+    yield Case(f"sort {shape} {axis}", lambda x: jnp.sort(x, axis), [x])
+    yield Case(f"argsort {shape}", lambda x: jnp.argsort(x, descending=True), [x])
+    yield Case("lexsort", lambda x: jnp.lexsort([x, x[..., ::-1]]), [x])
+    for part in (0, 1) * (dtype in REAL):
+        yield Case(f"top {k} of {shape}", lambda x, p=part: lax.top_k(x, k)[p], [x])
+    if dtype in REAL:
+        yield Case("bisection", lambda a, b: jnp.searchsorted(jnp.sort(a.ravel()), b), [long, x])
+        yield Case("cummax", lambda x: lax.cummax(x, 1, reverse=True), [long])
+    if dtype not in ("bool", "float16", "bfloat16"):
+        yield Case("long cumsum", lambda x: jnp.cumsum(x, 1), [long], 16, True)
+        yield Case("flat cumsum", lambda x: lax.cumsum(x.ravel(), reverse=True), [long], 16, True)
+
+
+def gradients(random, dtype):
+    if dtype not in ("float32", "float64"):
+        return
+    x, at = np.asarray(random.normal(size=(6, 5)), dtype), random.integers(0, 5, (6, 2))
+    padding = str(random.choice(["SAME", "VALID"]))
+    functions = {
+        "gather": lambda x: jnp.take_along_axis(x, at, 1),
+        "scatter": lambda x: x.at[at[:, 0]].add(x),
+        "max pool": lambda x: lax.reduce_window(x, -np.inf, lax.max, (3, 2), (2, 1), padding),
+        "ties": lambda x: lax.reduce_window(x - lax.stop_gradient(x), np.inf, lax.min, (2, 2)),
+        "sum pool": lambda x: lax.reduce_window(x, 0.0, lax.add, (3, 2), (2, 1), padding),
+        "scan": lambda x: lax.scan(lambda h, row: (jnp.tanh(h * row + 1),) * 2, x[0], x)[1],
+        "cond": lambda x: lax.cond(x[0, 0] > 0, jnp.sin, jnp.square, x),
+        "sort": jnp.sort,
+        "top_k": lambda x: lax.top_k(x, 2)[0],
+        "cumprod": lambda x: jnp.cumprod(x, 1),
+        "checkpoint": jax.checkpoint(lambda x: jnp.exp(x @ x.T / 4)),
+        "slice": lambda x: lax.dynamic_slice(x, at[0], (2, 2)) * x[::3, 1::2],
+    }
+    for name, function in functions.items():
+
+        def loss(x, function=function):
+            y = function(x).ravel()
+            return jnp.sum(y * jnp.arange(1, y.size + 1))
+
+        yield Case(f"gradient of {name}", jax.grad(loss), [x], 64, True)
+
+
+def draws(random, dtype):
+    draw = {
+        "bool": lambda key: jax.random.bernoulli(key, 0.3, (5, 7)),
+        "float32": lambda key: jax.random.normal(jax.random.split(key)[1], (33,), "float32"),
+        "float64": lambda key: jax.random.uniform(jax.random.fold_in(key, 3), (3, 4)),
+        "int32": lambda key: jax.random.randint(key, (20,), -3, 90, "int32"),
+        "int64": lambda key: jax.random.permutation(key, 19),
+        "uint8": lambda key: jax.random.bits(key, (9,), "uint8"),
+        "uint32": lambda key: jax.random.categorical(key, jnp.arange(4.0), shape=(16,)),
+    }.get(dtype)
+    if draw:
+        yield Case("random", lambda n: draw(jax.random.key(n)), [values(random, "int32", ())], 64)
+
+
 KINDS = [elementwise, conversions, layouts, reductions, windows, products, convolutions]
+KINDS += [control, scatters, orders, gradients, draws]
 
 
 def difference(case, found, wanted):

@@ -1,0 +1,126 @@
+"""StableHLO's calls inlined, and its loops and branches as those of the scf dialect."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jaxlib.mlir import ir
+
+from . import _builder as b
+from ._stablehlo import hlo, walk
+
+
+def inline_calls(module: Any) -> None:
+    """JAX lowers a function once for all its calls, so only a call knows the user's line."""
+    main, *others = module.body.operations
+    functions = {function.sym_name.value: function for function in others}
+    pending = [op for op in walk(main.operation) if op.name == "func.call"]
+    while pending:
+        call = pending.pop()
+        with ir.InsertionPoint(call):
+            copy = functions[call.attributes["callee"].value].operation.clone()
+            for op in walk(copy.operation):
+                op.location = ir.Location.callsite(op.location, [call.location])
+                if op.name == "func.call":
+                    pending.append(op)
+            values = b.inline(copy.regions[0], *call.operands)
+        for result, value in zip(call.results, values, strict=True):
+            result.replace_all_uses_with(value)
+        copy.erase()
+        call.erase()
+    for function in others:
+        function.erase()
+
+
+def _number(value: Any) -> int | None:
+    """The value of a signed integer constant of rank 0."""
+    element = value.type.element_type
+    is_signed = isinstance(element, ir.IntegerType) and element.is_signless and element.width > 1
+    if not is_signed or value.type.rank or not isinstance(value.owner, hlo.ConstantOp):
+        return None
+    return int(value.owner.value.get_splat_value().value)
+
+
+def _counts_up(argument: Any, following: Any) -> bool:
+    add = following.owner
+    return isinstance(add, hlo.AddOp) and add.lhs == argument and _number(add.rhs) == 1
+
+
+def _trip_range(op: Any) -> tuple[int, Any] | None:
+    """The position of a counter that goes up by one, and the bound that it stays under."""
+    condition, body = (region.blocks[0] for region in op.regions)
+    test = list(condition.operations)[-1].operands[0].owner
+    following = list(list(body.operations)[-1].operands)
+    arguments = list(condition.arguments)
+    if not isinstance(test, hlo.CompareOp) or test.lhs not in arguments:
+        return None
+    counter = arguments.index(test.lhs)
+    if hlo.ComparisonDirectionAttr(test.comparison_direction).value != "LT" or not _counts_up(
+        body.arguments[counter], following[counter]
+    ):
+        return None
+    if test.rhs in arguments:
+        bound = arguments.index(test.rhs)
+        return (counter, op.operands[bound]) if following[bound] == body.arguments[bound] else None
+    return None if (end := _number(test.rhs)) is None else (counter, end)
+
+
+def expand_while(op: Any) -> Sequence[Any]:
+    """What the loop never changes is not carried, and nor is what counts its iterations."""
+    condition, body = op.regions
+    starts, arguments = list(op.operands), list(body.blocks[0].arguments)
+    following = list(list(body.blocks[0].operations)[-1].operands)
+    trips = _trip_range(op)
+    changing = [i for i, argument in enumerate(arguments) if following[i] != argument]
+
+    def whole(state: Sequence[Any]) -> list[Any]:
+        now = dict(zip(changing, state, strict=True))
+        return [now.get(i, start) for i, start in enumerate(starts)]
+
+    def step(values: Sequence[Any]) -> list[Any]:
+        results = b.inline(body, *values)
+        return [results[i] for i in changing]
+
+    state = [starts[i] for i in changing]
+    if trips is None:
+        return whole(
+            b.repeat_while(
+                state,
+                lambda *now: b.scalar(b.inline(condition, *whole(now))[0]),
+                lambda *now: step(whole(now)),
+            )
+        )
+    counters = [i for i in changing if _counts_up(arguments[i], following[i])]
+    first = b.index(starts[trips[0]])
+    changing = [i for i in changing if i not in counters]
+
+    def at(position: Any, state: Sequence[Any]) -> list[Any]:
+        values, done = whole(state), b.arith("subi", position, first)
+        for i in counters:
+            values[i] = hlo.add(starts[i], b.integer(done, starts[i].type.element_type))
+        return values
+
+    end = b.index(trips[1])
+    state = b.loop(first, end, [starts[i] for i in changing], lambda i, *now: step(at(i, now)))
+    return at(b.arith("maxsi", first, end), state)
+
+
+def expand_case(op: Any) -> Sequence[Any]:
+    """A number that is out of range picks the last branch."""
+    types, regions = [result.type for result in op.results], list(op.regions)
+
+    def from_branch(number: int) -> Sequence[Any]:
+        if number == len(regions) - 1:
+            return b.inline(regions[number])
+        is_picked = hlo.compare(
+            op.index,
+            b.integer(b.index(number), op.index.type.element_type),
+            hlo.ComparisonDirectionAttr.get("EQ"),
+        )
+        return b.branch(
+            b.scalar(is_picked),
+            types,
+            lambda: b.inline(regions[number]),
+            lambda: from_branch(number + 1),
+        )
+
+    return from_branch(0)
