@@ -1,4 +1,5 @@
-// Rewrites the tensor code that upstream's One-Shot Bufferize would get wrong.
+// Rewrites the tensor code that upstream's One-Shot Bufferize would get wrong,
+// or handle poorly.
 
 #include "lowering/steps/Building.h"
 #include "lowering/steps/Steps.h"
@@ -200,7 +201,60 @@ static void hoistTensorConstants(ModuleOp module) {
   }
 }
 
+/// Whether `value` is `first` after some updates, and so can have its buffer.
+static bool isUpdateOf(Value value, Value first) {
+  auto result = dyn_cast<OpResult>(value);
+  if (value == first || !result)
+    return value == first;
+  unsigned number = result.getResultNumber();
+  Operation *op = result.getOwner();
+  if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+    return isUpdateOf(update.getTiedOpOperand(result)->get(), first);
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return isUpdateOf(branch.thenYield().getOperand(number), first) &&
+           isUpdateOf(branch.elseYield().getOperand(number), first);
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
+    return number < loop.getInits().size() &&
+           isUpdateOf(loop.getInits()[number], first);
+  return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+             op) &&
+         isUpdateOf(op->getOperand(0), first);
+}
+
+/// Upstream carries a new buffer for a tensor that each iteration makes anew.
+/// Writing it over the old one lets the loop keep one buffer, which dependence
+/// analysis and proofs can follow.
+static void carryInPlace(ModuleOp module) {
+  for (scf::ForOp loop : collect<scf::ForOp>(module)) {
+    Operation *yield = loop.getBody()->getTerminator();
+    BuilderAt b(yield);
+    SmallVector<std::pair<Value, OpOperand *>> remade;
+    for (auto [carried, next] :
+         llvm::zip(loop.getRegionIterArgs(), yield->getOpOperands())) {
+      auto type = dyn_cast<RankedTensorType>(carried.getType());
+      if (!type || !type.hasStaticShape() || isUpdateOf(next.get(), carried))
+        continue;
+      remade.emplace_back(carried, &next);
+      // Tensors that change places are all read before any is overwritten.
+      Value value = next.get();
+      if (llvm::any_of(loop.getRegionIterArgs(),
+                       [&](Value other) { return isUpdateOf(value, other); }))
+        next.set(bufferization::AllocTensorOp::create(b, type, ValueRange(),
+                                                      next.get()));
+    }
+    for (auto [carried, next] : remade) {
+      auto type = cast<RankedTensorType>(carried.getType());
+      next->set(tensor::InsertSliceOp::create(
+          b, next->get(), carried,
+          SmallVector<OpFoldResult>(type.getRank(), b.getIndexAttr(0)),
+          tensor::getMixedSizes(b, loop.getLoc(), carried),
+          SmallVector<OpFoldResult>(type.getRank(), b.getIndexAttr(1))));
+    }
+  }
+}
+
 void prepareToBufferize(ModuleOp module) {
+  carryInPlace(module);
   hoistTensorConstants(module);
   keepUnwrittenElements(module);
   generatePadsOfNothing(module);

@@ -64,8 +64,6 @@ def spec_of(value: Any, name: str) -> Spec:
         return Spec("numpy", value.dtype, value.shape)
     if isinstance(value, bool | int | float | complex):
         return Spec("python", np.dtype(type(value)), (), is_weak=not isinstance(value, bool))
-    if jax and isinstance(value, jax.core.Tracer):
-        raise ArgumentError(f"{name} is a tracer: compiled code cannot run inside a JAX transform")
     if jax and isinstance(value, jax.Array | jax.ShapeDtypeStruct):
         if not isinstance(value.dtype, np.dtype):
             raise ArgumentError(f"{name} has the opaque type {value.dtype}")

@@ -59,30 +59,42 @@ def empty(shape: Sequence[int], element: Any) -> Any:
     return make("tensor.empty", typed(shape, element))
 
 
-def _slice_at(whole: Any, count: int, tensors: int) -> dict[str, Any]:
-    rest, dense = list(whole.type.shape)[count:], ir.DenseI64ArrayAttr.get
+def _slice_at(count: int, sizes: Sequence[int], tensors: int) -> dict[str, Any]:
+    """The attributes of a slice with `count` leading offsets."""
+    dense, rest = ir.DenseI64ArrayAttr.get, len(sizes) - count
     return {
-        "static_offsets": dense([ir.ShapedType.get_dynamic_size()] * count + [0] * len(rest)),
-        "static_sizes": dense([1] * count + rest),
-        "static_strides": dense([1] * whole.type.rank),
+        "static_offsets": dense([ir.ShapedType.get_dynamic_size()] * count + [0] * rest),
+        "static_sizes": dense(list(sizes)),
+        "static_strides": dense([1] * len(sizes)),
         "operandSegmentSizes": ir.DenseI32ArrayAttr.get([1] * tensors + [count, 0, 0]),
     }
 
 
+def window(whole: Any, at: Values, shape: Sequence[int]) -> Any:
+    """The part that starts at `at`. Leading dimensions that `shape` lacks have size 1."""
+    sizes = [1] * (whole.type.rank - len(shape)) + list(shape)
+    part = typed(shape, whole.type.element_type)
+    return make("tensor.extract_slice", part, whole, *at, **_slice_at(len(at), sizes, 1))
+
+
+def put_window(whole: Any, at: Values, part: Any) -> Any:
+    sizes = [1] * (whole.type.rank - part.type.rank) + list(part.type.shape)
+    return make("tensor.insert_slice", whole.type, part, whole, *at, **_slice_at(len(at), sizes, 2))
+
+
 def take(whole: Any, at: Values) -> Any:
     """`whole[at]`, as in NumPy."""
-    at, element = [index(i) for i in at], whole.type.element_type
+    at = [index(i) for i in at]
     if len(at) == whole.type.rank:
-        return boxed(make("tensor.extract", element, whole, *at))
-    part = typed(whole.type.shape[len(at) :], element)
-    return make("tensor.extract_slice", part, whole, *at, **_slice_at(whole, len(at), 1))
+        return boxed(make("tensor.extract", whole.type.element_type, whole, *at))
+    return window(whole, at, whole.type.shape[len(at) :])
 
 
 def put(whole: Any, at: Values, part: Any) -> Any:
     """`whole` after `whole[at] = part`."""
     if len(at) == whole.type.rank:
         return make("tensor.insert", whole.type, scalar(part), whole, *at)
-    return make("tensor.insert_slice", whole.type, part, whole, *at, **_slice_at(whole, len(at), 2))
+    return put_window(whole, at, part)
 
 
 class Carried:

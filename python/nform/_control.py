@@ -6,7 +6,10 @@ from typing import Any
 from jaxlib.mlir import ir
 
 from . import _builder as b
-from ._stablehlo import hlo, walk
+from ._stablehlo import constant, hlo, walk
+
+_MOST_UNROLLED = 8
+_MOST_UNROLLED_OPS = 1000
 
 
 def inline_calls(module: Any) -> None:
@@ -64,12 +67,33 @@ def _trip_range(op: Any) -> tuple[int, Any] | None:
     return None if (end := _number(test.rhs)) is None else (counter, end)
 
 
+def _unroll(op: Any, count: int) -> Sequence[Any]:
+    values = list(op.operands)
+    for _ in range(count):
+        copy = op.operation.clone()
+        values = b.inline(copy.regions[1], *values)
+        copy.erase()
+    return values
+
+
+def _is_worth_unrolling(op: Any, count: int) -> bool:
+    """The iterations of a short elementwise loop, as in a random generator, then fuse into one."""
+    names = [inner.name for inner in walk(op.operation)][1:]
+    heavy = ("scf.", "reduce", "dot", "convolution", "gather", "update")
+    is_elementwise = not any(word in name for name in names for word in heavy)
+    return is_elementwise and count <= _MOST_UNROLLED and count * len(names) <= _MOST_UNROLLED_OPS
+
+
 def expand_while(op: Any) -> Sequence[Any]:
     """What the loop never changes is not carried, and nor is what counts its iterations."""
     condition, body = op.regions
     starts, arguments = list(op.operands), list(body.blocks[0].arguments)
     following = list(list(body.blocks[0].operations)[-1].operands)
     trips = _trip_range(op)
+    if trips and isinstance(trips[1], int) and (start := _number(starts[trips[0]])) is not None:
+        count = trips[1] - start
+        if _is_worth_unrolling(op, count):
+            return _unroll(op, count)
     changing = [i for i, argument in enumerate(arguments) if following[i] != argument]
 
     def whole(state: Sequence[Any]) -> list[Any]:
@@ -124,3 +148,23 @@ def expand_case(op: Any) -> Sequence[Any]:
         )
 
     return from_branch(0)
+
+
+def read_counter(op: Any) -> Any:
+    """A scan over `arange` reads its counter from an array, which would hide it from analysis."""
+    if not isinstance(op.operand.owner, hlo.IotaOp) or list(op.slice_sizes) != [1]:
+        return None
+    element, last = op.result.type.element_type, op.operand.type.shape[0] - 1
+    if op.start_indices[0].type.element_type != element or element not in map(
+        ir.IntegerType.get_signless, (32, 64)
+    ):
+        return None
+    at = hlo.clamp(constant(0, element), op.start_indices[0], constant(last, element))
+    return hlo.reshape(op.result.type, at)
+
+
+def cancel_reshapes(op: Any) -> Any:
+    """A scan slices out an array of one element, and reshapes it."""
+    inner = op.operand.owner
+    is_undone = isinstance(inner, hlo.ReshapeOp) and inner.operand.type == op.result.type
+    return inner.operand if is_undone else None

@@ -1,7 +1,9 @@
 """From a JAX function to linalg, as text: jaxlib's MLIR is not ours."""
 
+import dataclasses
 import functools
 import re
+import sys
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
@@ -23,24 +25,73 @@ class Traced(NamedTuple):
 
 
 @functools.cache
-def _jax() -> Any:
+def load() -> Any:
     try:
         import jax
         from jaxlib.mlir.dialects import stablehlo
     except ImportError as error:
         raise ImportError("compiling a Python function needs JAX: install nform[jax]") from error
     stablehlo.register_stablehlo_passes()
+    jax.tree_util.register_dataclass(_Key, ["data"], ["generator"])
     return jax
 
 
+@dataclasses.dataclass(frozen=True)
+class _Key:
+    """A random key, whose type is opaque, as the integers that it holds."""
+
+    data: Any
+    generator: Any
+
+
+def _is_key(leaf: Any) -> bool:
+    dtype = getattr(leaf, "dtype", None)
+    if dtype is None or isinstance(dtype, np.dtype) or not isinstance(leaf, load().Array):
+        return False
+    return bool(load().dtypes.issubdtype(dtype, load().dtypes.prng_key))
+
+
+def _open_keys(value: Any) -> Any:
+    random = load().random
+    return load().tree.map(
+        lambda x: _Key(random.key_data(x), random.key_impl(x)) if _is_key(x) else x, value
+    )
+
+
+def _close_keys(value: Any) -> Any:
+    wrap = load().random.wrap_key_data
+    return load().tree.map(
+        lambda x: wrap(x.data, impl=x.generator) if isinstance(x, _Key) else x,
+        value,
+        is_leaf=lambda x: isinstance(x, _Key),
+    )
+
+
 def flatten(value: object) -> tuple[list[Any], Any]:
-    leaves, tree = _jax().tree.flatten(value)
-    return leaves, tree
+    leaves, tree = load().tree.flatten(value)
+    return flatten(_open_keys(value)) if any(map(_is_key, leaves)) else (leaves, tree)
+
+
+def is_traced(values: Sequence[Any]) -> bool:
+    """Whether these are the arguments of a call inside a JAX transform."""
+    jax = sys.modules.get("jax")
+    return jax is not None and any(isinstance(value, jax.core.Tracer) for value in values)
+
+
+def call_back(run: Callable[..., Any], values: Sequence[Any], results: Sequence[Any]) -> Any:
+    """Has XLA call `run` on NumPy arrays. `results` gives a shape and a dtype for each."""
+    jax = load()
+    return jax.pure_callback(
+        lambda *arrays: run(*map(np.asarray, arrays)),
+        [jax.ShapeDtypeStruct(*result) for result in results],
+        *values,
+        vmap_method="sequential",
+    )
 
 
 def dtype_of_scalar(kind: type) -> np.dtype[Any]:
     """The dtype that JAX gives to a Python number."""
-    dtype: np.dtype[Any] = _jax().dtypes.canonicalize_dtype(kind)
+    dtype: np.dtype[Any] = load().dtypes.canonicalize_dtype(kind)
     return dtype
 
 
@@ -88,6 +139,8 @@ def _legalize(text: str) -> str:
         _stablehlo.rewrite(module, {"chlo.top_k": _sorting.expand_top_k})
         run("func.func(chlo-legalize-to-stablehlo)")
         _stablehlo.rewrite(module, loops)
+        _stablehlo.rewrite(module, {"stablehlo.dynamic_slice": _control.read_counter})
+        _stablehlo.rewrite(module, {"stablehlo.reshape": _control.cancel_reshapes})
         refuse_all_but(_stablehlo.ACCEPTED)
         _stablehlo.rewrite(module, _stablehlo.REPAIRS)
         run("stablehlo-legalize-to-linalg")
@@ -97,7 +150,7 @@ def _legalize(text: str) -> str:
 
 def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Traced:
     """Traces `function` on arguments of the structure `tree`, whose leaves are like `specs`."""
-    jax = _jax()
+    jax = load()
     for number, spec in enumerate(specs):
         if jax.dtypes.canonicalize_dtype(spec.dtype) != spec.dtype:
             raise ArgumentError(
@@ -105,13 +158,16 @@ def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Tra
                 "or turn on jax_enable_x64"
             )
     examples = [jax.ShapeDtypeStruct(s.shape, s.dtype, weak_type=s.is_weak) for s in specs]
-    traced = jax.jit(function, keep_unused=True).trace(*tree.unflatten(examples))
-    lowered = traced.lower(lowering_platforms=("cpu",))
+    opened = jax.jit(lambda *args: _open_keys(function(*_close_keys(args))), keep_unused=True)
+    lowered = opened.trace(*tree.unflatten(examples)).lower(lowering_platforms=("cpu",))
     results, shape = flatten(lowered.out_info)
     if not all(isinstance(result.dtype, np.dtype) for result in results):
-        raise UnsupportedError("the function returns a random key, or another opaque type")
+        raise UnsupportedError("the function returns an opaque type")
+    nodes = jax.tree.leaves(lowered.out_info, is_leaf=lambda x: isinstance(x, _Key))
+    has_keys = any(isinstance(node, _Key) for node in nodes)
+    build = (lambda arrays: _close_keys(shape.unflatten(arrays))) if has_keys else shape.unflatten
     return Traced(
         _legalize(lowered.as_text(debug_info=True)),
         [result.dtype for result in results],
-        None if jax.tree_util.treedef_is_leaf(shape) and results else shape.unflatten,
+        None if jax.tree_util.treedef_is_leaf(shape) and results else build,
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypedDict, Unpack, cast, overload
 
 from . import _jax
+from ._binding import Binding, has_keywords, unpacking
 from ._declare import listed
 from ._device import DeviceKernel
 from ._engine import time_limit
@@ -22,6 +23,8 @@ class _Own(TypedDict, total=False):
     params: Params
     prove: bool
     donate: int | Sequence[int]
+    static_argnums: int | Sequence[int]
+    static_argnames: str | Sequence[str]
     function: str
     unchecked: bool
     device: Device
@@ -44,29 +47,35 @@ class Function(Dispatcher):
         if settings.get("device", "cpu") not in ("cpu", "cuda", "opencl"):
             raise ValueError("the device is 'cpu', 'cuda' or 'opencl'")
         self._source = source
+        static = listed(settings.get("static_argnums", ())), listed(settings.get("static_argnames", ()))
+        self._binding = Binding.of(source, *static) if callable(source) else Binding()
         if callable(source):
             functools.update_wrapper(self, source, updated=())
+        elif any(static):
+            raise ValueError("a function in MLIR has no static arguments")
         elif path := as_path(source):
             self._source = path.absolute()
         self._payloads: dict[Hashable, Payload] = {}
         self._kernels: dict[Hashable, Kernel] = {}
         self._lock = threading.RLock()
 
-    def mlir(self, *args: Any) -> str:
+    def mlir(self, /, *args: Any, **keywords: Any) -> str:
         """The payload for arguments like these, which a schedule and the commands work on."""
-        return self._prepare(args)[2].mlir
+        return self._prepare(self._binding.pack(args, keywords))[2].mlir
 
-    def compile(self, *args: Any) -> Kernel:
+    def compile(self, /, *args: Any, **keywords: Any) -> Kernel:
         """The code for arguments like these. A function in MLIR needs none."""
         with time_limit(self._options.get("timeout")):
-            return self._find(args)[0]
+            return self._find(self._binding.pack(args, keywords))[0]
 
     def _donated(self, given: tuple[Any, ...], arguments: Arguments) -> tuple[int, ...]:
         """The arrays that may be overwritten. JAX's are immutable, and so never are."""
         wanted: tuple[int, ...] = listed(self._own.get("donate", ()))
         if not wanted or not given:
             return wanted
-        if not all(0 <= position < len(given) for position in wanted):
+        if _jax.is_traced(arguments.values) and callable(self._source):
+            return ()
+        if not all(0 <= position < len(given) - has_keywords(given) for position in wanted):
             raise ArgumentError(f"cannot donate {wanted} of {len(given)} arguments")
         counts = [len(_jax.flatten(a)[0]) if callable(self._source) else 1 for a in given]
         owners = [position for position, count in enumerate(counts) for _ in range(count)]
@@ -84,7 +93,7 @@ class Function(Dispatcher):
         with self._lock:
             if key not in self._payloads:
                 self._payloads[key] = Payload(
-                    _jax.trace(source, arguments.tree, arguments.specs)
+                    _jax.trace(unpacking(source), arguments.tree, arguments.specs)
                     if callable(source)
                     else source,
                     self._own.get("function"),
@@ -103,6 +112,7 @@ class Function(Dispatcher):
             self._own.get("unchecked", False),
             self._own.get("device", "cpu"),
             self._own.get("assume_no_races", False),
+            self._binding,
         )
 
     def _make_kernel(self, payload: Payload, recipe: Recipe, arguments: Arguments) -> Kernel:
@@ -141,6 +151,8 @@ def jit(
         params: Values for the schedule's parameters.
         prove: Raise a `VerdictError` unless the code is proved to compute what the source does.
         donate: The positions of arguments that the code may overwrite.
+        static_argnums: The positions of arguments that are fixed at each compile, as in `jax.jit`.
+        static_argnames: The same, by name.
         function: Which function of the MLIR to call, if it has several.
         unchecked: Leave out run-time checks, even where MLIR may go out of bounds.
         device: Where to run.

@@ -1,5 +1,6 @@
 """Compiled code for one payload, and the way from a call to it."""
 
+import copy
 import dataclasses
 import os
 import pathlib
@@ -7,6 +8,8 @@ import signal
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NoReturn
+
+import numpy as np
 
 from . import _jax, _native
 from ._arrays import (
@@ -18,6 +21,7 @@ from ._arrays import (
     storage_of,
     wrapper_for,
 )
+from ._binding import Binding, has_keywords
 from ._cache import run_cached
 from ._engine import Job, time_limit
 from ._errors import (
@@ -49,6 +53,7 @@ class Recipe:
     unchecked: bool = False
     device: Device = "cpu"
     assume_no_races: bool = False
+    binding: Binding = dataclasses.field(default_factory=Binding)
 
     @property
     def threads(self) -> int:
@@ -87,6 +92,8 @@ class Arguments:
 
     @staticmethod
     def of(given: tuple[Any, ...], for_jax: bool) -> "Arguments":
+        if not for_jax and has_keywords(given):
+            raise ArgumentError("a function in MLIR takes no keyword arguments")
         values, tree = _jax.flatten(given) if for_jax else (list(given), None)
         specs = [spec_of(value, f"argument {number}") for number, value in enumerate(values)]
         if for_jax:
@@ -112,14 +119,19 @@ class Dispatcher:
 
     _recent: Callable[..., Any] = staticmethod(_miss)
     _options: Options
+    _binding: Binding
 
-    def __call__(self, *args: Any) -> Any:
-        result = self._recent(*args)
-        return self._dispatch(args) if result is NotImplemented else result
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        result = NotImplemented if keywords else self._recent(*args)
+        if result is NotImplemented:
+            return self._dispatch(self._binding.pack(args, keywords))
+        return result
 
     def _dispatch(self, given: tuple[Any, ...]) -> Any:
         with time_limit(self._options.get("timeout")):
             kernel, arguments = self._find(given)
+            if _jax.is_traced(arguments.values):
+                return kernel._stage(arguments)
             result, attempt = kernel._run(arguments)
         if attempt and arguments.is_flat:
             self._recent = attempt
@@ -166,6 +178,7 @@ class Kernel(Dispatcher):
 
     def __init__(self, payload: Payload, recipe: Recipe, example: Arguments | None) -> None:
         self._payload, self._recipe, self._options = payload, recipe, recipe.options
+        self._binding = recipe.binding
         self._example = example and dataclasses.replace(example, values=())
         self._calls: dict[Hashable, _native.Call] = {}
         self._libraries: dict[bool, _Library] = {}
@@ -224,6 +237,29 @@ class Kernel(Dispatcher):
             raise
         except (BufferError, OverflowError, RuntimeError, TypeError, ValueError) as error:
             raise ArgumentError(f"cannot read an argument in place: {error}") from error
+
+    def _stage(self, arguments: Arguments) -> Any:
+        """The call as one op of the program that JAX is tracing."""
+        payload = self._payload
+        payload.check(arguments.specs)
+        if any(slot.written for slot in payload.arguments):
+            raise ArgumentError("a function that writes to an argument cannot run inside JAX")
+        if any(None in slot.shape for slot in payload.results):
+            raise ArgumentError("inside JAX, a function's results must have static shapes")
+        shapes = [slot.shape for slot in payload.results]
+        dtypes = payload.result_dtypes
+        plain = copy.copy(self)
+        plain._payload, plain._calls = payload.flattened(), {}
+
+        def run(*arrays: Any) -> list[Any]:
+            result = plain._run(Arguments.of(arrays, for_jax=False))[0]
+            results = [result] if len(dtypes) == 1 else result or []
+            return [np.asarray(*pair) for pair in zip(results, dtypes, strict=True)]
+
+        results = _jax.call_back(run, arguments.values, list(zip(shapes, dtypes, strict=True)))
+        if payload.unflatten:
+            return payload.unflatten(results)
+        return results[0] if len(results) == 1 else tuple(results) or None
 
     def _needs_checks(self, facts: Sequence[str]) -> bool:
         if not self._looks_at_sizes:

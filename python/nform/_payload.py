@@ -1,5 +1,6 @@
 """A function as MLIR, with what it takes to call it."""
 
+import copy
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -85,6 +86,12 @@ class Payload:
     @property
     def unflatten(self) -> Callable[[Sequence[Any]], Any] | None:
         return self.traced.unflatten if self.traced else None
+
+    def flattened(self) -> "Payload":
+        """The same function, with its results in a row."""
+        flat = copy.copy(self)
+        flat.traced = self.traced and self.traced._replace(unflatten=None)
+        return flat
 
     def job(self, command: str, *, names_function: bool = True) -> Job:
         job = Job(command, portable=True).operand("<payload>", self.text)

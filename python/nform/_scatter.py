@@ -36,9 +36,8 @@ def _update(whole: Any, starts: Sequence[Any], window: Any, region: Any) -> Any:
         if math.prod(sizes) == 1:
             new = b.take(window, [0] * len(sizes))
             return [b.put(whole, starts, _combine(region, b.take(whole, starts), new))]
-        at = [b.integer(start, ir.IntegerType.get_signless(64)) for start in starts]
-        old = hlo.dynamic_slice(whole, at, sizes)
-        return [hlo.dynamic_update_slice(whole, _combine(region, old, window), at)]
+        old = b.window(whole, starts, sizes)
+        return [b.put_window(whole, starts, _combine(region, old, window))]
 
     return b.branch(inside, [whole.type], write, lambda: [whole])[0]
 

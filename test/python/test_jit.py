@@ -91,8 +91,8 @@ def test_common_ops_agree_with_jax(function):
 
 def test_an_unsupported_op_names_itself_and_its_line():
     line = next_line()
-    f = nform.jit(lambda x: jax.lax.sort(x))
-    with pytest.raises(nform.UnsupportedError, match=f"test_jit.py:{line}:.*stablehlo.sort"):
+    f = nform.jit(lambda x: jnp.fft.fft(x))
+    with pytest.raises(nform.UnsupportedError, match=f"test_jit.py:{line}:.*JAX's 'fft'"):
         f(*floats(4))
 
 

@@ -140,6 +140,11 @@ Term *Builder::vscale() {
 }
 
 void Builder::bind(Value value, Binding binding) {
+  // Unknown memory has elements of no type, and semantics rely on types.
+  if (auto *read = std::get_if<Shaped>(&binding);
+      read && model.isForFacts() && read->element &&
+      isa<NoneType>(read->element->type))
+    binding = unknown(value.getType());
   bindings.insert_or_assign(value, std::move(binding));
 }
 
