@@ -125,10 +125,13 @@ static void inlineScalarConstants(linalg::GenericOp op) {
 }
 
 /// StableHLO has no scalars, and a tensor for each counter and condition would
-/// make loops slow and their subscripts opaque.
+/// make loops slow and their subscripts opaque. The same goes for the sizes of
+/// a function with symbolic shapes.
 static void computeOnScalars(linalg::LinalgOp op) {
+  auto function = dyn_cast<func::FuncOp>(op->getParentOp());
   if (op.getNumLoops() || !op.hasPureTensorSemantics() ||
-      isa<func::FuncOp>(op->getParentOp()))
+      (function &&
+       llvm::none_of(function.getArgumentTypes(), llvm::IsaPred<IndexType>)))
     return;
   OpBuilder builder(op);
   IRMapping scalars;
@@ -220,7 +223,7 @@ static Outcome runImport(Invocation &invocation) {
   describeSignature(function, invocation.report);
   invocation.report.fields["fingerprint"] = llvm::toHex(llvm::SHA256::hash(
       llvm::arrayRefFromStringRef(printWith(*module, OpPrintingFlags()))));
-  Outcome outcome = invocation.has("--jax") ? tidyJaxModule(invocation, *module)
+  Outcome outcome = invocation.has("--jax") && !invocation.has("--untidied") ? tidyJaxModule(invocation, *module)
                                             : Outcome::Passed;
   invocation.report.fields["text"] =
       jsonText(printWith(*module, OpPrintingFlags()));
@@ -236,6 +239,7 @@ static const CommandRegistration importCommand(
      1,
      {{"--function", "NAME", "The function, if there are several"},
       {"--jax", "", "The file is StableHLO that was legalized to linalg"},
+      {"--untidied", "", "Leave out the clean-up of --jax"},
       {"--donate", "I", "This tensor argument may be overwritten"},
       {"--verify", "", "Prove the clean-up of --jax"}},
      runImport});

@@ -6,9 +6,10 @@ Each gives a verdict, and raises an `InputError` on bad input.
 import dataclasses
 import os
 import pathlib
-from collections.abc import Sequence
-from typing import Literal, TypeAlias, Unpack
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias, Unpack
 
+from ._compare import trace_pair
 from ._declare import Form, declarations, listed, name_of
 from ._engine import Job, execute, time_limit
 from ._options import Options, Params, add_options, add_params
@@ -34,18 +35,24 @@ def normalize(
 
 
 def verify(
-    before: Source,
-    after: Source | None = None,
-    *,
+    before: Source | Callable[..., Any],
+    after: Source | Callable[..., Any] | None = None,
+    *args: Any,
     pipeline: str | None = None,
     **options: Unpack[Options],
 ) -> Verdict:
     """Proves that `after`, or each pass of `pipeline`, keeps what `before` computes.
 
+    Two JAX functions are compared on all arguments like `args`, whose shapes may be symbolic.
     A refutation has the text of its `witness`, or of its `reproducer`, in `details`.
     """
     if (after is None) == (pipeline is None):
         raise TypeError("verify takes either `after` or `pipeline`")
+    if callable(before) and callable(after):
+        before, after, facts = trace_pair(before, after, args)
+        options["assume"] = [*listed(options.get("assume", ())), *facts]
+    elif callable(before) or callable(after) or args:
+        raise TypeError("verify takes two JAX functions and their arguments, or MLIR alone")
     job = Job("verify").operand("<before>", before).product("--witness", "witness")
     if after is not None:
         job.operand("<after>", after)

@@ -22,6 +22,10 @@ class Traced(NamedTuple):
     """Those of the results, which know whether they are signed."""
     unflatten: Callable[[Sequence[Any]], Any] | None
     """Builds what the function returns from its arrays; None if that is one array."""
+    results: Any
+    """Their shapes and dtypes, nested as they are."""
+    symbols: list[str]
+    """The variables of symbolic shapes, which follow the arrays as arguments."""
 
 
 @functools.cache
@@ -103,11 +107,11 @@ def _refuse(what: str, location: str) -> UnsupportedError:
     return UnsupportedError("", (Diagnostic("error", message, file, int(line), int(column)),))
 
 
-def _legalize(text: str) -> str:
+def _legalize(text: str) -> tuple[str, list[str]]:
     from jax.interpreters import mlir
     from jaxlib.mlir import ir, passmanager
 
-    from . import _control, _scatter, _sorting, _stablehlo
+    from . import _control, _scatter, _sorting, _stablehlo, _symbolic
 
     loops: dict[str, Callable[[Any], Any]] = {
         "stablehlo.case": _control.expand_case,
@@ -136,16 +140,19 @@ def _legalize(text: str) -> str:
     with mlir.make_ir_context():
         module = ir.Module.parse(text)
         _control.inline_calls(module)
+        symbols = _symbolic.move_symbols_last(module.body.operations[0])
         _stablehlo.rewrite(module, {"chlo.top_k": _sorting.expand_top_k})
         run("func.func(chlo-legalize-to-stablehlo)")
         _stablehlo.rewrite(module, loops)
         _stablehlo.rewrite(module, {"stablehlo.dynamic_slice": _control.read_counter})
         _stablehlo.rewrite(module, {"stablehlo.reshape": _control.cancel_reshapes})
+        _stablehlo.rewrite(module, _symbolic.RULES)
         refuse_all_but(_stablehlo.ACCEPTED)
         _stablehlo.rewrite(module, _stablehlo.REPAIRS)
         run("stablehlo-legalize-to-linalg")
         refuse_all_but(())
-        return str(module.operation.get_asm(enable_debug_info=True))
+        _stablehlo.rewrite(module, {"shape.shape_of": _symbolic.spell_shape})
+        return str(module.operation.get_asm(enable_debug_info=True)), symbols
 
 
 def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Traced:
@@ -166,8 +173,11 @@ def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Tra
     nodes = jax.tree.leaves(lowered.out_info, is_leaf=lambda x: isinstance(x, _Key))
     has_keys = any(isinstance(node, _Key) for node in nodes)
     build = (lambda arrays: _close_keys(shape.unflatten(arrays))) if has_keys else shape.unflatten
+    text, symbols = _legalize(lowered.as_text(debug_info=True))
     return Traced(
-        _legalize(lowered.as_text(debug_info=True)),
+        text,
         [result.dtype for result in results],
         None if jax.tree_util.treedef_is_leaf(shape) and results else build,
+        jax.tree.map(lambda result: f"{result.dtype}{list(result.shape)}", lowered.out_info),
+        symbols,
     )

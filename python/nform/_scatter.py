@@ -131,7 +131,7 @@ def expand_running_total(op: Any) -> Sequence[Any] | None:
     kind, found = combiner(op), _running_dim(op)
     value, start = op.operands[0], op.operands[-1]
     shape = list(value.type.shape)
-    if not found or kind not in ("add", "multiply", "maximum", "minimum") or 0 in shape:
+    if not found or kind not in ("add", "multiply", "maximum", "minimum") or min(shape) <= 0:
         return None
     (dim, is_suffix), element = found, value.type.element_type
     size, inner = shape[dim], math.prod(shape[dim + 1 :])

@@ -7,7 +7,7 @@ ops in `ACCEPTED`, each of which the tests compare with `jax.jit`.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
 from ._builder import typed
+from ._errors import UnsupportedError
 
 hlo: Any = stablehlo
 
@@ -71,7 +72,14 @@ def convert(value: Any, element: Any) -> Any:
     return hlo.convert(typed(value.type.shape, element), value)
 
 
+def _count(sizes: Iterable[int]) -> int:
+    """How many terms a sum has. One of a symbolic length counts as short."""
+    return math.prod(max(size, 0) for size in sizes)
+
+
 def constant(number: float, element: Any, shape: Sequence[int] = ()) -> Any:
+    if min(shape, default=0) < 0:
+        raise UnsupportedError("nform cannot convert or order floats at symbolic shapes")
     if isinstance(element, ir.ComplexType):
         part = constant(number, element.element_type, shape)
         return hlo.complex(part, constant(0, element.element_type, shape))
@@ -175,8 +183,9 @@ def _cut(value: Any, dim: int, length: int) -> Any:
 def _sum(value: Any, dims: Sequence[int], start: Any) -> Any:
     """Adds floats. Many that are narrow are added as f64, and many that are not in chunks."""
     shape = list(value.type.shape)
-    is_long = math.prod(shape[dim] for dim in dims) > SUM_CHAIN
-    if is_long and element_of(value).width == 64 and (len(dims) > 1 or shape[dims[0]] > SUM_CHAIN):
+    is_long = _count(shape[dim] for dim in dims) > SUM_CHAIN
+    is_static = value.type.has_static_shape
+    if is_long and is_static and element_of(value).width == 64 and (len(dims) > 1 or shape[dims[0]] > SUM_CHAIN):
         *outer, last = sorted(dims)
         zero = constant(0, value.type.element_type)
         if outer:
@@ -230,7 +239,7 @@ def _factors(op: Any, is_long: bool = False) -> list[Any]:
 def _convolve(op: Any) -> Any:
     kernel = list(op.rhs.type.shape)
     del kernel[hlo.ConvDimensionNumbers(op.dimension_numbers).kernel_output_feature_dimension]
-    factors = _factors(op, math.prod(kernel) > _CONVOLUTION_CHAIN)
+    factors = _factors(op, _count(kernel) > _CONVOLUTION_CHAIN)
     return _rebuild(op, factors, typed(op.result.type.shape, factors[0].type.element_type))
 
 
@@ -242,7 +251,7 @@ def _dot(op: Any) -> Any:
     batch = [list(given.lhs_batching_dimensions), list(given.rhs_batching_dimensions)]
     summed = [list(given.lhs_contracting_dimensions), list(given.rhs_contracting_dimensions)]
     factors, cuts = [left, right], 0
-    while is_float(left):
+    while is_float(left) and not _is_symbolic(op):
         sizes = [factors[0].type.shape[dim] for dim in summed[0]]
         if math.prod(sizes) <= 2 * _PRODUCT_CHAIN:
             break
@@ -298,10 +307,23 @@ REPAIRS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+# Their rules are skipped at symbolic shapes, and so the ops are refused.
+_NEED_SIZES = frozenset(
+    ("chlo.top_k", "stablehlo.scatter", "stablehlo.select_and_scatter", "stablehlo.sort")
+)
+
+
+def _is_symbolic(op: Any) -> bool:
+    types = [value.type for value in (*op.operands, *op.results)]
+    return not all(kind.has_static_shape for kind in types)
+
+
 def rewrite(module: Any, rules: Mapping[str, Callable[[Any], Any]]) -> None:
     """Each rule gives the op's results, perhaps in wider types, or None to leave the op."""
     for op in reversed([op for op in walk(module.operation) if op.name in rules]):
         with ir.InsertionPoint(op), op.location:
+            if op.name in _NEED_SIZES and _is_symbolic(op):
+                continue
             if (made := rules[op.name](op.opview)) is not None:
                 values = [made] if isinstance(made, ir.Value) else made
                 for result, value in zip(op.results, values, strict=True):

@@ -122,8 +122,6 @@ def test_arguments_that_jax_cannot_give(axpy):
     with pytest.raises(nform.ArgumentError, match="jax_enable_x64"):
         axpy(np.ones(2), np.ones(2))
     a = jnp.ones((3, 5))
-    with pytest.raises(nform.ArgumentError, match="tracer"):
-        jax.jit(axpy)(a, a)
     axpy(a, a)
     a.delete()
     with pytest.raises(nform.ArgumentError, match="cannot read an argument"):
