@@ -8,6 +8,7 @@ from jaxlib.mlir import ir
 from . import _builder as b
 from ._stablehlo import constant, hlo, walk
 
+_LONGEST_BOUND = 8
 _MOST_UNROLLED = 8
 _MOST_UNROLLED_OPS = 1000
 
@@ -48,6 +49,18 @@ def _counts_up(argument: Any, following: Any) -> bool:
     return isinstance(add, hlo.AddOp) and add.lhs == argument and _number(add.rhs) == 1
 
 
+def _depends_on(value: Any, sources: Sequence[Any]) -> bool:
+    """Whether it may. Only a short chain of ops is followed."""
+    for _ in range(_LONGEST_BOUND):
+        if isinstance(value.owner, ir.Block):
+            return value in sources
+        operands = [x for x in value.owner.operands if not isinstance(x.owner, hlo.ConstantOp)]
+        if len(operands) != 1 or len(value.owner.regions):
+            break
+        (value,) = operands
+    return True
+
+
 def _trip_range(op: Any) -> tuple[int, Any] | None:
     """The position of a counter that goes up by one, and the bound that it stays under."""
     condition, body = (region.blocks[0] for region in op.regions)
@@ -61,10 +74,15 @@ def _trip_range(op: Any) -> tuple[int, Any] | None:
         body.arguments[counter], following[counter]
     ):
         return None
-    if test.rhs in arguments:
-        bound = arguments.index(test.rhs)
-        return (counter, op.operands[bound]) if following[bound] == body.arguments[bound] else None
-    return None if (end := _number(test.rhs)) is None else (counter, end)
+    if (end := _number(test.rhs)) is not None:
+        return counter, end
+    changing = [x for x, old, new in zip(arguments, body.arguments, following, strict=True) if old != new]
+    if _depends_on(test.rhs, changing):
+        return None
+    copy = op.operation.clone()
+    (first_test,) = b.inline(copy.regions[0], *op.operands)
+    copy.erase()
+    return counter, first_test.owner.rhs
 
 
 def _unroll(op: Any, count: int) -> Sequence[Any]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 import re
 import sys
 from collections.abc import Callable, Container, Sequence
@@ -32,10 +33,12 @@ class Traced(NamedTuple):
 def load() -> Any:
     try:
         import jax
+        from jax.extend import source_info_util
         from jaxlib.mlir.dialects import stablehlo
     except ImportError as error:
         raise ImportError("compiling a Python function needs JAX: install nform[jax]") from error
     stablehlo.register_stablehlo_passes()
+    source_info_util.register_exclusion(os.path.dirname(__file__))
     jax.tree_util.register_dataclass(_Key, ["data"], ["generator"])
     return jax
 

@@ -32,10 +32,14 @@ public:
   // Factors (Factors.cpp).
 
   /// A polynomial as products with one point for each index, on disjoint parts
-  /// of `domain`. It is 0 on the rest. With `onlyPositive`, no factor is taken
-  /// out of a sum but one that is positive.
+  /// of `domain`. It is 0 on the rest. Given `isPositive`, no factor is taken
+  /// out of a sum but one that is positive at all its arguments.
+  using SignTest = function_ref<bool(const Atom *, const isl::set &)>;
   Polynomial factorize(const Polynomial &polynomial, const isl::set &domain,
-                       bool onlyPositive);
+                       SignTest isPositive = nullptr);
+  /// The one index that it is, if it is a sum of whole multiples of indices.
+  std::optional<Monomial> asNumber(const Polynomial &polynomial,
+                                   const isl::set &domain) const;
   Polynomial exp(const Polynomial &exponent, const isl::set &domain);
   /// Of one product with a positive coefficient and positive factors.
   Polynomial log(const Monomial &product);
@@ -56,10 +60,8 @@ public:
 private:
   bool mergeFactors(Monomial &monomial);
   void count(Monomial &monomial) const;
-  std::optional<Monomial> asNumber(const Polynomial &polynomial,
-                                   const isl::set &domain) const;
   Monomial factorizePart(Polynomial polynomial, const isl::set &domain,
-                         bool onlyPositive);
+                         SignTest isPositive);
   /// The atom of this kind whose one operand is a product of these factors.
   const Atom *atomOver(Atom::Kind kind, const Monomial &product);
   isl::map compareAtoms(const Atom &a, const Atom &b);

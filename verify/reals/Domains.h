@@ -18,12 +18,12 @@ public:
     facts.push_back({atom, need, where});
   }
   isl::set whereMet(const Atom *atom, Need need);
-
-private:
   /// The part of `domain` on which it is positive, or with `orZero` not
   /// negative.
   isl::set wherePositive(const Polynomial &polynomial, const isl::set &domain,
                          bool orZero);
+
+private:
   /// The points of a monomial at which its summand is.
   isl::map positivePoints(const Monomial &monomial, bool orZero);
   isl::set bySign(const Atom *atom, bool orZero);

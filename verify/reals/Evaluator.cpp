@@ -66,11 +66,11 @@ const Atom *Evaluator::opaqueAtom(Term *term) {
 }
 
 /// `definition` took `self` to be finite wherever it used it.
-RealValue Evaluator::close(const Atom *self, const RealValue &definition) {
+RealValue Evaluator::close(const Atom *self, const RealValue &definition,
+                           const std::optional<Polynomial> &solution) {
   RealValue closed(self->domain);
   closed.unknown =
       self->domain.intersect_params(definition.special().params()).coalesce();
-  std::optional<Polynomial> solution = solve(algebra, self, definition.finite);
   closed.finite =
       solution ? *solution : algebra.apply(self, self->domain.identity());
   return closed;
@@ -97,10 +97,21 @@ RealValue Evaluator::valueOf(Key key) {
   open.emplace_back(key, nullptr);
   RealValue value = key.second == AsChoices ? readChoices(term) : read(term);
   if (const Atom *self = open.back().second) {
-    value = close(self, value);
+    std::optional<Polynomial> solution = solve(algebra, self, value.finite);
+    value = close(self, value, solution);
     std::erase_if(values, [&](const auto &entry) {
       return entry.second.leansOn <= level;
     });
+    std::optional<Key> inner = std::exchange(innerRecurrence, std::nullopt);
+    // A cycle that has no closed form from here may have one from another term.
+    if (!solution && inner && reentered.insert(*inner).second) {
+      open.pop_back();
+      leansOn = outer;
+      valueOf(*inner);
+      return valueOf(key);
+    }
+    if (leansOn < level)
+      innerRecurrence = key;
   }
   open.pop_back();
   values.emplace(key, Known{value, leansOn < level ? leansOn : SIZE_MAX});

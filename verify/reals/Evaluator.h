@@ -4,6 +4,8 @@
 #include "verify/prove/Origins.h"
 #include "verify/reals/Domains.h"
 
+#include <set>
+
 namespace nform::reals {
 
 /// What each instance of a term is, as a real number.
@@ -49,7 +51,8 @@ private:
   // Evaluator.cpp
 
   RealValue valueOf(Key key);
-  RealValue close(const Atom *self, const RealValue &definition);
+  RealValue close(const Atom *self, const RealValue &definition,
+                  const std::optional<Polynomial> &solution);
   RealValue read(Term *term);
   RealValue readChoices(Term *term);
   RealValue readOpaque(Term *term);
@@ -78,6 +81,14 @@ private:
   isl::set demand(Term *term, const Atom *atom, const isl::map &arguments,
                   Need need);
 
+  // Cases.cpp
+  /// The instances at which a value is shown to be positive, or not negative.
+  isl::set wherePositive(const RealValue &x, const isl::set &domain,
+                         bool orZero);
+  RealValue compare(Term *term, ArrayRef<RealValue> operands);
+  RealValue select(Term *term, ArrayRef<RealValue> operands);
+  RealValue absolute(Term *term, const RealValue &x);
+
   Universe &universe;
   Algebra &algebra;
   prover::Origins &origins;
@@ -91,9 +102,15 @@ private:
   /// The terms that are being read, each with its atom once it is met again.
   std::vector<std::pair<Key, const Atom *>> open;
   size_t leansOn = SIZE_MAX;
+  /// The last recurrence that was closed inside a cycle that is still open.
+  std::optional<Key> innerRecurrence;
+  /// Those from which a cycle has been read anew.
+  std::set<Key> reentered;
 };
 
 RealValue negated(RealValue x);
+/// Leaves a value one meaning at each instance.
+RealValue tidied(RealValue x);
 /// The exact value of a float that is finite.
 isl::val fractionOf(isl::ctx ctx, const APFloat &value);
 /// 1 for a maximum of floats, -1 for a minimum, and else 0.

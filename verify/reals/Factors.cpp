@@ -18,7 +18,6 @@ const Atom *Algebra::atomOver(Atom::Kind kind, const Monomial &product) {
                    "of a product"});
 }
 
-/// A sum of whole multiples of indices is one index.
 std::optional<Monomial> Algebra::asNumber(const Polynomial &polynomial,
                                           const isl::set &domain) const {
   isl::pw_aff total = poly::constant(isl::val::zero(ctx), domain.tuple_dim());
@@ -50,7 +49,7 @@ static bool isSquare(const isl::val &number) {
 
 /// Each monomial has a summand at each index of `domain`.
 Monomial Algebra::factorizePart(Polynomial polynomial, const isl::set &domain,
-                                bool onlyPositive) {
+                                SignTest isPositive) {
   Monomial product{one, {}, toNothing(domain)};
   auto takeOut = [&](const Factor &factor, const isl::map &arguments) {
     product.factors.push_back(factor);
@@ -59,8 +58,8 @@ Monomial Algebra::factorizePart(Polynomial polynomial, const isl::set &domain,
   for (size_t i = polynomial[0].factors.size(); i--;) {
     Factor factor = polynomial[0].factors[i];
     isl::map arguments = polynomial[0].argumentsOf(i);
-    if ((onlyPositive && factor.atom->kind != Atom::Exp) ||
-        !arguments.is_single_valued())
+    if (!arguments.is_single_valued() ||
+        (isPositive && !isPositive(factor.atom, arguments.range())))
       continue;
     Polynomial rest;
     for (const Monomial &monomial : polynomial) {
@@ -91,7 +90,7 @@ Monomial Algebra::factorizePart(Polynomial polynomial, const isl::set &domain,
   const Monomial &first = polynomial[0];
   bool isProduct = polynomial.size() == 1 && first.counters().empty() &&
                    first.points.is_single_valued();
-  if (isProduct && first.factors.empty() && !onlyPositive) {
+  if (isProduct && first.factors.empty() && !isPositive) {
     product.coefficient = first.coefficient;
     return product;
   }
@@ -100,7 +99,7 @@ Monomial Algebra::factorizePart(Polynomial polynomial, const isl::set &domain,
     takeOut(number->factors[0], number->points);
     return product;
   }
-  if (!onlyPositive || isSquare(scale))
+  if (!isPositive || isSquare(scale))
     polynomial = scaled(polynomial, (product.coefficient = scale).inv());
   if (const Monomial &rest = polynomial[0]; !isProduct)
     takeOut({makeAtom({Atom::Group, domain, {polynomial}}), one},
@@ -114,14 +113,14 @@ Monomial Algebra::factorizePart(Polynomial polynomial, const isl::set &domain,
 }
 
 Polynomial Algebra::factorize(const Polynomial &polynomial,
-                              const isl::set &domain, bool onlyPositive) {
+                              const isl::set &domain, SignTest isPositive) {
   auto supports = llvm::map_to_vector(polynomial, [](const Monomial &monomial) {
     return monomial.points.domain();
   });
   Polynomial products;
   for (const isl::set &part : splitBy(domain, supports))
     if (Polynomial here = restricted(polynomial, part); !here.empty())
-      products.push_back(factorizePart(here, part, onlyPositive));
+      products.push_back(factorizePart(here, part, isPositive));
   return products;
 }
 

@@ -13,8 +13,7 @@ RealValue negated(RealValue x) {
   return x;
 }
 
-/// Leaves a value one meaning at each instance.
-static RealValue tidied(RealValue x) {
+RealValue tidied(RealValue x) {
   x.unknown = x.unknown.unite(x.below.intersect(x.above)).coalesce();
   x.below = x.below.subtract(x.unknown).coalesce();
   x.above = x.above.subtract(x.unknown).coalesce();
@@ -38,9 +37,36 @@ static std::optional<isl::val> asConstant(const RealValue &x) {
   return x.finite[0].coefficient;
 }
 
+static size_t countDivisors(const Polynomial &polynomial) {
+  size_t most = 0;
+  for (const Monomial &monomial : polynomial)
+    most = std::max<size_t>(
+        most, llvm::count_if(monomial.factors, [](const Factor &factor) {
+          return factor.atom->kind == Atom::Group && factor.power.is_neg();
+        }));
+  return most;
+}
+
+/// A sum that one factor is, and the other is divided by, cancels now: once the
+/// product is under a further sum, no common divisor could be cleared.
+static Polynomial multiplyCancelling(Algebra &algebra, const Polynomial &x,
+                                     const Polynomial &y) {
+  Polynomial product = algebra.multiply(x, y);
+  for (auto [quotient, sum] : {std::pair(&x, &y), {&y, &x}}) {
+    if (!countDivisors(*quotient) || sum->size() != 1 ||
+        sum->front().points.is_single_valued())
+      continue;
+    Polynomial cancelled = algebra.multiply(
+        *quotient, algebra.factorize(*sum, sum->front().points.domain()));
+    if (countDivisors(cancelled) < countDivisors(product))
+      return cancelled;
+  }
+  return product;
+}
+
 RealValue Evaluator::times(const RealValue &x, const RealValue &y) {
   RealValue product(x.unknown);
-  product.finite = algebra.multiply(x.finite, y.finite);
+  product.finite = multiplyCancelling(algebra, x.finite, y.finite);
   // An infinity keeps its meaning only under a constant factor.
   for (auto [own, other] : {std::pair(&x, &y), {&y, &x}})
     if (std::optional<isl::val> factor = asConstant(*other)) {
@@ -92,8 +118,12 @@ isl::set Evaluator::demand(Term *term, const Atom *atom,
 Polynomial Evaluator::factorsFor(Term *term, const RealValue &x, Need need,
                                  RealValue &result) {
   isl::set domain = domainOf(term).subtract(x.special()).coalesce();
-  Polynomial products = algebra.factorize(
-      x.finite, domain, /*onlyPositive=*/need != Need::NonZero);
+  auto isPositive = [&](const Atom *atom, const isl::set &arguments) {
+    return arguments.is_subset(universe.domains.whereMet(atom, Need::Positive));
+  };
+  Polynomial products = need == Need::NonZero
+                            ? algebra.factorize(x.finite, domain)
+                            : algebra.factorize(x.finite, domain, isPositive);
   result.unknown = x.special();
   if (need != Need::NonNegative) {
     isl::set zeros = domain.subtract(supportOf(products, domain));
@@ -232,6 +262,12 @@ RealValue Evaluator::compute(Term *term) {
         number(1),
         times(number(-2),
               inverse(plus(exp(times(number(2), x[0]), domain), number(1)))));
+  if (verb == "cmpf")
+    return compare(term, x);
+  if (verb == "select" && isa<FloatType>(term->type))
+    return select(term, x);
+  if (verb == "absf")
+    return absolute(term, x[0]);
   constexpr int64_t largestPower = 8;
   if (std::optional<isl::val> count =
           verb == "powf" || verb == "fpowi" ? asConstant(x[1]) : std::nullopt;
