@@ -14,11 +14,16 @@ module attributes {transform.with_named_sequence} {
     // Other nests get square tiles, and run `jam` rows side by side.
     %tile = transform.tune.knob<"tile"> = 32 from options = [8, 16, 32, 64, 128] -> !transform.param<i64>
     %jam = transform.tune.knob<"jam"> = 8 from options = [2, 4, 8, 16] -> !transform.param<i64>
+    // The keys that attention takes at a time, if it has more.
+    %keys = transform.tune.knob<"keys"> = 512 from options = [64, 128, 256, 512, 1024] -> !transform.param<i64>
 
     // Moves of data merge, elementwise chains become one op each, and then all is
     // loops on buffers.
     transform.nform.normalize %root to "tensor-algebra" if_possible
     transform.nform.normalize %root to "fused" if_possible
+    // Under --reals, attention becomes flash attention.
+    transform.nform.move_scales %root if_possible
+    transform.nform.make_online %root block %keys if_possible
     transform.nform.normalize %root to "copy-free" if_possible
     transform.nform.normalize %root to "loops"
     transform.nform.normalize %root to "view-free" if_possible

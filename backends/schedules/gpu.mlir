@@ -12,12 +12,17 @@ module attributes {transform.with_named_sequence} {
     // The most threads that share a row of a reduction, and the block of any other kernel.
     %row_threads = transform.tune.knob<"row_threads"> = 256 from options = [32, 64, 128, 256, 512, 1024] -> !transform.param<i64>
     %threads = transform.tune.knob<"threads"> = 256 from options = [32, 64, 128, 256, 512, 1024] -> !transform.param<i64>
+    // The keys that attention takes at a time, if it has more.
+    %keys = transform.tune.knob<"keys"> = 4096 from options = [256, 1024, 4096] -> !transform.param<i64>
 
     // Moves of data merge, and chains of elementwise ops become one op each, while
     // they are on tensors.
     transform.nform.normalize %root to "tensor-algebra" if_possible
     transform.nform.normalize %root to "generic" if_possible
     transform.nform.normalize %root to "fused" if_possible
+    // Under --reals, attention takes a block of keys at a time, in linear memory.
+    transform.nform.move_scales %root if_possible
+    transform.nform.make_online %root block %keys if_possible
     transform.nform.lower %root to "bufferized"
     transform.nform.gpu.map_foralls %root
     // Each statement gets a nest of its own, whose last loop walks along rows.

@@ -303,6 +303,8 @@ static constexpr Recipe recipes[] = {
     {"nform.reschedule", "func",
      "@ %t tile <<2|3>> jam <<2|3>> threads <<1|2>>",
      "loop.perfect=6 scf.while=0.1 program.nest=0.5 statement.kernel=30"},
+    {"nform.move_scales", "func", "@ %t if_possible", reductions},
+    {"nform.make_online", "func", "@ %t block <<2|3>> if_possible", reductions},
     {"nform.gpu.map_loops", "module", "@ %t threads [<<4|32>>]",
      "family.=0.002 family.affine=500 family.scf=500 family.buffer=200 "
      "access.new-buffer=3"},

@@ -221,6 +221,16 @@ static bool isUpdateOf(Value value, Value first) {
          isUpdateOf(op->getOperand(0), first);
 }
 
+/// Whether the old value is used after the new one is made, so that the two
+/// cannot share a buffer.
+static bool isUsedAfter(Value old, Value next) {
+  Operation *maker = next.getDefiningOp();
+  return maker && llvm::any_of(old.getUsers(), [&](Operation *user) {
+           user = maker->getBlock()->findAncestorOpInBlock(*user);
+           return user && maker->isBeforeInBlock(user);
+         });
+}
+
 /// Upstream carries a new buffer for a tensor that each iteration makes anew.
 /// Writing it over the old one lets the loop keep one buffer, which dependence
 /// analysis and proofs can follow.
@@ -232,7 +242,9 @@ static void carryInPlace(ModuleOp module) {
     for (auto [carried, next] :
          llvm::zip(loop.getRegionIterArgs(), yield->getOpOperands())) {
       auto type = dyn_cast<RankedTensorType>(carried.getType());
-      if (!type || !type.hasStaticShape() || isUpdateOf(next.get(), carried))
+      if (!type || !type.hasStaticShape() ||
+          (isUpdateOf(next.get(), carried) &&
+           !isUsedAfter(carried, next.get())))
         continue;
       remade.emplace_back(carried, &next);
       // Tensors that change places are all read before any is overwritten.

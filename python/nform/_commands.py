@@ -49,7 +49,7 @@ def verify(
     if (after is None) == (pipeline is None):
         raise TypeError("verify takes either `after` or `pipeline`")
     if callable(before) and callable(after):
-        before, after, facts = trace_pair(before, after, args)
+        before, after, facts = trace_pair(before, after, args, options.get("reals", False))
         options["assume"] = [*listed(options.get("assume", ())), *facts]
     elif callable(before) or callable(after) or args:
         raise TypeError("verify takes two JAX functions and their arguments, or MLIR alone")

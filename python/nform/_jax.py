@@ -110,7 +110,7 @@ def _refuse(what: str, location: str) -> UnsupportedError:
     return UnsupportedError("", (Diagnostic("error", message, file, int(line), int(column)),))
 
 
-def _legalize(text: str) -> tuple[str, list[str]]:
+def _legalize(text: str, reals: bool) -> tuple[str, list[str]]:
     from jax.interpreters import mlir
     from jaxlib.mlir import ir, passmanager
 
@@ -151,14 +151,14 @@ def _legalize(text: str) -> tuple[str, list[str]]:
         _stablehlo.rewrite(module, {"stablehlo.reshape": _control.cancel_reshapes})
         _stablehlo.rewrite(module, _symbolic.RULES)
         refuse_all_but(_stablehlo.ACCEPTED)
-        _stablehlo.rewrite(module, _stablehlo.REPAIRS)
+        _stablehlo.rewrite(module, _stablehlo.REPAIRS_FOR_REALS if reals else _stablehlo.REPAIRS)
         run("stablehlo-legalize-to-linalg")
         refuse_all_but(())
         _stablehlo.rewrite(module, {"shape.shape_of": _symbolic.spell_shape})
         return str(module.operation.get_asm(enable_debug_info=True)), symbols
 
 
-def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Traced:
+def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec], reals: bool) -> Traced:
     """Traces `function` on arguments of the structure `tree`, whose leaves are like `specs`."""
     jax = load()
     for number, spec in enumerate(specs):
@@ -176,7 +176,7 @@ def trace(function: Callable[..., Any], tree: Any, specs: Sequence[Spec]) -> Tra
     nodes = jax.tree.leaves(lowered.out_info, is_leaf=lambda x: isinstance(x, _Key))
     has_keys = any(isinstance(node, _Key) for node in nodes)
     build = (lambda arrays: _close_keys(shape.unflatten(arrays))) if has_keys else shape.unflatten
-    text, symbols = _legalize(lowered.as_text(debug_info=True))
+    text, symbols = _legalize(lowered.as_text(debug_info=True), reals)
     return Traced(
         text,
         [result.dtype for result in results],

@@ -93,7 +93,7 @@ class Function(Dispatcher):
         with self._lock:
             if key not in self._payloads:
                 self._payloads[key] = Payload(
-                    _jax.trace(unpacking(source), arguments.tree, arguments.specs)
+                    _jax.trace(unpacking(source), arguments.tree, arguments.specs, self._options.get("reals", False))
                     if callable(source)
                     else source,
                     self._own.get("function"),

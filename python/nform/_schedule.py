@@ -210,6 +210,15 @@ class Schedule:
         )
         self._script.consume(op, "vectorize")
 
+    def move_scales(self) -> None:
+        """Scales the results of products in place of their factors. It needs `reals`."""
+        self._script.step(f"transform.nform.move_scales {self._script.use(self.root)}")
+
+    def make_online(self, block: int | Param) -> None:
+        """Computes each maximum and the sums that it shifts in one pass. It needs `reals`."""
+        root, size = self._script.use(self.root), self._script.amount(block)
+        self._script.step(f"transform.nform.make_online {root} block {size}")
+
     def map_to_gpu(self, forall: Handle, to: Literal["blocks", "threads"]) -> None:
         """Maps a loop of `tile_forall` to blocks or threads, with its last dimension as x."""
         value = self._script.use(forall)

@@ -5,6 +5,7 @@ type of the result, in one chain. So those are spelled out here first. It is tru
 ops in `ACCEPTED`, each of which the tests compare with `jax.jit`.
 """
 
+import functools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -243,7 +244,7 @@ def _convolve(op: Any) -> Any:
     return _rebuild(op, factors, typed(op.result.type.shape, factors[0].type.element_type))
 
 
-def _dot(op: Any) -> Any:
+def _dot(op: Any, may_cut: bool = True) -> Any:
     """A long sum is cut into chunks, which become a batch, and are then added."""
     left, right = _factors(op)
     shape, element = list(op.result.type.shape), left.type.element_type
@@ -251,7 +252,7 @@ def _dot(op: Any) -> Any:
     batch = [list(given.lhs_batching_dimensions), list(given.rhs_batching_dimensions)]
     summed = [list(given.lhs_contracting_dimensions), list(given.rhs_contracting_dimensions)]
     factors, cuts = [left, right], 0
-    while is_float(left) and not _is_symbolic(op):
+    while may_cut and is_float(left) and not _is_symbolic(op):
         sizes = [factors[0].type.shape[dim] for dim in summed[0]]
         if math.prod(sizes) <= 2 * _PRODUCT_CHAIN:
             break
@@ -305,8 +306,8 @@ REPAIRS: dict[str, Callable[[Any], Any]] = {
     "stablehlo.reduce_window": _reduce,
     "stablehlo.slice": _slice,
 }
-
-
+# Chunks only lessen rounding, and would hide a product from the rewrites for real numbers.
+REPAIRS_FOR_REALS = REPAIRS | {"stablehlo.dot_general": functools.partial(_dot, may_cut=False)}
 # Their rules are skipped at symbolic shapes, and so the ops are refused.
 _NEED_SIZES = frozenset(
     ("chlo.top_k", "stablehlo.scatter", "stablehlo.select_and_scatter", "stablehlo.sort")

@@ -1,8 +1,9 @@
-// The ops that find their own targets among the loop nests of functions.
+// The ops that find their own targets in functions.
 
 #include "schedule/apply/Runner.h"
 #include "schedule/nests/NestTransforms.h"
 #include "schedule/ops/Ops.h"
+#include "schedule/reals/RealTransforms.h"
 #include "support/IndexWidth.h"
 
 namespace nform::ops {
@@ -114,6 +115,38 @@ DiagnosedSilenceableFailure RescheduleOp::apply(TransformRewriter &,
           {getStaticTileAttr(), getStaticJamAttr(), getStaticThreadsAttr()}),
       [](NestEdit &edit, Operation *function, ArrayRef<int64_t> sizes) {
         rescheduleNests(edit, function, sizes[0], sizes[1]);
+      });
+}
+
+/// The same, for a change that holds only for real numbers.
+template <typename Op>
+static DiagnosedSilenceableFailure editAsReals(
+    Op step, TransformState &state, SmallVector<int64_t> amounts,
+    function_ref<void(NestEdit &, Operation *, ArrayRef<int64_t>)> change) {
+  if (ScheduleState::of(state, step).options.usesReals())
+    return editFunctions(step, state, std::move(amounts), change);
+  if (step.getIfPossible())
+    return DiagnosedSilenceableFailure::success();
+  return emitSilenceableFailure(step)
+         << "this holds only for real numbers, and so needs --reals";
+}
+
+DiagnosedSilenceableFailure MoveScalesOp::apply(TransformRewriter &,
+                                                TransformResults &,
+                                                TransformState &state) {
+  return editAsReals(*this, state, {},
+                     [](NestEdit &edit, Operation *function, auto) {
+                       moveScales(edit.rewriter, function);
+                     });
+}
+
+DiagnosedSilenceableFailure MakeOnlineOp::apply(TransformRewriter &,
+                                                TransformResults &,
+                                                TransformState &state) {
+  return editAsReals(
+      *this, state, numbersOf({getStaticBlockAttr()}),
+      [](NestEdit &edit, Operation *function, ArrayRef<int64_t> sizes) {
+        makeOnline(edit.rewriter, function, sizes[0]);
       });
 }
 

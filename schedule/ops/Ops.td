@@ -183,6 +183,18 @@ def RescheduleOp : NestsOp<"reschedule", ["tile", "jam", "threads"]> {
   let summary = "Schedules nests with isl, and tiles, parallelizes and vectorizes them";
 }
 
+def MoveScalesOp : ForwardingOp<"move_scales", "$target (`if_possible` $if_possible^)?"> {
+  let summary = "Scales the results of products in place of their factors";
+  let arguments = (ins Handle:$target, UnitAttr:$if_possible);
+}
+
+def MakeOnlineOp : ForwardingOp<"make_online",
+    "$target `block` custom<Amount>($block, $static_block) (`if_possible` $if_possible^)?"> {
+  let summary = "Computes a maximum and the sums that depend on it in one pass";
+  let arguments = (ins Handle:$target, Optional<IntegerParam>:$block,
+                       I64Attr:$static_block, UnitAttr:$if_possible);
+}
+
 def RequireOp : ForwardingOp<"require", "$condition", "onlyReadsPayload"> {
   let summary = "Constrains the parameters of the schedule";
   let arguments = (ins StrAttr:$condition);

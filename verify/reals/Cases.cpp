@@ -51,6 +51,9 @@ RealValue Evaluator::compare(Term *term, ArrayRef<RealValue> operands) {
       wherePositive(negated(gap), domain, /*orZero=*/false),
       algebra.whereZero(gap.finite, domain.subtract(gap.special()).coalesce()),
       wherePositive(gap, domain, /*orZero=*/false)};
+  for (auto infinity : {&RealValue::below, &RealValue::above})
+    shown[1] = shown[1].unite(
+        (operands[0].*infinity).intersect(operands[1].*infinity));
   std::array<bool, 3> holds{
       llvm::is_contained({OLT, OLE, ONE, ULT, ULE, UNE}, predicate),
       llvm::is_contained({OEQ, OLE, OGE, UEQ, ULE, UGE}, predicate),
