@@ -51,6 +51,15 @@ private:
 
 } // namespace
 
+/// Such an op, as a fill or a causal mask, is cheaper to repeat than to store.
+static bool readsNoData(LinalgOp op, unsigned depth = 4) {
+  return op && depth && !op.getNumReductionLoops() &&
+         llvm::all_of(op.getDpsInputs(), [&](Value input) {
+           return !isa<TensorType>(input.getType()) ||
+                  readsNoData(plainProducer(input), depth - 1);
+         });
+}
+
 Value BlockBuilder::compute(LinalgOp op, unsigned loop,
                             const DenseMap<OpOperand *, Value> &given) {
   SmallVector<Value> operands;
@@ -77,8 +86,7 @@ Value BlockBuilder::partOf(Value tensor, unsigned dim, bool isOwned) {
   if (tensor.getDefiningOp<tensor::EmptyOp>())
     return tensor::EmptyOp::create(b, tensor.getLoc(), shape,
                                    type.getElementType());
-  if (LinalgOp op = plainProducer(tensor);
-      op && (isOwned || isa<linalg::FillOp>(op) || !op.getNumDpsInputs()))
+  if (LinalgOp op = plainProducer(tensor); op && (isOwned || readsNoData(op)))
     return compute(op, op.getIndexingMapsArray().back().getDimPosition(dim),
                    DenseMap<OpOperand *, Value>());
   SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0));

@@ -37,7 +37,7 @@ def largest_tensor(text):
 
 def masked(keep):
     def run(q, k, v):
-        rows, columns = jnp.indices((q.shape[-2], k.shape[-2]))
+        rows, columns = jnp.arange(q.shape[-2])[:, None], jnp.arange(k.shape[-2])
         return jax.nn.softmax(jnp.where(keep(rows, columns), q @ k.mT, -jnp.inf)) @ v
 
     return run
