@@ -1,5 +1,6 @@
 #include "backends/compile/Compilation.h"
 
+#include "backends/compile/Rest.h"
 #include "backends/gpu/Gpu.h"
 #include "backends/sparse/Sparse.h"
 #include "schedule/contracts/Load.h"
@@ -24,7 +25,9 @@ Compilation::Compilation(OwningOpRef<ModuleOp> payload, CompileJob given,
     standard = defaultSchedule(*original->getContext(), job.target);
   if (ModuleOp schedule =
           job.scheduling == Scheduling::Given ? *job.schedule : *standard)
-    runSchedule(schedule);
+    runSchedule(schedule, job.scheduling == Scheduling::Given && !isSparse &&
+                              job.target.device == "cpu" &&
+                              !schedule->hasAttr(completeAttrName));
   else if (!job.parameters.empty())
     throw InputError({}, "--param needs a schedule");
   if (isSparse && !failed)
@@ -57,7 +60,7 @@ void Compilation::sparsify() {
   report.add(caveat);
 }
 
-void Compilation::runSchedule(ModuleOp schedule) {
+void Compilation::runSchedule(ModuleOp schedule, bool leavesRest) {
   scheduled = original->clone();
   if (!job.target.threads)
     schedule.walk([](Operation *step) {
@@ -74,6 +77,25 @@ void Compilation::runSchedule(ModuleOp schedule) {
   }
   ApplyResult result = applySchedule(schedule, *scheduled, job.forms, contracts,
                                      job.options, how);
+  Report idle;
+  if (chain && job.scheduling == Scheduling::Given)
+    chain->reportIdleSteps(idle);
+  if (leavesRest && result.outcome == Outcome::Passed &&
+      setScheduledApart(*original, *scheduled)) {
+    how.parameters.clear();
+    ApplyResult rest =
+        applySchedule(*defaultSchedule(*original->getContext(), job.target),
+                      *scheduled, job.forms, contracts, job.options, how);
+    if (rest.outcome != Outcome::Passed &&
+        (!chain || chain->witness().empty())) {
+      report.add(explainFallback(rest));
+      prover.reset();
+      return runSchedule(schedule, /*leavesRest=*/false);
+    }
+    result.outcome = rest.outcome;
+    llvm::append_range(result.findings, rest.findings);
+    llvm::append_range(result.explanation, rest.explanation);
+  }
   if (job.explain)
     llvm::append_range(report.findings, result.explanation);
   // Values that the user chose are not dropped in silence, nor is a refutation.
@@ -91,8 +113,8 @@ void Compilation::runSchedule(ModuleOp schedule) {
   failed = result.outcome != Outcome::Passed || outcome == Outcome::Refuted;
   if (failed)
     outcome = combine(outcome, result.outcome);
-  else if (chain && job.scheduling == Scheduling::Given)
-    chain->reportIdleSteps(report);
+  else
+    llvm::append_range(report.findings, idle.findings);
 }
 
 static void explainStep(Report &report, StringRef step, Stage stage,

@@ -71,7 +71,8 @@ public:
   Outcome outcome;
 
 private:
-  void runSchedule(ModuleOp schedule);
+  /// With `leavesRest`, the default schedule then takes what it left alone.
+  void runSchedule(ModuleOp schedule, bool leavesRest);
   void sparsify();
   /// Returns the functions that may race.
   std::vector<std::string>

@@ -1,6 +1,6 @@
 // The default schedule for the CPU. It suits any payload: each step finds the
 // code that it is for, and leaves the rest alone.
-module attributes {transform.with_named_sequence} {
+module attributes {nform.complete, transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op) {
     // The width of a vector register, and the threads that the work is cut for.
     %bits = transform.tune.knob<"vector_bits"> = 256 from options = [128, 256, 512] -> !transform.param<i64>

@@ -8,6 +8,10 @@
 
 namespace nform {
 
+/// A unit attribute on a loop that is distributed only on request, and that the
+/// steps of the default schedule leave alone, with all in it.
+constexpr StringLiteral scheduledAttrName = "nform.scheduled";
+
 /// An op that must run exactly once, at any depth in a loop, with the ops that
 /// feed it. Statements may share those: each gets its own copy.
 struct Statement {

@@ -9,7 +9,10 @@
 
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SHA256.h"
+
+#include <set>
 
 namespace nform::cli {
 
@@ -201,6 +204,31 @@ static Outcome tidyJaxModule(Invocation &invocation, ModuleOp module) {
   return outcome;
 }
 
+/// The names of `jax.named_scope` around an op. JAX puts them in a location
+/// such as "jit(f)/jvp(layer)/while/body/mlp/dot_general", among its own.
+static std::set<std::string> scopesOf(Operation *op) {
+  static const llvm::Regex wrapped(R"(^([a-z_]+\()*([^(),]+)\)*$)"),
+      own(R"(^(while|body|cond|closed_call|checkpoint|branch_.*)$|jit\(|->)");
+  std::set<std::string> scopes;
+  op->getLoc()->walk([&](Location loc) {
+    SmallVector<StringRef> parts, groups;
+    if (auto named = dyn_cast<NameLoc>(loc))
+      named.getName().strref().split(parts, '/');
+    for (StringRef part : ArrayRef(parts).drop_back(!parts.empty()))
+      if (!own.match(part) && wrapped.match(part, &groups))
+        scopes.insert(groups[2].str());
+    return WalkResult::advance();
+  });
+  return scopes;
+}
+
+/// A schedule selects ops by these attributes.
+static void markScopes(linalg::LinalgOp op) {
+  for (const std::string &scope :
+       isa<linalg::FillOp>(op) ? std::set<std::string>() : scopesOf(op))
+    op->setAttr("nform.scope." + scope, UnitAttr::get(op->getContext()));
+}
+
 static std::string printWith(ModuleOp module, const OpPrintingFlags &flags) {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -221,12 +249,16 @@ static Outcome runImport(Invocation &invocation) {
   markDonations(invocation, function);
   checkAssumptions(*module, invocation.options);
   describeSignature(function, invocation.report);
-  invocation.report.fields["fingerprint"] = llvm::toHex(llvm::SHA256::hash(
-      llvm::arrayRefFromStringRef(printWith(*module, OpPrintingFlags()))));
-  Outcome outcome = invocation.has("--jax") && !invocation.has("--untidied") ? tidyJaxModule(invocation, *module)
-                                            : Outcome::Passed;
-  invocation.report.fields["text"] =
-      jsonText(printWith(*module, OpPrintingFlags()));
+  std::string identity = printWith(*module, OpPrintingFlags());
+  Outcome outcome = invocation.has("--jax") && !invocation.has("--untidied")
+                        ? tidyJaxModule(invocation, *module)
+                        : Outcome::Passed;
+  if (invocation.has("--jax"))
+    module->walk(markScopes);
+  std::string text = printWith(*module, OpPrintingFlags());
+  invocation.report.fields["fingerprint"] = llvm::toHex(
+      llvm::SHA256::hash(llvm::arrayRefFromStringRef(identity + text)));
+  invocation.report.fields["text"] = jsonText(text);
   invocation.emit(printWith(*module, OpPrintingFlags().enableDebugInfo()));
   return outcome;
 }

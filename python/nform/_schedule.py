@@ -77,22 +77,25 @@ class Schedule:
         *_, outermost = self._script.region.chain()
         return outermost.arguments[0]
 
-    def match(self, *names: str, within: Handle | None = None) -> Handle:
+    def match(self, *names: str, within: Handle | None = None, scope: str | None = None) -> Handle:
         """All ops of these names, in source order. `linalg.*` is any structured op.
 
-        The step fails if there is none.
+        With `scope`, only the linalg ops in a `jax.named_scope` of that name. The step fails if
+        there is none.
         """
         if not names:
             raise TypeError("match needs the name of an op")
         what = f"ops{{[{', '.join(map(quote, names))}]}}"
         what = "interface{LinalgOp}" if names == ("linalg.*",) else what
-        scope = self._script.use(within or self.root)
-        (found,) = self._script.step(f"transform.structured.match {what} in {scope} {_UNARY}", 1)
+        where = "" if scope is None else f" in the scope {scope!r}"
+        what += "" if scope is None else f" attributes {{{quote(f'nform.scope.{scope}')}}}"
+        outer = self._script.use(within or self.root)
+        (found,) = self._script.step(f"transform.structured.match {what} in {outer} {_UNARY}", 1)
         (checked,) = self._script.step(
             f"transform.split_handle {found._value} "
             f"{{pass_through_empty_handle = false, overflow_result = 0}} {_UNARY}",
             1,
-            ("expected to contain", f"there is no {' or '.join(names)} to match"),
+            ("expected to contain", f"there is no {' or '.join(names)}{where} to match"),
         )
         self._script.consume(found, "match")
         return checked
@@ -272,6 +275,10 @@ class Schedule:
         for handle in consumes:
             self._script.consume(handle, "the step")
         return tuple(made)
+
+    def complete(self) -> None:
+        """Keeps the default schedule off the code that this one leaves alone."""
+        self._script.is_complete = True
 
     # Parameters.
 

@@ -123,6 +123,7 @@ class Script:
         self.contracts: dict[str, list[Line]] = {}
         self.sequences: list[Line] = []
         self.loaded: Text | None = None
+        self.is_complete = False
         self._numbers = itertools.count()
         self._progress = Progress()
         self.open = [Region([], 2, ending=("transform.yield", "}"))]
@@ -238,8 +239,9 @@ class Script:
                 body = [Line(region.as_include(0))]
             else:
                 body = [*own, *body, *map(Line, ending)]
+        complete = "nform.complete, " * self.is_complete
         lines = [
-            Line("module attributes {transform.with_named_sequence} {"),
+            Line(f"module attributes {{{complete}transform.with_named_sequence}} {{"),
             *sequences,
             Line(f"  transform.named_sequence @__transform_main(%root: {ANY_OP}) {{"),
             *body,

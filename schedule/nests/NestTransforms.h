@@ -3,6 +3,7 @@
 
 #include "nform/Finding.h"
 #include "nform/Options.h"
+#include "normalforms/loops/Distribute.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -10,8 +11,6 @@
 /// function. None fails: a nest that one does not suit stays as it is.
 namespace nform {
 
-/// A unit attribute on an op that these transforms leave alone, with all in it.
-constexpr StringLiteral scheduledAttrName = "nform.scheduled";
 /// On an `scf.parallel` that is for vector lanes and not for threads. Its value
 /// is the number of iterations that the loop mostly has, or 0.
 constexpr StringLiteral lanesAttrName = "nform.lanes";

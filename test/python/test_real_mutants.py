@@ -43,7 +43,9 @@ def mutants(text, rng):
 
 
 def differ(before, after, specs, rng):
-    functions = [nform.jit(text, schedule=nform.Schedule()) for text in (before, after)]
+    as_written = nform.Schedule()
+    as_written.complete()
+    functions = [nform.jit(text, schedule=as_written) for text in (before, after)]
     for _ in range(20):
         numbers = np.random.default_rng(rng.getrandbits(32))
         args = [numbers.normal(size=spec.shape) for spec in specs]

@@ -129,6 +129,12 @@ static Interval evaluate(const Primitive &op, ArrayRef<Interval> operands) {
     return negated(x);
   case AbsF:
     return greater(greater(x, negated(x)), {0, 0});
+  case CopySign: {
+    if (y.low <= 0 && y.high >= 0)
+      giveUp("a sign is not known");
+    Interval size = greater(greater(x, negated(x)), {0, 0});
+    return y.low > 0 ? size : negated(size);
+  }
   case MaximumF:
   case MaxNumF:
     return greater(x, y);
@@ -208,6 +214,9 @@ void RealRun::computed(const ScalarKernel &kernel, ArrayRef<Cell> operands,
   if (op.kind == Primitive::CmpF) {
     double first = toDouble(kernel.operandTypes[0], operands[0].bits),
            second = toDouble(kernel.operandTypes[0], operands[1].bits);
+    bool isWithItself = operands[0].tag && operands[0].tag == operands[1].tag;
+    if (isWithItself && !lacksValue && first == second)
+      return;
     if (lacksValue ||
         !(first < second   ? x[0].high < x[1].low
           : first > second ? x[0].low > x[1].high

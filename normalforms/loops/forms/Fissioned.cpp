@@ -23,6 +23,9 @@ uint64_t countStatementPairs(Operation *root) {
 
 static std::optional<Repair> findSeparableStatements(Operation *op,
                                                      Workspace &workspace) {
+  for (Operation *around = op; around; around = around->getParentOp())
+    if (around->hasAttr(scheduledAttrName))
+      return std::nullopt;
   auto graph = std::make_shared<StatementGraph>(Loop::of(op));
   std::vector<StatementGroup> groups = graph->components(workspace);
   if (groups.size() < 2)
