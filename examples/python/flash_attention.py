@@ -15,8 +15,12 @@ def flash(s: nform.Schedule) -> None:
     s.make_online(block=256)  # One pass over the keys for the maximum, the total and the product.
 
 
-if __name__ == "__main__":
+def main() -> None:
     q, k, v = np.random.default_rng(0).standard_normal((3, 1, 8192, 64), np.float32)
     kernel = nform.jit(attention, schedule=flash, reals=True, prove=True).compile(q, k, v)
     np.testing.assert_allclose(kernel(q, k, v)[:, :8], attention(q[:, :8], k, v), atol=1e-5)
     print(kernel.verdict.name)
+
+
+if __name__ == "__main__":
+    main()

@@ -15,7 +15,7 @@ class _Static:
     """A value that is part of the structure of the arguments, and so of the code."""
 
     value: Hashable
-    spelling: Hashable
+    spelling: str | type
     """Tells apart values that are equal, such as 1, 1.0 and True."""
 
 
@@ -55,7 +55,11 @@ class Binding:
         positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         unknown: list[int | str] = [
             *(n for n in names if n not in known and inspect.Parameter.VAR_KEYWORD not in kinds),
-            *(n for n in numbers if n >= len(positional) and inspect.Parameter.VAR_POSITIONAL not in kinds),
+            *(
+                n
+                for n in numbers
+                if n >= len(positional) and inspect.Parameter.VAR_POSITIONAL not in kinds
+            ),
             *(n for n in numbers if n < 0),
         ]
         if unknown:

@@ -102,7 +102,9 @@ class Carried:
 
     def __init__(self, types: Values) -> None:
         self._is_boxed = [isinstance(t, ir.RankedTensorType) and not t.rank for t in types]
-        self.types = [t.element_type if b else t for t, b in zip(types, self._is_boxed, strict=True)]
+        self.types = [
+            t.element_type if b else t for t, b in zip(types, self._is_boxed, strict=True)
+        ]
 
     def pack(self, values: Values) -> list[Any]:
         return [scalar(v) if b else v for v, b in zip(values, self._is_boxed, strict=True)]
@@ -126,7 +128,9 @@ def loop(start: Any, end: Any, state: Values, body: Callable[..., Values]) -> li
     return carried.unpack(list(op.results))
 
 
-def nest(sizes: Sequence[int], state: Values, body: Callable[..., Values], at: Values = ()) -> Values:
+def nest(
+    sizes: Sequence[int], state: Values, body: Callable[..., Values], at: Values = ()
+) -> Values:
     """`for at in np.ndindex(sizes): state = body(at, *state)`"""
     if not sizes:
         return body(list(at), *state)

@@ -44,7 +44,9 @@ def _imported(traced: _jax.Traced) -> str:
     return verdict.output
 
 
-def trace_pair(before: Callable[..., Any], after: Callable[..., Any], args: tuple[Any, ...], reals: bool) -> Pair:
+def trace_pair(
+    before: Callable[..., Any], after: Callable[..., Any], args: tuple[Any, ...], reals: bool
+) -> Pair:
     arguments = Arguments.of(args, for_jax=True)
     first, second = (_jax.trace(f, arguments.tree, arguments.specs, reals) for f in (before, after))
     # MLIR has no signs, no nesting and no names for sizes, so it could not tell these apart.

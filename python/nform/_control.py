@@ -76,7 +76,9 @@ def _trip_range(op: Any) -> tuple[int, Any] | None:
         return None
     if (end := _number(test.rhs)) is not None:
         return counter, end
-    changing = [x for x, old, new in zip(arguments, body.arguments, following, strict=True) if old != new]
+    changing = [
+        x for x, old, new in zip(arguments, body.arguments, following, strict=True) if old != new
+    ]
     if _depends_on(test.rhs, changing):
         return None
     copy = op.operation.clone()

@@ -47,7 +47,10 @@ class Function(Dispatcher):
         if settings.get("device", "cpu") not in ("cpu", "cuda", "opencl"):
             raise ValueError("the device is 'cpu', 'cuda' or 'opencl'")
         self._source = source
-        static = listed(settings.get("static_argnums", ())), listed(settings.get("static_argnames", ()))
+        static = (
+            listed(settings.get("static_argnums", ())),
+            listed(settings.get("static_argnames", ())),
+        )
         self._binding = Binding.of(source, *static) if callable(source) else Binding()
         if callable(source):
             functools.update_wrapper(self, source, updated=())
@@ -93,7 +96,12 @@ class Function(Dispatcher):
         with self._lock:
             if key not in self._payloads:
                 self._payloads[key] = Payload(
-                    _jax.trace(unpacking(source), arguments.tree, arguments.specs, self._options.get("reals", False))
+                    _jax.trace(
+                        unpacking(source),
+                        arguments.tree,
+                        arguments.specs,
+                        self._options.get("reals", False),
+                    )
                     if callable(source)
                     else source,
                     self._own.get("function"),

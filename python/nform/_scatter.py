@@ -100,7 +100,9 @@ def expand_select_and_scatter(op: Any) -> Sequence[Any]:
             in_order = compare("LT", one[1], other[1])
             early, late = pick(in_order, one, other), pick(in_order, other, one)
             (stays,) = b.inline(op.select, early[0], late[0])
-            hlo.return_(pick(hlo.and_(stays, compare("GE", early[1], constant(0, word))), early, late))
+            hlo.return_(
+                pick(hlo.and_(stays, compare("GE", early[1], constant(0, word))), early, late)
+            )
 
         def step(at: Sequence[Any], whole: Any) -> Sequence[Any]:
             window = hlo.reshape(b.typed([1], element), b.take(source, at))

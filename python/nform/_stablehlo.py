@@ -186,7 +186,12 @@ def _sum(value: Any, dims: Sequence[int], start: Any) -> Any:
     shape = list(value.type.shape)
     is_long = _count(shape[dim] for dim in dims) > SUM_CHAIN
     is_static = value.type.has_static_shape
-    if is_long and is_static and element_of(value).width == 64 and (len(dims) > 1 or shape[dims[0]] > SUM_CHAIN):
+    if (
+        is_long
+        and is_static
+        and element_of(value).width == 64
+        and (len(dims) > 1 or shape[dims[0]] > SUM_CHAIN)
+    ):
         *outer, last = sorted(dims)
         zero = constant(0, value.type.element_type)
         if outer:

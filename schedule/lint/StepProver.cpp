@@ -1,5 +1,6 @@
 #include "schedule/lint/StepProver.h"
 
+#include "normalforms/Builtin.h"
 #include "schedule/lint/Trace.h"
 #include "schedule/ops/Ops.h"
 #include "support/Validity.h"
@@ -55,6 +56,17 @@ void StepProver::beforeStep(const ScheduleStep &step, ModuleOp payload) {
     chain.mark();
 }
 
+/// True of the built-in forms, and of the default schedule's steps on loops.
+static bool usesNoAlgebra(const ScheduleStep &step) {
+  auto normalize = dyn_cast<ops::NormalizeOp>(step.op);
+  if (normalize || !step.enabler.empty())
+    return builtinRegistry().forms.find(
+        step.enabler.empty() ? normalize.getForm() : StringRef(step.enabler));
+  return isa<ops::ExposeNestsOp, ops::UntileOp, ops::PackContractionsOp,
+             ops::FuseRowsOp, ops::SplitReductionsOp, ops::RescheduleOp>(
+      step.op);
+}
+
 bool StepProver::afterStep(const ScheduleStep &step, ModuleOp payload,
                            const Finding *failure) {
   if (!step.edits)
@@ -66,6 +78,8 @@ bool StepProver::afterStep(const ScheduleStep &step, ModuleOp payload,
   std::string name = stepName(step.op);
   if (!step.enabler.empty())
     name = formatv("normalizing to '{0}' for {1}", step.enabler, name);
+  if (usesNoAlgebra(step))
+    chain.expectNoAlgebra();
   return chain.step(name, position, payload, authorOf(step));
 }
 

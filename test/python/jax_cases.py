@@ -248,7 +248,9 @@ def control(random, dtype):
             lambda s: s[0] * s[0] < 30, lambda s: (s[0] + 2, swap(s[0], s[1])), (at, (x, y))
         )[1][0]
 
-    def scanned(x, y, reverse=random.random() < 0.5):
+    reverse = bool(random.integers(2))
+
+    def scanned(x, y):
         last, rows = lax.scan(lambda old, new: (new, old), y[0], x, reverse=reverse)
         return jnp.vstack([rows, last])
 

@@ -96,4 +96,7 @@ PAIRS = {
 
 def arguments(shapes, dtype="float32"):
     scope = jax.export.SymbolicScope()
-    return [like(*jax.export.symbolic_shape(text, scope=scope), dtype=dtype) for text in shapes.split(";")]
+    return [
+        like(*jax.export.symbolic_shape(text, scope=scope), dtype=dtype)
+        for text in shapes.split(";")
+    ]

@@ -3,6 +3,7 @@ import re
 import shutil
 
 import batch_matmul
+import flash_attention
 import jax
 import layers
 import numpy as np
@@ -50,6 +51,11 @@ def test_buffers_come_back_from_a_device():
 def test_layers(capsys):
     layers.main()
     assert capsys.readouterr().out.count("proved, and equal to JAX") == 3
+
+
+def test_flash_attention(capsys):
+    flash_attention.main()
+    assert capsys.readouterr().out == "proved\n"
 
 
 SCHEDULES = [batch_matmul.for_cpu, batch_matmul.for_gpu, *(layer[1] for layer in layers.LAYERS)]

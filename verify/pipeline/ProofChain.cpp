@@ -60,6 +60,8 @@ bool ProofChain::step(const Twine &name, Position position, ModuleOp now,
            (author == Author::Lowering && link.changed &&
             link.progress.hasLeftLoops))
     link.role = Role::ToTry;
+  link.usesAlgebra = std::exchange(nextUsesAlgebra, true) &&
+                     options.usesReals() && author < Author::Lowering;
   // Each step that waits holds a copy of the module.
   constexpr size_t batchSize = 100;
   if (links.size() - settled >= batchSize)
@@ -79,10 +81,14 @@ void ProofChain::settle(double share) {
   size_t first = settled;
   while (settled < links.size()) {
     Role role = links[settled].role;
+    bool usesAlgebra = links[settled].usesAlgebra;
+    if (options.usesReals())
+      limits.floats = usesAlgebra ? FloatMode::Reals : FloatMode::Reassociate;
     MutableArrayRef<Link> batch =
         MutableArrayRef(links).drop_front(settled).take_while(
             [&](const Link &link) {
-              return link.role == role && !link.invalid;
+              return link.role == role && link.usesAlgebra == usesAlgebra &&
+                     !link.invalid;
             });
     size_t count = std::max<size_t>(batch.size(), 1);
     if (!batch.empty() && role == Role::ToTry)

@@ -56,6 +56,9 @@ public:
   /// name in declarations.
   bool step(const Twine &name, Position position, ModuleOp now,
             Author author = Author::User, StringRef pass = "");
+  /// Says of the next step that it uses no identity of real numbers, and so
+  /// needs no proof by their normal form, which is slow on tiled code.
+  void expectNoAlgebra() { nextUsesAlgebra = false; }
   /// Records that nform goes on to make code of the latest IR, which is
   /// trusted.
   void generateCode(Position position);
@@ -115,6 +118,8 @@ private:
     std::optional<Verdict> verdict;
     /// Whether a proof from an earlier to a later step makes up for this one.
     bool bridged = false;
+    /// Whether it is to be proved under `--reals`.
+    bool usesAlgebra = false;
     /// Whether a proof of it alone was tried, and failed.
     bool isGap = false;
     /// Why it is trusted, if a proof was tried.
@@ -133,6 +138,7 @@ private:
 
   Options options;
   Checker checker;
+  bool nextUsesAlgebra = true;
   bool triesWhole = false;
   Snapshot latest;
   std::vector<Link> links;
