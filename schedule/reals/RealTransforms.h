@@ -23,9 +23,9 @@ linalg::LinalgOp plainProducer(Value value);
 /// The op that makes what the body of `op` yields first, if any does.
 Operation *lastOf(linalg::LinalgOp op);
 
-/// Whether `op` is plain, starts from 0, and adds up its one input or the
+/// Whether it is plain, starts from 0, and adds up its one input or the
 /// products of its two.
-bool isSumOfProducts(Operation *op);
+bool isSumOfProducts(Operation *candidate);
 
 /// Whether each iteration of a loop of `op` has its own part of the result.
 bool isKept(linalg::LinalgOp op, AffineExpr loop);

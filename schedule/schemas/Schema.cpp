@@ -68,9 +68,10 @@ private:
     factor.least = lexer.parseInteger();
     lexer.expect("to");
     factor.most = lexer.parseInteger();
-    if (factor.least > factor.most || factor.least < -maxCases ||
-        factor.most > maxCases ||
-        (cases *= factor.most - factor.least + 1) > maxCases)
+    bool isRange = factor.least <= factor.most && factor.least >= -maxCases &&
+                   factor.most <= maxCases;
+    cases *= isRange ? factor.most - factor.least + 1 : 1;
+    if (!isRange || cases > maxCases)
       at.fail(formatv(
           "the ranges must give from 1 to {0} cases, of numbers up to that",
           maxCases));

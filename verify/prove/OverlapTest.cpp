@@ -155,8 +155,8 @@ private:
     z3::expr low = fields[1], high = fields[1] + 1,
              holds = context.bool_val(true);
     for (int64_t d = 0; d < type.getRank(); ++d) {
-      z3::expr size = fields[2 + d],
-               reach = (size - 1) * fields[2 + type.getRank() + d];
+      const z3::expr &size = fields[2 + d];
+      z3::expr reach = (size - 1) * fields[2 + type.getRank() + d];
       holds = holds && size > 0;
       if (type.getLayout().isIdentity())
         holds = holds && reach >= 0;

@@ -92,7 +92,8 @@ static Polynomial layersOf(const Monomial &monomial) {
          poly::toPairs(points.subtract(later).coalesce(), shared)});
     layers.back().points = poly::truncateRange(
         layers.back().points, monomial.offsetOf(monomial.factors.size()));
-    if ((points = later).is_empty())
+    points = later;
+    if (points.is_empty())
       return layers;
   }
   return {monomial};

@@ -229,6 +229,7 @@ RealValue Evaluator::compute(Term *term) {
   }
 
   std::vector<RealValue> x;
+  x.reserve(term->operands.size());
   for (unsigned i = 0; i < term->operands.size(); ++i)
     x.push_back(operand(term, i));
   auto number = [&](int64_t value) {

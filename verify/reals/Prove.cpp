@@ -48,7 +48,8 @@ std::vector<bool> equalAsReals(Walk &walk, ArrayRef<OutputClaim> outputs) try {
         poly::withoutDomain(open, x->special())
             .intersect_range(y.special().complement())));
     isl::set doubtful = parameters.relevantPart(poly::toPoints(open));
-    if ((equal[i] = doubtful.is_empty()))
+    equal[i] = doubtful.is_empty();
+    if (equal[i])
       continue;
     walk.hints.push_back(parameters.toHint(poly::smallSample(doubtful)));
     ProofTrace::comment([&] {

@@ -130,18 +130,25 @@ private:
       open = open.subtract(piece.points.domain()).coalesce();
     }
     // A step that only passes the value on, as a masked one does, keeps the
-    // weight.
-    if (std::optional<isl::map> back =
-            weight.empty() || open.is_empty()
-                ? std::nullopt
-                : closureOf(plainStep.intersect_domain(open), domain))
+    // weight. Those that come first take it from the step that follows them.
+    for (bool looksBack : {true, false}) {
+      std::optional<isl::map> reach =
+          weight.empty() || open.is_empty()
+              ? std::nullopt
+              : closureOf(looksBack ? plainStep.intersect_domain(open)
+                                    : plainStep.intersect_range(open),
+                          domain);
+      if (!reach)
+        continue;
       for (const Monomial &piece : Polynomial(weight))
-        if (isl::map points =
-                back->intersect_domain(open).apply_range(piece.points);
+        if (isl::map points = (looksBack ? *reach : reach->reverse())
+                                  .intersect_domain(open)
+                                  .apply_range(piece.points);
             points.is_single_valued()) {
           add(weight, {{algebra.one, piece.factors, points.coalesce()}});
           open = open.subtract(points.domain()).coalesce();
         }
+    }
     add(weight, constant(algebra.one, open));
     return weight;
   }
