@@ -150,6 +150,8 @@ def _legalize(text: str, reals: bool) -> tuple[str, list[str]]:
         _stablehlo.rewrite(module, {"stablehlo.dynamic_slice": _control.read_counter})
         _stablehlo.rewrite(module, {"stablehlo.reshape": _control.cancel_reshapes})
         _stablehlo.rewrite(module, _symbolic.RULES)
+        if symbols:
+            run("cse")  # It drops the tensors that held shapes.
         refuse_all_but(_stablehlo.ACCEPTED)
         _stablehlo.rewrite(module, _stablehlo.REPAIRS_FOR_REALS if reals else _stablehlo.REPAIRS)
         run("stablehlo-legalize-to-linalg")

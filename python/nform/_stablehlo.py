@@ -8,7 +8,7 @@ ops in `ACCEPTED`, each of which the tests compare with `jax.jit`.
 import functools
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,13 +41,16 @@ _PRODUCT_CHAIN = 1024
 _CONVOLUTION_CHAIN = 8192
 
 
-def walk(op: Any) -> Iterator[Any]:
+def walk(op: Any) -> list[Any]:
     """`op` and all ops in it, outer ones first."""
-    yield op
-    for region in op.regions:
-        for block in region:
-            for inner in block.operations:
-                yield from walk(inner.operation)
+    found = []
+
+    def visit(inner: Any) -> Any:
+        found.append(inner)
+        return ir.WalkResult.ADVANCE
+
+    op.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
 
 
 def element_of(value: Any) -> Any:
