@@ -6,7 +6,7 @@ from typing import Any
 from jaxlib.mlir import ir
 
 from . import _builder as b
-from ._stablehlo import constant, hlo, walk
+from ._stablehlo import compare, constant, hlo, walk
 
 _LONGEST_BOUND = 8
 _MOST_UNROLLED = 8
@@ -61,6 +61,14 @@ def _depends_on(value: Any, sources: Sequence[Any]) -> bool:
     return True
 
 
+def _inline_copy(op: Any, region: int, arguments: Sequence[Any]) -> list[Any]:
+    """Applies a region of `op` here, and leaves `op` as it is."""
+    copy = op.operation.clone()
+    results = b.inline(copy.regions[region], *arguments)
+    copy.erase()
+    return results
+
+
 def _trip_range(op: Any) -> tuple[int, Any] | None:
     """The position of a counter that goes up by one, and the bound that it stays under."""
     condition, body = (region.blocks[0] for region in op.regions)
@@ -81,18 +89,14 @@ def _trip_range(op: Any) -> tuple[int, Any] | None:
     ]
     if _depends_on(test.rhs, changing):
         return None
-    copy = op.operation.clone()
-    (first_test,) = b.inline(copy.regions[0], *op.operands)
-    copy.erase()
+    (first_test,) = _inline_copy(op, 0, op.operands)
     return counter, first_test.owner.rhs
 
 
 def _unroll(op: Any, count: int) -> Sequence[Any]:
     values = list(op.operands)
     for _ in range(count):
-        copy = op.operation.clone()
-        values = b.inline(copy.regions[1], *values)
-        copy.erase()
+        values = _inline_copy(op, 1, values)
     return values
 
 
@@ -124,11 +128,10 @@ def expand_while(op: Any) -> Sequence[Any]:
         results = b.inline(body, *values)
         return [results[i] for i in changing]
 
-    state = [starts[i] for i in changing]
     if trips is None:
         return whole(
             b.repeat_while(
-                state,
+                [starts[i] for i in changing],
                 lambda *now: b.scalar(b.inline(condition, *whole(now))[0]),
                 lambda *now: step(whole(now)),
             )
@@ -155,11 +158,7 @@ def expand_case(op: Any) -> Sequence[Any]:
     def from_branch(number: int) -> Sequence[Any]:
         if number == len(regions) - 1:
             return b.inline(regions[number])
-        is_picked = hlo.compare(
-            op.index,
-            b.integer(b.index(number), op.index.type.element_type),
-            hlo.ComparisonDirectionAttr.get("EQ"),
-        )
+        is_picked = compare("EQ", op.index, constant(number, op.index.type.element_type))
         return b.branch(
             b.scalar(is_picked),
             types,

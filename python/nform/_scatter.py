@@ -7,11 +7,17 @@ from typing import Any
 from jaxlib.mlir import ir
 
 from . import _builder as b
-from ._stablehlo import SUM_CHAIN, accumulator, combiner, compare, constant, convert, hlo, is_float
-
-
-def _filled(value: Any, shape: Sequence[int]) -> Any:
-    return hlo.broadcast_in_dim(b.typed(shape, value.type.element_type), value, [])
+from ._stablehlo import (
+    SUM_CHAIN,
+    accumulator,
+    combiner,
+    compare,
+    constant,
+    convert,
+    filled,
+    hlo,
+    is_float,
+)
 
 
 def _combine(region: Any, old: Any, new: Any) -> Any:
@@ -79,7 +85,7 @@ def expand_select_and_scatter(op: Any) -> Sequence[Any]:
     operand, source, start = op.operands
     shape, element = list(operand.type.shape), operand.type.element_type
     word, size = ir.IntegerType.get_signless(64), math.prod(shape)
-    flat = _filled(start, [size])
+    flat = filled(start, [size])
     if size and 0 not in source.type.shape:
         positions = hlo.reshape(b.typed(shape, word), hlo.iota(b.typed([size], word), 0))
         picked = hlo.ReduceWindowOp(
@@ -149,7 +155,7 @@ def expand_running_total(op: Any) -> Sequence[Any] | None:
             total = getattr(hlo, kind)(total, convert(b.take(value, at), wide))
             return [total, b.put(totals, at, convert(total, element))]
 
-        return b.loop(0, size, [_filled(convert(start, wide), layout[2:]), totals], step)[1:]
+        return b.loop(0, size, [filled(convert(start, wide), layout[2:]), totals], step)[1:]
 
     (totals,) = b.loop(0, layout[0], [b.empty(layout, element)], run)
     return [hlo.reshape(op.results[0].type, totals)]

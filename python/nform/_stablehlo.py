@@ -95,6 +95,10 @@ def constant(number: float, element: Any, shape: Sequence[int] = ()) -> Any:
     return hlo.constant(ir.DenseElementsAttr.get_splat(typed(shape, element), scalar))
 
 
+def filled(value: Any, shape: Sequence[int]) -> Any:
+    return hlo.broadcast_in_dim(typed(shape, value.type.element_type), value, [])
+
+
 def compare(direction: str, left: Any, right: Any) -> Any:
     return hlo.compare(left, right, hlo.ComparisonDirectionAttr.get(direction))
 
@@ -296,8 +300,7 @@ def _slice(op: Any) -> Any:
 
 def _pad(op: Any) -> Any:
     """The converter rejects gaps between no elements."""
-    is_empty = 0 in op.operand.type.shape
-    return hlo.broadcast_in_dim(op.result.type, op.padding_value, []) if is_empty else None
+    return filled(op.padding_value, op.result.type.shape) if 0 in op.operand.type.shape else None
 
 
 REPAIRS: dict[str, Callable[[Any], Any]] = {
